@@ -1,0 +1,61 @@
+"""The exceptions that cardmesh raises, and those by which a skill says how it failed."""
+
+from collections.abc import Sequence
+
+MAX_MESSAGE_LENGTH = 1000
+
+
+def clip(message: str, length: int = MAX_MESSAGE_LENGTH) -> str:
+    """`message`, cut visibly if it is longer than `length`."""
+    return message if len(message) <= length else f"{message[: length - 6]} [cut]"
+
+
+class CardmeshError(Exception):
+    """Something went wrong that can be said in one line. `reason` is stable; the text is not."""
+
+    reason = "INTERNAL"
+    retryable = False
+
+    def __init__(self, message: str, *, reason: str | None = None) -> None:
+        super().__init__(message)
+        if reason is not None:
+            self.reason = reason
+
+
+class Retry(CardmeshError):
+    """Raised by a skill: this attempt failed, and another may succeed."""
+
+    reason = "TRY_AGAIN"
+    retryable = True
+
+
+class Fail(CardmeshError):
+    """Raised by a skill: the task cannot succeed as it stands, so it is not tried again."""
+
+    reason = "TASK_FAILED"
+
+
+class Decline(CardmeshError):
+    """Raised by a skill: this request is not one for this worker."""
+
+    reason = "DECLINED"
+
+
+class Ask(CardmeshError):
+    """Raised by a skill: the user must answer this question before the task can go on.
+
+    The task then runs again, with the answer read into the input named by `field`.
+    """
+
+    reason = "NEEDS_INPUT"
+
+    def __init__(self, question: str, *, field: str = "", choices: Sequence[str] = ()) -> None:
+        super().__init__(question)
+        self.field = field
+        self.choices = tuple(choices)
+
+
+class Invalid(CardmeshError):
+    """Raised by a validator: the result is wrong, for the reason given."""
+
+    reason = "INVALID_RESULT"

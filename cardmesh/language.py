@@ -1,0 +1,34 @@
+"""The two languages that cardmesh reads and writes, and text given in both."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal
+
+Language = Literal["en", "zh"]
+
+Text = str | Mapping[str, str]
+"""One string for every language, or one each: `{"en": "Height", "zh": "株高"}`."""
+
+_HAN = re.compile(r"[\u3400-\u9fff]")
+_LOWER_CASE_WORD = re.compile(r"(?<![A-Za-z0-9_./-])[A-Za-z][a-z]+(?![A-Za-z0-9_/-]|\.\w)")
+
+
+def language_of(text: str) -> Language:
+    """The language that a request is written in.
+
+    Names do not decide it: "Describe 秦油2026" is English, and "把 VO2max 做成 PPT" is Chinese.
+    """
+    han = len(_HAN.findall(text))
+    if not han:
+        return "en"
+    # A Chinese name runs to about four characters; it takes more to outweigh each English word.
+    words = len(_LOWER_CASE_WORD.findall(text))
+    particles = len(re.findall(r"[的了吗呢请把我你是和在给帮么怎写查看，。？]", text))
+    return "zh" if han + 3 * particles > 4 * words else "en"
+
+
+def localize(text: Text | None, language: str) -> str:
+    """`text` in `language`, else in English, else in whatever language it has."""
+    if text is None or isinstance(text, str):
+        return text or ""
+    return text.get(language) or text.get("en") or next(iter(text.values()), "")

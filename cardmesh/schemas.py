@@ -1,0 +1,109 @@
+"""JSON Schemas: walking them, and saying what is wrong with a value."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from cardmesh.marks import KEYWORD
+
+Schema = Mapping[str, Any]
+
+_MAX_PROBLEMS = 10
+_MAX_PROBLEM_LENGTH = 300
+
+
+def resolve(schema: Schema | bool, root: Schema) -> Schema:
+    """`schema` with its local `$ref` followed and `X | None` read as `X`, keeping its mark."""
+    if isinstance(schema, bool):
+        return {}
+    for _ in range(32):  # A schema may refer to itself.
+        inner: Any
+        options = [
+            option
+            for option in schema.get("anyOf", ())
+            if not isinstance(option, Mapping) or option.get("type") != "null"
+        ]
+        if str(schema.get("$ref", "")).startswith("#"):
+            inner, via = root, "$ref"
+            for step in pointer_steps(schema["$ref"][1:]):
+                inner = inner.get(step, {}) if isinstance(inner, Mapping) else {}
+        elif len(options) == 1:
+            inner, via = options[0], "anyOf"
+        else:
+            break
+        inner = inner if isinstance(inner, Mapping) else {}
+        merged = {**inner, **{k: v for k, v in schema.items() if k != via}}
+        if "properties" in inner and "title" in inner:
+            merged["title"] = inner["title"]
+        if KEYWORD in inner and KEYWORD in schema:
+            merged[KEYWORD] = {**inner[KEYWORD], **schema[KEYWORD]}
+        schema = merged
+    return schema
+
+
+def properties(schema: Schema, root: Schema | None = None) -> dict[str, Schema]:
+    """The resolved schema of each field of an object."""
+    root = schema if root is None else root
+    fields = resolve(schema, root).get("properties", {})
+    return {name: resolve(field, root) for name, field in fields.items()}
+
+
+def required(schema: Schema) -> list[str]:
+    """The names of the fields that an object must have."""
+    return list(resolve(schema, schema).get("required", ()))
+
+
+def type_name(schema: Schema, root: Schema | None = None) -> str:
+    """The name by which an output finds the inputs that take it; empty for plain values."""
+    schema = resolve(schema, schema if root is None else root)
+    return str(schema.get("title", "")) if "properties" in schema else ""
+
+
+def pointer_steps(pointer: str) -> list[str]:
+    """The keys and indexes in a JSON Pointer."""
+    return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
+
+
+def schema_at(root: Schema, pointer: str) -> Schema | None:
+    """The schema of the value at `pointer`, or None if no valid value has one there."""
+    schema = resolve(root, root)
+    for step in pointer_steps(pointer):
+        kind = schema.get("type")
+        if step in schema.get("properties", {}):
+            inner = schema["properties"][step]
+        elif kind == "array" and step.isascii() and step.isdigit():
+            inner = schema.get("items", {})
+        elif kind in ("object", None):
+            # Listing fields and saying nothing of others is how most schemas mean "only these".
+            inner = schema.get("additionalProperties", "properties" not in schema)
+            if inner is False:
+                return None
+        else:
+            return None
+        schema = resolve(inner, root)
+    return schema
+
+
+def problems(value: Any, schema: Schema, *, partial: bool = False) -> list[str]:
+    """What is wrong with `value`, a line each. With `partial`, top-level fields may be absent."""
+    from jsonschema import Draft202012Validator
+    from referencing import Registry
+
+    # An empty registry keeps a remote `$ref` in a worker's schema from being fetched.
+    validator = Draft202012Validator(
+        schema, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER
+    )
+    found: list[str] = []
+    for error in validator.iter_errors(value):
+        if partial and error.validator == "required" and not error.absolute_path:
+            continue
+        # "Not valid under any of the given schemas" says less than the first of its causes.
+        cause = error.context[0] if error.context else error
+        where = "/".join(str(step) for step in cause.absolute_path)
+        message = cause.message
+        if len(message) > _MAX_PROBLEM_LENGTH:  # It starts with the value and ends with the rule.
+            half = _MAX_PROBLEM_LENGTH // 2
+            message = f"{message[:half]} … {message[-half:]}"
+        found.append(f"{where}: {message}" if where else message)
+        if len(found) == _MAX_PROBLEMS:
+            break
+    return found

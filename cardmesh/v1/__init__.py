@@ -1,0 +1,1 @@
+"""The generated protobuf and gRPC stubs of the `cardmesh.v1` contracts."""

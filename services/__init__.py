@@ -1,0 +1,1 @@
+"""The services that ship with cardmesh. None imports another."""

@@ -1,0 +1,1 @@
+"""The reporter: turns workers' results into a report whose figures trace back to them."""

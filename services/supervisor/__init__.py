@@ -1,0 +1,1 @@
+"""The supervisor: turns a request into a task graph and sees it through."""

@@ -1,0 +1,1 @@
+"""The shipped teams, one package each. They use the public API alone."""
