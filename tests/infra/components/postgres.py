@@ -1,0 +1,84 @@
+"""A throwaway PostgreSQL cluster that a test may stop and start again."""
+
+import os
+import pwd
+import secrets
+import signal
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+
+from .process import HOST, ServerProcess, free_ports
+from .programs import ComponentError, program, run
+
+
+class Postgres(ServerProcess):
+    """`stop()` cuts off every client. `start()` brings back the same data on the same port."""
+
+    def __init__(self, folder, password, **popen_options):
+        port = free_ports(1)[0]
+        self._server_url = f"postgresql://postgres:{password}@{HOST}:{port}"
+        super().__init__(
+            # An empty -k turns off the Unix socket.
+            [program("postgres"), "-D", folder / "data", "-h", HOST, "-p", str(port), "-k", ""],
+            ready=self._accepts_connections,
+            log=folder / "postgres.log",
+            stop_signal=signal.SIGINT,  # On SIGTERM it would wait for its clients to leave.
+            **popen_options,
+        )
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    def new_database(self):
+        """The URL of a new, empty database."""
+        name = f"test_{secrets.token_hex(6)}"
+        with self._connect() as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{self._server_url}/{name}"
+
+    def _connect(self):
+        return psycopg.connect(f"{self._server_url}/postgres", autocommit=True, connect_timeout=5)
+
+    def _accepts_connections(self):
+        try:
+            self._connect().close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+
+@contextmanager
+def serve_postgres():
+    """Yield a running Postgres, whose data is deleted afterwards."""
+    initdb = program("initdb")
+    # Not pytest's temporary folder, which only its owner may enter.
+    with tempfile.TemporaryDirectory(prefix="cardmesh-postgres-") as scratch:
+        folder = Path(scratch)
+        password, password_file = secrets.token_hex(12), folder / "password"
+        password_file.write_text(password)
+        options = {"cwd": folder, **_unprivileged(owning=[folder, password_file])}
+        login = ["--username=postgres", "--auth=scram-sha-256", f"--pwfile={password_file}"]
+        settings = ["--encoding=UTF8", "--no-locale", "--no-sync"]
+        try:
+            run([initdb, *login, *settings, folder / "data"], **options)
+        except PermissionError as error:
+            raise ComponentError(
+                f"PostgreSQL refuses to run as root, and the user nobody cannot run {initdb}. "
+                "Set CARDMESH_TEST_CACHE to a folder that every user can read."
+            ) from error
+        with Postgres(folder, password, **options) as server:
+            yield server
+
+
+def _unprivileged(owning):
+    """Subprocess options that drop root, if we are root, for a user who is given these paths."""
+    if os.geteuid() != 0:
+        return {}
+    nobody = pwd.getpwnam("nobody")
+    for path in owning:
+        os.chown(path, nobody.pw_uid, nobody.pw_gid)
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}

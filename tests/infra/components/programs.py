@@ -1,0 +1,75 @@
+"""Programs from conda-forge, installed on first use into a cache outside the checkout."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from filelock import FileLock
+
+# Executable -> the conda-forge package that holds it.
+PACKAGES = {
+    "grpcurl": "grpcurl",
+    "initdb": "postgresql",
+    "jaeger-all-in-one": "jaeger-all-in-one",
+    "ollama": "ollama=*=cpu*",
+    "postgres": "postgresql",
+}
+
+
+class ComponentError(Exception):
+    """A component could not be installed or started. The message says what to do."""
+
+
+def cache_folder():
+    """Where programs and models are kept. CARDMESH_TEST_CACHE overrides the default."""
+    if chosen := os.environ.get("CARDMESH_TEST_CACHE"):
+        folder = Path(chosen).expanduser()
+    elif os.geteuid() == 0:
+        # PostgreSQL must run as another user, who cannot read root's home.
+        folder = Path("/var/cache/cardmesh-test")
+    else:
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cardmesh-test"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder.resolve()
+
+
+def program(name):
+    """The path of an executable in PACKAGES. Safe to call from several processes at once."""
+    package = PACKAGES[name]
+    prefix = cache_folder() / "programs" / re.sub(r"[^\w.]+", "-", package).strip("-")
+    with FileLock(f"{prefix}.lock"):
+        # Written last, so that an interrupted install is done again.
+        installed = prefix / ".installed"
+        if not installed.exists():
+            _install(package, prefix)
+            installed.touch()
+    return prefix / "bin" / name
+
+
+def run(command, **options):
+    """Run a set-up command to its end. A failure carries the end of its output."""
+    result = subprocess.run(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+        **options,
+    )
+    if result.returncode:
+        raise ComponentError(f"`{' '.join(map(str, command))}` failed:\n{result.stdout[-3000:]}")
+
+
+def _install(package, prefix):
+    micromamba = shutil.which("micromamba") or os.environ.get("MAMBA_EXE")
+    if not micromamba:
+        raise ComponentError(
+            f"Installing {package} needs micromamba, which is not on PATH. "
+            "Install micromamba (brew install micromamba, or see its manual) and try again."
+        )
+    shutil.rmtree(prefix, ignore_errors=True)
+    channel = ["--override-channels", "--channel", "conda-forge"]
+    run([micromamba, "create", "--yes", "--prefix", prefix, *channel, package], umask=0o022)
