@@ -1,0 +1,23 @@
+"""Install every test component ahead of pytest, so that no download counts against a time limit."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.infra.components.ollama import serve_ollama
+from tests.infra.components.programs import PACKAGES, ComponentError, cache_folder, program
+
+
+def main() -> None:
+    print(f"Installing any missing test components into {cache_folder()}", flush=True)
+    for name in PACKAGES:
+        program(name)
+    with tempfile.TemporaryDirectory() as folder, serve_ollama(Path(folder)):
+        pass  # Starting the server imports its model.
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except ComponentError as error:
+        sys.exit(str(error))
