@@ -1,0 +1,144 @@
+"""Which number in a text belongs to which field."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from cardmesh.readers.fields import Field, spellings
+from cardmesh.readers.numbers import Number, find_numbers
+from cardmesh.readers.spans import Found, any_of, fold, follows, split_negated
+
+# Each row spells one unit. Units are recognised, never converted.
+UNITS = [
+    row.split("|")
+    for row in (
+        "g|gram|grams|克", "kg|kilo|kilos|kilogram|kilograms|千克|公斤", "mg|毫克", "斤",
+        "lb|lbs|pound|pounds|磅", "oz|ounce|ounces", "t|ton|tons|tonne|tonnes|吨",
+        "mm|毫米", "cm|centimeter|centimeters|centimetre|centimetres|厘米|公分",
+        "m|meter|meters|metre|metres|米", "km|kilometer|kilometers|kilometre|kilometres|公里|千米",
+        "mi|mile|miles|英里", "ft|foot|feet|英尺", "inch|inches|英寸", "ml|毫升", "cup|cups|杯",
+        "l|liter|liters|litre|litres|升", "bowl|bowls|碗", "kcal|calorie|calories|千卡|大卡|卡路里",
+        "sec|second|seconds|秒", "min|mins|minute|minutes|分钟", "h|hr|hrs|hour|hours|小时",
+        "day|days|天", "week|weeks|周|星期", "month|months|个月", "year|years|年",
+        "age|years old|year old|岁", "%|percent|pct", "usd|dollar|dollars|美元",
+        "cny|rmb|yuan|元|块", "eur|euro|euros|欧元", "people|person|persons|人",
+    )
+]  # fmt: skip
+_AFTER = r"[\s-]?(?:个(?!月))?"
+_ANY_UNIT = _AFTER + any_of(spelling for row in UNITS for spelling in row)
+_BETWEEN_ITEMS = re.compile(r"\s?[,;、/]?\s?(?:and\s|和)?")
+
+
+def read_numbers(fields: Sequence[Field], text: str, free: str) -> dict[str, Any]:
+    """The numeric fields that a folded text settles.
+
+    Any number in `text` can be tied to a field by a word. Only one that is also in `free` can go
+    to a field for being the only number there is.
+    """
+    values: dict[str, Any] = {}
+    numbers = find_numbers(text)
+    arrays = [field for field in fields if field.many]
+    for field in arrays:
+        if run := _read_list(field, free, alone=len(arrays) == 1 or field.asked):
+            values[field.name] = [span.value for span in run]
+            numbers = [span for span in numbers if not run[0].start <= span.start < run[-1].end]
+
+    scalars = [field for field in fields if not field.many]
+    numbers, _ = split_negated(text, [span for span in numbers if _stands_alone(text, span)])
+    named = {field: _named(field, text, numbers) for field in scalars}
+    taken = {span for spans in named.values() for span in spans}
+    rest = [span for span in numbers if span not in taken]
+    tied = {field: named[field] or _measured(field, text, rest) for field in scalars}
+    claims = Counter(span for spans in tied.values() for span in spans)
+    for field, spans in tied.items():
+        if field.asked or all(claims[span] == 1 for span in spans):
+            values[field.name] = field.settle([span.value for span in spans])
+
+    lone = [field for field in scalars if field.asked] or scalars
+    if len(lone) == 1 and not tied[field := lone[0]]:
+        spare = [span for span in numbers if span not in claims and _is_plain(field, text, span)]
+        if not field.asked:
+            spare = [span for span in spare if free[span.start] == text[span.start]]
+        values[field.name] = field.settle([span.value for span in spare])
+    return values
+
+
+def _units(field: Field) -> list[str]:
+    """The spellings of the field's unit: its mark's, or one in its name (`weight_kg`)."""
+    said = [fold(unit) for unit in spellings(field.mark.unit)]
+    words = said or (field.name_words[:1] if "per" in field.name_words else field.name_words[-1:])
+    if not said and words in (["min"], ["t"], ["h"], ["l"], ["m"]) and len(field.name_words) == 1:
+        return []
+    return said + [unit for row in UNITS if set(row) & set(words) for unit in row]
+
+
+def _named(field: Field, text: str, numbers: Sequence[Found[Number]]) -> list[Found[Number]]:
+    """The numbers that follow one of the field's cues, and are in no other unit."""
+    units = _units(field)
+    stem = " ".join(word for word in field.name_words if word not in (*units, "n", "k"))
+    # In "200 grams, 3 times" the word before 3 is the unit of 200.
+    after_unit = re.compile(r"[0-9]\s?" + any_of(units) + r"[\sa-z]{0,8}$")
+    return [
+        span
+        for span in field.introduced(text, numbers, stem)
+        if not _in_another_unit(field, text, span) and not follows(after_unit, text, span)
+    ]
+
+
+def _measured(field: Field, text: str, numbers: Sequence[Found[Number]]) -> list[Found[Number]]:
+    """The numbers that the field's unit follows, or else its name ("3 copies")."""
+    nouns = [*field.cues, *field.name_words[-1:]]
+    nouns += [noun.removesuffix("s") for noun in nouns if len(noun) > 3]
+    for words in (_units(field), nouns):
+        pattern = re.compile(_AFTER + any_of(words))
+        found = [span for span in numbers if pattern.match(text, span.end)]
+        if found := [span for span in found if not _in_another_unit(field, text, span)]:
+            return found
+    return []
+
+
+def _in_another_unit(field: Field, text: str, span: Found[Number]) -> bool:
+    unit = re.compile(_ANY_UNIT).match(text, span.end)
+    if not unit or not _units(field):
+        return False
+    own = re.compile(_AFTER + any_of(_units(field))).match(text, span.end)
+    return not own or own.end() < unit.end()
+
+
+def _is_plain(field: Field, text: str, span: Found[Number]) -> bool:
+    """Whether a number that no word ties to the field could be its value all the same."""
+    if field.asked:
+        said = text[span.start : span.end]
+        return not _in_another_unit(field, text, span) and (said != "一" or len(text) <= 3)
+    if re.compile(_ANY_UNIT + "|[a-z]").match(text, span.end) or follows("第$", text, span):
+        return False
+    # "Which one", 一下 and 十分 count nothing.
+    said = text[span.start : span.end]
+    if said in ("one", "一"):
+        return False
+    return said.isascii() or len(said) > 1 or text.startswith(tuple("个份条次名位张页"), span.end)
+
+
+def _stands_alone(text: str, span: Found[Number]) -> bool:
+    """False for either part of "1,5", "1/2" or "3-5"."""
+    link = r"(?:[,/:~到至-]|\s(?:to|or|-)\s)"
+    return not (
+        follows(rf"[0-9]{link}$", text, span) or re.compile(rf"{link}[0-9]").match(text, span.end)
+    )
+
+
+def _read_list(field: Field, text: str, *, alone: bool) -> list[Found[Number]]:
+    runs: list[list[Found[Number]]] = []
+    # In a list, "100,200" is two numbers.
+    for span in find_numbers(re.sub(r"(?<=[0-9]),(?=[0-9])", "、", text)):
+        if runs and _BETWEEN_ITEMS.fullmatch(text, runs[-1][-1].end, span.start):
+            runs[-1].append(span)
+        else:
+            runs.append([span])
+    cued = set(field.introduced(text, [run[0] for run in runs]))
+    lists = [run for run in runs if len(run) > 1]
+    chosen = [run for run in runs if run[0] in cued and (len(run) > 1 or not lists)]
+    if not chosen and alone:
+        chosen = lists or (runs if field.asked else [])
+    return chosen[0] if len(chosen) == 1 else []

@@ -1,0 +1,89 @@
+"""Times of day: "3pm", "15:30", "half past 3 in the afternoon", "下午三点半", "午时".
+
+"8:30" and "8点" are on the 24-hour clock. "8 o'clock" and "八点" could be morning or evening, so
+they are neither. A two-hour 时辰 is read as its middle: 子时 is 00:00 and 午时 is 12:00.
+"""
+
+import re
+from datetime import time
+
+from cardmesh.readers.numbers import COUNT, parse_number
+from cardmesh.readers.spans import LEFT, RIGHT, Found, fold, scan
+
+__all__ = ["find_times"]
+
+_BRANCHES = "子丑寅卯辰巳午未申酉戌亥"
+_MORNING = ("凌晨", "清晨", "早晨", "早上", "上午", "今早", "明早", "早", "am", "morning")
+_NIGHT = ("晚上", "夜里", "夜间", "深夜", "半夜", "午夜", "今晚", "明晚", "昨晚", "晚", "night")
+_HAN_PART = "|".join(p for p in (*_MORNING, *_NIGHT, "中午", "下午", "傍晚") if not p.isascii())
+_PART = r"(?:[ap]\.?m(?![a-z])\.?|(?:in\sthe|at|this)\s(?:morning|afternoon|evening|night))"
+_HAN_COUNT = r"(?:[0-9]{1,2}|[零一二两三四五六七八九十]{1,3})"
+_PAST = {"half past": 30, "quarter past": 15, "quarter to": -15}
+
+
+def find_times(text: str) -> list[Found[time | None]]:
+    """Every time of day in `text`. The value is None if it is ambiguous or impossible."""
+    return scan(
+        fold(text),
+        [
+            (
+                rf"{LEFT}(?:(?P<past>{'|'.join(_PAST)})\s)?(?P<h>{COUNT})"
+                rf"(?:[:.](?P<m>[0-9]{{2}})(?::(?P<s>[0-9]{{2}}))?|(?<=[a-z])\s(?P<words>{COUNT}))?"
+                rf"(?:\so'?clock)?\s?(?P<part>{_PART})",
+                _english,
+            ),
+            (
+                rf"(?:(?P<part>{_HAN_PART})\s?)?(?<![0-9:])(?P<h>[0-9]{{1,2}}):(?P<m>[0-9]{{2}})"
+                r"(?::(?P<s>[0-9]{2}))?(?![0-9]|\s?(?:/|per\s|min))",
+                lambda m: _clock(int(m["h"]), int(m["m"]), m["part"], int(m["s"] or 0)),
+            ),
+            (rf"(?P<part>{_HAN_PART})\s?{_han_clock('')}", _han),
+            # With no part of the day, 一点 is "a little" and 三点五 is 3.5.
+            (_han_clock(r"(?!一点(?![半钟整])|.{1,3}点[一二三四五六七八九](?![十刻分]))"), _han),
+            (rf"{LEFT}{COUNT}\so'?clock", lambda _: None),
+            (rf"{LEFT}(?:noon|midday){RIGHT}|正午", lambda _: time(12)),
+            (rf"{LEFT}midnight{RIGHT}|午夜", lambda _: time(0)),
+            (
+                rf"(?<![上中下孩儿日])([{_BRANCHES}])时(?![间候期])",
+                lambda match: time(2 * _BRANCHES.index(match[1])),
+            ),
+        ],
+    )
+
+
+def _han_clock(guard: str) -> str:
+    return (
+        rf"(?<![0-9第零一二三四五六七八九十]){guard}(?P<h>{_HAN_COUNT})\s?[点时]钟?"
+        rf"(?P<m>半|[一三]刻|差?\s?{_HAN_COUNT}(?![0-9])[分刻]?|整)?"
+    )
+
+
+def _english(match: re.Match[str]) -> time:
+    part = match["part"].replace(".", "").split()[-1]
+    minute = int(match["m"] or parse_number(match["words"] or "0"))
+    hour = int(parse_number(match["h"]))
+    if part == "am" and hour > 12:
+        raise ValueError("no such hour")
+    clock = _clock(hour, minute, part, int(match["s"] or 0))
+    minutes = clock.hour * 60 + clock.minute + _PAST.get(match["past"], 0)
+    return time(minutes // 60 % 24, minutes % 60, clock.second)
+
+
+def _han(match: re.Match[str]) -> time | None:
+    hour, part = int(parse_number(match["h"])), match.groupdict().get("part")
+    if not part and not match["h"].isascii() and 1 <= hour <= 12:
+        return None
+    said = match["m"] or "整"
+    minute = {"整": 0, "半": 30, "一刻": 15, "三刻": 45}.get(said)
+    return _clock(hour, int(parse_number(said.rstrip("分"))) if minute is None else minute, part)
+
+
+def _clock(hour: int, minute: int, part: str | None, second: int = 0) -> time:
+    if part and hour <= 12:
+        if part in ("上午", "早上") and hour == 12:
+            pass  # Unlike 12 am, this is noon.
+        elif part in _MORNING or (part in _NIGHT and hour % 12 < 5):
+            hour %= 12
+        elif part != "中午" or hour < 10:
+            hour = hour % 12 + 12
+    return time(hour, minute, second)
