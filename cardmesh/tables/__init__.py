@@ -1,0 +1,7 @@
+"""Read users' tables (CSV, Excel, JSON, Parquet) as people really save them."""
+
+from .encoding import decode_text
+from .reader import read_table
+from .table import Column, Table, TableError
+
+__all__ = ["Column", "Table", "TableError", "decode_text", "read_table"]

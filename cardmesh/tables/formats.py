@@ -1,0 +1,125 @@
+"""Tell a file's format by its content, and open the record formats: JSON and Parquet."""
+
+import json
+import re
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from .delimited import delimited_grids
+from .encoding import decode_text
+from .grid import Cell, Grid, Rows
+from .table import TableError
+from .workbook import workbook_grids
+
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
+_SPACE = re.compile(r"\s*")
+_PARQUET_NUMBERS = ("DECIMAL", "DOUBLE")
+
+
+def open_grids(data: bytes, name: str) -> list[Grid]:
+    """Every way in which `data` may hold a table."""
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return workbook_grids(data, name)
+    if data.startswith(b"PAR1") and b"\0" in data:
+        return [Grid(name, partial(_parquet_rows, data, name), "record")]
+    text = decode_text(data, name)
+    if _JSON_START.match(text):
+        return _json_grids(text, name)
+    if re.match(r"\s*(<[!?]|<html|<table|%PDF)", text, re.IGNORECASE):
+        raise TableError(f"{name} is HTML, XML or PDF, not a table. Save it as XLSX or CSV.")
+    return delimited_grids(text, name)
+
+
+def _json_grids(text: str, name: str) -> list[Grid]:
+    try:
+        documents = list(_json_documents(text))
+        lists = dict(_record_lists(documents[0] if len(documents) == 1 else documents))
+    except json.JSONDecodeError as error:
+        raise TableError(
+            f"{name}, line {error.lineno}: not valid JSON ({error.msg}). Correct it there."
+        ) from None
+    except (RecursionError, ValueError):
+        raise TableError(f"{name} is JSON, but no table. Give a list of objects.") from None
+    return [
+        Grid(name, partial(_json_rows, records, name), "record", sheet=key)
+        for key, records in lists.items()
+    ]
+
+
+def _json_documents(text: str) -> Iterator[Any]:
+    decoder = json.JSONDecoder()
+    position = 0
+    while space := _SPACE.match(text, position):
+        if space.end() == len(text):
+            return
+        document, position = decoder.raw_decode(text, space.end())
+        yield document
+
+
+def _record_lists(value: Any, path: str = "") -> Iterator[tuple[str, list[Any]]]:
+    if isinstance(value, list) and value and isinstance(value[0], dict | list):
+        yield path, value
+    elif isinstance(value, dict):
+        if not path:
+            yield path, [value]
+        for key, inner in value.items():
+            yield from _record_lists(inner, f"{path}.{key}" if path else key or '""')
+
+
+def _json_rows(records: list[Any], name: str) -> Rows:
+    if all(isinstance(record, list) for record in records):
+        for number, record in enumerate(records, 1):
+            yield number, [_json_cell(value) for value in record]
+        return
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, dict):
+            raise TableError(f"{name}, record {number}: not an object. Correct or remove it.")
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    yield 0, [_json_cell(key) for key in keys]
+    for number, record in enumerate(records, 1):
+        yield number, [_json_cell(record.get(key)) for key in keys]
+
+
+def _json_cell(value: Any) -> Cell:
+    if value is None:
+        return ""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return value
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = "; ".join(value)
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    # JSON can spell half a surrogate pair, which nothing downstream could encode.
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _parquet_rows(data: bytes, name: str) -> Rows:
+    try:
+        import duckdb
+    except ImportError:
+        raise TableError(
+            f"{name} is a Parquet file, which needs duckdb. "
+            "Run `pip install 'cardmesh[sales]'`, or save it as CSV."
+        ) from None
+
+    offline: dict[str, Any] = {"autoinstall_known_extensions": False}
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=offline) as database:
+        path = Path(folder, "table.parquet")
+        path.write_bytes(data)
+        try:
+            file = database.read_parquet(str(path))
+            yield 0, file.columns
+            casts = [
+                f"#{position}::{'DOUBLE' if str(kind).startswith(_PARQUET_NUMBERS) else 'VARCHAR'}"
+                for position, kind in enumerate(file.types, 1)
+            ]
+            records = file.project(", ".join(casts))
+            number = 0
+            while batch := records.fetchmany(10_000):
+                for record in batch:
+                    number += 1
+                    yield number, ["" if value is None else value for value in record]
+        except (duckdb.Error, UnicodeDecodeError):
+            raise TableError(f"{name} is a damaged Parquet file. Export it again.") from None

@@ -1,0 +1,99 @@
+"""From a file's bytes to typed columns: format, header, rows, values."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+from .body import read_body
+from .cells import read_text
+from .dates import read_dates
+from .formats import open_grids
+from .grid import Cell, Grid
+from .headers import Header, find_header, header_unit
+from .numbers import read_numbers
+from .source import SourceColumn
+from .table import Column, Table, TableError, quote
+
+
+def read_table(
+    data: bytes,
+    name: str,
+    columns: Mapping[str, Column],
+    *,
+    headers: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    day_first: bool | None = None,
+    decimal: Literal[".", ","] | None = None,
+) -> Table:
+    """Read `columns` from a CSV, Excel, JSON or Parquet file. `name` is used only in messages.
+
+    Every row that is not empty is in the table or in its notes. Whatever is wrong with the file
+    raises TableError. The options pass on what the user knows: `headers` maps keys to the file's
+    own headers, and the others settle what the file leaves ambiguous.
+    """
+    if decimal not in (None, ".", ","):
+        raise TableError(f"The decimal mark must be '.' or ',', not {quote(decimal)}.")
+    columns = _with_headers(columns, headers or {})
+    header = find_header(_on_sheet(open_grids(data, name), sheet, name), columns, name)
+    body = read_body(header, columns)
+    notes = body.notes + _repeated_headers(header, columns)
+
+    matched, units, values = {}, {}, {}
+    for key, column in columns.items():
+        if key not in header.positions:
+            values[key] = [None] * len(body.lines)
+            continue
+        position = header.positions[key]
+        matched[key] = header.cells[position]
+        source = SourceColumn(
+            header.grid, matched[key], body.cells[position], body.lines, column.strict, notes
+        )
+        unit = header_unit(matched[key])
+        parsed: Mapping[Cell, Any]
+        if column.kind == "text":
+            parsed = {cell: read_text(cell) for cell in source.distinct()}
+        elif column.kind == "number":
+            parsed, unit = read_numbers(source, unit, decimal, body.sample)
+        elif column.kind == "date":
+            parsed = {cell: at.date() for cell, at in read_dates(source, day_first).items()}
+        else:
+            parsed = read_dates(source, day_first)
+        values[key] = list(map(parsed.get, source.cells))
+        if unit:
+            units[key] = unit
+    return Table(header.cells, matched, units, notes, body.lines, values)
+
+
+def _with_headers(columns: Mapping[str, Column], headers: Mapping[str, str]) -> dict[str, Column]:
+    result = dict(columns)
+    for key, header in headers.items():
+        if key not in columns:
+            raise TableError(f"No column is called {quote(key)}. Use one of {', '.join(columns)}.")
+        result[key] = replace(columns[key], names=[header], required=True)
+    return result
+
+
+def _on_sheet(grids: list[Grid], sheet: str | None, name: str) -> list[Grid]:
+    sheets = [grid for grid in grids if grid.sheet]
+    if not sheet or not sheets:
+        return grids
+    chosen = [grid for grid in sheets if grid.sheet.strip().lower() == sheet.strip().lower()]
+    if not chosen:
+        names = ", ".join(quote(grid.sheet) for grid in sheets)
+        raise TableError(f"{name} has no sheet {quote(sheet)}. Choose one of {names}.")
+    return chosen
+
+
+def _repeated_headers(header: Header, columns: Mapping[str, Column]) -> list[str]:
+    """A note for each header that is there twice, unless the caller has reckoned with that."""
+    expected = {
+        header.cells[position]
+        for key, position in header.positions.items()
+        if columns[key].occurrence > 1
+    }
+    used = dict.fromkeys(header.cells[position] for position in header.positions.values())
+    return [
+        f"{header.grid.title}: several columns are headed {quote(cell)}; the first was read."
+        for cell in used
+        if header.cells.count(cell) > 1 and cell not in expected
+    ]
