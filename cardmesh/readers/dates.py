@@ -73,6 +73,8 @@ def find_written(text: str, *, today: date) -> list[Found[Written | None]]:
                 read,
             ),
             (rf"{alone}([0-9]{{1,2}})([-/.])([0-9]{{1,2}})\2({YEAR})", _either_order),
+            # A year of two digits could be in either century.
+            (rf"{alone}[0-9]{{2}}年{HAN_MONTH}月(?:{_HAN_DAY}[日号]?)?", lambda _: None),
             (rf"{alone}[0-9]{{1,2}}/[0-9]{{1,2}}/[0-9]{{2}}(?![0-9/])", lambda _: None),
             (
                 rf"{alone}(?P<y>(?:19|20)[0-9]{{2}})(?P<m>0[1-9]|1[0-2])(?P<d>[0-3][0-9]){RIGHT}",

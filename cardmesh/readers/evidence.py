@@ -91,7 +91,9 @@ def _has_words(value: str, text: str, names: Sequence[str]) -> bool:
     found = find_phrases(text, [(name, pack(name)) for name in (*names, value)])
     if any(span.value == key for span in found):
         return True
-    return value not in names and bool(find_phrases(text, [(value + s, key) for s in ("s", "es")]))
+    return value not in names and bool(
+        find_phrases(text, [(value + ending, key) for ending in ("s", "es")])
+    )
 
 
 def _same(kind: str, value: Any, given: Any) -> bool:

@@ -2,8 +2,8 @@
 
 Both ends are included, and:
 
-- "Last 30 days", "past month" and 最近三个月 end today. "Next 7 days" starts tomorrow.
-- "Last week", "this month" and 明年 are whole calendar units. Weeks start on Monday.
+- "Last 30 days", "the last month" and 最近三个月 end today. "Next 7 days" starts tomorrow.
+- "Last week", "last 2 full months" and 明年 are whole calendar units. Weeks start on Monday.
 - "Since March", "this year so far" and 今年以来 end today.
 - A day, month or quarter with no year is the latest one that has begun. In a range, an end with no
   year takes it from the other end.
@@ -59,6 +59,8 @@ def find_periods(text: str, *, today: date) -> list[Found[Period | None]]:
     periods: list[Found[Period | None]] = []
     while terms:
         term = closing = terms.pop(0)
+        if periods and term.start < periods[-1].end:
+            continue
         link = rf"{_TO}|\sand\s" if follows(r"between\s$", text, term) else _TO
         if terms and re.compile(link).fullmatch(text, term.end, terms[0].start):
             closing = terms.pop(0)
@@ -112,7 +114,8 @@ def _terms(text: str, today: date) -> list[Found[_Term | None]]:
     for written in dates.find_written(blank(text, terms), today=today):
         terms.append(Found(_written_day(written.value), written.start, written.end))
     for day in dates.find_relative(blank(text, terms), today=today):
-        terms.append(Found(day.value and _Days(day.value, day.value), day.start, day.end))
+        days = None if day.value is None else _Days(day.value, day.value)
+        terms.append(Found(days, day.start, day.end))
     terms += scan(blank(text, terms), _calendar_rules(today))
     return sorted(terms, key=lambda term: term.start)
 
@@ -140,6 +143,10 @@ def _rolling_rules(today: date) -> Iterator[_Rule]:
             count = 2 if said == "couple of" else int(parse_number(said))
         if count < 1:
             raise ValueError("no length")
+        if match.groupdict().get("full"):
+            return _Days(
+                _calendar_unit(unit, -count, today).first, _calendar_unit(unit, -1, today).last
+            )
         ahead = match["way"] in ("next", "coming", "未来", "接下来", "今后")
         count = count if ahead else -count
         if unit in _DAYS:
@@ -148,11 +155,19 @@ def _rolling_rules(today: date) -> Iterator[_Rule]:
             edge = _add_months(today, count * _MONTHS[unit])
         return _Days(min(edge, today) + timedelta(1), max(edge, today))
 
+    # "The last week of March" is neither last week nor March.
+    yield (
+        rf"{LEFT}(?:last|first)\s(?:{COUNT}\s)?(?:day|week|month)s?\sof\s(?:{MONTH}|{YEAR})",
+        lambda _: None,
+    )
+    full = r"(?P<full>full|complete|whole)"
+    yield rf"{LEFT}(?P<way>last|past)\s(?:(?P<n>{COUNT})\s)?{full}\s{_UNIT}s?{RIGHT}", read
     way = "last|past|previous|recent|trailing|next|coming"
     yield rf"{LEFT}(?P<way>{way})\s(?P<n>{COUNT}|couple of|few)[\s-]{_UNIT}s?{RIGHT}", read
-    yield rf"{LEFT}(?P<way>past)\s(?P<n>){_UNIT}{RIGHT}", read
-    way = "最近|过去|(?<![附将接])近|这|(?<![年之以目提])前|未来|接下来|今后"
+    yield rf"{LEFT}(?P<way>past|the\slast(?!\squarter))\s(?P<n>){_UNIT}{RIGHT}", read
+    way = "最近|过去|(?<![附将接])近|这(?![两几]天)|(?<![年之以目提])前|未来|接下来|今后"
     yield rf"(?P<way>{way})的?这?\s?(?P<n>{COUNT}|半|几)\s?个?{_HAN_UNIT}", read
+    yield rf"(?<![0-9])(?P<way>)(?P<n>[0-9]{{1,3}}|[一两三半])(?:个|(?!月)){_HAN_UNIT}以?内", read
 
 
 def _calendar_rules(today: date) -> Iterator[_Rule]:
@@ -210,7 +225,9 @@ def _calendar_rules(today: date) -> Iterator[_Rule]:
     yield rf"{LEFT}(?P<way>last|this|next)\s(?P<m>{MONTH})", shifted_month
     # "May" and "march" are also verbs, and "Jan" and "April" are people.
     leads = ("in", "for", "of", "from", "to", "since", "during", "between", "and", "through")
-    led = "|".join(rf"(?<=\b{word}\s)" for word in (*leads, "until", "before", "after", "about"))
+    led = "|".join(
+        rf"(?<=\b{word}\s)" for word in (*leads, "until", "before", "after", "about", "was")
+    )
     verb = r"(?!may\s(?:i|we|you|be|have|not|need)\b)"
     plain = r"(?=[a-z]{4})(?!march\b)"
     alone = rf"^(?=[a-z]+\W?$)|(?<=-)|(?=[a-z]+{_TO}(?:{MONTH}|\0))"
@@ -219,12 +236,12 @@ def _calendar_rules(today: date) -> Iterator[_Rule]:
     yield rf"{LEFT}(?P<n>{COUNT})\s{_UNIT}s?\sago{RIGHT}", ago
     # Not the 下 of 看一下周报, nor the 上 of 线上月度.
     yield (
-        r"(?<![一线以马])(?P<way>上上|下下|[上本这当下])一?个?(?P<unit>[周月年]|星期|礼拜|季度?)(?![期末])",
+        r"(?<![一线以马])(?P<way>上上|下下|[上本这当下])一?个?(?P<unit>[周月年]|星期|礼拜|季度?)(?![期末报])(?<!下月(?=度))",
         shifted,
     )
     yield rf"(?<![之以目提])(?P<y>{HAN_YEAR})(?:年?初(?=以来|至今|到))?", year
     # Four digits alone are a year if it is near, or if a word before them says so.
-    near = "|".join(str(year) for year in range(today.year - 10, today.year + 2))
+    near = "|".join(str(year) for year in range(today.year - 24, today.year + 2))
     led = "|".join(rf"(?<=\b{word}\s)" for word in ("in", "since", "during", "year"))
     measure = r"\s?(?:%|[克米元个]|(?:k?[gm]|ml|k?cal|grams?|calories|met(?:er|re)s?|steps)\b)"
     free = r"(?:(?<![^\s(~])|(?<=[0-9]{4}[-到至]))"

@@ -27,6 +27,8 @@ UNITS = [
 ]  # fmt: skip
 _AFTER = r"[\s-]?(?:个(?!月))?"
 _ANY_UNIT = _AFTER + any_of(spelling for row in UNITS for spelling in row)
+_NAME_END = r"(?![是为要到成约算共])[\u3400-\u9fff]$"
+_COUNTED = re.compile(r"\s?(?!(?:of|for|in|and|please)\b|[的吧呢])[a-z\u3400-\u9fff]")
 _BETWEEN_ITEMS = re.compile(r"\s?[,;、/]?\s?(?:and\s|和)?")
 
 
@@ -113,11 +115,16 @@ def _is_plain(field: Field, text: str, span: Found[Number]) -> bool:
         return not _in_another_unit(field, text, span) and (said != "一" or len(text) <= 3)
     if re.compile(_ANY_UNIT + "|[a-z]").match(text, span.end) or follows("第$", text, span):
         return False
+    if _units(field) and _COUNTED.match(text, span.end):  # "3 eggs" is no weight.
+        return False
     # "Which one", 一下 and 十分 count nothing.
     said = text[span.start : span.end]
     if said in ("one", "一"):
         return False
-    return said.isascii() or len(said) > 1 or text.startswith(tuple("个份条次名位张页"), span.end)
+    if text.startswith(tuple("个份条次名位张页"), span.end):
+        return True
+    # Digits that hang on a Chinese word may end a name that the worker does not know.
+    return (said.isascii() or len(said) > 1) and not follows(_NAME_END, text, span)
 
 
 def _stands_alone(text: str, span: Found[Number]) -> bool:

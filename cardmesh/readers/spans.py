@@ -93,8 +93,7 @@ def find_phrases(text: str, phrases: Iterable[tuple[str, T]]) -> list[Found[T]]:
     places = [place for place, character in enumerate(text) if not _is_gap(character)]
     packed = "".join(text[place] for place in places)
     found: list[Found[T]] = []
-    for phrase, value in phrases:
-        key = pack(phrase)
+    for key, value in dict.fromkeys((pack(phrase), value) for phrase, value in phrases):
         at = packed.find(key) if key else -1
         while at >= 0:
             start, end = places[at], places[at + len(key) - 1] + 1

@@ -27,6 +27,10 @@ def find_times(text: str) -> list[Found[time | None]]:
         fold(text),
         [
             (
+                rf"{LEFT}(?<![0-9][-:])[0-9]{{1,2}}\s?(?:or|to|-)\s?[0-9]{{1,2}}\s?{_PART}",
+                lambda _: None,
+            ),
+            (
                 rf"{LEFT}(?:(?P<past>{'|'.join(_PAST)})\s)?(?P<h>{COUNT})"
                 rf"(?:[:.](?P<m>[0-9]{{2}})(?::(?P<s>[0-9]{{2}}))?|(?<=[a-z])\s(?P<words>{COUNT}))?"
                 rf"(?:\so'?clock)?\s?(?P<part>{_PART})",
