@@ -1,5 +1,10 @@
-"""Chooses skills for a request from their descriptions and examples, with no model."""
+"""Chooses skills for a request from their descriptions and examples, with no model.
 
-from cardmesh.matcher.selection import Candidate, Match, Matcher, Selection
+`selection` decides; it reads a request through `parts` and scores each part with `index`.
+"""
 
-__all__ = ["Candidate", "Match", "Matcher", "Selection"]
+from cardmesh.matcher.candidates import Candidate
+from cardmesh.matcher.meaning import Embeddings
+from cardmesh.matcher.selection import Match, Matcher, Selection
+
+__all__ = ["Candidate", "Embeddings", "Match", "Matcher", "Selection"]

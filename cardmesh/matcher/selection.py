@@ -1,32 +1,32 @@
 """Ranks skills against a request, and picks the ones that it needs."""
 
-import math
-import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import cache
 
-from cardmesh.matcher.terms import Vector, terms, tokenize
+from cardmesh.matcher import parts
+from cardmesh.matcher.candidates import Candidate, intents_of
+from cardmesh.matcher.index import Fit, Index
+from cardmesh.matcher.meaning import Embeddings
 
+# A part earns a skill of its own when that skill scores this many times the team's floor, and
+# this many times the score of any skill already chosen.
+_PART_FLOOR = 1.7
+_PART_LEAD = 1.5
+_SAME_AS_EXAMPLE = 0.9
+_SURE_SCORE = 0.3
+_SURE_LEAD = 1.3
+# What is asked stands at the start or the end of a long text; the middle is pasted material.
+_EDGE_CHARACTERS = 1000
 
-@dataclass(frozen=True)
-class Candidate:
-    """A skill as its worker's card describes it."""
-
-    worker: str
-    skill: str
-    description: str = ""
-    examples: tuple[str, ...] = ()
-    worker_description: str = ""
-    fields: tuple[str, ...] = ()
-    """The names, descriptions, labels and choices of the skill's input."""
+_Scorer = Callable[[str], list[Fit]]
 
 
 @dataclass(frozen=True)
 class Match:
     candidate: Candidate
     score: float
+    """From 0 to about 1. Scores compare within one team only."""
     text: str
     """The part of the request that the skill answers."""
 
@@ -34,46 +34,134 @@ class Match:
 @dataclass(frozen=True)
 class Selection:
     matches: tuple[Match, ...]
+    """Best first, each skill once. Empty when nothing fits."""
     uncovered: tuple[str, ...]
+    """The parts of the request that ask for something that no skill fits."""
     confident: bool
-
-
-class Embeddings(Protocol):
-    def embed_documents(self, texts: list[str]) -> list[list[float]]: ...
-
-    def embed_query(self, text: str) -> list[float]: ...
+    """Whether the choice is clear enough to act on without asking a model."""
 
 
 class Matcher:
-    def __init__(self, candidates: Sequence[Candidate], embeddings: Embeddings | None = None):
-        self._candidates = tuple(candidates)
-        texts = [
-            [terms(tokenize(t)) for t in (f"{c.skill} {c.description}", *c.examples)]
-            for c in candidates
-        ]
-        spread = Counter(term for own in texts for term in set().union(*own))
-        self._rarity = {term: math.log(1 + len(texts) / n) for term, n in spread.items()}
-        self._texts = [[self._unit(vector) for vector in own] for own in texts]
+    """Chooses among a team's skills. Build it once; threads may share it.
 
-    def _unit(self, vector: Vector) -> Vector:
-        weighed = {t: w * self._rarity.get(t, 1.0) for t, w in vector.items()}
-        length = math.hypot(*weighed.values())
-        return {t: w / length for t, w in weighed.items()}
+    When several skills list the same example, a request like that example selects them all.
+    With `embeddings`, meaning counts as much as wording; their errors reach the caller.
+    """
+
+    def __init__(
+        self, candidates: Sequence[Candidate], embeddings: Embeddings | None = None
+    ) -> None:
+        self._candidates = tuple(candidates)
+        self._intents = intents_of(self._candidates)
+        self._index = Index(self._intents, embeddings)
 
     def rank(self, request: str) -> list[Match]:
-        query = self._unit(terms(tokenize(request)))
-        scores = [
-            max(sum(w * text.get(t, 0) for t, w in query.items()) for text in own)
-            for own in self._texts
-        ]
-        matches = [Match(c, s, request) for c, s in zip(self._candidates, scores, strict=True)]
-        return sorted(matches, key=lambda match: -match.score)
+        """Every candidate, best first, however poorly it fits."""
+        fits = self._index.fits(_edges(request))
+        return self._matches(dict.fromkeys(range(len(fits)), request), lambda _: fits)
 
     def select(self, request: str) -> Selection:
-        chosen: dict[Candidate, Match] = {}
-        for part in (request, *re.split(r"[;,；，]| and ", request)):
-            ranked = self.rank(part)
-            for match in ranked:
-                if match.score >= max(0.15, ranked[0].score):
-                    chosen.setdefault(match.candidate, match)
-        return Selection(tuple(chosen.values()), (), False)
+        """The skills that the request needs: one for each of its parts."""
+        if not self._candidates:
+            return Selection((), _asking(parts.clauses(_edges(request))), False)
+        fits = cache(self._index.fits)
+        request = _edges(request)
+        wanted, refused = parts.split_refusals(request)
+        if self._is_example(fits(request)) or self._best(fits(wanted)) is None:
+            wanted, refused = request, []
+
+        chosen = self._narrowed(self._choose(wanted, fits), wanted, fits)
+        ruled_out = {self._best(fits(text)[: len(self._candidates)]) for text in refused}
+        banned = [self._candidates[place] for place in ruled_out - set(chosen) if place is not None]
+        matches = self._matches(chosen, fits)
+        matches = [match for match in matches if match.candidate not in banned] or matches
+
+        unanswered = parts.clauses(wanted)
+        if matches:
+            unanswered = [text for text in unanswered if self._is_foreign(fits(text))]
+        uncovered = _asking(unanswered) if unanswered != [wanted] or not matches else ()
+        confident = bool(matches) and not uncovered and not refused and self._is_clear(chosen, fits)
+        return Selection(tuple(matches), uncovered, confident)
+
+    def _choose(self, request: str, fits: _Scorer) -> dict[int, str]:
+        """Each intent that the request needs, with the text that asks for it."""
+        overall = self._best(fits(request))
+        if overall is not None and self._is_example(fits(request)):
+            return {overall: request}
+
+        chosen = {} if overall is None else {overall: request}
+        pieces = dict.fromkeys(parts.clauses(request) + parts.listed_items(request))
+        for piece in pieces:
+            best = self._best(fits(piece), _PART_FLOOR)
+            if best is None:
+                continue
+            served = max((fits(piece)[intent].score for intent in chosen), default=0.0)
+            if fits(piece)[best].score > _PART_LEAD * served:
+                chosen[best] = piece
+
+        if overall is not None and len(chosen) > 1:
+            # The whole can resemble a skill that none of its parts asks for.
+            own = [piece for piece in pieces if _top(fits(piece), list(chosen)) == overall]
+            own = [piece for piece in own if fits(piece)[overall].on_topic]
+            if own:
+                chosen[overall] = max(own, key=lambda piece: fits(piece)[overall].score)
+            else:
+                del chosen[overall]
+        return chosen
+
+    def _narrowed(self, chosen: dict[int, str], request: str, fits: _Scorer) -> dict[int, str]:
+        """With "only ...", the skills so named take the place of a set that includes them."""
+        for text in parts.restrictions(request):
+            named = self._choose(text, fits)
+            for intent in [intent for intent in chosen if intent not in named]:
+                if set(named) & set(self._intents[intent].members):
+                    del chosen[intent]
+                    chosen |= named
+        return chosen
+
+    def _best(self, fits: list[Fit], floors: float = 1.0) -> int | None:
+        """The intent that fits best, if it fits well enough."""
+        best = _top(fits, range(len(fits)))
+        fit = fits[best]
+        needed = floors * self._index.floor if fit.on_topic else _SURE_SCORE * floors
+        return best if fit.score >= needed else None
+
+    def _is_example(self, fits: list[Fit]) -> bool:
+        return fits[_top(fits, range(len(fits)))].nearest >= _SAME_AS_EXAMPLE
+
+    def _is_foreign(self, fits: list[Fit]) -> bool:
+        return self._best(fits) is None
+
+    def _is_clear(self, chosen: dict[int, str], fits: _Scorer) -> bool:
+        for intent, text in chosen.items():
+            score = fits(text)[intent].score
+            rivals = (fit.score for other, fit in enumerate(fits(text)) if other not in chosen)
+            if score < _SURE_SCORE or score < _SURE_LEAD * max(rivals, default=0.0):
+                return False
+        return True
+
+    def _matches(self, chosen: dict[int, str], fits: _Scorer) -> list[Match]:
+        """The intents' skills, best first. Skills chosen together are ordered by their own fit."""
+        found = [
+            (fits(text)[intent].score, fits(text)[place].score, place, text)
+            for intent, text in chosen.items()
+            for place in self._intents[intent].members
+        ]
+        matches: dict[int, Match] = {}
+        for score, _, place, text in sorted(found, key=lambda row: row[:2], reverse=True):
+            matches.setdefault(place, Match(self._candidates[place], score, text.strip()))
+        return list(matches.values())
+
+
+def _top(fits: list[Fit], among: Sequence[int]) -> int:
+    return max(among, key=lambda intent: fits[intent].score)
+
+
+def _asking(clauses: list[str]) -> tuple[str, ...]:
+    return tuple(filter(parts.asks_for_something, clauses))
+
+
+def _edges(request: str) -> str:
+    if len(request) <= 2 * _EDGE_CHARACTERS:
+        return request
+    return f"{request[:_EDGE_CHARACTERS]}\n{request[-_EDGE_CHARACTERS:]}"

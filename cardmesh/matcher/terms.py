@@ -2,69 +2,88 @@
 
 import re
 import unicodedata
+from enum import Enum, auto
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-import snowballstemmer
+import snowballstemmer  # type: ignore[import-untyped]
 
-from cardmesh.matcher.vocabulary import ASKING_WORDS, COURTESIES, FUNCTION_WORDS
+from cardmesh.matcher.vocabulary import COMMON_WORDS
 
 Vector = dict[str, float]
 
-COMMON = 0.4
-NUMBER = 0.3
-GRAM = 0.4
-PAIR = 0.5
-HAN = 0.7
+HAN = r"\u3040-\u30ff\u3400-\u9fff"
 
-_COMMON_WORDS = FUNCTION_WORDS | ASKING_WORDS | COURTESIES
-_HAN = r"\u3040-\u30ff\u3400-\u9fff"
-_COMMON_HAN = sorted((w for w in _COMMON_WORDS if not w.isascii()), key=len, reverse=True)
-_TOKEN = re.compile(rf"{'|'.join(_COMMON_HAN)}|[{_HAN}]|\d+(?:[.,:]\d+)*|[^\W\d_{_HAN}]+")
+# Against 1 for a word. A Chinese word is most often a pair of characters.
+_SPELLING_WEIGHT = 0.25
+_PHRASE_WEIGHT = 0.6
+_CHARACTER_WEIGHT = 0.8
+_LONGEST_WORD = 40
+
+_COMMON_CHINESE = sorted((w for w in COMMON_WORDS if not w.isascii()), key=len, reverse=True)
+_TOKEN = re.compile(
+    rf"{'|'.join(_COMMON_CHINESE)}|[{HAN}]|\d+(?:[.,:]\d+)*|[^\W\d_{HAN}]{{1,{_LONGEST_WORD}}}"
+)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
-_IS_HAN = re.compile(f"[{_HAN}]")
+
+
+class Kind(Enum):
+    WORD = auto()
+    CHARACTER = auto()
+    COMMON = auto()
 
 
 class Token(NamedTuple):
-    """A word, a number or a Chinese character."""
-
-    text: str
+    kind: Kind
     stem: str
-    weight: float
-    content: bool
+    spelling: tuple[str, ...] = ()
+    """Character n-grams, which let a misspelt or compound word match in part."""
 
 
 def tokenize(text: str) -> list[Token]:
+    """Words, Chinese characters and common words, in order. All numbers are one common word."""
     text = _CAMEL_HUMP.sub(" ", unicodedata.normalize("NFKC", text)).casefold()
     return [_token(word) for word in _TOKEN.findall(text)]
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=10_000)
 def _token(word: str) -> Token:
     if word[0].isdigit():
-        return Token("0", "0", NUMBER, False)
-    if word in _COMMON_WORDS:
-        return Token(word, word, COMMON, False)
-    if _IS_HAN.match(word):
-        return Token(word, word, HAN, True)
-    return Token(word, snowballstemmer.stemmer("english").stemWord(word), 1.0, True)
+        return Token(Kind.COMMON, "0")
+    if word in COMMON_WORDS:
+        return Token(Kind.COMMON, word)
+    if re.match(f"[{HAN}]", word):
+        return Token(Kind.CHARACTER, word)
+    padded = f"<{word}>"
+    grams = ("#" + padded[i : i + n] for n in (3, 4) for i in range(len(padded) - n + 1))
+    # A stemmer keeps state, so threads cannot share one.
+    return Token(Kind.WORD, snowballstemmer.stemmer("english").stemWord(word), tuple(grams))
 
 
-def terms(tokens: list[Token]) -> Vector:
-    """Stems, pairs of neighbours and character n-grams, each weighed by how much it can say."""
-    found: Vector = {}
+def weigh(tokens: list[Token], common_weight: float) -> Vector:
+    """Stems, spellings and pairs of neighbours, each weighed by how much it can say."""
+    weights = {Kind.WORD: 1.0, Kind.CHARACTER: _CHARACTER_WEIGHT, Kind.COMMON: common_weight}
+    terms: Vector = {}
     for token in tokens:
-        found[token.stem] = token.weight
-        if token.content and not _IS_HAN.match(token.text):
-            padded = f"<{token.text}>"
-            for size in (3, 4):
-                for start in range(len(padded) - size + 1):
-                    found["#" + padded[start : start + size]] = GRAM
+        terms[token.stem] = weights[token.kind]
+        terms.update(dict.fromkeys(token.spelling, _SPELLING_WEIGHT))
     for first, second in pairwise(tokens):
-        if first.weight == second.weight == HAN:
-            weight = 1.0
-        else:
-            weight = PAIR * (first.weight + second.weight) / 2
-        found[f"{first.stem} {second.stem}"] = weight
+        phrase = _PHRASE_WEIGHT * (weights[first.kind] + weights[second.kind]) / 2
+        is_word = first.kind is second.kind is Kind.CHARACTER
+        terms[f"{first.stem} {second.stem}"] = 1.0 if is_word else phrase
+    return terms
+
+
+def subjects(tokens: list[Token]) -> set[str]:
+    """The terms that say what a text is about: its words, in either language."""
+    found = {token.stem for token in tokens if token.kind is Kind.WORD}
+    kinds = [Kind.COMMON, *(token.kind for token in tokens), Kind.COMMON]
+    for place, token in enumerate(tokens):
+        if token.kind is not Kind.CHARACTER:
+            continue
+        if kinds[place + 2] is Kind.CHARACTER:
+            found.add(f"{token.stem} {tokens[place + 1].stem}")
+        elif kinds[place] is not Kind.CHARACTER:
+            found.add(token.stem)
     return found
