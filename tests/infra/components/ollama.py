@@ -3,7 +3,7 @@
 import hashlib
 import os
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,32 +57,33 @@ def serve_ollama(folder, size=DEFAULT_SIZE):
         "OLLAMA_HOST": address,
         "OLLAMA_MODELS": str(home / "models"),
         "OLLAMA_NO_CLOUD": "1",
-        # Servers share the store, and pruning at start would break another's import.
-        "OLLAMA_NOPRUNE": "1",
     }
-    with ServerProcess(
+    server = ServerProcess(
         [program("ollama"), "serve"],
         ready=lambda: answers(f"{base_url}/api/version"),
         log=folder / "ollama.log",
         env=env,
-    ):
-        _import_once(model, home, env)
+    )
+    with ExitStack() as running:
+        # A starting server deletes unused blobs, so it must not overlap another's import.
+        with FileLock(home / "store.lock"):
+            running.enter_context(server)
+            _import_once(model, home, env)
         yield Ollama(base_url, model.name)
 
 
 def _import_once(model, home, env):
     recipe = hashlib.sha256(f"{model}{SETTINGS}".encode()).hexdigest()
     imported = home / f"{model.name}.imported"
-    with FileLock(home / f"{model.name}.lock"):
-        if imported.exists() and imported.read_text() == recipe:
-            return
-        with tempfile.TemporaryDirectory(dir=home) as scratch:
-            weights, modelfile = Path(scratch, "weights"), Path(scratch, "Modelfile")
-            _download(model.repository, weights)
-            modelfile.write_text(f"FROM ./weights\n{SETTINGS}")
-            options = ["--quantize", model.quantization, "--file", modelfile]
-            run([program("ollama"), "create", model.name, *options], env=env)
-        imported.write_text(recipe)
+    if imported.exists() and imported.read_text() == recipe:
+        return
+    with tempfile.TemporaryDirectory(dir=home) as scratch:
+        weights, modelfile = Path(scratch, "weights"), Path(scratch, "Modelfile")
+        _download(model.repository, weights)
+        modelfile.write_text(f"FROM ./weights\n{SETTINGS}")
+        options = ["--quantize", model.quantization, "--file", modelfile]
+        run([program("ollama"), "create", model.name, *options], env=env)
+    imported.write_text(recipe)
 
 
 def _download(repository, folder):
