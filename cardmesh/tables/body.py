@@ -7,10 +7,11 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from .cells import as_text
+from .cells import as_text, read_text
 from .grid import Cell
 from .headers import Header
 from .table import Column, TableError, quote
+from .units import known_unit
 
 _SAMPLE_ROWS = 200
 _SHOWN_ROWS = 5
@@ -38,6 +39,8 @@ class Body:
     lines: "array[int]" = field(default_factory=lambda: array("L"))
     sample: list[Cell] = field(default_factory=list)
     """All cells of the first records, as evidence of how the file writes numbers."""
+    units: dict[int, str] = field(default_factory=dict)
+    """What a row of units under the header says, by position."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -71,6 +74,10 @@ def read_body(header: Header, columns: Mapping[str, Column]) -> Body:
             is_short = len(row) < width
             if is_short:
                 row = [*row, *[""] * (width - len(row))]
+            if not body.lines and (units := sorter.units(row)):
+                body.units = units
+                note("read as units", line, row)
+                continue
             if other := sorter.other_than_record(row):
                 note(f"skipped as {other}", line, row)
                 continue
@@ -116,6 +123,15 @@ class _RowSorter:
         ]
         self._mentions_total = lru_cache(maxsize=4096)(_mentions_total)
 
+    def units(self, row: Sequence[Cell]) -> dict[int, str]:
+        """The row's cells if it is a row of units: it has no digit, and a unit for some column."""
+        texts = [as_text(cell).strip("()[]（）") for cell in row]
+        if any(char.isdecimal() for text in texts for char in text):
+            return {}
+        if not any(known_unit(texts[position]) for position in self._typed):
+            return {}
+        return {position: text for position, text in enumerate(texts) if read_text(text)}
+
     def other_than_record(self, row: Sequence[Cell]) -> str | None:
         first = _first_filled(row)
         if first == self._first_header and all(
@@ -123,6 +139,8 @@ class _RowSorter:
             for position in self._header.positions.values()
         ):
             return "a repeated header"
+        if "---" in first and not any(as_text(cell).strip("-:") for cell in row):
+            return "a rule"
         if self._mentions_total(first) and self._is_total(first, row):
             return "a total"
         for position in self._labels:

@@ -1,6 +1,7 @@
 """Bytes to text, for files that do not say how they are encoded."""
 
 import codecs
+from itertools import islice
 
 from .table import TableError
 
@@ -36,7 +37,8 @@ def _detect(data: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
     # Given a free choice, the detector takes short GBK files for Korean or Big5.
-    encodings = ["utf_16_le", "utf_16_be"] if b"\0" in data else ["gb18030", "cp1252"]
+    is_wide = data.count(0) * 20 > len(data)
+    encodings = ["utf_16_le", "utf_16_be"] if is_wide else ["gb18030", "cp1252"]
     matches = from_bytes(data, cp_isolation=encodings, threshold=10, preemptive_behaviour=False)
     readings = {match.encoding: str(match) for match in matches}
     if len(readings) > 1 and "gb18030" in readings:
@@ -45,7 +47,8 @@ def _detect(data: bytes) -> str | None:
 
 
 def _is_chinese(text: str) -> bool:
-    """Western text often decodes as GBK too ("ül" is 黮), but to rare characters, not GB2312's."""
-    plain = len(text.encode("ascii", "ignore"))
-    everyday = (len(text.encode("gb2312", "ignore")) - plain) // 2
-    return everyday * 3 >= len(text) - plain
+    """Western text often decodes as GBK too ("öß" is 鲞), but only to rare characters."""
+    others = list(islice((char for char in text if not char.isascii()), 2000))
+    # Those rows of GB2312 hold punctuation and the 3,755 commonest characters.
+    common = [char for char in others if b"\xa1" <= char.encode("gb2312", "ignore") < b"\xd8"]
+    return len(common) * 3 >= len(others)

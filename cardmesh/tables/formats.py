@@ -14,7 +14,7 @@ from .grid import Cell, Grid, Rows
 from .table import TableError
 from .workbook import workbook_grids
 
-_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
+_JSON_START = re.compile(r'\s*(//.*\n\s*)*(\{\s*["}]|\[\s*[\[{\]])')
 _SPACE = re.compile(r"\s*")
 _PARQUET_NUMBERS = ("DECIMAL", "DOUBLE")
 
@@ -26,6 +26,8 @@ def open_grids(data: bytes, name: str) -> list[Grid]:
     if data.startswith(b"PAR1") and b"\0" in data:
         return [Grid(name, partial(_parquet_rows, data, name), "record")]
     text = decode_text(data, name)
+    if text.lstrip().startswith("```"):  # Pasted from a chat. The line numbers stay as they are.
+        text = re.sub(r"(?m)^```\w*", "", text)
     if _JSON_START.match(text):
         return _json_grids(text, name)
     if re.match(r"\s*(<[!?]|<html|<table|%PDF)", text, re.IGNORECASE):
@@ -115,7 +117,9 @@ def _parquet_rows(data: bytes, name: str) -> Rows:
                 f"#{position}::{'DOUBLE' if str(kind).startswith(_PARQUET_NUMBERS) else 'VARCHAR'}"
                 for position, kind in enumerate(file.types, 1)
             ]
-            records = file.project(", ".join(casts))
+            records = database.execute(
+                f"SELECT {', '.join(casts)} FROM read_parquet(?)", [str(path)]
+            )
             number = 0
             while batch := records.fetchmany(10_000):
                 for record in batch:

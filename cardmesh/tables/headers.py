@@ -77,11 +77,17 @@ def header_unit(header: str) -> str:
 
 
 def _candidates(grid: Grid, columns: Mapping[str, Column]) -> Iterator[Header]:
+    above: list[str] = []
     with closing(grid.rows()) as rows:
         filled = ((line, cells) for line, cells in rows if any(cells))
         for line, row in islice(filled, SEARCHED_ROWS):
             cells = [as_text(cell) for cell in row]
             yield Header(grid, line, cells, _positions(cells, columns))
+            if len(above) == len(cells) and not all(cells):
+                # A header on two rows: groups above, and gaps below the columns that have none.
+                joined = [lower or upper for lower, upper in zip(cells, above, strict=True)]
+                yield Header(grid, line, joined, _positions(joined, columns))
+            above = cells
             if line == 0:  # Records have field names: no later row can be the header.
                 return
 

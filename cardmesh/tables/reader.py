@@ -38,7 +38,8 @@ def read_table(
     body = read_body(header, columns)
     notes = body.notes + _repeated_headers(header, columns)
 
-    matched, units, values = {}, {}, {}
+    matched, units = {}, {}
+    values: dict[str, list[Any]] = {}
     for key, column in columns.items():
         if key not in header.positions:
             values[key] = [None] * len(body.lines)
@@ -48,7 +49,7 @@ def read_table(
         source = SourceColumn(
             header.grid, matched[key], body.cells[position], body.lines, column.strict, notes
         )
-        unit = header_unit(matched[key])
+        unit = body.units.get(position) or header_unit(matched[key])
         parsed: Mapping[Cell, Any]
         if column.kind == "text":
             parsed = {cell: read_text(cell) for cell in source.distinct()}
