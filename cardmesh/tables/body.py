@@ -128,6 +128,10 @@ class _RowSorter:
         texts = [as_text(cell).strip("()[]（）") for cell in row]
         if any(char.isdecimal() for text in texts for char in text):
             return {}
+        if any(
+            read_text(row[position]) for position in self._labels if position not in self._typed
+        ):
+            return {}
         if not any(known_unit(texts[position]) for position in self._typed):
             return {}
         return {position: text for position, text in enumerate(texts) if read_text(text)}
@@ -139,7 +143,7 @@ class _RowSorter:
             for position in self._header.positions.values()
         ):
             return "a repeated header"
-        if "---" in first and not any(as_text(cell).strip("-:") for cell in row):
+        if first[0] in "-:" and not any(as_text(cell).strip("-:") for cell in row):
             return "a rule"
         if self._mentions_total(first) and self._is_total(first, row):
             return "a total"

@@ -16,7 +16,7 @@ from .workbook import workbook_grids
 
 _JSON_START = re.compile(r'\s*(//.*\n\s*)*(\{\s*["}]|\[\s*[\[{\]])')
 _SPACE = re.compile(r"\s*")
-_PARQUET_NUMBERS = ("DECIMAL", "DOUBLE")
+_PARQUET_NUMBERS = ("DECIMAL", "DOUBLE", "FLOAT")
 
 
 def open_grids(data: bytes, name: str) -> list[Grid]:
@@ -113,8 +113,10 @@ def _parquet_rows(data: bytes, name: str) -> Rows:
         try:
             file = database.read_parquet(str(path))
             yield 0, file.columns
+            # By way of text, so that a single-precision 1.1 does not become 1.10000002.
             casts = [
-                f"#{position}::{'DOUBLE' if str(kind).startswith(_PARQUET_NUMBERS) else 'VARCHAR'}"
+                f"#{position}::VARCHAR"
+                + ("::DOUBLE" if str(kind).startswith(_PARQUET_NUMBERS) else "")
                 for position, kind in enumerate(file.types, 1)
             ]
             records = database.execute(

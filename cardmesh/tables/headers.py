@@ -76,6 +76,16 @@ def header_unit(header: str) -> str:
     return _split_unit(text)[1]
 
 
+def lookalikes(header: Header, position: int) -> list[int]:
+    """The other columns with the same header, but for case, punctuation or what is in brackets."""
+    forms = _forms(header.cells[position])
+    return [
+        other
+        for other, cell in enumerate(header.cells)
+        if other != position and any(form[0] < 2 for form in forms & _forms(cell))
+    ]
+
+
 def _candidates(grid: Grid, columns: Mapping[str, Column]) -> Iterator[Header]:
     above: list[str] = []
     with closing(grid.rows()) as rows:
@@ -100,8 +110,15 @@ def _positions(cells: Sequence[str], columns: Mapping[str, Column]) -> dict[str,
                 found.setdefault((looseness, form), []).append(position)
     positions = {}
     for key, column in columns.items():
-        wanted = ((looseness, _fold(name)) for name in column.names for looseness in range(3))
+        wanted = (
+            form
+            for name in column.names
+            for form in ((0, _whole(name)), (1, _fold(name)), (2, _fold(name)))
+        )
         matches = next((found[form] for form in wanted if form in found), [])
+        if not any("%" in name for name in column.names):
+            # Beside "Sales", "Sales %" is another quantity.
+            matches = sorted(matches, key=lambda at: "%" in cells[at])
         if len(matches) >= column.occurrence:
             positions[key] = matches[column.occurrence - 1]
     return positions
@@ -111,7 +128,7 @@ def _forms(header: str) -> set[tuple[int, str]]:
     """What a header may be matched as: whole, without its unit, or by one of its two languages."""
     text = unicodedata.normalize("NFKC", header)
     bare = _split_unit(_BRACKETS.sub("", text).strip())[0]
-    forms = {(0, _fold(text)), (1, _fold(bare))}
+    forms = {(0, _whole(text)), (1, _fold(bare))}
     halves = re.findall(r"[\u4e00-\u9fff]+|[^\u4e00-\u9fff]+", _fold(bare))
     if len(halves) == 2 and re.search(r"[\s/]", bare):
         forms |= {(2, half) for half in halves}
@@ -123,6 +140,10 @@ def _split_unit(text: str) -> tuple[str, str]:
         return trailing[1], trailing[2]
     label, _, unit = text.partition("/")
     return (label, unit.strip()) if known_unit(unit) else (text, "")
+
+
+def _whole(text: str) -> str:
+    return _fold(text) + ("%" if "%" in text else "")
 
 
 @lru_cache(maxsize=4096)

@@ -9,7 +9,7 @@ from .cells import read_text
 from .dates import read_dates
 from .formats import open_grids
 from .grid import Cell, Grid
-from .headers import Header, find_header, header_unit
+from .headers import Header, find_header, header_unit, lookalikes
 from .numbers import read_numbers
 from .source import SourceColumn
 from .table import Column, Table, TableError, quote
@@ -36,7 +36,7 @@ def read_table(
     columns = _with_headers(columns, headers or {})
     header = find_header(_on_sheet(open_grids(data, name), sheet, name), columns, name)
     body = read_body(header, columns)
-    notes = body.notes + _repeated_headers(header, columns)
+    notes = body.notes + _passed_over(header)
 
     matched, units = {}, {}
     values: dict[str, list[Any]] = {}
@@ -85,16 +85,13 @@ def _on_sheet(grids: list[Grid], sheet: str | None, name: str) -> list[Grid]:
     return chosen
 
 
-def _repeated_headers(header: Header, columns: Mapping[str, Column]) -> list[str]:
-    """A note for each header that is there twice, unless the caller has reckoned with that."""
-    expected = {
-        header.cells[position]
-        for key, position in header.positions.items()
-        if columns[key].occurrence > 1
-    }
-    used = dict.fromkeys(header.cells[position] for position in header.positions.values())
+def _passed_over(header: Header) -> list[str]:
+    """A note for each unread column that could have been meant instead of one that was read."""
+    used = dict.fromkeys(header.positions.values())
     return [
-        f"{header.grid.title}: several columns are headed {quote(cell)}; the first was read."
-        for cell in used
-        if header.cells.count(cell) > 1 and cell not in expected
+        f"{header.grid.title}: read {quote(header.cells[position])} in column {position + 1}, "
+        f"not {quote(header.cells[other])} in column {other + 1}."
+        for position in used
+        for other in lookalikes(header, position)[:3]
+        if other not in used
     ]

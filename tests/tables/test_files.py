@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from datetime import date, timedelta
+from pathlib import Path
 
 import duckdb
 import openpyxl
@@ -106,6 +107,12 @@ def test_a_header_may_take_two_rows(header):
     assert (list(table.rows()), table.units) == (ROWS, {"height": "cm"})
 
 
+def test_a_choice_between_like_headers_is_in_the_notes():
+    table = read("Sales (%),Sales (USD)\n1,2\n", {"sales": Column(["sales"], "number")})
+    assert table.column("sales") == [2]
+    assert table.notes == ["f: read 'Sales (USD)' in column 2, not 'Sales (%)' in column 1."]
+
+
 def test_records_that_resemble_totals_or_remarks_are_kept():
     table = read(CLEAN + "Total Care,2024-01-01,1\nUnmeasured,,\n")
     assert table.column("name")[2:] == ["Total Care", "Unmeasured"]
@@ -190,7 +197,7 @@ def test_a_workbook_too_large_for_memory_is_refused(monkeypatch):
 
 def test_parquet_reads_like_csv(tmp_path):
     duckdb.sql(
-        "FROM (VALUES ('秦油', DATE '2024-01-25', 168.500), ('华油', DATE '2024-02-03', 170))"
+        "FROM (VALUES ('秦油', DATE '2024-01-25', 168.5::REAL), ('华油', DATE '2024-02-03', 170))"
         " t(名称, 日期, 株高)"
     ).write_parquet(str(tmp_path / "f"))
     assert list(read((tmp_path / "f").read_bytes()).rows()) == ROWS
@@ -206,3 +213,10 @@ def test_importing_the_reader_loads_no_file_library():
     code = "import sys, cardmesh.tables; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"duckdb", "python_calamine", "charset_normalizer"} & set(loaded)
+
+
+def test_the_documented_example_runs():
+    page = (Path(__file__).parents[2] / "docs" / "tables.md").read_text(encoding="utf-8")
+    example = {}
+    exec(page.split("```python")[1].split("```")[0], example)
+    assert example["table"].column("day") == [date(2024, 1, 25)]

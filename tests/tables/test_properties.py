@@ -61,6 +61,6 @@ def test_arbitrary_cells_are_read_or_refused_but_never_lost(cells):
     file = io.StringIO()
     csv.writer(file).writerows([["id", "v"], *(["x", cell] for cell in cells)])
     for kind in ("text", "number", "datetime"):
-        columns = {"v": Column(["v"], kind, required=False, strict=False)}
+        columns = {"id": Column(["id"]), "v": Column(["v"], kind, required=False, strict=False)}
         with suppress(TableError):
             assert len(read_table(file.getvalue().encode(), "f", columns)) == len(cells)
