@@ -27,9 +27,15 @@ class Intent:
     members: tuple[int, ...]
     """The places of its skills among the candidates."""
     workers: frozenset[str]
-    texts: tuple[str, ...]
+    examples: tuple[str, ...]
+    labels: tuple[str, ...] = ()
+    """The skill's name and description."""
     background: tuple[str, ...] = ()
     """Texts that give its vocabulary, but that no request resembles."""
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return self.labels + self.examples
 
 
 def intents_of(candidates: Sequence[Candidate]) -> list[Intent]:
@@ -37,7 +43,7 @@ def intents_of(candidates: Sequence[Candidate]) -> list[Intent]:
     owners: dict[str, dict[int, str]] = defaultdict(dict)
     for place, candidate in enumerate(candidates):
         for example in candidate.examples:
-            if wording := " ".join(token.stem for token in tokenize(example)):
+            if wording := _wording(example):
                 owners[wording][place] = example
 
     examples: dict[tuple[int, ...], list[str]] = defaultdict(list)
@@ -48,7 +54,8 @@ def intents_of(candidates: Sequence[Candidate]) -> list[Intent]:
         Intent(
             members=(place,),
             workers=frozenset({candidate.worker}),
-            texts=(f"{candidate.skill} {candidate.description}", *examples.pop((place,), ())),
+            examples=tuple(examples.pop((place,), ())),
+            labels=_labels(candidate),
             background=(" ; ".join(candidate.fields), candidate.worker_description),
         )
         for place, candidate in enumerate(candidates)
@@ -57,3 +64,14 @@ def intents_of(candidates: Sequence[Candidate]) -> list[Intent]:
         workers = frozenset(candidates[place].worker for place in members)
         intents.append(Intent(members, workers, tuple(shared)))
     return intents
+
+
+def _labels(candidate: Candidate) -> tuple[str, ...]:
+    if _wording(candidate.description) in ("", _wording(candidate.skill)):
+        return (candidate.skill,)
+    return (candidate.skill, candidate.description)
+
+
+def _wording(text: str) -> str:
+    """Equal for texts that differ only in case, punctuation, inflection or numbers."""
+    return " ".join(token.stem for token in tokenize(text))

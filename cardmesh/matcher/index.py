@@ -1,32 +1,36 @@
 """Scores a text against each of a team's intents.
 
 A score blends the text's TF-IDF cosine with the intent's centroid and with its nearest example,
-the share of the text that the intent has words for, and a linear model of the intent's worker,
-which pools the evidence of all that worker's skills.
+the share of the text that the intent has words for, and a linear model that tells it from the rest.
+In a large team that model is its worker's, which pools the evidence of all the worker's skills.
 """
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from cardmesh.matcher.candidates import Intent
 from cardmesh.matcher.meaning import Embeddings, Meanings
-from cardmesh.matcher.terms import Token, Vector, subjects, tokenize, weigh
+from cardmesh.matcher.terms import Kind, Token, Vector, names, subjects, tokenize, weigh
 from cardmesh.matcher.vectors import Postings, centroid, separator, unit
 
 _CENTROID_SHARE = 0.25
 _NEAREST_SHARE = 0.15
 _COVERAGE_SHARE = 0.1
-_WORKER_SHARE = 0.5
+_POOL_SHARE = 0.5
 _UNSEEN_WEIGHT = 1.3
+_TEAM_SUBJECT_WEIGHT = 0.5
 
 # Pairs are for a team of a few texts and for one of a thousand. With more texts, common words
 # become evidence, and an unrelated request scores higher by chance.
 _COMMON_WEIGHT = (0.3, 0.8)
-_FLOOR = (0.04, 0.2)
+_FLOOR = (0.035, 0.19)
 
+_SMALL_TEAM = 24
 _SAME_PHRASING = 0.5
+_FAMILIAR = 0.3
 _SAME_MEANING = 0.25
 
 
@@ -34,8 +38,10 @@ class Fit(NamedTuple):
     score: float
     nearest: float
     """The cosine with the intent's most similar text."""
+    familiar: float
+    """The share of the text's words, names and common words aside, that the intent knows."""
     on_topic: bool
-    """Whether the text shares more with the intent than grammar or a name."""
+    """Whether the text shares more with the intent than grammar or a stock name."""
 
 
 class Index:
@@ -43,6 +49,7 @@ class Index:
         texts = [[tokenize(text) for text in intent.texts] for intent in intents]
         background = [[tokenize(text) for text in intent.background] for intent in intents]
         size = sum(map(len, texts))
+        self.is_small = len(intents) <= _SMALL_TEAM
         self.floor = _for_size(_FLOOR, size)
         """The score below which a text is taken to be unrelated."""
         self._common_weight = _for_size(_COMMON_WEIGHT, size)
@@ -53,37 +60,45 @@ class Index:
         ]
         spread = Counter(term for vocabulary in self._vocabularies for term in vocabulary)
         self._rarity = {term: _rarity(count, len(intents)) for term, count in spread.items()}
-        self._everywhere = {term for term, count in spread.items() if count == len(intents) > 2}
+        # What every intent's examples mention and no description does is a stock name.
+        labels = (label for intent in intents for label in intent.labels)
+        described = {term for label in labels for term in weigh(tokenize(label), 1.0)}
+        everywhere = {term for term, count in spread.items() if count == len(intents) > 2}
+        self._stock = everywhere - described
+        self._rarity |= dict.fromkeys(everywhere & described, _TEAM_SUBJECT_WEIGHT)
         self._known = Postings([dict.fromkeys(terms, 1.0) for terms in self._vocabularies])
 
         vectors: list[Vector] = []
         centroids: list[Vector] = []
         self._spans: list[slice] = []
-        by_worker: dict[frozenset[str], set[int]] = {}
-        for intent, own, more in zip(intents, texts, background, strict=True):
+        pools = [intent.members if self.is_small else intent.workers for intent in intents]
+        pooled: dict[object, set[int]] = defaultdict(set)
+        for pool, own, more in zip(pools, texts, background, strict=True):
             start = len(vectors)
             vectors += map(self._vector, own)
             self._spans.append(slice(start, len(vectors)))
             vectors += (self._vector(tokens) for tokens in more if tokens)
             centroids.append(centroid(vectors[start:]))
-            by_worker.setdefault(intent.workers, set()).update(range(start, len(vectors)))
+            pooled[pool].update(range(start, len(vectors)))
         self._texts = Postings(vectors)
         self._centroids = Postings(centroids)
-        self._workers = Postings(
-            [separator(own, vectors, self._texts) for own in by_worker.values()]
-        )
-        self._worker_of = [list(by_worker).index(intent.workers) for intent in intents]
+        self._pools = Postings([separator(own, vectors, self._texts) for own in pooled.values()])
+        self._pool_of = [list(pooled).index(pool) for pool in pools]
         self._meanings = Meanings(intents, embeddings) if embeddings and intents else None
 
     def fits(self, text: str) -> list[Fit]:
         """How well `text` fits each intent, in order."""
         tokens = tokenize(text)
         query = self._vector(tokens)
-        topic = subjects(tokens) - self._everywhere
+        topic = subjects(tokens) - self._stock
+        words = [token for token in tokens if token.kind is not Kind.COMMON]
+        only_names = bool(words) and all(word.stem in self._stock for word in words)
+        ignored = self._stock | {name for name in names(text) if name not in self._rarity}
+        familiarity = self._familiarity([word for word in words if word.stem not in ignored])
         texts = self._texts.dot(query)
         centroids = self._centroids.dot(query)
         coverage = self._known.dot({term: weight**2 for term, weight in query.items()})
-        workers = self._workers.dot(query)
+        pools = self._pools.dot(query)
 
         fits = []
         for place, span in enumerate(self._spans):
@@ -92,16 +107,39 @@ class Index:
                 _CENTROID_SHARE * centroids[place]
                 + _NEAREST_SHARE * nearest
                 + _COVERAGE_SHARE * coverage[place]
-                + _WORKER_SHARE * max(workers[self._worker_of[place]], 0.0)
+                + _POOL_SHARE * max(pools[self._pool_of[place]], 0.0)
             )
-            on_topic = nearest >= _SAME_PHRASING or not topic.isdisjoint(self._vocabularies[place])
-            fits.append(Fit(score, nearest, on_topic))
+            on_topic = (
+                only_names
+                or nearest >= _SAME_PHRASING
+                or familiarity[place] >= _FAMILIAR
+                or not topic.isdisjoint(self._vocabularies[place])
+            )
+            fits.append(Fit(score, nearest, familiarity[place], on_topic))
         if self._meanings is None or not tokens:
             return fits
         return [
-            Fit((fit.score + meaning) / 2, fit.nearest, fit.on_topic or meaning >= _SAME_MEANING)
+            fit._replace(
+                score=(fit.score + meaning) / 2, on_topic=fit.on_topic or meaning >= _SAME_MEANING
+            )
             for fit, meaning in zip(fits, self._meanings.similarities(text), strict=True)
         ]
+
+    def unexplained(self, text: str, intents: Iterable[int]) -> list[str]:
+        """The runs of words in `text` that none of these intents has in its texts."""
+        known = set().union(*(self._vocabularies[intent] for intent in intents))
+        runs = groupby(tokenize(text), key=lambda t: None if t.stem in known else t.kind)
+        joints = {Kind.WORD: " ", Kind.CHARACTER: ""}
+        return [joints[kind].join(t.text for t in run) for kind, run in runs if kind in joints]
+
+    def _familiarity(self, words: list[Token]) -> list[float]:
+        """A word counts half by its stem and half by its spelling, so a typo still counts."""
+        shares: Vector = defaultdict(float)
+        for word in words:
+            shares[word.stem] += 0.5 / len(words)
+            for gram in (grams := word.spelling or (word.stem,)):
+                shares[gram] += 0.5 / len(words) / len(grams)
+        return self._known.dot(shares)
 
     def _vector(self, tokens: list[Token]) -> Vector:
         terms = weigh(tokens, self._common_weight)

@@ -21,6 +21,8 @@ _REFUSAL = re.compile(
          ) (?P<what>.+?) (?={_STOP}|\b(?:but|just|only)\b|只|$)""",
     re.I | re.X,
 )
+# "How do I print without margins?" is about margins.
+_HOW_WITHOUT = re.compile(r"\s*(?:how|can (?:i|we)|is it)\b[^,;.?]*\bwithout\b", re.I)
 _RESTRICTION = re.compile(
     rf"(?:\bonly\b|\bjust (?:need |want |give me )?the\b|只(?!是|有)|仅)(.+?)(?={_STOP}|$)"
     rf"|([^,;.，；。]+?)(?:\bonly|就行|就好|即可|就够)了?(?={_STOP}|$)",
@@ -58,6 +60,8 @@ def listed_items(request: str) -> list[str]:
 
 def split_refusals(request: str) -> tuple[str, list[str]]:
     """The request without phrases such as "no pictures", and what those phrases name."""
+    if _HOW_WITHOUT.match(request):
+        return request, []
     refused = [
         item
         for found in _REFUSAL.finditer(request)
@@ -71,12 +75,17 @@ def restrictions(request: str) -> list[str]:
     return [after or before for after, before in _RESTRICTION.findall(request)]
 
 
+def has_subject(text: str) -> bool:
+    """Whether a text is more than grammar, numbers, politeness and words about the answer."""
+    return any(t.kind is not Kind.COMMON and t.stem not in _MANNER for t in tokenize(text))
+
+
 def asks_for_something(clause: str) -> bool:
     """Whether a clause is an order or a question with a subject of its own.
 
     Greetings, context, and wishes about the answer ("explain it briefly") are not.
     """
-    if all(token.kind is Kind.COMMON or token.stem in _MANNER for token in tokenize(clause)):
+    if not has_subject(clause):
         return False
     clause = _LEAD_IN.sub("", clause).casefold()
     verb, _, rest = clause.partition(" ")

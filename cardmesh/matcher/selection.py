@@ -13,9 +13,12 @@ from cardmesh.matcher.meaning import Embeddings
 # this many times the score of any skill already chosen.
 _PART_FLOOR = 1.7
 _PART_LEAD = 1.5
+_FRAGMENT_SCORE = 0.42
 _SAME_AS_EXAMPLE = 0.9
-_SURE_SCORE = 0.3
-_SURE_LEAD = 1.3
+_OFF_TOPIC_FLOOR = 0.3
+_SURE_SCORE = 0.45
+_SURE_LEAD = 1.2
+_SURE_FAMILIAR = 0.55
 # What is asked stands at the start or the end of a long text; the middle is pasted material.
 _EDGE_CHARACTERS = 1000
 
@@ -76,10 +79,7 @@ class Matcher:
         matches = self._matches(chosen, fits)
         matches = [match for match in matches if match.candidate not in banned] or matches
 
-        unanswered = parts.clauses(wanted)
-        if matches:
-            unanswered = [text for text in unanswered if self._is_foreign(fits(text))]
-        uncovered = _asking(unanswered) if unanswered != [wanted] or not matches else ()
+        uncovered = self._uncovered(wanted, fits) if matches else _asking(parts.clauses(wanted))
         confident = bool(matches) and not uncovered and not refused and self._is_clear(chosen, fits)
         return Selection(tuple(matches), uncovered, confident)
 
@@ -90,14 +90,13 @@ class Matcher:
             return {overall: request}
 
         chosen = {} if overall is None else {overall: request}
-        pieces = dict.fromkeys(parts.clauses(request) + parts.listed_items(request))
+        clauses = parts.clauses(request)
+        pieces = list(dict.fromkeys(clauses + parts.listed_items(request)))
         for piece in pieces:
-            best = self._best(fits(piece), _PART_FLOOR)
-            if best is None:
-                continue
-            served = max((fits(piece)[intent].score for intent in chosen), default=0.0)
-            if fits(piece)[best].score > _PART_LEAD * served:
-                chosen[best] = piece
+            self._add_for(piece, chosen, fits, fragment=piece not in clauses)
+        if self._index.is_small:
+            for piece in self._index.unexplained(request, chosen):
+                self._add_for(piece, chosen, fits, fragment=True)
 
         if overall is not None and len(chosen) > 1:
             # The whole can resemble a skill that none of its parts asks for.
@@ -108,6 +107,22 @@ class Matcher:
             else:
                 del chosen[overall]
         return chosen
+
+    def _add_for(self, piece: str, chosen: dict[int, str], fits: _Scorer, fragment: bool) -> None:
+        """Adds the intent that a piece of the request asks for, unless a chosen one serves it.
+
+        A fragment of a clause says little, so it must fit well, and fit no other intent. In a
+        large team almost any word is some skill's, so there only whole clauses count.
+        """
+        best = self._best(fits(piece), _PART_FLOOR) if parts.has_subject(piece) else None
+        if best is None:
+            return
+        score = fits(piece)[best].score
+        if fragment and (score < _FRAGMENT_SCORE or not self._index.is_small):
+            return
+        rivals = range(len(self._intents)) if fragment else chosen
+        if all(score > _PART_LEAD * fits(piece)[rival].score for rival in rivals if rival != best):
+            chosen.setdefault(best, piece)
 
     def _narrowed(self, chosen: dict[int, str], request: str, fits: _Scorer) -> dict[int, str]:
         """With "only ...", the skills so named take the place of a set that includes them."""
@@ -123,20 +138,24 @@ class Matcher:
         """The intent that fits best, if it fits well enough."""
         best = _top(fits, range(len(fits)))
         fit = fits[best]
-        needed = floors * self._index.floor if fit.on_topic else _SURE_SCORE * floors
+        needed = floors * (self._index.floor if fit.on_topic else _OFF_TOPIC_FLOOR)
         return best if fit.score >= needed else None
 
     def _is_example(self, fits: list[Fit]) -> bool:
         return fits[_top(fits, range(len(fits)))].nearest >= _SAME_AS_EXAMPLE
 
-    def _is_foreign(self, fits: list[Fit]) -> bool:
-        return self._best(fits) is None
+    def _uncovered(self, request: str, fits: _Scorer) -> tuple[str, ...]:
+        if self._is_example(fits(request)):
+            return ()
+        return _asking([text for text in parts.clauses(request) if self._best(fits(text)) is None])
 
     def _is_clear(self, chosen: dict[int, str], fits: _Scorer) -> bool:
         for intent, text in chosen.items():
             score = fits(text)[intent].score
             rivals = (fit.score for other, fit in enumerate(fits(text)) if other not in chosen)
-            if score < _SURE_SCORE or score < _SURE_LEAD * max(rivals, default=0.0):
+            if score < max(_SURE_SCORE, _SURE_LEAD * max(rivals, default=0.0)):
+                return False
+            if fits(text)[intent].familiar < _SURE_FAMILIAR:
                 return False
         return True
 

@@ -25,6 +25,7 @@ _COMMON_CHINESE = sorted((w for w in COMMON_WORDS if not w.isascii()), key=len, 
 _TOKEN = re.compile(
     rf"{'|'.join(_COMMON_CHINESE)}|[{HAN}]|\d+(?:[.,:]\d+)*|[^\W\d_{HAN}]{{1,{_LONGEST_WORD}}}"
 )
+_NAME = re.compile(r"(?<=\w )[A-Z][a-z]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 
 
@@ -36,6 +37,7 @@ class Kind(Enum):
 
 class Token(NamedTuple):
     kind: Kind
+    text: str
     stem: str
     spelling: tuple[str, ...] = ()
     """Character n-grams, which let a misspelt or compound word match in part."""
@@ -50,15 +52,15 @@ def tokenize(text: str) -> list[Token]:
 @lru_cache(maxsize=10_000)
 def _token(word: str) -> Token:
     if word[0].isdigit():
-        return Token(Kind.COMMON, "0")
+        return Token(Kind.COMMON, word, "0")
     if word in COMMON_WORDS:
-        return Token(Kind.COMMON, word)
+        return Token(Kind.COMMON, word, word)
     if re.match(f"[{HAN}]", word):
-        return Token(Kind.CHARACTER, word)
+        return Token(Kind.CHARACTER, word, word)
     padded = f"<{word}>"
     grams = ("#" + padded[i : i + n] for n in (3, 4) for i in range(len(padded) - n + 1))
     # A stemmer keeps state, so threads cannot share one.
-    return Token(Kind.WORD, snowballstemmer.stemmer("english").stemWord(word), tuple(grams))
+    return Token(Kind.WORD, word, snowballstemmer.stemmer("english").stemWord(word), tuple(grams))
 
 
 def weigh(tokens: list[Token], common_weight: float) -> Vector:
@@ -73,6 +75,11 @@ def weigh(tokens: list[Token], common_weight: float) -> Vector:
         is_word = first.kind is second.kind is Kind.CHARACTER
         terms[f"{first.stem} {second.stem}"] = 1.0 if is_word else phrase
     return terms
+
+
+def names(text: str) -> set[str]:
+    """The stems of the words that are capitalised in mid-sentence."""
+    return {token.stem for token in tokenize(" ".join(_NAME.findall(text)))}
 
 
 def subjects(tokens: list[Token]) -> set[str]:

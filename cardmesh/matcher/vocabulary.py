@@ -19,6 +19,7 @@ _GRAMMAR = _words("""
     whats when where whether which while who whom whose why will with within would you your yours
     的 了 吗 呢 吧 啊 呀 哦 嗯 啦 嘛 么 我 你 您 他 她 它 们 是 在 有 和 与 及 把 给 个 这 那 就
     都 也 还 再 又 很 要 想 能 会 去 到 从 对 为 被 让 啥 哪 不 没 得 着 过 按 并 或 一 些 该 只
+    多 太
     什么 怎么 怎样 怎么样 怎么办 如何 多少 哪些 哪个 哪里 是否 是不是 有没有 能不能 能否 可以
     可不可以 一下 一个 一份 一些 一点 这个 那个 然后 以及 还有 另外 顺便 同时 并且 而且 关于
     应该 现在 为什么
