@@ -1,0 +1,212 @@
+"""Tracing each figure of a passage to a number in the data."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from cardmesh.checker.derivations import derive, wrong_way
+from cardmesh.checker.evidence import Evidence, Field, Quantity, describe
+from cardmesh.checker.figures import Figure
+from cardmesh.checker.findings import Fault, Ruling, Support
+from cardmesh.checker.reading import Reading
+from cardmesh.checker.subjects import Claim
+from cardmesh.checker.units import CURRENCIES, NONE, PERCENT, SECOND, is_known, ratio
+from cardmesh.checker.words import terms
+
+_CUES = {
+    "sum": re.compile(r"(?i)total|\bsum|combined|together|overall|\ball\b|[共总]|[合累]计"),
+    "mean": re.compile(r"(?i)averag|\bmean\b|\bavg\b|均"),
+}
+_COUNT = re.compile(r"(?i)\b(?:count|number|num)\b|数$|数量")
+_SHARE = re.compile(r"(?i)rate|ratio|share|percent|pct|change|growth|margin|[率比%幅]")
+
+
+class _Match(NamedTuple):
+    quantity: Quantity
+    derivation: str
+    unit_fits: bool
+
+
+def check_figures(
+    reading: Reading, request: Sequence[Figure], earlier: list[Quantity]
+) -> Iterator[Ruling]:
+    """Rules on each figure. `earlier` holds the numbers cited just before, and is brought up to date."""
+    matches = [_matches(figure, reading.evidence) for figure in reading.figures]
+    claims = [Claim(index, reading, matches) for index in range(len(matches))]
+    outcomes = [_trace(claim, found) for claim, found in zip(claims, matches, strict=True)]
+    stated = {
+        claim: outcome.quantity
+        for claim, outcome in zip(claims, outcomes, strict=True)
+        if isinstance(outcome, _Match)
+    }
+    for claim, outcome in zip(claims, outcomes, strict=True):
+        ruling: Fault | Support | None
+        if isinstance(outcome, _Match):
+            ruling = wrong_way(claim, stated) or Support(outcome.quantity.facts, outcome.derivation)
+        else:
+            derived = derive(claim, stated, earlier)
+            ruling = derived if isinstance(derived, Support) else _echo(claim, request)
+            ruling = ruling or outcome or derived
+        yield claim.figure.start, claim.figure.end, ruling or _unfounded(claim)
+    if stated:
+        earlier[:] = [*earlier, *stated.values()][-max(4, len(stated)) :]
+
+
+def _matches(figure: Figure, evidence: Evidence) -> dict[Field, list[_Match]]:
+    """The quantities that have the figure's value, however the passage describes it."""
+    low, high = figure.bounds()
+    found: dict[Field, list[_Match]] = {}
+    for unit in evidence.units:
+        factor = ratio(unit, figure.unit)
+        factors = [factor or 1]
+        if figure.unit == PERCENT and unit == NONE:
+            factors.append(100)
+        elif figure.unit == NONE and unit == PERCENT and figure.size < 1:
+            factors.append(0.01)
+        elif figure.unit.dimension == SECOND.dimension and not unit.dimension:
+            factors += [60] if figure.unit.factor == 1 else []
+        if figure.is_clock and factor:  # Hours and minutes, where the data has seconds.
+            factors.append(factor / 60)
+        for scale in factors:
+            bounds = (low, high) if scale == 1 else (low / scale, high / scale)
+            for quantity in evidence.between(unit, *bounds):
+                size = abs(quantity.value) * scale
+                is_exact = size == figure.size or math.isclose(size, figure.size, rel_tol=1e-14)
+                how = "rounded" if not is_exact else "" if scale == 1 else "converted"
+                if quantity.quote and not is_exact and figure.step >= 1 and not figure.hedge:
+                    continue
+                fits = factor is not None and (scale != 1 or _takes_unit(quantity, figure))
+                match = _Match(quantity, quantity.derivation or how, fits)
+                found.setdefault(quantity.field, []).append(match)
+    return found
+
+
+def _takes_unit(quantity: Quantity, figure: Figure) -> bool:
+    """Whether a number may be written in the figure's unit, when one of the two has none."""
+    held, written = quantity.field.unit, figure.unit
+    if held == PERCENT and written == NONE:
+        return not figure.noun or figure.step < 1
+    if held != NONE or written == NONE:
+        return True
+    if written == PERCENT and _SHARE.search(quantity.field.label):
+        return True
+    if quantity.quote or quantity.derivation == "count" or _COUNT.search(quantity.field.label):
+        return written != PERCENT and written.dimension in ("time", "month", "pieces")
+    # An author who labels a field would have given it its unit too.
+    return not (quantity.fact.mark.label and is_known(written) and written != PERCENT) or bool(
+        written.dimension in ("time", "month", "pieces")
+    )
+
+
+def _trace(claim: Claim, found: dict[Field, list[_Match]]) -> _Match | Fault | None:
+    """The best match that the passage does not contradict, else what is wrong with the best."""
+    ranked = sorted(
+        (match for matches in found.values() for match in matches if _is_meant(claim, match)),
+        key=lambda match: (
+            -claim.fit(match.quantity.field),
+            not match.unit_fits,
+            bool(match.derivation),
+            bool(match.quantity.quote),
+        ),
+    )
+    first: Fault | None = None
+    for match in ranked:
+        quantity = match.quantity
+        fault = (
+            _wrong_unit(claim, match) or claim.objection(quantity) or _wrong_sign(claim, quantity)
+        )
+        if not fault:
+            # A number that the passage names, and misstates, is not excused by an unnamed twin.
+            is_twin = claim.fit(quantity.field) < claim.fit(ranked[0].quantity.field) == 1
+            return first if is_twin and first and first.kind in ("unit", "direction") else match
+        first = first or fault
+    return first
+
+
+def _is_meant(claim: Claim, match: _Match) -> bool:
+    """Whether the passage gives any sign of meaning a number that the data does not state."""
+    how = match.quantity.derivation
+    if how == "count":
+        is_exact = match.quantity.value == claim.figure.size or bool(claim.figure.hedge)
+        is_named = claim.figure.noun or claim.figure.unit != NONE or claim.fit(match.quantity.field)
+        return is_exact and match.unit_fits and bool(is_named)
+    if how:
+        return bool(_CUES[how].search(claim.reading.text))
+    return match.unit_fits or not match.derivation or claim.fit(match.quantity.field) == 1
+
+
+def _wrong_unit(claim: Claim, match: _Match) -> Fault | None:
+    field, fact, unit = match.quantity.field, match.quantity.fact, claim.figure.unit
+    fits = match.unit_fits
+    if fits and field.unit == NONE and unit not in (NONE, PERCENT) and not claim.figure.is_clock:
+        # The data gives no unit, so the label must allow this one.
+        word = terms(re.sub(r"[\d.,]+", " ", claim.written))
+        is_allowed = word & (field.terms | terms(" | ".join([*fact.about, fact.label])))
+        is_elsewhere = any(term in claim.evidence.by_term for term in word)
+        is_tally = match.quantity.derivation == "count" or _COUNT.search(field.label)
+        is_plural = isinstance(fact.value, int) and field.label.endswith("s")
+        is_unnamed = not field.terms & claim.reading.terms and unit.dimension not in CURRENCIES
+        if not is_allowed and unit != SECOND and not match.quantity.quote:
+            is_marked = fact.mark.label and unit.dimension != "pieces"
+            is_period = match.quantity.derivation == "count" and claim.evidence.dates_of(fact)
+            fits = bool(is_period) or not (
+                is_marked
+                or (is_elsewhere and (is_tally or is_plural or is_unnamed))
+                or (is_tally and unit.dimension != "pieces")
+                or (is_unnamed and (is_tally or is_plural))
+            )
+    if fits:
+        return None
+    source = describe(fact) if not match.quantity.derivation else f'a count of "{field.label}"'
+    return Fault("unit", f"{claim.written} has the wrong unit; the data has {source}.")
+
+
+def _wrong_sign(claim: Claim, quantity: Quantity) -> Fault | None:
+    figure = claim.figure
+    if not quantity.value:
+        return None
+    held = claim.evidence.direction_of(quantity)
+    if figure.sign:
+        is_wrong = (figure.sign < 0) != (quantity.value < 0) and figure.sign != held
+    elif figure.direction:
+        # A bare percentage that something "fell by" is a change, and a positive one is a rise.
+        is_wrong = figure.direction != (held or (figure.unit == PERCENT) or figure.direction)
+    else:
+        is_wrong = quantity.value < 0 and not re.search(r"(?i)minus|negative|零下", claim.lead)
+    if not is_wrong:
+        return None
+    way = "negative, or a fall" if held < 0 else "positive, or a rise"
+    return Fault(
+        "direction", f"{claim.written} goes the wrong way: {describe(quantity.fact)} is {way}."
+    )
+
+
+def _echo(claim: Claim, request: Sequence[Figure]) -> Support | None:
+    """A period or rank that the request set, or a place in a list: neither is a result."""
+    figure = claim.figure
+    for asked in request:
+        is_period = asked.unit.dimension in ("time", "month") and asked.unit == figure.unit
+        is_result = any(
+            ratio(field.unit, figure.unit) and field.unit != NONE for field in claim.named_fields
+        )
+        if asked.size == figure.size and (
+            (is_period and not is_result) or (asked.is_rank and figure.is_rank)
+        ):
+            return Support((), "request")
+    cell = claim.reading.passage.cell_at(figure.start)
+    is_numbering = cell and re.fullmatch(r"(?i)#|no\.?|rank|序号|排名", cell.header)
+    if (figure.is_rank or is_numbering) and figure.size >= 1 and figure.step == 1:
+        for (*_, kind), field in claim.evidence.fields.items():
+            for quantity in field.quantities if kind == "count" else ():
+                if figure.size <= quantity.value:
+                    return Support((quantity.facts[int(figure.size) - 1],), "position")
+    return None
+
+
+def _unfounded(claim: Claim) -> Fault:
+    message = f"{claim.written} is not in the data, and does not follow from it."
+    for field in claim.named_fields[:1]:
+        if len(field.quantities) == 1 and not field.quantities[0].derivation:
+            message += f" The data has {describe(field.quantities[0].fact)}."
+    return Fault("figure", message)

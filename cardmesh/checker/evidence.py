@@ -1,0 +1,281 @@
+"""The facts, indexed by what a text can say of them: numbers, dates, names and labels."""
+
+import math
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from statistics import fmean
+
+from cardmesh.checker.dates import When, dates_in, year
+from cardmesh.checker.directions import leaning, names_a_change
+from cardmesh.checker.embedded import unpacked
+from cardmesh.checker.figures import Figure, figures_in
+from cardmesh.checker.units import NONE, Unit, unit_in_label, unit_of
+from cardmesh.checker.words import Phrases, blank, label_terms, narrow, phrase, terms
+from cardmesh.facts import Fact
+from cardmesh.language import localize
+
+Phrase = tuple[str, ...]
+
+_INDEX = re.compile(r"/\d+(?=/|$)")
+_YEAR_LABEL = re.compile(r"\b(?:year|date|season|time|period|born|founded)\b|年[份度]?$|日期", re.I)
+_NUMERAL = re.compile(r"[\d零一二两三四五六七八九十]|[a-z] [a-z]", re.I)
+
+
+@dataclass(eq=False)
+class Field:
+    """The numbers that share a label and a unit, and differ in what they are about."""
+
+    label: str
+    unit: Unit
+    terms: frozenset[str]
+    quantities: list["Quantity"] = field(default_factory=list)
+
+    @cached_property
+    def rows(self) -> dict[Phrase, set[int]]:
+        """Each name that the field's numbers are about, and its places in their `about`."""
+        rows = defaultdict(set)
+        for about in {quantity.fact.about for quantity in self.quantities}:
+            for place, name in enumerate(about):
+                rows[phrase(name)].add(place)
+        return dict(rows)
+
+
+@dataclass(eq=False, slots=True)
+class Quantity:
+    """A number that a text may state."""
+
+    value: float
+    field: Field
+    facts: tuple[Fact, ...]
+    derivation: str = ""
+    quote: Figure | None = None
+    """How it is written, if it is one of the figures within a longer string."""
+
+    @property
+    def fact(self) -> Fact:
+        return self.facts[0]
+
+
+class Evidence:
+    """Everything that one set of facts can vouch for."""
+
+    def __init__(self, facts: Iterable[Fact]) -> None:
+        self.facts: list[Fact] = []
+        self.sources: dict[int, Fact] = {}
+        """By `id`, the given fact that each fact found inside a string came from."""
+        for fact in facts:
+            for inner in unpacked(fact):
+                self.facts.append(inner)
+                self.sources[id(inner)] = fact
+        self.own_units = frozenset(fact.unit for fact in self.facts if fact.unit)
+        self.fields: dict[tuple[str, Unit, int, str], Field] = {}
+        self.strings: dict[Phrase, list[Fact]] = defaultdict(list)
+        """The facts that each phrase is the value of."""
+        self.captions: dict[Phrase, Fact] = {}
+        """Labels and row names, each with a fact that bears it."""
+        self.dates: dict[When, list[Fact]] = defaultdict(list)
+        self._row_dates: dict[tuple[str, str], list[When]] = defaultdict(list)
+        self._row_strings: dict[tuple[str, str], list[Fact]] = defaultdict(list)
+        seen: set[str] = set()
+        for fact in self.facts:
+            self._add(fact)
+            for caption in (fact.label, fact.unit, *fact.about):
+                if caption not in seen:
+                    seen.add(caption)
+                    self._add_caption(caption, fact)
+        self._add_aggregates()
+        self.phrases = Phrases([*self.strings, *self.captions])
+        self.by_term: dict[str, list[Field]] = defaultdict(list)
+        self._by_unit: dict[Unit, list[Quantity]] = defaultdict(list)
+        for (*_, kind), group in self.fields.items():
+            self._by_unit[group.unit] += group.quantities
+            for term in group.terms if kind in ("", "count") else ():
+                self.by_term[term].append(group)
+        for quantities in self._by_unit.values():
+            quantities.sort(key=_size)
+
+    @property
+    def units(self) -> Iterable[Unit]:
+        return self._by_unit.keys()
+
+    def between(self, unit: Unit, low: float, high: float) -> list[Quantity]:
+        """The quantities in `unit` whose size, sign apart, is from `low` to `high`."""
+        held = self._by_unit[unit]
+        return held[bisect_left(held, low, key=_size) : bisect_right(held, high, key=_size)]
+
+    def dates_of(self, fact: Fact) -> list[When]:
+        """The dates of the row that `fact` is in."""
+        named = [when for name in (*fact.about, fact.label) for when in _dates_named(name)]
+        return list(dict.fromkeys([*self._row_dates.get(row_of(fact), ()), *named]))
+
+    def strings_beside(self, fact: Fact) -> Sequence[Fact]:
+        return self._row_strings.get(row_of(fact), ())
+
+    def direction_of(self, quantity: Quantity) -> int:
+        """1 for a rise, -1 for a fall or any negative number, and 0 where the data does not say."""
+        if quantity.value <= 0:
+            return -1 if quantity.value else 0
+        if quantity.quote:
+            return quantity.quote.sign or quantity.quote.direction
+        for other in self.strings_beside(quantity.fact):
+            if len(phrase(other.text)) <= 2 and (said := leaning(str(other.value))):
+                is_about_it = re.search("direction|trend|方向|趋势", other.pointer + other.label)
+                if is_about_it and names_a_change(quantity.field.label + " " + other.label):
+                    return said
+        return leaning(quantity.field.label) or int(names_a_change(quantity.field.label))
+
+    @cached_property
+    def vocabulary(self) -> dict[str, Fact]:
+        """Every word in the data, with a fact that holds it."""
+        words = {word: fact for key, fact in self.captions.items() for word in key}
+        return words | {word: facts[0] for key, facts in self.strings.items() for word in key}
+
+    @cached_property
+    def running_text(self) -> str:
+        """Every string, a line each, in which to look for a quotation."""
+        return "".join(f" {' '.join(key)} \n" for key in self.strings)
+
+    def _field(self, fact: Fact, unit: Unit, kind: str = "", label: str | None = None) -> Field:
+        label = fact.label if label is None else label
+        key = (label, unit, len(fact.about), kind)
+        if key not in self.fields:
+            own = label_terms(label)
+            if unit != NONE and unit_in_label(label) == unit:  # `distance km` is called `distance`.
+                own = label_terms(label.rpartition(" ")[0]) if label[-1] != ")" else own
+            self.fields[key] = Field(label, unit, own or label_terms(label))
+        return self.fields[key]
+
+    def _add_quantity(
+        self, value: float, group: Field, *facts: Fact, how: str = "", quote: Figure | None = None
+    ) -> None:
+        if abs(value) < 1e200:  # Which NaN is not.
+            group.quantities.append(Quantity(value, group, facts, how, quote))
+
+    def _add(self, fact: Fact) -> None:
+        value = fact.value
+        if isinstance(value, str):
+            self._row_strings[row_of(fact)].append(fact)
+            for text in dict.fromkeys(filter(None, (fact.text, value))):
+                self._add_string(text, fact)
+        elif isinstance(value, int | float) and not isinstance(value, bool):
+            if type(value) is int and 1000 <= value < 2200 and _YEAR_LABEL.search(fact.label):
+                self.dates[year(value)].append(fact)
+                self._row_dates[row_of(fact)].append(year(value))
+                if not fact.unit:
+                    return
+            unit = unit_of(fact.unit) if fact.unit else unit_in_label(fact.label)
+            self._add_quantity(value, self._field(fact, unit), fact)
+        if fact.mark.values and not isinstance(value, str):
+            self._add_string(fact.text, fact)
+
+    def _add_string(self, text: str, fact: Fact) -> None:
+        dates, figures, rest = _scan(text, self.own_units)
+        for when in dates:
+            self.dates[when].append(fact)
+        if not rest or (dates and len(rest) <= 2):
+            self._row_dates[row_of(fact)] += dates
+        else:
+            self.strings[phrase(text)].append(fact)
+        for figure in figures:
+            value = figure.size * (figure.sign or 1)
+            if not rest and len(figures) == 1:
+                unit = figure.unit if figure.unit != NONE else unit_of(fact.unit)
+                unit = unit._replace(per=unit.per or unit_of(fact.unit).per)
+                self._add_quantity(value, self._field(fact, unit), fact)
+            else:
+                group = self._field(fact, figure.unit, "quoted")
+                self._add_quantity(value, group, fact, quote=figure)
+
+    def _add_caption(self, text: str, fact: Fact) -> None:
+        dates, figures, rest = _scan(text, self.own_units)
+        for when in dates:
+            if when not in self.dates:
+                self.dates[when].append(fact)
+        if rest:
+            self.captions[phrase(text)] = fact
+        if text in (fact.label, fact.unit):
+            for figure in figures:
+                group = self._field(fact, figure.unit, "quoted")
+                self._add_quantity(figure.size, group, fact, quote=figure)
+
+    def _add_aggregates(self) -> None:
+        """The length of each list, and the sum and mean of each of its columns."""
+        for group in [group for key, group in self.fields.items() if not key[-1]]:
+            columns = defaultdict(list)
+            for quantity in group.quantities if len(group.quantities) > 1 else ():
+                fact = quantity.fact
+                columns[fact.task_id, _INDEX.sub("/*", fact.pointer)].append(quantity)
+            for column in columns.values():
+                if len(column) > 1:
+                    values = [quantity.value for quantity in column]
+                    facts = [quantity.fact for quantity in column]
+                    for how, value in (("sum", math.fsum(values)), ("mean", fmean(values))):
+                        whole = self._field(facts[0], group.unit, how)
+                        self._add_quantity(value, whole, *facts, how=how)
+        lists: dict[tuple[str, str], dict[str, Fact]] = defaultdict(dict)
+        for fact in self.facts:
+            for index in _INDEX.finditer(fact.pointer):
+                lists[fact.task_id, fact.pointer[: index.start()]].setdefault(index[0], fact)
+        for (_, pointer), items in lists.items():
+            first = next(iter(items.values()))
+            label = _list_label(pointer, first)
+            group = self._field(first, NONE, "count", label)
+            self._add_quantity(len(items), group, *items.values(), how="count")
+
+
+def row_of(fact: Fact) -> tuple[str, str]:
+    return fact.task_id, fact.pointer.rpartition("/")[0]
+
+
+def describe(fact: Fact) -> str:
+    """A fact in a few words, for a message."""
+    name = " / ".join(filter(None, (*fact.about[-2:], fact.label))) or "the value"
+    return f"{name} = {(fact.text or str(fact.value))[:80]} {fact.unit}".strip()
+
+
+def choices_of(fact: Fact) -> dict[str, list[str]]:
+    """The other values that `fact`'s mark lists, each with the ways that it reads."""
+    own = str(fact.value).lower() if isinstance(fact.value, bool) else str(fact.value)
+    return {
+        value: [localize(text, language) for language in ("en", "zh")]
+        for value, text in fact.mark.values.items()
+        if value != own
+    }
+
+
+def _list_label(pointer: str, first: Fact) -> str:
+    if first.pointer.count("/") == pointer.count("/") + 1:
+        return first.label
+    key = pointer.rpartition("/")[2]
+    named = [name for name in first.about if terms(name) & terms(key)]
+    return (named or first.about[:1] or [key])[0] if not key.isdigit() and key else ""
+
+
+def _size(quantity: Quantity) -> float:
+    return abs(quantity.value)
+
+
+@lru_cache(maxsize=4096)
+def _dates_named(name: str) -> list[When]:
+    dates, _, rest = _scan(name, frozenset())
+    return dates if len(rest) <= 2 else []
+
+
+@lru_cache(maxsize=1024)
+def _scan(text: str, own_units: frozenset[str]) -> tuple[list[When], list[Figure], Phrase]:
+    """The dates and figures in a string, and the words that are neither."""
+    text = narrow(text)
+    if not _NUMERAL.search(text):
+        return [], [], phrase(text)
+    dates = dates_in(text)
+    sure = blank(text, ((d.start, d.end) for d in dates if not d.is_bare))
+    figures = figures_in(sure, own_units)
+    spans: Iterator[Figure] = (f for f in figures if re.search(r"\d", text[f.start : f.end]))
+    rest = phrase(blank(sure, ((f.start, f.end) for f in spans)))
+    if rest:  # The digits in a code such as `A17` are no figure.
+        figures = [f for f in figures if not re.match("[A-SU-Za-z]", text[f.start - 1 : f.start])]
+    return [when for date in dates for when in date.readings], figures, rest

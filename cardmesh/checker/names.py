@@ -1,0 +1,168 @@
+"""Tracing the names and dates of a passage."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from cardmesh.checker.dates import When, dates_in
+from cardmesh.checker.evidence import Evidence
+from cardmesh.checker.figures import Figure, figures_in
+from cardmesh.checker.findings import Fault, Ruling, Support
+from cardmesh.checker.reading import Reading
+from cardmesh.checker.words import HAN, Phrases, blank, fold, narrow, phrase, stem, tokens
+
+_WORD = re.compile(rf"[^\W\d_{HAN}]+")
+_OPENING = re.compile(r"(?:^|[:|(\"'.!?—–]|\s-)\s*$")
+_LEAD_IN = re.compile(r"[^:|]{1,40}:")
+_ORDINARY = re.compile(
+    r"I|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[A-Z]{1,3}s?"
+    r"|JSON|HTML|PPTX|XLSX|Excel|PowerPoint|Markdown|Celsius|Fahrenheit"
+    r"|English|French|Dutch|Greek|Swiss|[A-Z][a-z]+(?:ish|ese)"
+)
+_HAN_NAME = re.compile(
+    rf"《([^《》]{{1,40}})》|((?:(?![的了在于是和与及为从到对向由该本各全个这那每城上超省市县])[{HAN}]){{2}}"
+    r"(?:省(?![时力钱份略去])|市(?![场值面])|县|公司|大学|集团|研究所|科院|医院|银行))"
+)
+_NUMBERED_NAME = re.compile(rf"(?:[{HAN}]{{2}}|[A-Z][A-Za-z]*[ -]?|[a-z]+)\d+[A-Za-z\d号]*")
+
+
+class Request:
+    """What a report may repeat from the user's request."""
+
+    def __init__(self, text: str) -> None:
+        self.text = narrow(text)
+        self.words = frozenset(phrase(text))
+        mentions = dates_in(self.text)
+        self.dates = [when for date in mentions for when in date.readings]
+        self._undated = blank(self.text, (date[:2] for date in mentions if not date.is_bare))
+
+    @cached_property
+    def figures(self) -> list[Figure]:
+        return figures_in(self._undated)
+
+    def names(self, evidence: Evidence) -> Phrases:
+        """Its names with digits in them, which are not to be read as figures."""
+        measures = [(f.start, f.end) for f in self.figures if f.unit.dimension]
+        text = blank(self._undated, measures)
+        labels = {word for key in evidence.captions for word in key}
+        found = (phrase(name[0]) for name in _NUMBERED_NAME.finditer(text))
+        # A label and a number, or a verb and a number, is a claim and not a name.
+        return Phrases(
+            key
+            for key in found
+            if not labels.issuperset(key[:-1]) and key[-2] not in "是为达有了约到"
+        )
+
+
+def check_dates(reading: Reading, request: Request) -> Iterator[Ruling]:
+    for date in reading.dates:
+        yield (
+            date.start,
+            date.end,
+            _trace_date(date.readings, reading, request)
+            or Fault("date", f"The data has no date {reading.text[date.start : date.end]}."),
+        )
+
+
+def _trace_date(readings: tuple[When, ...], reading: Reading, request: Request) -> Support | None:
+    known = reading.evidence.dates
+    for when in readings:
+        held = when if when in known else next(filter(when.holds, known), None)
+        if held:
+            return Support(tuple(known[held][:1]))
+    if any(when.holds(asked) for when in readings for asked in request.dates):
+        return Support((), "request")
+    return None
+
+
+def check_names(reading: Reading, request: Request) -> Iterator[Ruling]:
+    evidence, text = reading.evidence, reading.text
+    for mention in reading.mentions:
+        if facts := evidence.strings.get(mention.key):
+            if len(mention.key) > 1 or len(mention.key[0]) > 2 or text[mention.start].isupper():
+                yield mention.start, mention.end, Support(tuple(facts[:1]))
+        elif re.search(r"\d", text[mention.start : mention.end]):
+            yield mention.start, mention.end, Support((evidence.captions[mention.key],), "label")
+    for echo in reading.echoes:
+        yield echo.start, echo.end, Support((), "request")
+    taken = [*reading.mentions, *reading.echoes, *reading.dates]
+    rest = blank(
+        text, [*(span[:2] for span in taken), *((f.start, f.end) for f in reading.figures)]
+    )
+    for start, end in [*reading.codes, *_proper_names(blank(rest, reading.codes), reading)]:
+        yield start, end, _trace_name(text[start:end], evidence, request)
+
+
+def _proper_names(text: str, reading: Reading) -> Iterator[tuple[int, int]]:
+    for name in _HAN_NAME.finditer(text):
+        yield name.span(1 if name[1] else 2)
+    if reading.passage.is_title:  # Every word of a title may have a capital.
+        return
+    lead_in = _LEAD_IN.match(text)
+    run: list[re.Match[str]] = []
+    for word in _WORD.finditer(text, lead_in.end() if lead_in else 0):
+        if not word[0][0].isupper() or _ORDINARY.fullmatch(word[0]):
+            continue
+        if _OPENING.search(text[max(0, word.start() - 4) : word.start()]):
+            continue
+        if run and text[run[-1].end() : word.start()] != " ":
+            yield run[0].start(), run[-1].end()
+            run = []
+        run.append(word)
+    if run:
+        yield run[0].start(), run[-1].end()
+
+
+def _trace_name(name: str, evidence: Evidence, request: Request) -> Fault | Support:
+    key = phrase(name)
+    if not name.isascii() or re.search(r"\d", name):
+        for part in (key, key[:2]) if re.match(f"[{HAN}]", name) else (key,):
+            if support := quotation(part, evidence):
+                return support
+            if f" {' '.join(part)} " in f" {' '.join(phrase(request.text))} ":
+                return Support((), "request")
+        if re.search(rf"[\d{HAN}]", name):
+            return Fault("name", f'"{name}" is nowhere in the data.')
+    sources = [
+        _source(word.text, evidence) for word in tokens(name) if word.text not in request.words
+    ]
+    if None in sources:
+        return Fault("name", f'"{name}" is nowhere in the data.')
+    facts = tuple(
+        {id(f): f for f in (evidence.vocabulary[word] for word in sources if word)}.values()
+    )
+    return Support(facts, "" if facts else "request")
+
+
+def _source(word: str, evidence: Evidence) -> str | None:
+    """The word in the data that `word` is a form of, as `Indian` is of `India`."""
+    if fold(word) in evidence.vocabulary:
+        return word
+    root = re.sub(r"(?<=....)(?:ian|an|n|i|ic)$", "", stem(word))
+    if len(root) < 4:
+        return next((known for known in evidence.vocabulary if stem(known) == root), None)
+    return next(
+        (k for k in evidence.vocabulary if k.startswith(root) and len(k) <= len(root) + 3), None
+    )
+
+
+def quotation(key: tuple[str, ...], evidence: Evidence) -> Support | None:
+    """The string in the data that holds these words in this order."""
+    text = evidence.running_text
+    at = text.find(f" {' '.join(key)} ")
+    if at < 0:
+        return (
+            next(
+                (
+                    Support((fact,), "label")
+                    for k, fact in evidence.captions.items()
+                    if " ".join(key) in " ".join(k)
+                ),
+                None,
+            )
+            if len(key) < 6
+            else None
+        )
+    line = text[text.rfind("\n", 0, at) + 1 : text.index("\n", at)]
+    facts = evidence.strings.get(tuple(line[1:-1].split(" ")))
+    return Support(tuple(facts[:1])) if facts else None

@@ -1,0 +1,147 @@
+"""One passage read against the evidence: what it mentions, and what each figure is said of."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from cardmesh.checker.dates import DateMention, dates_in
+from cardmesh.checker.evidence import Evidence, Phrase
+from cardmesh.checker.figures import Figure, figures_in
+from cardmesh.checker.prose import Passage
+from cardmesh.checker.units import NONE, unit_in_label
+from cardmesh.checker.words import Phrases, blank, phrase, terms
+
+CLAUSE_END = re.compile(r"[,;，；。、|]|\b(?:and|but|while|whereas|with|before|after|then)\b")
+
+_CODE = re.compile(
+    r"https?://\S+|(?<![A-Za-z\d])(?!(?:USD|GBP|EUR|CNY|RMB|[Tx])\d)[A-Za-z]+-?\d[A-Za-z\d]*"
+)
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    key: Phrase
+
+
+class Reading:
+    """The names, dates and figures of a passage. No character belongs to two of them."""
+
+    def __init__(self, passage: Passage, evidence: Evidence, asked: Phrases) -> None:
+        self.passage = passage
+        self.evidence = evidence
+        self.text = text = passage.text
+        dates = dates_in(text)
+        sure = [date for date in dates if not date.is_bare]
+        numbers = figures_in(blank(text, (date[:2] for date in sure)), evidence.own_units)
+        wholes = [*(date[:2] for date in sure), *((f.start, f.end) for f in numbers)]
+        self.mentions = [
+            Mention(*found)
+            for found in evidence.phrases.find(text)
+            if not self._cuts(found[0], found[1], wholes)
+        ]
+        text = blank(text, (m[:2] for m in self.mentions if self._holds_numbers(m, wholes)))
+        self.echoes = [Mention(*found) for found in asked.find(text)]
+        """Names with digits in them that only the request holds."""
+        text = blank(text, (echo[:2] for echo in self.echoes))
+        self.dates = [date for date in dates_in(text) if not self._is_figure(date, numbers)]
+        text = blank(text, (date[:2] for date in self.dates))
+        self.codes = [code.span() for code in _CODE.finditer(text) if not _is_worded(code[0])]
+        self.figures = figures_in(blank(text, self.codes), evidence.own_units)
+        for index, figure in enumerate(self.figures):
+            cell = passage.cell_at(figure.start)
+            if cell and figure.unit == NONE:
+                in_header = unit_in_label(cell.header) if cell.header.endswith(")") else NONE
+                self.figures[index] = replace(figure, unit=in_header)
+        self.subjects = sorted([*self.mentions, *self._numbered_rows()])
+        """The mentions, and the figures that name a row, as `3` does under the header `Week`."""
+
+    def lead(self, figure: Figure) -> str:
+        """The words that introduce `figure`: those of its clause since the figure before it."""
+        start = max((f.end for f in self.figures if f.end <= figure.start), default=0)
+        if cell := self.passage.cell_at(figure.start):
+            first = self.passage.cells[0]
+            stub = "" if cell is first else self.text[first.start : first.end]
+            own = self.text[max(start, cell.start) : figure.start]
+            return f"{stub} | {cell.header} | {own}" if start <= cell.start else own
+        gap = self.text[start : figure.start]
+        # A label may have an "and" or a comma of its own.
+        masked = blank(
+            gap, ((m.start - start, m.end - start) for m in self.within(start, figure.start))
+        )
+        cuts = [0, *(cut.end() for cut in CLAUSE_END.finditer(masked))]
+        return gap[cuts[-1] :]
+
+    def trail(self, figure: Figure) -> str:
+        """The rest of `figure`'s clause, unless that introduces another figure."""
+        end = min((f.start for f in self.figures if f.start >= figure.end), default=None)
+        gap = self.text[figure.end : end]
+        cut = CLAUSE_END.search(gap)
+        return gap[: cut.start()] if cut else gap if end is None else figure.noun
+
+    def within(self, start: int, end: int) -> list[Mention]:
+        return [m for m in self.mentions if start <= m.start and m.end <= end]
+
+    def above(self, figure: Figure) -> list[str]:
+        """The header, list items and headings that `figure` stands under, nearest first."""
+        cell = self.passage.cell_at(figure.start)
+        return [*([cell.header] if cell else []), *self.passage.context]
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms(" | ".join([self.text, *(cell.header for cell in self.passage.cells)]))
+
+    @cached_property
+    def ranges(self) -> list[tuple[DateMention, DateMention]]:
+        """The pairs of dates that are the two ends of a period."""
+        return [
+            (first, last)
+            for first, last in pairwise(self.dates)
+            if re.fullmatch(
+                r",?\s?(?:[-–—~至到]|to|and|through|until)\s?(?:the |early |late |mid-)*",
+                self.text[first.end : last.start],
+            )
+        ]
+
+    def _cuts(self, start: int, end: int, wholes: list[tuple[int, int]]) -> bool:
+        """Whether a span is only a part of a figure or date, as `1,2` is of `1,200`."""
+        return any(
+            (left < start < right or left < end < right)
+            and re.search(
+                r"\d", self.text[max(left, start) : min(right, end)] + self.text[end:right]
+            )
+            for left, right in wholes
+        ) or any(left < start and end <= right for left, right in wholes)
+
+    def _holds_numbers(self, mention: Mention, wholes: list[tuple[int, int]]) -> bool:
+        return any(left < mention.end and mention.start < right for left, right in wholes)
+
+    def _is_figure(self, date: DateMention, numbers: list[Figure]) -> bool:
+        """Whether four digits are a quantity and not a year."""
+        if not date.is_bare:
+            return False
+        figure = next((f for f in numbers if f.start <= date.start < f.end), None)
+        if figure and (figure.unit != NONE or figure.sign or figure.end > date.end):
+            return True
+        if any(date.readings[0].holds(when) for when in self.evidence.dates):
+            return False
+        return not re.search(r"(?i)\b(?:in|since|year|until)\s$", self.text[: date.start])
+
+    def _numbered_rows(self) -> Iterator[Mention]:
+        for figure in self.figures:
+            cell = self.passage.cell_at(figure.start)
+            number = phrase(self.text[figure.start : figure.end])
+            keys = [(*phrase(cell.header), *number)] if cell else []
+            if figure.is_rank:  # 第3周
+                keys += [(*number[1:], *tail, *number[:1]) for tail in ((), ("次",))]
+            for key in keys:
+                if key in self.evidence.captions:
+                    yield Mention(figure.start, figure.end, key)
+
+
+def _is_worded(code: str) -> bool:
+    """Whether letters and digits are a word and a figure, as in `top-3` and `mid-2022`."""
+    return bool(re.match(r"[a-z]{2,}-\d|[Tt]op", code))
