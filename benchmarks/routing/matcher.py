@@ -147,7 +147,6 @@ def bfcl(folder: Path, half: str) -> None:
     show("one: exactly that function selected", (workers(c) == wanted for c, wanted, _ in one))
     show_sets("several", [(workers(c), wanted) for c, wanted, _ in results["parallel_multiple"]])
     show("none: abstains", (not c.matches for c, _, _ in results["irrelevance"]))
-    show_confidence([(c, wanted) for group in results.values() for c, wanted, _ in group])
 
 
 def crosswoz(folder: Path, half: str) -> None:

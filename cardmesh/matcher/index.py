@@ -26,7 +26,7 @@ _TEAM_SUBJECT_WEIGHT = 0.5
 # Pairs are for a team of a few texts and for one of a thousand. With more texts, common words
 # become evidence, and an unrelated request scores higher by chance.
 _COMMON_WEIGHT = (0.3, 0.8)
-_FLOOR = (0.035, 0.19)
+_FLOOR = (0.035, 0.185)
 
 _SMALL_TEAM = 24
 _SAME_PHRASING = 0.5

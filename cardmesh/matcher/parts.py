@@ -25,7 +25,7 @@ _REFUSAL = re.compile(
 _HOW_WITHOUT = re.compile(r"\s*(?:how|can (?:i|we)|is it)\b[^,;.?]*\bwithout\b", re.I)
 _RESTRICTION = re.compile(
     rf"(?:\bonly\b|\bjust (?:need |want |give me )?the\b|只(?!是|有)|仅)(.+?)(?={_STOP}|$)"
-    rf"|([^,;.，；。]+?)(?:\bonly|就行|就好|即可|就够)了?(?={_STOP}|$)",
+    rf"|(?<![^,;.，；。])([^,;.，；。]+?)(?:\bonly|就行|就好|即可|就够)了?(?={_STOP}|$)",
     re.I,
 )
 

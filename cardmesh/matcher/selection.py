@@ -12,7 +12,7 @@ from cardmesh.matcher.meaning import Embeddings
 # A part earns a skill of its own when that skill scores this many times the team's floor, and
 # this many times the score of any skill already chosen.
 _PART_FLOOR = 1.7
-_PART_LEAD = 1.5
+_PART_LEAD = 2.0
 _FRAGMENT_SCORE = 0.42
 _SAME_AS_EXAMPLE = 0.9
 _OFF_TOPIC_FLOOR = 0.3
@@ -155,7 +155,8 @@ class Matcher:
             rivals = (fit.score for other, fit in enumerate(fits(text)) if other not in chosen)
             if score < max(_SURE_SCORE, _SURE_LEAD * max(rivals, default=0.0)):
                 return False
-            if fits(text)[intent].familiar < _SURE_FAMILIAR:
+            # A description alone gives the subject, but not what may be asked about it.
+            if fits(text)[intent].familiar < _SURE_FAMILIAR or not self._intents[intent].examples:
                 return False
         return True
 

@@ -18,7 +18,7 @@ HAN = r"\u3040-\u30ff\u3400-\u9fff"
 # Against 1 for a word. A Chinese word is most often a pair of characters.
 _SPELLING_WEIGHT = 0.25
 _PHRASE_WEIGHT = 0.6
-_CHARACTER_WEIGHT = 0.8
+_CHARACTER_WEIGHT = 0.7
 _LONGEST_WORD = 40
 
 _COMMON_CHINESE = sorted((w for w in COMMON_WORDS if not w.isascii()), key=len, reverse=True)

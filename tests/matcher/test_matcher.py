@@ -149,6 +149,12 @@ def test_only_a_close_and_complete_match_is_confident():
     assert not select("a poem on the flight of the bumblebee").confident
 
 
+def test_a_skill_without_examples_is_matched_but_never_confidently():
+    selection = Matcher([Candidate("lodging", "hotels", "Finds hotels")]).select("find hotels")
+    assert selection.matches
+    assert not selection.confident
+
+
 def test_a_request_after_a_long_pasted_text_is_found():
     assert selected(TRAVEL, "lorem ipsum dolor " * 50_000 + ". Reserve a hotel") == {"hotels"}
 
