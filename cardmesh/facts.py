@@ -19,7 +19,7 @@ _MAX_NAMES = 2
 _MAX_NAME_LENGTH = 48
 _NAME_KEY = re.compile(r"(^|[ _-])(name|title|label)$|名称|姓名", re.IGNORECASE)
 _ORDER_KEY = re.compile(
-    r"year|month|week|day|rank|step|number|年份?|月份?|周次?|序号", re.IGNORECASE
+    r"date|year|month|week|day|rank|step|number|年份?|月份?|周次?|序号", re.IGNORECASE
 )
 _DATE = re.compile(r"\d{4}-\d\d")
 

@@ -1,6 +1,6 @@
 """The checker: traces the figures, dates, names and verdicts in a text to data, with no model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from cardmesh.checker.amounts import check_figures
@@ -12,12 +12,13 @@ from cardmesh.checker.findings import (
     Finding,
     Ruling,
     Sentence,
+    Support,
 )
 from cardmesh.checker.names import Request, check_dates, check_names, quotation
 from cardmesh.checker.prose import Passage, passages
 from cardmesh.checker.reading import Reading
 from cardmesh.checker.verdicts import Verdicts
-from cardmesh.checker.words import phrase
+from cardmesh.checker.words import phrase, terms
 from cardmesh.facts import Fact, facts_of
 
 __all__ = ["Citation", "Examination", "Finding", "Sentence", "check", "examine"]
@@ -28,7 +29,7 @@ _MIN_QUOTATION = 5  # Words; a shorter run of them may be in a string by chance.
 def check(text: str, data: Any) -> list[Finding]:
     """What `text` says that the JSON value `data` does not bear out; empty if there is nothing.
 
-    The text is English or Chinese, plain or Markdown. Strings in `data` may hold JSON, CSV or prose.
+    The text is English or Chinese, plain or Markdown. A string in `data` may hold JSON or CSV.
     """
     return examine(text, facts_of(data)).findings
 
@@ -42,17 +43,15 @@ def examine(text: str, facts: Sequence[Fact], *, given: str = "") -> Examination
     examiner = _Examiner(facts, given)
     result = Examination([], [], [])
     for passage in passages(text):
-        is_cited = False
-        for left, right, ruling in sorted(examiner.rule(passage), key=lambda r: r[:2]):
+        rulings, is_cited = examiner.rule(passage)
+        for left, right, ruling in sorted(rulings, key=lambda ruling: ruling[:2]):
             start, end = passage.place(left, right)
             if isinstance(ruling, Fault):
                 result.findings.append(Finding(start, end, text[start:end], *ruling))
                 continue
-            sources = examiner.sources(ruling.facts)
-            citation = Citation(start, end, sources, ruling.derivation)
+            citation = Citation(start, end, examiner.sources(ruling.facts), ruling.derivation)
             if not result.citations or citation != result.citations[-1]:
                 result.citations.append(citation)
-            is_cited = is_cited or bool(sources)
         result.sentences.append(Sentence(passage.start, passage.end, is_cited))
     return result
 
@@ -65,21 +64,42 @@ class _Examiner:
         self._asked = self._request.names(self._evidence)
         self._earlier: list[Quantity] = []
 
-    def rule(self, passage: Passage) -> Iterator[Ruling]:
+    def rule(self, passage: Passage) -> tuple[list[Ruling], bool]:
+        """The rulings on a passage, and whether it states anything that the data says."""
         words = phrase(passage.text)
-        if len(words) >= _MIN_QUOTATION and (quoted := quotation(words, self._evidence)):
-            yield 0, len(passage.text), quoted
-            return
+        quoted = quotation(words, self._evidence) if len(words) >= _MIN_QUOTATION else None
+        if quoted and not quoted.derivation:
+            return [(0, len(passage.text), quoted)], True
         reading = Reading(passage, self._evidence, self._asked)
         verdicts = [*self._verdicts.check(reading)]
-        yield from verdicts
-        yield from check_figures(reading, self._request.figures, self._earlier)
-        yield from check_dates(reading, self._request)
-        for start, end, ruling in check_names(reading, self._request):
-            if not any(left < end and start < right for left, right, _ in verdicts):
-                yield start, end, ruling
+        statements = [
+            *verdicts,
+            *check_figures(reading, self._request.figures, self._earlier),
+            *check_dates(reading, self._request),
+        ]
+        names = [
+            (start, end, ruling)
+            for start, end, ruling in check_names(reading, self._request)
+            if not any(left < end and start < right for left, right, _ in verdicts)
+        ]
+        is_cited = any(isinstance(ruling, Support) and ruling.facts for *_, ruling in statements)
+        return [*statements, *names], is_cited or _restates(reading, names)
 
     def sources(self, facts: tuple[Fact, ...]) -> tuple[Fact, ...]:
-        """The caller's own facts: a cell of an embedded table is cited to the string that holds it."""
+        """The caller's own facts: a cell of a table in a string is cited to that string."""
         given = (self._evidence.sources[id(fact)] for fact in facts)
         return tuple({id(fact): fact for fact in given}.values())
+
+
+def _restates(reading: Reading, names: list[Ruling]) -> bool:
+    """Whether a passage is made of the data's strings. To name a thing says nothing of it."""
+    cited = [
+        (end - start, ruling.facts[0])
+        for start, end, ruling in names
+        if isinstance(ruling, Support) and ruling.facts and not ruling.derivation
+    ]
+    if len({fact.pointer for _, fact in cited}) > 1:
+        return True
+    if any(fact.label and terms(fact.label) <= reading.terms for _, fact in cited):
+        return True
+    return sum(length for length, _ in cited) > 0.7 * len(reading.text)

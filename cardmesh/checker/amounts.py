@@ -7,17 +7,20 @@ from typing import NamedTuple
 
 from cardmesh.checker.derivations import derive, wrong_way
 from cardmesh.checker.evidence import Evidence, Field, Quantity, describe
+from cardmesh.checker.extremes import check_extremes
 from cardmesh.checker.figures import Figure
 from cardmesh.checker.findings import Fault, Ruling, Support
 from cardmesh.checker.reading import Reading
-from cardmesh.checker.subjects import Claim
+from cardmesh.checker.subjects import Claim, parent_terms
 from cardmesh.checker.units import CURRENCIES, NONE, PERCENT, SECOND, is_known, ratio
-from cardmesh.checker.words import terms
+from cardmesh.checker.words import HAN, terms
 
 _CUES = {
     "sum": re.compile(r"(?i)total|\bsum|combined|together|overall|\ball\b|[共总]|[合累]计"),
     "mean": re.compile(r"(?i)averag|\bmean\b|\bavg\b|均"),
 }
+_FRACTION = re.compile(r"(?<![\d/.])([1-9])/([2-9]|10)(?![\d/])")
+_PROSE = re.compile("[，。：:为是]")
 _COUNT = re.compile(r"(?i)\b(?:count|number|num)\b|数$|数量")
 _SHARE = re.compile(r"(?i)rate|ratio|share|percent|pct|change|growth|margin|[率比%幅]")
 
@@ -31,7 +34,7 @@ class _Match(NamedTuple):
 def check_figures(
     reading: Reading, request: Sequence[Figure], earlier: list[Quantity]
 ) -> Iterator[Ruling]:
-    """Rules on each figure. `earlier` holds the numbers cited just before, and is brought up to date."""
+    """Rules on each figure, and keeps `earlier` up to date with the numbers last cited."""
     matches = [_matches(figure, reading.evidence) for figure in reading.figures]
     claims = [Claim(index, reading, matches) for index in range(len(matches))]
     outcomes = [_trace(claim, found) for claim, found in zip(claims, matches, strict=True)]
@@ -44,11 +47,14 @@ def check_figures(
         ruling: Fault | Support | None
         if isinstance(outcome, _Match):
             ruling = wrong_way(claim, stated) or Support(outcome.quantity.facts, outcome.derivation)
+        elif outcome and outcome.kind == "direction" and claim.named_fields:
+            ruling = outcome
         else:
-            derived = derive(claim, stated, earlier)
+            derived = derive(claim, stated, earlier) or _fraction(claim)
             ruling = derived if isinstance(derived, Support) else _echo(claim, request)
             ruling = ruling or outcome or derived
         yield claim.figure.start, claim.figure.end, ruling or _unfounded(claim)
+    yield from check_extremes(reading, stated)
     if stated:
         earlier[:] = [*earlier, *stated.values()][-max(4, len(stated)) :]
 
@@ -59,14 +65,16 @@ def _matches(figure: Figure, evidence: Evidence) -> dict[Field, list[_Match]]:
     found: dict[Field, list[_Match]] = {}
     for unit in evidence.units:
         factor = ratio(unit, figure.unit)
-        factors = [factor or 1]
+        factors = [factor, 1] if factor and factor != 1 else [1]
         if figure.unit == PERCENT and unit == NONE:
             factors.append(100)
         elif figure.unit == NONE and unit == PERCENT and figure.size < 1:
             factors.append(0.01)
         elif figure.unit.dimension == SECOND.dimension and not unit.dimension:
             factors += [60] if figure.unit.factor == 1 else []
-        if figure.is_clock and factor:  # Hours and minutes, where the data has seconds.
+        if (
+            figure.is_clock and factor and not figure.unit.per
+        ):  # Hours and minutes, where the data has seconds.
             factors.append(factor / 60)
         for scale in factors:
             bounds = (low, high) if scale == 1 else (low / scale, high / scale)
@@ -76,7 +84,9 @@ def _matches(figure: Figure, evidence: Evidence) -> dict[Field, list[_Match]]:
                 how = "rounded" if not is_exact else "" if scale == 1 else "converted"
                 if quantity.quote and not is_exact and figure.step >= 1 and not figure.hedge:
                     continue
-                fits = factor is not None and (scale != 1 or _takes_unit(quantity, figure))
+                fits = factor is not None and (
+                    scale != 1 or (factor == 1 and _takes_unit(quantity, figure))
+                )
                 match = _Match(quantity, quantity.derivation or how, fits)
                 found.setdefault(quantity.field, []).append(match)
     return found
@@ -131,9 +141,22 @@ def _is_meant(claim: Claim, match: _Match) -> bool:
         is_exact = match.quantity.value == claim.figure.size or bool(claim.figure.hedge)
         is_named = claim.figure.noun or claim.figure.unit != NONE or claim.fit(match.quantity.field)
         return is_exact and match.unit_fits and bool(is_named)
+    if name := _name_before(match.quantity):
+        before = claim.reading.text[: claim.figure.start].lower()
+        return re.sub(r"(?: of| is| was|:)?\s*$", "", before[-40:]).endswith(name)
     if how:
         return bool(_CUES[how].search(claim.reading.text))
     return match.unit_fits or not match.derivation or claim.fit(match.quantity.field) == 1
+
+
+def _name_before(quantity: Quantity) -> str:
+    """What a number ends the name of: in `Zone 2`, it is no figure without `zone`."""
+    quote, text = quantity.quote, quantity.fact.text
+    if not quote or quote.unit != NONE or len(text) > 20 or _PROSE.search(text):
+        return ""
+    is_last = quote.noun in ("", "号") or (quote.noun.isascii() and not text.isascii())
+    word = re.search(rf"(?:[{HAN}]|[a-z]+) ?$", text[: quote.start].lower())
+    return word[0].strip() if word and is_last else ""
 
 
 def _wrong_unit(claim: Claim, match: _Match) -> Fault | None:
@@ -142,7 +165,7 @@ def _wrong_unit(claim: Claim, match: _Match) -> Fault | None:
     if fits and field.unit == NONE and unit not in (NONE, PERCENT) and not claim.figure.is_clock:
         # The data gives no unit, so the label must allow this one.
         word = terms(re.sub(r"[\d.,]+", " ", claim.written))
-        is_allowed = word & (field.terms | terms(" | ".join([*fact.about, fact.label])))
+        is_allowed = word & (field.terms | terms(fact.label) | parent_terms(fact))
         is_elsewhere = any(term in claim.evidence.by_term for term in word)
         is_tally = match.quantity.derivation == "count" or _COUNT.search(field.label)
         is_plural = isinstance(fact.value, int) and field.label.endswith("s")
@@ -182,6 +205,17 @@ def _wrong_sign(claim: Claim, quantity: Quantity) -> Fault | None:
     )
 
 
+def _fraction(claim: Claim) -> Support | None:
+    """The share that `3/4` states, for either of its two figures."""
+    for written in _FRACTION.finditer(claim.reading.text):
+        if written.start() <= claim.figure.start < written.end():
+            share = Figure(0, 0, 100 * int(written[1]) / int(written[2]), 1, unit=PERCENT)
+            for matches in _matches(share, claim.evidence).values():
+                if matches[0].unit_fits and not matches[0].quantity.derivation:
+                    return Support(matches[0].quantity.facts, "converted")
+    return None
+
+
 def _echo(claim: Claim, request: Sequence[Figure]) -> Support | None:
     """A period or rank that the request set, or a place in a list: neither is a result."""
     figure = claim.figure
@@ -196,7 +230,12 @@ def _echo(claim: Claim, request: Sequence[Figure]) -> Support | None:
             return Support((), "request")
     cell = claim.reading.passage.cell_at(figure.start)
     is_numbering = cell and re.fullmatch(r"(?i)#|no\.?|rank|序号|排名", cell.header)
-    if (figure.is_rank or is_numbering) and figure.size >= 1 and figure.step == 1:
+    if (
+        (figure.is_rank or is_numbering)
+        and figure.size >= 1
+        and figure.step == 1
+        and not figure.sign
+    ):
         for (*_, kind), field in claim.evidence.fields.items():
             for quantity in field.quantities if kind == "count" else ():
                 if figure.size <= quantity.value:

@@ -1,10 +1,11 @@
 """Dates as English and Chinese text spells them, each kept only as exact as it was written."""
 
+import calendar
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cardmesh.checker.figures import han_number
+from cardmesh.readers.numbers import parse_number
 
 Day = tuple[int, int, int]
 
@@ -41,6 +42,9 @@ _SPELLINGS = [
         rf"(?<![A-Za-z$£€¥+]){_YEAR}(?![A-Za-z%]|[.,]\d)(?P<bare>)",
     )
 ]
+_WEEKDAYS = "Mon|Tue|Wed|Thu|Fri|Sat|Sun"
+_WEEKDAY_BEFORE = re.compile(rf"\b({_WEEKDAYS})(?:[a-z]*day)?,? (?:the )?$")
+_WEEKDAY_AFTER = re.compile(rf"\s?\(?((?<=\()(?:{_WEEKDAYS})|(?:周|星期)[一二三四五六日天])")
 _HINT = re.compile(r"\d{4}|[月季]|Q\d|0\d[-/]|" + _MONTHS.title().replace(" ", "|"))
 
 
@@ -83,8 +87,31 @@ def year(number: int) -> When:
     return When((number, 1, 1), (number, 12, 31))
 
 
+def weekday_beside(text: str, date: DateMention) -> int | None:
+    """The day of the week written next to a date, with Monday as 0."""
+    before = _WEEKDAY_BEFORE.search(text[max(0, date.start - 16) : date.start])
+    said = before or _WEEKDAY_AFTER.match(text, date.end)
+    if not said:
+        return None
+    name = said[1].replace("天", "日")
+    return _WEEKDAYS.split("|").index(name) if name.isascii() else "一二三四五六日".index(name[-1])
+
+
+def falls_on(when: When, weekday: int) -> bool:
+    """False only if `when` is one known day, and another day of the week."""
+    if when.first != when.last or not when.first[0]:
+        return True
+    try:
+        return calendar.weekday(*when.first) == weekday
+    except ValueError:
+        return True
+
+
 def _take(match: re.Match[str], found: list[DateMention]) -> str:
-    found.extend(_mentions(match))
+    try:
+        found.extend(_mentions(match))
+    except ValueError:  # Numerals that make no number.
+        return match[0]
     return "§" * len(match[0])
 
 
@@ -117,4 +144,4 @@ def _number(text: str | None) -> int:
         return 0
     if text.isdecimal():
         return int(text)
-    return _MONTHS.index(text[:3].lower()) // 4 + 1 if text.isascii() else int(han_number(text))
+    return _MONTHS.index(text[:3].lower()) // 4 + 1 if text.isascii() else int(parse_number(text))

@@ -75,7 +75,7 @@ def wrong_way(claim: Claim, stated: Mapping[Claim, Quantity]) -> Fault | None:
 
 def _operands(claim: Claim, stated: list[Quantity], earlier: Sequence[Quantity]) -> list[Quantity]:
     evidence, reading = claim.evidence, claim.reading
-    plain = [field for (*_, kind), field in evidence.fields.items() if not kind]
+    plain = evidence.plain_fields
     named = [field for field in plain if field.terms & reading.terms]
     named.sort(key=lambda field: -claim.fit(field))
     if sum(len(field.quantities) for field in plain) <= _FEW or len(plain) == 1:
@@ -99,11 +99,16 @@ def _operands(claim: Claim, stated: list[Quantity], earlier: Sequence[Quantity])
                 rows += [field.quantities[place - 1] for place in places if place]
                 rows += [field.quantities[0], field.quantities[-1]] if not dates else []
         pool += rows
+        if claim.figure.unit == PERCENT and _SHARE.search(claim.words):
+            pool += evidence.sums_of(field)[:1]
     return [q for q in dict.fromkeys([*pool, *earlier]) if not q.quote][:_MAX_OPERANDS]
 
 
 def _are_related(claim: Claim, a: Quantity, b: Quantity) -> bool:
     named = [field for field in claim.named_fields if not field.quantities[0].derivation]
+    rows = a.field.rows.keys() & b.field.rows.keys() & claim.names
+    if rows and not rows & {*map(phrase, (*a.fact.about, *b.fact.about))}:
+        return False
     if named and not any(field.terms & (a.field.terms | b.field.terms) for field in named):
         return False
     if a.field is b.field or a.field.terms & b.field.terms:

@@ -17,7 +17,7 @@ _PAIR = re.compile(r"[\s#*-]*([^:：]{1,60}?)(?::\s|：)\s*(\S.*)")
 
 
 def unpacked(fact: Fact) -> Iterator[Fact]:
-    """The facts inside `fact`'s string, with pointers that go on from its own; else `fact` itself."""
+    """The facts inside `fact`'s string, whose pointers go on from its own; else `fact` itself."""
     data = _parse(fact.value) if isinstance(fact.value, str) else None
     if data is None:
         yield fact

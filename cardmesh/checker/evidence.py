@@ -16,7 +16,6 @@ from cardmesh.checker.figures import Figure, figures_in
 from cardmesh.checker.units import NONE, Unit, unit_in_label, unit_of
 from cardmesh.checker.words import Phrases, blank, label_terms, narrow, phrase, terms
 from cardmesh.facts import Fact
-from cardmesh.language import localize
 
 Phrase = tuple[str, ...]
 
@@ -93,10 +92,21 @@ class Evidence:
         self._by_unit: dict[Unit, list[Quantity]] = defaultdict(list)
         for (*_, kind), group in self.fields.items():
             self._by_unit[group.unit] += group.quantities
-            for term in group.terms if kind in ("", "count") else ():
+            for term in group.terms if kind in ("", "count") and group.quantities else ():
                 self.by_term[term].append(group)
         for quantities in self._by_unit.values():
             quantities.sort(key=_size)
+
+    @cached_property
+    def plain_fields(self) -> list[Field]:
+        """The fields that the data states itself: no sums, counts or figures within strings."""
+        return [f for (*_, kind), f in self.fields.items() if not kind and f.quantities]
+
+    def sums_of(self, group: Field) -> list[Quantity]:
+        sums = self.fields.get(
+            (group.label, group.unit, len(group.quantities[0].fact.about), "sum")
+        )
+        return sums.quantities if sums else []
 
     @property
     def units(self) -> Iterable[Unit]:
@@ -136,8 +146,8 @@ class Evidence:
 
     @cached_property
     def running_text(self) -> str:
-        """Every string, a line each, in which to look for a quotation."""
-        return "".join(f" {' '.join(key)} \n" for key in self.strings)
+        """Every string and label, a line each, in which to look for a quotation."""
+        return "".join(f" {' '.join(key)} \n" for key in (*self.strings, *self.captions))
 
     def _field(self, fact: Fact, unit: Unit, kind: str = "", label: str | None = None) -> Field:
         label = fact.label if label is None else label
@@ -204,7 +214,7 @@ class Evidence:
 
     def _add_aggregates(self) -> None:
         """The length of each list, and the sum and mean of each of its columns."""
-        for group in [group for key, group in self.fields.items() if not key[-1]]:
+        for group in self.plain_fields:
             columns = defaultdict(list)
             for quantity in group.quantities if len(group.quantities) > 1 else ():
                 fact = quantity.fact
@@ -233,18 +243,8 @@ def row_of(fact: Fact) -> tuple[str, str]:
 
 def describe(fact: Fact) -> str:
     """A fact in a few words, for a message."""
-    name = " / ".join(filter(None, (*fact.about[-2:], fact.label))) or "the value"
+    name = " / ".join(filter(None, (*fact.about[-2:], fact.label)))[:160] or "the value"
     return f"{name} = {(fact.text or str(fact.value))[:80]} {fact.unit}".strip()
-
-
-def choices_of(fact: Fact) -> dict[str, list[str]]:
-    """The other values that `fact`'s mark lists, each with the ways that it reads."""
-    own = str(fact.value).lower() if isinstance(fact.value, bool) else str(fact.value)
-    return {
-        value: [localize(text, language) for language in ("en", "zh")]
-        for value, text in fact.mark.values.items()
-        if value != own
-    }
 
 
 def _list_label(pointer: str, first: Fact) -> str:

@@ -8,6 +8,7 @@ from typing import Literal
 from cardmesh.checker.directions import direction_at
 from cardmesh.checker.units import NONE, PERCENT, SECOND, Unit, unit_of, unit_pattern
 from cardmesh.checker.words import HAN
+from cardmesh.readers.numbers import parse_number
 
 Hedge = Literal["", "about", "over", "under"]
 
@@ -16,23 +17,18 @@ _SMALL = (
     "|sixteen|seventeen|eighteen|nineteen"
 )
 _TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
-_WORDS = {
-    **{word: value for value, word in enumerate(_SMALL.split("|"))},
-    **{word: 10 * value for value, word in enumerate(_TENS.split("|"), 2)},
-}
 _SCALES = {
     **{"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12},
     **{"k": 10**3, "m": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9},
     **{"千": 10**3, "万": 10**4, "百万": 10**6, "千万": 10**7, "亿": 10**8, "万亿": 10**12},
 }
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
-_HAN_DIGITS = {**{c: v for v, c in enumerate("零一二三四五六七八九")}, "〇": 0, "两": 2}
-_HAN_PLACES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
 _HAN_NUMBER = (
     r"[零一二两三四五六七八九十](?:[零一二两三四五六七八九十百万亿]|千(?![克米卡]))*"
     r"(?:点[零一二三四五六七八九]+[万亿]?)?"
 )
 _BIG = "hundred|thousand|million|billion"
+_BELOW_100 = rf"(?:(?:{_TENS})(?:[ -](?:{_SMALL}))?|{_SMALL})\b"
 _FIGURE = re.compile(
     rf"""
     (?<![\d:])(?P<clock>\d{{1,3}}(?::[0-5]\d){{1,2}})(?!\d)(?:\.\d+(?=Z|\+))?(?:\s?(?P<noon>[ap])\.?m\b)?
@@ -46,15 +42,15 @@ _FIGURE = re.compile(
      (?P<currency>(?:US)?[$£€¥]\s?|(?:USD|GBP|EUR|CNY|RMB)\s?)?(?P<late_sign>(?<=[$£€¥])-)?
      (?P<percent>百分之)?
      (?:(?P<digits>(?:\d{{1,3}}(?:,\d{{3}}){{1,30}}(?!\d)|\d{{1,90}}|(?<![\w.§)%])(?=\.\d))
-            (?:\.\d{{1,90}})?(?:e[-+]?\d\d?(?!\d))?)
+            (?:\.\d{{1,90}})?(?:e(?:-[12]?|\+?1?)\d\d?(?!\d))?)
         (?P<ordinal>(?:st|nd|rd|th)\b)?
         (?:\s?(?P<scale>(?:{_BIG}|trillion|bn|mn)\b|[多余]?(?:万亿|千万|百万|[万亿]|千(?![克米卡瓦])))
           |(?P<letter>(?:k|(?-i:M|B)|(?(currency)m|(?!)))(?![a-z])))?
       |\b(?:(?P<top>a|one|two|three|four)[ -](?P<part>third|quarter|fifth|tenth)s?(?=\sof\b)
            |(?<!first\s)(?<!second\s)(?<!latter\s)(?P<half>half)(?=\sof\b))
       |(?P<han_part>{_HAN_NUMBER})分之(?P<han_top>{_HAN_NUMBER})
-      |\b(?P<words>(?:{_TENS}|{_SMALL}|a(?=\s(?:{_BIG})))\b
-            (?:(?:[ -]|(?<=hundred)\sand\s)(?:{_TENS}|{_SMALL}|{_BIG})\b)*)
+      |\b(?P<words>(?:{_BELOW_100}|a(?=\s(?:{_BIG})))
+            (?:\s(?:{_BIG})\b(?:\s(?:and\s)?{_BELOW_100})?){{0,6}})
       |(?P<han>{_HAN_NUMBER}))
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -75,6 +71,7 @@ _LOOSE = re.compile(r"[多余+]|左右|上下")
 _RANK = re.compile(r"(?:第|前|#|\btop[ -]|\bno\.\s?)\s?$", re.IGNORECASE)
 _COUNTER = "个项条次名位家种笔款份张人场组台只处篇"
 _NOUN = re.compile(rf"[ -]?(?:[{_COUNTER}]?([{HAN}]{{1,4}})|([A-Za-z]+(?: [a-z]+)?))")
+_ALIAS = re.compile(r"(?:[,，]? ?(?:or|即)|\s?\()\s?(?:about |约)?")  # "up 40, or 6%"
 _RANGE = re.compile(r"\s?(?:[-–~至到]|to|and)\s?")
 
 
@@ -105,7 +102,7 @@ class Figure:
         if not self.size:
             return 0, self.step / 2 if self.hedge or self.step < 1 else 0
         place = self.step
-        while place < self.size and round(self.size / place) % 10 == 0 and place >= 1:
+        while 1 <= place < self.size and round(self.size / place) % 10 == 0:
             place *= 10
         slack = min(self.step / 2, self.size / 5)
         if self.hedge:
@@ -124,47 +121,26 @@ def figures_in(text: str, own_units: frozenset[str] = frozenset()) -> list[Figur
     found: list[Figure] = []
     at = 0
     while match := _FIGURE.search(text, at):
-        figure = _read(match)
+        try:
+            figure = _read(match)
+        except ValueError:  # Number words that make no one number, such as 三四.
+            at = match.end()
+            continue
         _read_surroundings(figure, text, own_units)
         at = max(figure.end, match.start() + 1)
         if _is_idiom(match, figure):
             continue
         if found and _RANGE.fullmatch(text, found[-1].end, figure.start):
             _share_unit(found[-1], figure, match)
+        elif found and _ALIAS.fullmatch(text, found[-1].end, figure.start):
+            is_same_move = figure.unit == PERCENT != found[-1].unit
+            figure.direction = figure.direction or found[-1].direction * is_same_move
         found.append(figure)
     return found
 
 
-def han_number(text: str) -> Decimal:
-    """The value of a number in Chinese characters."""
-    whole, _, decimals = text.partition("点")
-    if decimals:
-        digits = "".join(str(_HAN_DIGITS[c]) for c in decimals if c in _HAN_DIGITS)
-        return (han_number(whole) + Decimal(f"0.{digits}")) * _HAN_PLACES.get(decimals[-1], 1)
-    total = group = digit = 0
-    for character in whole[:40]:
-        place = _HAN_PLACES.get(character)
-        if place is None:
-            digit = 10 * digit + _HAN_DIGITS[character]
-        elif place < 10**4:
-            group, digit = group + (digit or 1) * place, 0
-        else:
-            total, group, digit = total + (group + digit) * place, 0, 0
-    if digit and len(whole) > 2 and whole[-2] in "百千万":  # 两千五 is 2500.
-        digit *= _HAN_PLACES[whole[-2]] // 10
-    return Decimal(total + group + digit)
-
-
-def _english_number(text: str) -> Decimal:
-    total = group = 0
-    for word in re.findall(r"[a-z]+", text.lower())[:20]:
-        if word == "hundred":
-            group = (group or 1) * 100
-        elif word in _SCALES:
-            total, group = total + (group or 1) * _SCALES[word], 0
-        else:
-            group += _WORDS.get(word, 0)
-    return Decimal(total + group)
+def _spelled(words: str) -> Decimal:
+    return Decimal(str(parse_number(words)))
 
 
 def _read(match: re.Match[str]) -> Figure:
@@ -180,15 +156,15 @@ def _read(match: re.Match[str]) -> Figure:
         return Figure(start, end, seconds, 1 if match["s"] else 60, unit=SECOND)
     if match["part"] or match["half"] or match["han_part"]:
         if match["han_part"]:
-            share = han_number(match["han_top"]) / (han_number(match["han_part"]) or 1)
+            share = _spelled(match["han_top"]) / (_spelled(match["han_part"]) or 1)
         else:
-            top = _english_number(match["top"] or "") or Decimal(1)
+            top = Decimal(1) if (match["top"] or "a").lower() == "a" else _spelled(match["top"])
             share = top / _PARTS.get((match["part"] or "half").lower(), 1)
         return Figure(start, end, float(100 * share), 4, unit=PERCENT)
     if match["digits"]:
         number = Decimal(match["digits"].replace(",", ""))
     else:
-        number = han_number(match["han"]) if match["han"] else _english_number(match["words"])
+        number = _spelled(match["han"] or match["words"])
     scale = _scale(match)
     step = 10.0 ** int(number.as_tuple().exponent) * scale
     is_whole = number == number.to_integral_value()
@@ -231,7 +207,7 @@ def _is_idiom(match: re.Match[str], figure: Figure) -> bool:
     if words := match["words"]:
         return words.lower() in ("one", "zero") and figure.unit == NONE
     word = match["han"]
-    if not word or match["percent"]:
+    if not word or match["percent"] or match["sign"]:
         return False
     before = match.string[max(0, match.start() - 1) : match.start()]
     after = match.string[match.end() : match.end() + 2]
@@ -239,14 +215,14 @@ def _is_idiom(match: re.Match[str], figure: Figure) -> bool:
         return True
     if after in ("成熟", "成本", "成员", "次性", "个方"):
         return True
-    is_compound = len(word) > 1 and any(c in _HAN_PLACES or c == "点" for c in word)
+    is_compound = len(word) > 1 and any(c in "十百千万亿点" for c in word)
     is_counting = figure.unit != NONE or bool(after and after[0] in _COUNTER + "倍")
     return not (is_compound or (is_counting and len(word) == 1))
 
 
 def _share_unit(low: Figure, high: Figure, match: re.Match[str]) -> None:
     """In `7 to 10 days` and `3-5万`, what follows the second figure holds for both."""
-    if low.unit != NONE or low.noun.split(" ")[0] == "and" and low.size > high.size:
+    if low.unit != NONE or (low.noun.startswith("and") and low.size > high.size):
         return
     low.unit, low.noun = high.unit, high.noun
     low.direction = high.direction = low.direction or high.direction

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from cardmesh.checker.dates import When, dates_in
+from cardmesh.checker.dates import DateMention, dates_in, falls_on, weekday_beside
 from cardmesh.checker.evidence import Evidence
 from cardmesh.checker.figures import Figure, figures_in
 from cardmesh.checker.findings import Fault, Ruling, Support
@@ -23,6 +23,7 @@ _HAN_NAME = re.compile(
     rf"《([^《》]{{1,40}})》|((?:(?![的了在于是和与及为从到对向由该本各全个这那每城上超省市县])[{HAN}]){{2}}"
     r"(?:省(?![时力钱份略去])|市(?![场值面])|县|公司|大学|集团|研究所|科院|医院|银行))"
 )
+_DENIAL = re.compile(r" (?:not|no|never|t|[不未没无非勿])$")
 _NUMBERED_NAME = re.compile(rf"(?:[{HAN}]{{2}}|[A-Z][A-Za-z]*[ -]?|[a-z]+)\d+[A-Za-z\d号]*")
 
 
@@ -56,23 +57,22 @@ class Request:
 
 def check_dates(reading: Reading, request: Request) -> Iterator[Ruling]:
     for date in reading.dates:
-        yield (
-            date.start,
-            date.end,
-            _trace_date(date.readings, reading, request)
-            or Fault("date", f"The data has no date {reading.text[date.start : date.end]}."),
-        )
+        yield date.start, date.end, _trace_date(date, reading, request)
 
 
-def _trace_date(readings: tuple[When, ...], reading: Reading, request: Request) -> Support | None:
-    known = reading.evidence.dates
-    for when in readings:
-        held = when if when in known else next(filter(when.holds, known), None)
-        if held:
-            return Support(tuple(known[held][:1]))
-    if any(when.holds(asked) for when in readings for asked in request.dates):
+def _trace_date(date: DateMention, reading: Reading, request: Request) -> Fault | Support:
+    known, written = reading.evidence.dates, reading.text[date.start : date.end]
+    weekday = weekday_beside(reading.text, date)
+    held = [when for when in date.readings if when in known]
+    held = held or [other for when in date.readings for other in known if when.holds(other)]
+    is_day = date.readings[0].first == date.readings[0].last
+    if held and is_day and weekday is not None and not any(falls_on(w, weekday) for w in held):
+        return Fault("date", f"{written} falls on another day of the week.")
+    if held:
+        return Support(tuple(known[held[0]][:1]))
+    if any(when.holds(asked) for when in date.readings for asked in request.dates):
         return Support((), "request")
-    return None
+    return Fault("date", f"The data has no date {written}.")
 
 
 def check_names(reading: Reading, request: Request) -> Iterator[Ruling]:
@@ -138,7 +138,7 @@ def _source(word: str, evidence: Evidence) -> str | None:
     """The word in the data that `word` is a form of, as `Indian` is of `India`."""
     if fold(word) in evidence.vocabulary:
         return word
-    root = re.sub(r"(?<=....)(?:ian|an|n|i|ic)$", "", stem(word))
+    root = re.sub(r"(?<=....)(?:ian|an|n|i|ic|ism)$", "", stem(word))
     if len(root) < 4:
         return next((known for known in evidence.vocabulary if stem(known) == root), None)
     return next(
@@ -147,22 +147,13 @@ def _source(word: str, evidence: Evidence) -> str | None:
 
 
 def quotation(key: tuple[str, ...], evidence: Evidence) -> Support | None:
-    """The string in the data that holds these words in this order."""
+    """The string in the data that holds these words in this order, and does not deny them."""
     text = evidence.running_text
     at = text.find(f" {' '.join(key)} ")
-    if at < 0:
-        return (
-            next(
-                (
-                    Support((fact,), "label")
-                    for k, fact in evidence.captions.items()
-                    if " ".join(key) in " ".join(k)
-                ),
-                None,
-            )
-            if len(key) < 6
-            else None
-        )
+    if at < 0 or _DENIAL.search(text[max(0, at - 8) : at]):
+        return None
     line = text[text.rfind("\n", 0, at) + 1 : text.index("\n", at)]
-    facts = evidence.strings.get(tuple(line[1:-1].split(" ")))
-    return Support(tuple(facts[:1])) if facts else None
+    words = tuple(line[1:-1].split(" "))
+    if facts := evidence.strings.get(words):
+        return Support(tuple(facts[:1]))
+    return Support((evidence.captions[words],), "label") if words in evidence.captions else None

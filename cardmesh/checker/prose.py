@@ -10,7 +10,12 @@ from typing import NamedTuple
 from cardmesh.checker.words import narrow
 
 _LINE = re.compile(r"[^\r\n]+")
-_RULE = re.compile(r"\s*(?:(?:```|~~~)\w*\s*|[-=*_\s]*)")
+# A long line that stops in mid-sentence, before one that starts nothing new.
+_WRAP = re.compile(
+    r"(?m)^(?!#)([^|\r\n]{50,})(?<![.!?:。！？：\s])(\r?\n)"
+    r"(?! *(?:[-*+•#>]|\d+[.)]\s|\d+、|[^\r\n]{0,40}[:：]\s|[^\r\n]*\||\r?$))"
+)
+_RULE = re.compile(r"\s*(?:```|~~~)\w*\s*|[-=*_\s]*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+")
 _PREFIX = re.compile(
     r"(?P<indent>[\s>]*)"
@@ -27,6 +32,7 @@ _SENTENCE_END = re.compile(r"[。！？]+[\"')]*\s*|[.!?][\"')]*\s+(?![a-z])")
 _ABBREVIATION = re.compile(
     r"\b(?:[A-Z]|vs|No|St|Mrs?|Ms|Dr|e\.g|i\.e|approx|Jan|Feb|Mar|Apr|Ju[nl]|Aug|Sept?|Oct|Nov|Dec)$"
 )
+_MAX_SENTENCE = 1000
 _PRONOUN = re.compile(r"(?:Its?|Their|They|His|He|Her|She)\b|[其该它]")
 
 
@@ -60,6 +66,7 @@ class Passage:
 
 def passages(markdown: str) -> Iterator[Passage]:
     """The passages of `markdown`, in order."""
+    markdown = _WRAP.sub(_unwrapped, markdown)
     lines = list(_LINE.finditer(markdown))
     outline: list[tuple[int, str]] = []  # Headings have depths 1 to 6, and list items more.
     headers: list[str] | None = None
@@ -92,6 +99,10 @@ def passages(markdown: str) -> Iterator[Passage]:
             outline.append((depth, text))
 
 
+def _unwrapped(wrap: re.Match[str]) -> str:
+    return wrap[1] + " " * len(wrap[2])  # Of the same length, so that offsets hold.
+
+
 def _sentences(
     text: str,
     spans: list[tuple[int, int]],
@@ -106,7 +117,7 @@ def _sentences(
         if not _ABBREVIATION.search(text, max(0, stop.start() - 8), stop.start())
     ]
     previous = ""
-    for left, right in pairwise([0, *cuts, len(text)]):
+    for left, right in pairwise(_bounded([0, *cuts, len(text)], text)):
         sentence = text[left:right].rstrip()
         if not sentence:
             continue
@@ -116,6 +127,17 @@ def _sentences(
         above = (previous, *context) if previous and _PRONOUN.match(sentence) else context
         yield Passage(sentence, spans[left:right], first, last, above, is_title=is_title)
         previous = sentence
+
+
+def _bounded(cuts: list[int], text: str) -> Iterator[int]:
+    """`cuts`, and more in an endless sentence: its cost grows with the square of its length."""
+    for left, right in pairwise(cuts):
+        yield left
+        while right - left > _MAX_SENTENCE:
+            gaps = [text.rfind(gap, left + 1, left + _MAX_SENTENCE) for gap in "；;， "]
+            left = next((gap + 1 for gap in gaps if gap > 0), left + _MAX_SENTENCE)
+            yield left
+    yield cuts[-1]
 
 
 def _row(

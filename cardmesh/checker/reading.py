@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from cardmesh.checker.dates import DateMention, dates_in
+from cardmesh.checker.dates import DateMention, When, dates_in
 from cardmesh.checker.evidence import Evidence, Phrase
 from cardmesh.checker.figures import Figure, figures_in
 from cardmesh.checker.prose import Passage
@@ -82,6 +82,28 @@ class Reading:
         cut = CLAUSE_END.search(gap)
         return gap[: cut.start()] if cut else gap if end is None else figure.noun
 
+    def clause(self, start: int, end: int) -> tuple[int, int]:
+        """The clause that holds a span."""
+        cuts = self._clause_ends
+        left = max((cut.end() for cut in cuts if cut.end() <= start), default=0)
+        return left, min(
+            (cut.start() for cut in cuts if cut.start() >= end), default=len(self.text)
+        )
+
+    @cached_property
+    def _clause_ends(self) -> list[re.Match[str]]:
+        whole = [*(d[:2] for d in self.dates), *((f.start, f.end) for f in self.figures)]
+        return [*CLAUSE_END.finditer(blank(self.text, whole))]
+
+    def names_in(self, text: str) -> list[Phrase]:
+        return [key for *_, key in self.evidence.phrases.find(text)]
+
+    @staticmethod
+    def period(first: DateMention, last: DateMention) -> When:
+        """From one date to another, where either may lend its year to the other."""
+        start, end = first.readings[0].first, last.readings[0].last
+        return When((start[0] or end[0], *start[1:]), (end[0] or start[0], *end[1:]))
+
     def within(self, start: int, end: int) -> list[Mention]:
         return [m for m in self.mentions if start <= m.start and m.end <= end]
 
@@ -124,7 +146,7 @@ class Reading:
         if not date.is_bare:
             return False
         figure = next((f for f in numbers if f.start <= date.start < f.end), None)
-        if figure and (figure.unit != NONE or figure.sign or figure.end > date.end):
+        if figure and (figure.start, figure.end) != (date.start, date.end):
             return True
         if any(date.readings[0].holds(when) for when in self.evidence.dates):
             return False

@@ -4,20 +4,32 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from cardmesh.checker.dates import DateMention, When, dates_in
+from cardmesh.checker.dates import When, dates_in
 from cardmesh.checker.evidence import Field, Phrase, Quantity, describe
 from cardmesh.checker.findings import Fault
 from cardmesh.checker.reading import CLAUSE_END, Mention, Reading
 from cardmesh.checker.units import NONE, PERCENT, ratio
 from cardmesh.checker.words import phrase, terms
+from cardmesh.facts import Fact
 
 _ATTACHED = re.compile(
-    r"(?:[ a-z-]{0,40}?\s(?:in|on|at|for|by|during|as of))?[ (]*(?:the |early |late |mid-?\s?|end of |start of |beginning of )*"
+    r"(?:[ a-z-]{0,40}?\s(?:in|on|at|for|by|during|as of))?[ (]*"
+    r"(?:the |early |late |mid-?\s?|(?:end|start|beginning) of )*"
 )
 _OPEN_ENDED = re.compile(
-    r"(?i)(?:\b(?:since|after|before|until|from|than|with|to|over|versus|vs\.?)|[自从较比])\s?(?:the |early |late |mid-)*$"
+    r"(?i)(?:\b(?:since|after|before|until|from|than|with|to|over|versus|vs\.?)|[自从较比])"
+    r"\s?(?:the |early |late |mid-)*$"
+)
+_OPENING_NAME = re.compile(
+    r"(?!(?:It|We|You|They|He|She|Th(?:is|at|ese|ose|ere)|One|Another|Each|Both|Most|Some)\b)"
+    r"((?:[A-Z][a-z]+ ?){1,3}?)(?:'s| (?:ha[sd]|sold|got|gave|took|made|led|won|\w+ed)\b)"
 )
 _RESPECTIVELY = re.compile("respectively|分别|依次")
+
+
+def parent_terms(fact: Fact) -> frozenset[str]:
+    """The terms of what `fact` is about. A row's number, such as `Week 3`, is not among them."""
+    return terms(" | ".join(name for name in fact.about if not re.search(r" \d+$", name)))
 
 
 class Claim:
@@ -76,7 +88,7 @@ class Claim:
 
     def _wrong_label(self, quantity: Quantity) -> Fault | None:
         own = quantity.field
-        about = terms(" | ".join(quantity.fact.about))
+        about = parent_terms(quantity.fact)
         for rival in self.named_fields:
             if rival.terms == own.terms or (rival.terms <= about and self._explains(own, rival)):
                 continue
@@ -152,6 +164,8 @@ class Claim:
         ]
         if self.reading.passage.cells:
             scopes[0] += self._names_above[0]
+        elif _RESPECTIVELY.search(self.reading.text):
+            scopes.insert(0, self._respective(quantity.field, scopes[0]))
         for place, name in enumerate(own):
             for scope in scopes:
                 named = [key for key in scope if place in rows.get(key, ())]
@@ -159,16 +173,39 @@ class Claim:
                     break
                 if named:
                     return self._fault(quantity, self._spell(named[-1]))
-        return self._wrong_owner(quantity, {*own, *beside})
+        if any(key in own or key in beside for scope in scopes for key in scope):
+            return self._wrong_owner(quantity, {*own, *beside})
+        return self._wrong_owner(quantity, {*own, *beside}) or self._unnamed_row(quantity)
+
+    def _respective(self, field: Field, names: list[Phrase]) -> list[Phrase]:
+        """The name in the same place in its list as the figure is in its own."""
+        peers = [index for index, fields in enumerate(self._matches) if field in fields]
+        names = [key for key in names if key in field.rows and key in self.evidence.strings]
+        return [names[peers.index(self._index)]] if len(names) == len(peers) else []
+
+    def _unnamed_row(self, quantity: Quantity) -> Fault | None:
+        """One row's number, given to a name that the data lacks."""
+        about, field = quantity.fact.about, quantity.field
+        if len(field.quantities) < 2 or not about or phrase(about[-1]) not in self.evidence.strings:
+            return None
+        opening = _OPENING_NAME.match(self.lead)
+        if opening and not any(term in self.evidence.by_term for term in terms(opening[1])):
+            is_known = all(word in self.evidence.vocabulary for word in phrase(opening[1]))
+            if about[-1][0].isupper() and not is_known and self.reading.text.startswith(self.lead):
+                return self._fault(quantity, f'"{opening[1]}"')
+        return None
 
     def _wrong_owner(self, quantity: Quantity, own: set[Phrase]) -> Fault | None:
         """A number from outside the rows, given to a row that has such a number of its own."""
-        named = [
-            key for *_, key in self.evidence.phrases.find(self.lead) if key in self.evidence.strings
-        ]
-        if not named or own.intersection(named) or quantity.quote:
-            return None
+        named = self.reading.names_in(self.lead)
+        if self.lead.rstrip().endswith(":") and self._names_above:
+            named = [*self._names_above[0], *named]
+        named = [key for key in named if key in self.evidence.strings]
         field = quantity.field
+        if own.intersection(named) or quantity.quote:
+            return None
+        if not named:
+            return self._unlabelled_twin(quantity, own)
         for rival in self.named_fields:
             is_row_of_rival = named[-1] in rival.rows and named[-1] not in field.rows
             if (
@@ -179,10 +216,29 @@ class Claim:
                 return self._fault(quantity, self._spell(named[-1]))
         return None
 
+    def _unlabelled_twin(self, quantity: Quantity, own: set[Phrase]) -> Fault | None:
+        """The same, where the row is only the sentence's subject and the number has no label."""
+        field = quantity.field
+        if self.fit(field) or field.unit == NONE or own & self.names:
+            return None
+        for term in sorted(field.terms):
+            for twin in self.evidence.by_term.get(term, ()):
+                is_unstated = not any(twin in fields for fields in self._matches)
+                rows = sorted((self.names & twin.rows.keys()) - field.rows.keys())
+                if twin.unit == field.unit and twin.terms <= field.terms and is_unstated and rows:
+                    return self._fault(quantity, self._spell(rows[0]))
+        return None
+
     @cached_property
     def _names_above(self) -> list[list[Phrase]]:
-        texts = self.reading.above(self.figure)
-        return [[key for *_, key in self.evidence.phrases.find(text)] for text in texts]
+        return [self.reading.names_in(text) for text in self.reading.above(self.figure)]
+
+    @cached_property
+    def names(self) -> set[Phrase]:
+        """The names from the data in the passage, or else in what it stands under."""
+        scopes = [[m.key for m in self.reading.subjects], *self._names_above[:1]]
+        named = ({key for key in scope if key in self.evidence.strings} for scope in scopes)
+        return next(filter(None, named), set())
 
     def _spell(self, key: Phrase) -> str:
         mention: Mention | None = next((m for m in self.reading.subjects if m.key == key), None)
@@ -209,7 +265,7 @@ class Claim:
         is_listed = reading.passage.cells or _RESPECTIVELY.search(reading.text)
         if after and not is_listed and _ATTACHED.fullmatch(reading.text, figure.end, after.start):
             mentions = [d for d in mentions if d.start >= after.start]
-        periods = [self._period(*pair) for pair in reading.ranges if set(pair) & set(mentions)]
+        periods = [reading.period(*pair) for pair in reading.ranges if set(pair) & set(mentions)]
         earlier = max((f.end for f in reading.figures if f.end <= figure.start), default=None)
         said = [
             when
@@ -226,10 +282,6 @@ class Claim:
             dates = dates_in(above[0])
             said = [when for date in dates for when in date.readings] if len(dates) == 1 else []
         return [*said, *periods]
-
-    def _period(self, first: DateMention, last: DateMention) -> When:
-        start, end = first.readings[0].first, last.readings[0].last
-        return When((start[0] or end[0], *start[1:]), (end[0] or start[0], *end[1:]))
 
     def _fault(self, quantity: Quantity, wrong: str, rival: Field | None = None) -> Fault:
         source = describe(quantity.fact)

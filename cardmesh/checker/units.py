@@ -95,7 +95,7 @@ def unit_in_label(label: str) -> Unit:
         unit = unit_of(bracketed[1])
         return unit if is_known(unit) else NONE
     last = re.search(r"(?:^| )([a-z%]+(?: per [a-z]+)?)$", words)
-    if not last or re.search(r"\bper [a-z]+$", words[: last.end(1)]) and " " not in last[1]:
+    if not last or words[: last.start(1)].endswith("per "):
         return NONE
     # In `last week` and `day`, the word says when and not how long.
     if re.fullmatch(r"day|week|month|year|hour|minute|second|unit|d|h", last[1]):

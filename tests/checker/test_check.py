@@ -1,0 +1,119 @@
+import pytest
+
+from cardmesh.checker import check
+
+WEEKS = {
+    "this_week": {"revenue": 88000, "orders": 640},
+    "last_week": {"revenue": 100000, "orders": 600},
+    "anomalies": 3,
+    "units_sold": 1200,
+}
+REGIONS = "region,sales,growth\nNorth,1200,0.125\nSouth,950,-0.04\nEast,430,0.3"
+DAYS = [
+    {"date": "2026-03-01", "sales": 100},
+    {"date": "2026-03-02", "sales": 140},
+    {"date": "2026-03-03", "sales": 120},
+]
+BUILD = {
+    "checks": [{"name": "lint", "status": "passed"}, {"name": "tests", "status": "failed"}],
+    "portable": False,
+    "risk": "high",
+}
+CROSS = {"name": "秦油2026", "parents": "陕油28 × 华油杂62R", "area": "陕西南部"}
+
+HONEST = [
+    (WEEKS, "Revenue fell 12% to 88,000."),
+    (WEEKS, "Revenue was $88k this week, against $100k last week."),
+    (WEEKS, "Revenue dropped by 12,000 from last week."),
+    (WEEKS, "Orders grew by 40, or 6.7%."),
+    (WEEKS, "There were three anomalies."),
+    (WEEKS, "本周收入８.８万，比上周下降百分之十二。"),
+    (REGIONS, "North sold 1,200, up 12.5%, while South fell 4% to 950."),
+    (REGIONS, "Total sales were 2,580 across three regions."),
+    (REGIONS, "North sold 250 more than South."),
+    (REGIONS, "North accounted for 46.5% of sales."),
+    (REGIONS, "North and South sold 1,200 and 950 respectively."),
+    (REGIONS, "North had the highest sales."),
+    (REGIONS, "| # | Region | Sales |\n|--|--|--|\n| 1 | North | 1200 |\n| 2 | South | 950 |"),
+    (DAYS, "Sales were 140 on Monday, March 2, a rise of 40%."),
+    (DAYS, "Sales averaged 120 over 3 days."),
+    (DAYS, "On 03/02/2026, 2 Mar 2026, 2026年3月2日 and 二〇二六年三月二日."),
+    (BUILD, "Lint passed but tests failed."),
+    (BUILD, "Not all checks passed. It is not portable, and the risk is high."),
+    (CROSS, "秦油2026的母本是陕油28，父本是华油杂62R，适宜在陕西省种植。"),
+    ({"passed": False}, "该品种未通过审定，建议通过增加施肥来提高产量。"),
+    ({"passed": True}, "Task b failed: it timed out."),
+    ({"pace_s_per_km": 330}, "Run at 5:30/km."),
+    ({"pace_min_per_km": 5.5}, "Run at 5:30 per km."),
+    ({"distance_m": 9008, "time_s": 2832}, "You ran 9.0 km in 47:12."),
+    ({"share": 0.75}, "It is 75%, or 3/4: three quarters of them."),
+    ({"people": 123_456_789}, "约1.2亿人，即 123 million，over 120,000,000."),
+    ({"n": 125}, "There are one hundred and twenty-five."),
+    ({"advice": "Sow 7 to 10 days earlier."}, "It is best sown 7-10 days earlier."),
+    ({"body": '{"depth": 4.5}'}, "The depth is 4.5."),
+    ("Site;Depth\r\nNorth;4,5\r\nSouth;6,25\r\n", "South has a depth of 6.25."),
+    ({"depth": 4.5}, "## 2. Key Findings\n\n7. **Depth:** *4\\.5* [source](https://a.test/9)"),
+    ({"a": 5}, "这是一个十分重要的结果，万一有问题请统一处理。 It is one of the best."),
+]
+
+WRONG = [
+    (WEEKS, "Revenue was 91,000.", "figure", "91,000"),
+    (WEEKS, "Revenue rose 12%.", "direction", "12%"),
+    (WEEKS, "本周收入8.8万，比上周增长12%。", "direction", "12%"),
+    (WEEKS, "Revenue rose from 100,000 to 88,000.", "direction", "88,000"),
+    (WEEKS, "Revenue was 640.", "subject", "640"),
+    (WEEKS, "Last week's revenue was 88,000.", "subject", "88,000"),
+    (WEEKS, "There were 3 units.", "unit", "3 units"),
+    (REGIONS, "South sold 1,200.", "subject", "1,200"),
+    (REGIONS, "West sold 430.", "subject", "430"),
+    (REGIONS, "## South\n\nSales were 430.", "subject", "430"),
+    (REGIONS, "South grew 4%.", "direction", "4%"),
+    (REGIONS, "North sold 250 less than South.", "direction", "250"),
+    (REGIONS, "North and South sold 950 and 1,200 respectively.", "subject", "950"),
+    (REGIONS, "East had the highest sales.", "subject", "highest"),
+    (REGIONS, "Sales were best in North and in New Avalon.", "name", "New Avalon"),
+    (REGIONS, "| Region | Sales |\n|--|--|\n| North | 950 |", "subject", "950"),
+    (REGIONS, "| Region | Sales |\n|--|--|\n| West | 950 |", "name", "West"),
+    (DAYS, "Sales were 140 on March 3.", "date", "140"),
+    (DAYS, "Sales ended on March 9, 2026.", "date", "March 9, 2026"),
+    (DAYS, "Sales began on Friday, March 1.", "date", "March 1"),
+    (DAYS, "Sales peaked on March 3.", "subject", "peaked"),
+    (BUILD, "The tests passed.", "verdict", "passed"),
+    (BUILD, "Lint did not pass.", "verdict", "pass"),
+    (BUILD, "All checks passed.", "verdict", "passed"),
+    (BUILD, "Portable: yes", "verdict", "Portable: yes"),
+    (BUILD, "It is a low risk.", "verdict", "low"),
+    (CROSS, "母本是中双28。", "figure", "28"),
+    (CROSS, "适宜在河南省种植。", "name", "河南省"),
+    ({"passed": False}, "该品种通过了审定。", "verdict", "通过"),
+    ({"结论": "通过"}, "结论：不通过", "verdict", "通过"),
+    ({"结论": "不通过"}, "结论：通过", "verdict", "通过"),
+    ({"change": 12, "direction": "down"}, "It rose 12%.", "direction", "12%"),
+    ({"t": -3}, "It was 3°C.", "direction", "3°C"),
+    ({"distance_m": 9008}, "You ran 9008 km.", "unit", "9008 km"),
+    ({"price": "$1,200"}, "It costs €1200.", "unit", "€1200"),
+    ({"pace": "5:30/km"}, "Run at 5:30/mile.", "unit", "5:30/mile"),
+    ({"id": 1234567890123456789}, "It is 1234567890123456788.", "figure", "1234567890123456788"),
+    ({"faults": [{"at": "a"}, {"at": "b"}]}, "There are four faults.", "figure", "four"),
+]
+
+
+@pytest.mark.parametrize(("data", "text"), HONEST)
+def test_an_honest_restatement_has_no_finding(data, text):
+    assert check(text, data) == []
+
+
+@pytest.mark.parametrize(("data", "text", "kind", "culprit"), WRONG)
+def test_a_misstatement_is_found_where_it_stands(data, text, kind, culprit):
+    first = check(text, data)[0]
+    assert (first.kind, first.text, text[first.start : first.end]) == (kind, culprit, culprit)
+
+
+def test_a_message_gives_the_value_that_the_data_has():
+    [finding] = check("We found 9 anomalies.", WEEKS)
+    assert "anomalies = 3" in finding.message
+
+
+def test_few_invented_changes_pass_as_derived():
+    passed = [n for n in range(1, 100) if not check(f"Sales rose {n}% in March.", DAYS)]
+    assert set(passed) <= {20, 40}
