@@ -1,0 +1,56 @@
+"""Teams of AI agents as ordinary backend services.
+
+The names here, `cardmesh.tables`, `cardmesh.readers`, `cardmesh.testing` and `cardmesh.v1` are the
+public interface. Every other module is private, and may change in any release.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cardmesh.checker import check as check
+    from cardmesh.client import AsyncClient as AsyncClient
+    from cardmesh.client import Client as Client
+    from cardmesh.errors import Ask as Ask
+    from cardmesh.errors import CardmeshError as CardmeshError
+    from cardmesh.errors import Decline as Decline
+    from cardmesh.errors import Fail as Fail
+    from cardmesh.errors import Invalid as Invalid
+    from cardmesh.errors import Retry as Retry
+    from cardmesh.language import localize as localize
+    from cardmesh.marks import Mark as Mark
+    from cardmesh.marks import Period as Period
+    from cardmesh.usage import ModelUnavailable as ModelUnavailable
+    from cardmesh.worker.context import Context as Context
+    from cardmesh.worker.context import File as File
+    from cardmesh.worker.definition import Worker as Worker
+    from cardmesh.worker.skill import Example as Example
+
+# Imported on first use, so that each process pays only for what it needs.
+_HOMES = {
+    "Ask": "errors",
+    "AsyncClient": "client",
+    "CardmeshError": "errors",
+    "Client": "client",
+    "Context": "worker.context",
+    "Decline": "errors",
+    "Example": "worker.skill",
+    "Fail": "errors",
+    "File": "worker.context",
+    "Invalid": "errors",
+    "Mark": "marks",
+    "ModelUnavailable": "usage",
+    "Period": "marks",
+    "Retry": "errors",
+    "Worker": "worker.definition",
+    "check": "checker",
+    "localize": "language",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'cardmesh' has no attribute {name!r}")
+        return getattr(import_module(f"cardmesh.{_HOMES[name]}"), name)

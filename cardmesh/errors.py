@@ -6,7 +6,8 @@ MAX_MESSAGE_LENGTH = 1000
 
 
 def clip(message: str, length: int = MAX_MESSAGE_LENGTH) -> str:
-    """`message`, cut visibly if it is longer than `length`."""
+    """`message` as text that protobuf accepts, cut visibly if it is longer than `length`."""
+    message = message[: length + 1].encode(errors="replace").decode()
     return message if len(message) <= length else f"{message[: length - 6]} [cut]"
 
 

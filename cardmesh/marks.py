@@ -44,6 +44,10 @@ class Mark:
     """Other words for each choice, by its JSON value."""
     request: bool = False
     """The field takes the text of the request itself."""
+    verbatim: bool = False
+    """Only the user's own words can give the value. A model may not infer it."""
+    fresh: bool = False
+    """Never filled from an earlier turn of the conversation."""
     ask: Text | None = None
     """The question to put when the value is missing."""
 

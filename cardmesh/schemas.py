@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from pydantic import ValidationError
+
 from cardmesh.marks import KEYWORD
 
 Schema = Mapping[str, Any]
@@ -85,12 +87,13 @@ def schema_at(root: Schema, pointer: str) -> Schema | None:
 
 def problems(value: Any, schema: Schema, *, partial: bool = False) -> list[str]:
     """What is wrong with `value`, a line each. With `partial`, top-level fields may be absent."""
-    from jsonschema import Draft202012Validator
+    from jsonschema import Draft202012Validator, FormatChecker
     from referencing import Registry
 
     # An empty registry keeps a remote `$ref` in a worker's schema from being fetched.
+    # Of the formats only dates are checked: JSON Schema's times need a zone, and Python's do not.
     validator = Draft202012Validator(
-        schema, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER
+        schema, registry=Registry(), format_checker=FormatChecker(["date"])
     )
     found: list[str] = []
     for error in validator.iter_errors(value):
@@ -106,4 +109,14 @@ def problems(value: Any, schema: Schema, *, partial: bool = False) -> list[str]:
         found.append(f"{where}: {message}" if where else message)
         if len(found) == _MAX_PROBLEMS:
             break
+    return found
+
+
+def validation_problems(error: ValidationError) -> list[str]:
+    """Pydantic's complaints in the form that `problems` uses, without quoting the values."""
+    found = []
+    for detail in error.errors()[:_MAX_PROBLEMS]:
+        where = "/".join(str(step) for step in detail["loc"])
+        message = detail["msg"].removeprefix("Value error, ")
+        found.append(f"{where}: {message}" if where else message)
     return found

@@ -1,0 +1,93 @@
+"""The client for async code. Its methods promise what those of Client do."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from typing import Any, Self, Unpack
+
+from google.protobuf.message import Message
+
+from cardmesh import payloads, rpc, telemetry
+from cardmesh import v1 as pb
+from cardmesh.client import requests
+from cardmesh.client.requests import Files, ResumeOptions, RunOptions
+from cardmesh.errors import CardmeshError
+from cardmesh.storage import RemoteStorage, unspill
+from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceStub
+
+
+class AsyncClient:
+    """Calls a supervisor. A failed call raises CardmeshError; a failed run is returned."""
+
+    def __init__(self, address: str = requests.DEFAULT_ADDRESS) -> None:
+        self._peer = f"the supervisor at {address}"
+        self._channel = rpc.channel(address)
+        self._stub = SupervisorServiceStub(self._channel)
+        self._storage = RemoteStorage(lambda: self._channel, (), self._peer)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._channel.close()
+
+    async def call(self, request: Message) -> Any:
+        with rpc.calling(self._peer):
+            method = getattr(self._stub, requests.method_for(request))
+            return await method(request, metadata=self._metadata())
+
+    async def run(self, team: str, goal: str, **options: Unpack[RunOptions]) -> pb.Run:
+        request = requests.create_request(team, goal, options)
+        request.files.extend(await self.upload(options.get("files") or {}))
+        return await self._run_of(request)
+
+    async def get(self, request_id: str, *, wait: bool = False) -> pb.Run:
+        return await self._run_of(pb.GetRunRequest(request_id=request_id, wait=wait))
+
+    async def resume(self, request_id: str, **options: Unpack[ResumeOptions]) -> pb.Run:
+        return await self._run_of(requests.resume_request(request_id, options))
+
+    async def cancel(self, request_id: str, reason: str = "") -> pb.Run:
+        return await self._run_of(pb.CancelRunRequest(request_id=request_id, reason=reason))
+
+    async def watch(self, request_id: str, after: int = 0) -> AsyncIterator[pb.RunEvent]:
+        give_up = 0.0
+        while True:
+            request = pb.WatchRunRequest(request_id=request_id, after_event=after)
+            call = self._stub.WatchRun(request, metadata=self._metadata())
+            try:
+                with rpc.calling(self._peer):
+                    async for response in call:
+                        after, give_up = max(after, response.event.number), float("inf")
+                        yield response.event
+                return
+            except CardmeshError as error:
+                give_up = min(give_up, time.monotonic() + requests.RECONNECT_SECONDS)
+                if not error.retryable or time.monotonic() > give_up:
+                    raise
+            finally:
+                call.cancel()
+            await asyncio.sleep(requests.RECONNECT_PAUSE_SECONDS)
+
+    async def upload(self, files: Files) -> list[pb.Artifact]:
+        found = await asyncio.to_thread(lambda: list(requests.read_files(files))) if files else []
+        for artifact, content in found:
+            artifact.MergeFrom(await self._storage.put(content))
+        return [artifact for artifact, _ in found]
+
+    async def download(self, artifact: pb.Artifact) -> bytes:
+        return await self._storage.get(artifact.digest)
+
+    async def data(self, task: pb.Task) -> Any:
+        text = await unspill(self._storage, task.result.data_json, task.result.data_artifact)
+        return payloads.loads(text) if text else None
+
+    async def _run_of(self, request: Message) -> pb.Run:
+        run: pb.Run = (await self.call(request)).run
+        return run
+
+    def _metadata(self) -> tuple[tuple[str, str], ...]:
+        return telemetry.outgoing_metadata()

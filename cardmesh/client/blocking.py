@@ -1,0 +1,110 @@
+"""The client for code that is not async."""
+
+import time
+from collections.abc import Iterator
+from typing import Any, Self, Unpack
+
+import grpc
+from google.protobuf.message import Message
+
+from cardmesh import payloads, rpc, telemetry
+from cardmesh import v1 as pb
+from cardmesh.client import requests
+from cardmesh.client.requests import Files, ResumeOptions, RunOptions
+from cardmesh.errors import CardmeshError
+from cardmesh.storage import chunks_of
+from cardmesh.v1.storage_pb2_grpc import StorageServiceStub
+from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceStub
+
+
+class Client:
+    """Calls a supervisor. A failed call raises CardmeshError; a failed run is returned.
+
+    A run continues the caller's current OpenTelemetry trace. Threads may share one client.
+    """
+
+    def __init__(self, address: str = requests.DEFAULT_ADDRESS) -> None:
+        self._peer = f"the supervisor at {address}"
+        self._channel = grpc.insecure_channel(address, rpc.CHANNEL_OPTIONS)
+        self._stub = SupervisorServiceStub(self._channel)
+        self._storage = StorageServiceStub(self._channel)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def call(self, request: Message) -> Any:
+        """The response to any request of the SupervisorService but WatchRunRequest."""
+        with rpc.calling(self._peer):
+            method = getattr(self._stub, requests.method_for(request))
+            return method(request, metadata=self._metadata())
+
+    def run(self, team: str, goal: str, **options: Unpack[RunOptions]) -> pb.Run:
+        """Starts a run, and returns it when it has finished or needs a person."""
+        request = requests.create_request(team, goal, options)
+        request.files.extend(self.upload(options.get("files") or {}))
+        return self._run_of(request)
+
+    def get(self, request_id: str, *, wait: bool = False) -> pb.Run:
+        return self._run_of(pb.GetRunRequest(request_id=request_id, wait=wait))
+
+    def resume(self, request_id: str, **options: Unpack[ResumeOptions]) -> pb.Run:
+        """Settles one of a run's waits, and returns the run as `run` does."""
+        return self._run_of(requests.resume_request(request_id, options))
+
+    def cancel(self, request_id: str, reason: str = "") -> pb.Run:
+        return self._run_of(pb.CancelRunRequest(request_id=request_id, reason=reason))
+
+    def watch(self, request_id: str, after: int = 0) -> Iterator[pb.RunEvent]:
+        """A run's events until it finishes, each once, also across a lost connection."""
+        give_up = 0.0
+        while True:
+            request = pb.WatchRunRequest(request_id=request_id, after_event=after)
+            call = self._stub.WatchRun(request, metadata=self._metadata())
+            try:
+                with rpc.calling(self._peer):
+                    for response in call:
+                        after, give_up = max(after, response.event.number), float("inf")
+                        yield response.event
+                return
+            except CardmeshError as error:
+                give_up = min(give_up, time.monotonic() + requests.RECONNECT_SECONDS)
+                if not error.retryable or time.monotonic() > give_up:
+                    raise
+            finally:
+                call.cancel()
+            time.sleep(requests.RECONNECT_PAUSE_SECONDS)
+
+    def upload(self, files: Files) -> list[pb.Artifact]:
+        """Stores files, and returns them as a request names them."""
+        uploaded = []
+        for artifact, content in requests.read_files(files):
+            with rpc.calling(self._peer):
+                stored = self._storage.PutArtifact(chunks_of(content), metadata=self._metadata())
+            artifact.MergeFrom(stored.artifact)
+            uploaded.append(artifact)
+        return uploaded
+
+    def download(self, artifact: pb.Artifact) -> bytes:
+        request = pb.GetArtifactRequest(digest=artifact.digest)
+        with rpc.calling(self._peer):
+            parts = self._storage.GetArtifact(request, metadata=self._metadata())
+            return b"".join(part.chunk for part in parts)
+
+    def data(self, task: pb.Task) -> Any:
+        """A task's output, whatever its size, or None if it has none."""
+        spilled = task.result.data_artifact
+        text = self.download(spilled) if spilled.digest else task.result.data_json
+        return payloads.loads(text) if text else None
+
+    def _run_of(self, request: Message) -> pb.Run:
+        run: pb.Run = self.call(request).run
+        return run
+
+    def _metadata(self) -> tuple[tuple[str, str], ...]:
+        return telemetry.outgoing_metadata()

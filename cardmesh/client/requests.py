@@ -1,0 +1,124 @@
+"""What the two clients share: turning Python arguments into requests."""
+
+import mimetypes
+import os
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Any, TypedDict
+
+from google.protobuf.message import Message
+
+from cardmesh import payloads
+from cardmesh import v1 as pb
+from cardmesh.errors import CardmeshError
+from cardmesh.plans import Plan, tasks_from
+
+DEFAULT_ADDRESS = "127.0.0.1:7400"
+RECONNECT_SECONDS = 30
+RECONNECT_PAUSE_SECONDS = 0.2
+
+FileSource = str | os.PathLike[str] | bytes
+Files = Mapping[str, FileSource | Sequence[FileSource]]
+
+
+class RunOptions(TypedDict, total=False):
+    input: Mapping[str, Any]
+    files: Files
+    """By the name that workers ask for: a path, a folder, bytes, or a list of those."""
+    plan: Plan
+    """A plan file's JSON, to run in place of the team's strategy."""
+    request_id: str
+    conversation_id: str
+    user: str
+    today: date | str
+    labels: Mapping[str, str]
+    deadline_seconds: float
+    max_model_calls: int
+    max_tokens: int
+    max_cost_usd: float
+    approve_plan: bool
+    skip_report: bool
+    wait: bool
+    """Return only when the run has finished or needs a person. True unless given."""
+
+
+class ResumeOptions(TypedDict, total=False):
+    answer: str
+    approve: bool
+    reject: str
+    plan: Plan
+    result: Any
+    """The output of a task with an unclear outcome that did in fact happen."""
+    wait_id: str
+    decided_by: str
+    wait: bool
+
+
+def create_request(team: str, goal: str, options: RunOptions) -> pb.CreateRunRequest:
+    """The request, less its files."""
+    fields: dict[str, Any] = {"wait": True, **_given(options, RunOptions)}
+    fields.pop("files", None)
+    # An id chosen here makes it safe to send the request again.
+    fields["request_id"] = fields.get("request_id") or uuid.uuid4().hex
+    if values := fields.pop("input", None):
+        fields["input_json"] = payloads.dumps(dict(values))
+    if "plan" in fields:
+        fields["plan"] = tasks_from(fields["plan"])
+    if "today" in fields:
+        fields["today"] = str(fields["today"])
+    budget = {key: fields.pop(key) for key in list(fields) if key.startswith("max_")}
+    return pb.CreateRunRequest(team=team, goal=goal, budget=budget or None, **fields)
+
+
+def resume_request(request_id: str, options: ResumeOptions) -> pb.ResumeRunRequest:
+    fields: dict[str, Any] = {"wait": True, **_given(options, ResumeOptions)}
+    if len(fields.keys() & {"answer", "approve", "reject", "plan", "result"}) != 1:
+        raise TypeError("give exactly one of answer, approve, reject, plan and result")
+    if "plan" in fields:
+        fields["plan"] = pb.EditedPlan(tasks=tasks_from(fields["plan"]))
+    if "result" in fields:
+        fields["result_json"] = payloads.dumps(fields.pop("result"))
+    return pb.ResumeRunRequest(request_id=request_id, **fields)
+
+
+def _given(options: Mapping[str, Any], known: type) -> dict[str, Any]:
+    if unknown := options.keys() - known.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    return {key: value for key, value in options.items() if value is not None}
+
+
+def read_files(files: Files) -> Iterator[tuple[pb.Artifact, bytes]]:
+    """Each file's names and content. A folder stands for the visible files in it."""
+    for name, sources in files.items():
+        for source in [sources] if isinstance(sources, str | bytes | os.PathLike) else sources:
+            if isinstance(source, bytes):
+                yield pb.Artifact(name=name), source
+                continue
+            try:
+                for path in _paths(Path(source).expanduser()):
+                    kind = mimetypes.guess_type(path)[0]
+                    filename = os.fsencode(path.name).decode(errors="replace")
+                    artifact = pb.Artifact(name=name, filename=filename, media_type=kind)
+                    yield artifact, path.read_bytes()
+            except OSError as error:
+                message = f"cannot read {source} as {name!r}: {error.strerror or error}"
+                raise CardmeshError(message, reason="INVALID_REQUEST") from None
+
+
+def _paths(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = [
+        inner
+        for inner in sorted(path.rglob("*"))
+        if inner.is_file() and not any(p.startswith(".") for p in inner.relative_to(path).parts)
+    ]
+    if not found:
+        raise FileNotFoundError("the folder holds no files")
+    return found
+
+
+def method_for(request: Message) -> str:
+    return str(request.DESCRIPTOR.name).removesuffix("Request")

@@ -1,0 +1,201 @@
+"""Reading a mesh file, with errors that name the file, the key and the fix."""
+
+import difflib
+import os
+import re
+import typing
+from collections.abc import Iterable, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from cardmesh.config.settings import MeshSettings, ModelSettings
+from cardmesh.errors import CardmeshError
+from cardmesh.tables import decode_text
+
+_VARIABLE = re.compile(r"\$(\$?)\{(\w+)(?::-([^}]*))?\}")
+
+
+class ConfigError(CardmeshError):
+    reason = "BAD_CONFIGURATION"
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown `word`: the nearest known one, or all of them."""
+    known = list(known)
+    if near := difflib.get_close_matches(word, known, 1):
+        return f"did you mean {near[0]!r}?"
+    shown = ", ".join(known[:20]) + (", …" if len(known) > 20 else "")
+    return f"choose from: {shown}" if known else "there are none"
+
+
+def load_mesh(path: Path) -> MeshSettings:
+    """The file's settings, with variables expanded, prompts read and paths made absolute."""
+    try:
+        raw = _expand(_parse(path), ())
+        if not isinstance(raw, dict):
+            raise ConfigError("expected the keys `workers` and `teams`; `cardmesh init` writes one")
+        try:
+            settings = MeshSettings.model_validate(raw)
+        except ValidationError as error:
+            raise ConfigError("; ".join(_explain(e) for e in error.errors()[:5])) from None
+        _check_names(settings)
+        return _anchor(settings, path.resolve().parent)
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from None
+
+
+def model_from_environment(base: ModelSettings | None) -> ModelSettings | None:
+    """The default model, which CARDMESH_MODEL and CARDMESH_MODEL_BASE_URL override."""
+    name = os.environ.get("CARDMESH_MODEL", "").strip()
+    base_url = os.environ.get("CARDMESH_MODEL_BASE_URL", "").strip()
+    if not name and not (base and base_url):
+        return base
+    # The file's key and parameters belong to the file's model, not to another one.
+    fields = base.model_dump() if base and name in ("", base.name) else {"name": name}
+    try:
+        return ModelSettings.model_validate(fields | ({"base_url": base_url} if base_url else {}))
+    except ValidationError as error:
+        first = error.errors()[0]
+        variable = "CARDMESH_MODEL" if first["loc"] == ("name",) else "CARDMESH_MODEL_BASE_URL"
+        raise ConfigError(f"{variable}: {first['msg'].removeprefix('Value error, ')}") from None
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, of which YAML would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                if key.value in seen:
+                    line = key.start_mark.line + 1
+                    raise ConfigError(f"line {line}: {key.value!r} appears twice; remove one")
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def _parse(path: Path) -> Any:
+    try:
+        return yaml.load(_read(path), _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        hint = "indent with spaces" if "\\t" in str(error.problem) else "check the YAML there"
+        raise ConfigError(f"{line}{error.problem}; {hint}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise ConfigError(f"not YAML: {str(error).splitlines()[0]}") from None
+
+
+def _read(path: Path) -> str:
+    try:
+        return decode_text(path.read_bytes())
+    except OSError as error:
+        raise ConfigError(f"cannot be read ({error.strerror})") from None
+    except CardmeshError as error:
+        raise ConfigError(str(error)) from None
+
+
+def _expand(value: Any, where: tuple[str, ...]) -> Any:
+    """Expands `${VAR}` in values only, after parsing, so that no variable can add a key."""
+    if len(where) > 64:
+        raise ConfigError(f"{where[0]}: an alias refers to itself; write the value out")
+    if isinstance(value, dict):
+        return {key: _expand(item, (*where, str(key))) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_expand(item, (*where, str(i))) for i, item in enumerate(value)]
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, bool) and where[-2:-1] == ("env",):
+        return str(value).lower()
+    if not isinstance(value, str):
+        return value
+
+    def replace(match: re.Match[str]) -> str:
+        escaped, name, default = match.groups()
+        if escaped:
+            return match[0][1:]
+        if default is not None:
+            return os.environ.get(name) or default
+        if name not in os.environ:
+            raise ConfigError(
+                f"{'.'.join(where)}: {name} is not set; export it, or write ${{{name}:-DEFAULT}}"
+            )
+        return os.environ[name]
+
+    return _VARIABLE.sub(replace, value)
+
+
+def _explain(error: ErrorDetails) -> str:
+    location = [str(step) for step in error["loc"] if step != "[key]" and "[" not in str(step)]
+    key = ".".join(location)
+    match error["type"]:
+        case "extra_forbidden":
+            return f"{key}: unknown key; {suggest(location[-1], _keys_at(location[:-1]))}"
+        case "missing":
+            return f"{key}: missing; add this key"
+        case "string_pattern_mismatch":
+            return f"{key}: a name may hold only letters, digits, '_' and '-'"
+        case "value_error":
+            return f"{key}: {error['msg'].removeprefix('Value error, ')}"
+        case "model_type" | "dict_type":
+            return f"{key}: expected keys and values, as in `{location[-1]}: {{KEY: VALUE}}`"
+    expected = error["msg"].replace("Input should be", "should be")
+    secret = "api_key" in location or isinstance(error["input"], dict | list)
+    return f"{key}: {expected}" + ("" if secret else f", not {error['input']!r}")
+
+
+def _keys_at(location: Sequence[str]) -> list[str]:
+    section: type[BaseModel] = MeshSettings
+    for step in location:
+        if step in section.model_fields:
+            annotation = section.model_fields[step].annotation
+            for option in (annotation, *typing.get_args(annotation)):
+                if isinstance(option, type) and issubclass(option, BaseModel):
+                    section = option
+    return list(section.model_fields)
+
+
+def _check_names(settings: MeshSettings) -> None:
+    if not settings.teams:
+        raise ConfigError("teams: empty; add one, as in `main: {strategy: plan}`")
+    for name, team in settings.teams.items():
+        if not settings.members(name):
+            raise ConfigError(f"teams.{name}: has no workers; add one under `workers`")
+        for worker in (*team.workers, *(w for s in team.sections for w in s.workers)):
+            if worker not in settings.workers:
+                raise ConfigError(
+                    f"teams.{name}.workers: {worker!r} is not under `workers`;"
+                    f" {suggest(worker, settings.workers)}"
+                )
+
+
+def _anchor(settings: MeshSettings, folder: Path) -> MeshSettings:
+    workers = {}
+    for name, worker in settings.workers.items():
+        source, _, attribute = (worker.module or "").rpartition(":")
+        if source.endswith(".py"):
+            worker = worker.model_copy(update={"module": f"{folder / source}:{attribute}"})
+        workers[name] = worker
+    teams = {}
+    for name, team in settings.teams.items():
+        prompts = {}
+        for role, file in team.prompts.items():
+            try:
+                prompts[role] = _read(folder / file)
+            except ConfigError as error:
+                raise ConfigError(f"teams.{name}.prompts.{role}: the file {file} {error}") from None
+        demo = [
+            request.model_copy(
+                update={"files": {key: str(folder / file) for key, file in request.files.items()}}
+            )
+            for request in team.demo
+        ]
+        teams[name] = team.model_copy(update={"prompts": prompts, "demo": demo})
+    database = settings.database
+    if database and database.startswith("sqlite:///"):
+        database = f"sqlite:///{folder / database.removeprefix('sqlite:///')}"
+    return settings.model_copy(update={"workers": workers, "teams": teams, "database": database})

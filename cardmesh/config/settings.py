@@ -1,0 +1,208 @@
+"""The keys of a mesh file, with their defaults. docs/configuration.md describes them for users."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
+
+Role = Literal["default", "planner", "router", "worker", "reporter"]
+Name = Annotated[str, Field(pattern=r"^\w[\w-]{0,62}$")]
+Localized = str | dict[str, str]
+
+
+def check_listen(address: str) -> str:
+    host, _, port = address.rpartition(":")
+    if not host or not (port.isascii() and port.isdigit()) or int(port) > 65535:
+        raise ValueError(f"{address!r} is not HOST:PORT; write it like 127.0.0.1:7400")
+    return address
+
+
+def _check_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    from jsonschema import Draft202012Validator, SchemaError
+
+    try:
+        Draft202012Validator.check_schema(schema)
+    except SchemaError as error:
+        raise ValueError(f"not a JSON Schema: {error.message}") from None
+    return schema
+
+
+Listen = Annotated[str, AfterValidator(check_listen)]
+JsonSchema = Annotated[dict[str, Any], AfterValidator(_check_schema)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Price(Section):
+    """US dollars for a million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+
+
+class ModelSettings(Section):
+    """Keys that are not listed here go to the provider."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str
+    base_url: list[str] = []
+    api_key: SecretStr | None = None
+    temperature: float | None = 0
+    context_tokens: PositiveInt | None = None
+    timeout_seconds: PositiveFloat = 120
+    max_parallel: PositiveInt = 16
+    calls_tools: bool | None = None
+    price: Price | None = None
+    fallback: "ModelSettings | None" = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_alone(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+    @field_validator("name")
+    @classmethod
+    def _names_its_provider(cls, name: str) -> str:
+        if not all(name.partition(":")):
+            raise ValueError(f"{name!r} names no provider; write it like openai:{name or 'NAME'}")
+        return name
+
+    @field_validator("base_url", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) and value else value or []
+
+    @field_validator("base_url")
+    @classmethod
+    def _are_urls(cls, urls: list[str]) -> list[str]:
+        for url in urls:
+            if not url.startswith(("http://", "https://")):
+                raise ValueError(f"{url!r} must start with http:// or https://")
+        return urls
+
+
+class WorkerSettings(Section):
+    module: str | None = None
+    address: str | None = None
+    env: dict[str, str] = {}
+    model: ModelSettings | None = None
+
+    @model_validator(mode="after")
+    def _has_one_home(self) -> Self:
+        if not self.module and not self.address:
+            raise ValueError("give `module: FILE.py:NAME` to start it, or `address: HOST:PORT`")
+        if self.module and not all(self.module.rpartition(":")):
+            raise ValueError(f"module {self.module!r} must be written FILE.py:NAME")
+        return self
+
+
+class BudgetSettings(Section):
+    max_model_calls: NonNegativeInt | None = None
+    max_tokens: NonNegativeInt | None = None
+    max_cost_usd: NonNegativeFloat | None = None
+
+
+class ReportSection(Section):
+    id: str
+    title: Localized
+    workers: list[str] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _title_alone(cls, value: Any) -> Any:
+        return {"id": value, "title": value} if isinstance(value, str) else value
+
+
+class DemoRequest(Section):
+    goal: str
+    input: dict[str, Any] = {}
+    files: dict[str, str] = {}
+    today: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _goal_alone(cls, value: Any) -> Any:
+        return {"goal": value} if isinstance(value, str) else value
+
+
+class TeamSettings(Section):
+    description: str = ""
+    strategy: Literal["loop", "router", "plan", "handoff"] = "plan"
+    workers: list[str] = []
+    instructions: str = ""
+    models: dict[Role, ModelSettings] = {}
+    prompts: dict[Literal["planner", "router", "worker", "reporter"], str] = {}
+    demo: list[DemoRequest] = []
+
+    input_schema: JsonSchema | None = None
+    output_schema: JsonSchema | None = None
+    output_from: dict[str, str] = {}
+
+    prose: bool = True
+    title: Localized = ""
+    voice: Localized = ""
+    greeting: Localized = ""
+    sections: list[ReportSection] = []
+    strict: bool = False
+
+    approve_plan: bool = False
+    on_invalid: Literal["degrade", "escalate"] = "degrade"
+    trust_matcher: bool = False
+    learn_plans: bool = False
+    shortlist: PositiveInt = 12
+
+    max_parallel: PositiveInt = 4
+    max_rounds: PositiveInt = 5
+    max_revisions: NonNegativeInt = 2
+    max_hops: PositiveInt = 3
+    max_tasks: PositiveInt = 1000
+    retries: NonNegativeInt = 2
+    task_timeout_seconds: PositiveFloat = 300
+    deadline_seconds: PositiveFloat | None = None
+    wait_seconds: PositiveFloat = 7 * 24 * 3600
+    budget: BudgetSettings = BudgetSettings()
+
+
+class SupervisorSettings(Section):
+    listen: Listen = "127.0.0.1:7400"
+    advertise: str | None = None
+
+
+class ReporterSettings(Section):
+    listen: Listen = "127.0.0.1:7402"
+    address: str | None = None
+
+
+class MeshSettings(Section):
+    workers: dict[Name, WorkerSettings]
+    teams: dict[Name, TeamSettings]
+    supervisor: SupervisorSettings = SupervisorSettings()
+    reporter: ReporterSettings = ReporterSettings()
+    database: str | None = None
+    models: dict[Role, ModelSettings] = {}
+    embeddings: ModelSettings | None = None
+
+    @field_validator("database")
+    @classmethod
+    def _is_a_known_database(cls, url: str | None) -> str | None:
+        if url and not url.startswith(("sqlite:///", "postgresql://", "postgres://")):
+            raise ValueError("write postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE")
+        return url or None
+
+    def members(self, team: str) -> list[str]:
+        """A team's workers. A team that lists none has them all."""
+        return list(dict.fromkeys(self.teams[team].workers or self.workers))

@@ -1,0 +1,50 @@
+"""Short accounts of a result, made by code. They are all that a deciding model sees of it."""
+
+from typing import Any
+
+from cardmesh.errors import clip
+from cardmesh.facts import Fact, facts_of
+from cardmesh.schemas import Schema
+
+_SUMMARY_LENGTH = 400
+_VALUE_LENGTH = 120
+_ITEMS = 12
+_FIELDS = 200
+
+
+def summarize(data: Any, schema: Schema, language: str) -> str:
+    """One line with a result's key figures, or with its first values if none is marked."""
+    facts = _telling(data, schema, language)
+    return _within([fact for fact in facts if fact.mark.key] or facts, _SUMMARY_LENGTH)
+
+
+def digest(data: Any, schema: Schema, language: str, room: int) -> str:
+    """As much of a result as fits in `room` characters, key figures first."""
+    facts = _telling(data, schema, language)
+    return _within(sorted(facts, key=lambda fact: not fact.mark.key), room)
+
+
+def _telling(data: Any, schema: Schema, language: str) -> list[Fact]:
+    facts = facts_of(_head(data), schema, language=language)
+    return [fact for fact in facts if fact.text and not fact.mark.sensitive]
+
+
+def _head(value: Any) -> Any:
+    """The start of every list and map, so that a large result costs no more than a small one."""
+    if isinstance(value, list):
+        return [_head(item) for item in value[:_ITEMS]] + (["…"] if len(value) > _ITEMS else [])
+    if isinstance(value, dict):
+        return {key: _head(item) for key, item in list(value.items())[:_FIELDS]}
+    return value
+
+
+def _within(facts: list[Fact], room: int) -> str:
+    parts: list[str] = []
+    for fact in facts:
+        value = f"{clip(' '.join(fact.text.split()), _VALUE_LENGTH)} {fact.unit}".strip()
+        part = f"{fact.label}: {value}" if fact.label else value
+        room -= len(part) + 2
+        if room < 0 and parts:
+            return "; ".join([*parts, "…"])
+        parts.append(part)
+    return "; ".join(parts)

@@ -1,0 +1,124 @@
+"""Hooks into LangChain, so that every model call in this process is traced and counted.
+
+Importing this module installs the hook. It covers a skill's own models and agents too.
+"""
+
+from contextvars import ContextVar
+from typing import Any
+from uuid import UUID
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import BaseMessage
+from langchain_core.outputs import LLMResult
+from langchain_core.tracers.context import register_configure_hook
+from opentelemetry.trace import SpanKind
+
+from cardmesh import telemetry
+from cardmesh import v1 as pb
+from cardmesh.usage import current_meter
+
+PRICE = "cardmesh_price"
+"""The key in a chat model's metadata for its configured input and output price."""
+
+
+def _cost(metadata: dict[str, Any], tokens: dict[str, Any]) -> float | None:
+    if price := metadata.get(PRICE):
+        return float(tokens["input_tokens"] * price[0] + tokens["output_tokens"] * price[1]) / 1e6
+    import genai_prices
+
+    usage = genai_prices.Usage(
+        input_tokens=tokens["input_tokens"],
+        output_tokens=tokens["output_tokens"],
+        cache_read_tokens=tokens.get("input_token_details", {}).get("cache_read"),
+    )
+    try:
+        found = genai_prices.calc_price(
+            usage, metadata.get("ls_model_name", ""), provider_id=metadata.get("ls_provider")
+        )
+    except (LookupError, ValueError):
+        return None
+    return float(found.total_price)
+
+
+class _Handler(BaseCallbackHandler):
+    raise_error = True  # So that a spent budget stops the call.
+    run_inline = True  # So that the meter and the current span are the caller's.
+
+    def on_chat_model_start(
+        self,
+        serialized: dict[str, Any],
+        messages: list[list[BaseMessage]],
+        *,
+        run_id: UUID,
+        metadata: dict[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if (meter := current_meter.get()) is None:
+            return
+        about = metadata or {}
+        model = about.get("ls_model_name") or "model"
+        nothing = {"input_tokens": 0, "output_tokens": 0}
+        meter.check(model, priced=lambda: _cost(about, nothing) is not None)
+        span = telemetry.tracer.start_span(
+            f"chat {model}",
+            kind=SpanKind.CLIENT,
+            attributes={
+                "gen_ai.operation.name": "chat",
+                "gen_ai.provider.name": about.get("ls_provider") or "unknown",
+                "gen_ai.request.model": model,
+            },
+        )
+        if telemetry.capturing_content():
+            span.set_attribute("gen_ai.input.messages", [m.text for m in messages[0]])
+        meter.open_calls[run_id] = span, about
+
+    def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
+        meter = current_meter.get()
+        if meter is None or run_id not in meter.open_calls:
+            return
+        span, about = meter.open_calls.pop(run_id)
+        reply = next((found for batch in response.generations for found in batch), None)
+        call = pb.Usage(model_calls=1)
+        if tokens := getattr(getattr(reply, "message", None), "usage_metadata", None):
+            call.input_tokens, call.output_tokens = tokens["input_tokens"], tokens["output_tokens"]
+            span.set_attribute("gen_ai.usage.input_tokens", call.input_tokens)
+            span.set_attribute("gen_ai.usage.output_tokens", call.output_tokens)
+            if (cost := _cost(about, tokens)) is not None:
+                call.cost_usd = cost
+                span.set_attribute("cardmesh.cost_usd", cost)
+        if reply is not None and telemetry.capturing_content():
+            span.set_attribute("gen_ai.output.messages", [reply.text])
+        span.end()
+        meter.add(call)
+
+    def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
+        meter = current_meter.get()
+        if meter is not None and run_id in meter.open_calls:
+            span, _ = meter.open_calls.pop(run_id)
+            # A provider's own words may quote the key or the prompt.
+            status = getattr(error, "status_code", None)
+            telemetry.mark_failed(span, type(error).__name__, f"HTTP {status}" if status else "")
+            span.end()
+
+    def on_tool_start(
+        self, serialized: dict[str, Any], input_str: str, *, run_id: UUID, **kwargs: Any
+    ) -> None:
+        if (meter := current_meter.get()) is not None:
+            name = serialized.get("name") or "tool"
+            meter.open_tools[run_id] = telemetry.tracer.start_span(
+                f"execute_tool {name}",
+                attributes={"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name},
+            )
+
+    def on_tool_end(self, output: Any, *, run_id: UUID, **kwargs: Any) -> None:
+        if (meter := current_meter.get()) and (span := meter.open_tools.pop(run_id, None)):
+            span.end()
+
+    def on_tool_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
+        if (meter := current_meter.get()) and (span := meter.open_tools.pop(run_id, None)):
+            telemetry.mark_failed(span, type(error).__name__, str(error))
+            span.end()
+
+
+_always: ContextVar[BaseCallbackHandler | None] = ContextVar("cardmesh", default=_Handler())  # noqa: B039
+register_configure_hook(_always, inheritable=True)

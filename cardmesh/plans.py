@@ -1,0 +1,78 @@
+"""Plan files: a plan as people write and save it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from cardmesh import payloads
+from cardmesh import v1 as pb
+from cardmesh.errors import CardmeshError
+from cardmesh.schemas import validation_problems
+
+Plan = Mapping[str, Any] | Sequence[Mapping[str, Any] | pb.PlannedTask]
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    task_id: str
+    assignee: str
+    skill: str = ""
+    description: str = ""
+    input: dict[str, Any] | None = None
+    depends_on: list[str] = []
+    input_from: dict[str, str] = {}
+    constraints: dict[str, Any] = {}
+    output_format: str | dict[str, Any] = ""
+    deadline_seconds: float = Field(0, ge=0)
+
+
+def tasks_from(plan: Plan) -> list[pb.PlannedTask]:
+    """The tasks of a plan file's JSON, which is `{"plan": [...]}` or the bare list."""
+    entries = plan.get("plan") if isinstance(plan, Mapping) else plan
+    if not isinstance(entries, list | tuple) or not entries:
+        raise CardmeshError('the plan has no tasks; write {"plan": [...]}', reason="INVALID_PLAN")
+    tasks, found = [], []
+    for number, entry in enumerate(entries, 1):
+        try:
+            tasks.append(entry if isinstance(entry, pb.PlannedTask) else _task(entry))
+        except ValidationError as error:
+            name = entry.get("task_id", number) if isinstance(entry, Mapping) else number
+            found += [f"task {name}: {problem}" for problem in validation_problems(error)]
+    if found:
+        raise CardmeshError(f"the plan is not valid: {'; '.join(found)}", reason="INVALID_PLAN")
+    return tasks
+
+
+def plan_from(tasks: Iterable[pb.PlannedTask]) -> dict[str, Any]:
+    """The JSON of a plan file with these tasks."""
+    entries = [
+        _Entry(
+            task_id=task.task_id,
+            assignee=task.assignee,
+            skill=task.skill,
+            description=task.description,
+            input=payloads.load_object(task.input_json) if task.input_json else None,
+            depends_on=list(task.depends_on),
+            input_from=dict(sorted(task.input_from.items())),
+            constraints=payloads.load_object(task.constraints_json),
+            output_format=task.output_format,
+            deadline_seconds=task.deadline_seconds,
+        )
+        for task in tasks
+    ]
+    return {"plan": [entry.model_dump(exclude_defaults=True) for entry in entries]}
+
+
+def _task(raw: Any) -> pb.PlannedTask:
+    if isinstance(raw, Mapping):
+        raw = {key: value for key, value in raw.items() if value is not None}
+    entry = _Entry.model_validate(raw)
+    form = entry.output_format
+    return pb.PlannedTask(
+        **entry.model_dump(exclude={"input", "constraints", "output_format"}),
+        input_json="" if entry.input is None else payloads.dumps(entry.input),
+        constraints_json=payloads.dumps(entry.constraints) if entry.constraints else "",
+        output_format=form if isinstance(form, str) else payloads.dumps(form),
+    )

@@ -1,0 +1,245 @@
+"""gRPC as every service uses it: channels, servers, and errors with stable reasons."""
+
+import asyncio
+import json
+import logging
+import os
+import signal
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any, NoReturn
+
+import grpc
+from google.rpc import error_details_pb2, status_pb2
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+from grpc_status import rpc_status
+
+from cardmesh.errors import CardmeshError, clip
+
+log = logging.getLogger(__name__)
+
+Call = grpc.aio.ServicerContext[Any, Any]
+
+ERROR_DOMAIN = "cardmesh"
+MAX_MESSAGE_BYTES = 64 * 2**20
+
+# A status and its details travel in headers, which peers refuse past 8 KB.
+_MAX_STATUS_BYTES = 1500
+
+_Code = grpc.StatusCode
+STATUS_BY_REASON = {
+    "INVALID_REQUEST": _Code.INVALID_ARGUMENT,
+    "INVALID_PLAN": _Code.INVALID_ARGUMENT,
+    "LIMIT_EXCEEDED": _Code.INVALID_ARGUMENT,
+    "UNKNOWN_TEAM": _Code.NOT_FOUND,
+    "UNKNOWN_RUN": _Code.NOT_FOUND,
+    "UNKNOWN_WAIT": _Code.NOT_FOUND,
+    "UNKNOWN_ARTIFACT": _Code.NOT_FOUND,
+    "UNKNOWN_FEEDBACK": _Code.NOT_FOUND,
+    "REQUEST_ID_TAKEN": _Code.ALREADY_EXISTS,
+    "WRONG_STATE": _Code.FAILED_PRECONDITION,
+    "BAD_CONFIGURATION": _Code.FAILED_PRECONDITION,
+    "MODEL_REJECTED": _Code.FAILED_PRECONDITION,
+    "VERSION_CONFLICT": _Code.ABORTED,
+    "UNAUTHENTICATED": _Code.UNAUTHENTICATED,
+    "PERMISSION_DENIED": _Code.PERMISSION_DENIED,
+    "OVERLOADED": _Code.RESOURCE_EXHAUSTED,
+    "WORKER_UNREACHABLE": _Code.UNAVAILABLE,
+    "UNAVAILABLE": _Code.UNAVAILABLE,
+}
+_TRANSIENT = {_Code.UNAVAILABLE, _Code.DEADLINE_EXCEEDED, _Code.RESOURCE_EXHAUSTED, _Code.CANCELLED}
+
+# These calls are safe to repeat, so gRPC repeats them when a replica goes away under them.
+_REPEATABLE = ("CreateRun", "GetRun", "ListRuns", "CancelRun", "RetryRun", "ListTeams")
+_SERVICE_CONFIG = {
+    "loadBalancingConfig": [{"round_robin": {}}],
+    "methodConfig": [
+        {
+            "name": [
+                {"service": "cardmesh.v1.SupervisorService", "method": m} for m in _REPEATABLE
+            ],
+            "retryPolicy": {
+                "maxAttempts": 5,
+                "initialBackoff": "0.1s",
+                "maxBackoff": "1s",
+                "backoffMultiplier": 2,
+                "retryableStatusCodes": ["UNAVAILABLE"],
+            },
+        }
+    ],
+}
+_SIZES = [
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
+]
+CHANNEL_OPTIONS = [
+    *_SIZES,
+    ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
+    ("grpc.service_config_disable_resolution", 1),
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+]
+# Without this, a second server on the same port would silently share its traffic.
+_SERVER_OPTIONS = [*_SIZES, ("grpc.so_reuseport", 0)]
+
+
+def channel(address: str) -> grpc.aio.Channel:
+    return grpc.aio.insecure_channel(address, CHANNEL_OPTIONS)
+
+
+class Channels:
+    """One long-lived channel for each address."""
+
+    def __init__(self) -> None:
+        self._open: dict[str, grpc.aio.Channel] = {}
+
+    def to(self, address: str) -> grpc.aio.Channel:
+        if address not in self._open:
+            self._open[address] = channel(address)
+        return self._open[address]
+
+    async def aclose(self) -> None:
+        await asyncio.gather(*(opened.close() for opened in self._open.values()))
+        self._open.clear()
+
+
+def metadata_of(call: Call) -> dict[str, str]:
+    pairs = call.invocation_metadata() or ()
+    return {key: value for key, value in pairs if isinstance(value, str)}
+
+
+def error_from(failure: Any, peer: str) -> CardmeshError:
+    """A failed call as a CardmeshError, with the server's own reason if it gave one."""
+    code, message = failure.code(), failure.details() or failure.code().name
+    reason = ""
+    for key, value in tuple(failure.trailing_metadata() or ()):
+        if key == "grpc-status-details-bin":
+            for detail in status_pb2.Status.FromString(value).details:
+                info = error_details_pb2.ErrorInfo()
+                if detail.Unpack(info):
+                    reason = info.reason
+    if not reason and code == _Code.UNAVAILABLE:
+        message = f"{peer} is unreachable ({message.rpartition(': ')[2]}); check that it is running"
+    elif not reason:
+        message = f"{peer}: {message}"
+    error = CardmeshError(clip(message, _MAX_STATUS_BYTES), reason=reason or code.name)
+    error.retryable = code in _TRANSIENT
+    return error
+
+
+@contextmanager
+def calling(peer: str) -> Iterator[None]:
+    """Turns a failed call to `peer` into a CardmeshError."""
+    try:
+        yield
+    except grpc.RpcError as failure:
+        raise error_from(failure, peer) from None
+
+
+async def abort(call: Call, error: Exception) -> NoReturn:
+    """Ends a call with the status for `error`."""
+    if not isinstance(error, CardmeshError):
+        log.error("A call failed unexpectedly", exc_info=error)
+        error = CardmeshError("internal error; the service's log has the cause")
+    message = str(error)
+    if len(encoded := message.encode(errors="replace")) > _MAX_STATUS_BYTES:
+        message = encoded[: _MAX_STATUS_BYTES - 6].decode(errors="ignore") + " [cut]"
+    code = STATUS_BY_REASON.get(error.reason, _Code.INTERNAL)
+    status = status_pb2.Status(code=code.value[0], message=message)
+    status.details.add().Pack(error_details_pb2.ErrorInfo(reason=error.reason, domain=ERROR_DOMAIN))
+    packed = rpc_status.to_status(status)
+    await call.abort(packed.code, packed.details, tuple(packed.trailing_metadata))
+
+
+class _Statuses(grpc.aio.ServerInterceptor):
+    """Lets handlers simply raise."""
+
+    async def intercept_service(
+        self, continuation: Callable[[Any], Awaitable[Any]], handler_call_details: Any
+    ) -> Any:
+        handler = await continuation(handler_call_details)
+        if handler is None or not handler_call_details.method.startswith("/cardmesh."):
+            return handler
+        inner = handler.unary_unary or handler.stream_unary or handler.unary_stream
+
+        async def guarded(request: Any, call: Call) -> Any:
+            try:
+                return await inner(request, call)
+            except grpc.aio.AbortError:
+                raise
+            except Exception as error:
+                await abort(call, error)
+
+        kind = next(
+            k for k in ("unary_unary", "stream_unary", "unary_stream") if getattr(handler, k)
+        )
+        return handler._replace(**{kind: guarded})
+
+
+class Server:
+    """A gRPC server with health and reflection.
+
+    Streaming handlers must be coroutines that `await call.write(...)`. An async generator would be
+    closed outside its own context when the call is cancelled, which breaks tracing.
+    """
+
+    def __init__(self, listen: str) -> None:
+        self.grpc = grpc.aio.server(interceptors=[_Statuses()], options=_SERVER_OPTIONS)
+        self._health = health.aio.HealthServicer()
+        host = listen.rpartition(":")[0]
+        _check_free(listen)
+        try:
+            self.address = f"{host}:{self.grpc.add_insecure_port(listen)}"
+        except RuntimeError:
+            raise _cannot_listen(listen, "the address was refused") from None
+
+    @asynccontextmanager
+    async def serving(self, services: Sequence[str]) -> AsyncIterator[None]:
+        """Serves the named services, already added to `grpc`, and drains them on the way out."""
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self.grpc)
+        names = [*services, health.SERVICE_NAME, reflection.SERVICE_NAME]
+        reflection.enable_server_reflection(names, self.grpc)
+        for name in ("", *services):
+            await self._health.set(name, health_pb2.HealthCheckResponse.SERVING)
+        await self.grpc.start()
+        log.info("Listening on %s", self.address)
+        try:
+            yield
+        finally:
+            await self._health.enter_graceful_shutdown()
+            await self.grpc.stop(drain_seconds())
+
+
+def drain_seconds() -> float:
+    """How long work in flight may take to finish after SIGTERM."""
+    return float(os.environ.get("CARDMESH_DRAIN_SECONDS") or 20)
+
+
+async def until_signalled() -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    await stop.wait()
+
+
+def _check_free(listen: str) -> None:
+    """gRPC says only that it failed to bind, and logs the cause from C."""
+    host, _, port = listen.rpartition(":")
+    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
+    try:
+        socket.create_server((host.strip("[]"), int(port)), family=family).close()
+    except (ValueError, OverflowError):
+        raise _cannot_listen(listen, "write it as HOST:PORT") from None
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
+        raise _cannot_listen(listen, cause.lower()) from None
+
+
+def _cannot_listen(listen: str, cause: str) -> CardmeshError:
+    return CardmeshError(
+        f"cannot listen on {listen}: {cause}; choose another address with --listen",
+        reason="CANNOT_LISTEN",
+    )

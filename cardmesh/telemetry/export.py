@@ -1,0 +1,120 @@
+"""Where spans go: to the exporters that the OTEL_* variables name, or to a local mesh's files."""
+
+import json
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from opentelemetry import trace
+from opentelemetry.context import Context
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import ReadableSpan, Span, SpanProcessor, TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter, SpanExportResult
+from opentelemetry.sdk.trace.id_generator import RandomIdGenerator
+
+from cardmesh.errors import CardmeshError
+from cardmesh.telemetry.spans import REQUEST_ID, chosen_ids, current_request_id
+
+SPANS_FOLDER = "CARDMESH_SPANS"
+"""The variable naming the folder for TRACE_ID.jsonl files, used when no collector is set."""
+
+BATCH_DELAY_SECONDS = 0.2
+"""Short, because `kill -9` loses whatever has not been sent."""
+_FLUSH_SECONDS = 2
+
+
+def setup(service: str) -> None:
+    exporters = _named_exporters()
+    if not exporters and (folder := os.environ.get(SPANS_FOLDER)):
+        exporters = [_Files(Path(folder))]
+    if not exporters:
+        return
+    named = {} if os.environ.get("OTEL_SERVICE_NAME") else {"service.name": service}
+    provider = TracerProvider(
+        resource=Resource.create(named), id_generator=_ChosenIds(), shutdown_on_exit=False
+    )
+    provider.add_span_processor(_RequestIds())
+    delay = None if "OTEL_BSP_SCHEDULE_DELAY" in os.environ else BATCH_DELAY_SECONDS * 1000
+    for exporter in exporters:
+        provider.add_span_processor(BatchSpanProcessor(exporter, schedule_delay_millis=delay))
+    trace.set_tracer_provider(provider)
+
+
+def flush() -> None:
+    """Sends the spans that are left, without letting a dead collector hold up the exit."""
+    provider = trace.get_tracer_provider()
+    if isinstance(provider, TracerProvider):
+        sender = threading.Thread(target=provider.force_flush, daemon=True)
+        sender.start()
+        sender.join(_FLUSH_SECONDS)
+
+
+def _named_exporters() -> list[SpanExporter]:
+    def otlp(key: str) -> str:
+        specific = os.environ.get(f"OTEL_EXPORTER_OTLP_TRACES_{key}")
+        return specific or os.environ.get(f"OTEL_EXPORTER_OTLP_{key}", "")
+
+    names = os.environ.get("OTEL_TRACES_EXPORTER") or ("otlp" if otlp("ENDPOINT") else "none")
+    exporters = []
+    for name in (name.strip() for name in names.split(",")):
+        if name == "none":
+            continue
+        if name == "otlp":
+            looks_like_http = otlp("ENDPOINT").rstrip("/").endswith((":4318", "/v1/traces"))
+            http = otlp("PROTOCOL").startswith("http") if otlp("PROTOCOL") else looks_like_http
+            name = "otlp_proto_http" if http else "otlp_proto_grpc"
+        found = entry_points(group="opentelemetry_traces_exporter", name=name)
+        if not found:
+            raise CardmeshError(
+                f"OTEL_TRACES_EXPORTER: no exporter called {name!r} is installed",
+                reason="BAD_CONFIGURATION",
+            )
+        exporters.append(next(iter(found)).load()())
+    return exporters
+
+
+class _ChosenIds(RandomIdGenerator):
+    def generate_trace_id(self) -> int:
+        return ids[0] if (ids := chosen_ids.get()) else super().generate_trace_id()
+
+    def generate_span_id(self) -> int:
+        return ids[1] if (ids := chosen_ids.get()) else super().generate_span_id()
+
+
+class _RequestIds(SpanProcessor):
+    """Puts the request id on every span, those of a skill's own libraries too."""
+
+    def on_start(self, span: Span, parent_context: Context | None = None) -> None:
+        if request_id := current_request_id.get():
+            span.set_attribute(REQUEST_ID, request_id)
+
+
+class _Files(SpanExporter):
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
+        lines: dict[int, list[str]] = defaultdict(list)
+        for span in spans:
+            if span.context is None or REQUEST_ID not in (span.attributes or {}):
+                continue
+            record = {
+                "name": span.name,
+                "service": span.resource.attributes.get("service.name"),
+                "span_id": f"{span.context.span_id:016x}",
+                "parent_id": f"{span.parent.span_id:016x}" if span.parent else "",
+                "start_ns": span.start_time,
+                "end_ns": span.end_time,
+                "error": None if span.status.is_ok else span.status.description or "failed",
+                "attributes": dict(span.attributes or {}),
+            }
+            lines[span.context.trace_id].append(json.dumps(record) + "\n")
+        self._folder.mkdir(parents=True, exist_ok=True)
+        for trace_id, records in lines.items():
+            # One unbuffered append, because every service of the mesh writes to this file.
+            with (self._folder / f"{trace_id:032x}.jsonl").open("ab", buffering=0) as file:
+                file.write("".join(records).encode())
+        return SpanExportResult.SUCCESS

@@ -1,0 +1,133 @@
+"""A worker run in this process, with its files and state in memory."""
+
+import asyncio
+import copy
+import hashlib
+import uuid
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from typing import Any, TypedDict, Unpack
+
+from pydantic_core import to_jsonable_python
+
+from cardmesh import payloads
+from cardmesh import v1 as pb
+from cardmesh.client.requests import Files, read_files
+from cardmesh.config import ModelSettings
+from cardmesh.errors import CardmeshError
+from cardmesh.storage import unspill
+from cardmesh.testing.scripted import ScriptedModel
+from cardmesh.worker.definition import Worker
+from cardmesh.worker.runner import Runner
+
+
+class CallOptions(TypedDict, total=False):
+    goal: str
+    """The request in words, from which the worker reads whatever `input` leaves out."""
+    files: Files
+    constraints: Mapping[str, Any]
+    answers: Sequence[str]
+    """What the user says to the worker's questions, in order."""
+    user: str
+    today: date | str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: str
+    """One of "succeeded", "degraded", "failed", "declined" and "needs_input"."""
+    data: Any
+    """The output as JSON values, or None."""
+    files: dict[str, bytes]
+    """What the skill saved, by name."""
+    card: pb.ResultCard
+
+
+class LocalWorker:
+    """Runs a worker's skills as a mesh would, with its readers, guard and lifespan.
+
+    State lasts from call to call. With no `model`, the worker has the one that it would have in a
+    mesh: its own, or CARDMESH_MODEL.
+    """
+
+    def __init__(
+        self, worker: Worker, *, model: ScriptedModel | Mapping[str, Any] | str | None = None
+    ) -> None:
+        self._worker = copy.copy(worker)
+        if model is not None:
+            settings = model.settings if isinstance(model, ScriptedModel) else model
+            self._worker._model = ModelSettings.model_validate(settings)
+        self._files: dict[str, bytes] = {}
+        self._state: dict[str, dict[str, pb.GetStateResponse]] = defaultdict(dict)
+
+    def call(self, skill: str = "", input: Any = None, **options: Unpack[CallOptions]) -> Outcome:
+        """Runs one task. `input` is a mapping or the skill's model; with no `skill`, it chooses."""
+        return asyncio.run(self.acall(skill, input, **options))
+
+    async def acall(
+        self, skill: str = "", input: Any = None, **options: Unpack[CallOptions]
+    ) -> Outcome:
+        """`call`, for async tests."""
+        storage = _Memory(self._files, self._state[options.get("user", "")])
+        card = pb.TaskCard(
+            request_id=uuid.uuid4().hex,
+            task_id="t1",
+            attempt=1,
+            idempotency_key=uuid.uuid4().hex,
+            tenant="default",
+            skill=skill,
+            goal=options.get("goal"),
+            user=options.get("user"),
+            today=str(options.get("today", "")),
+            input_json=payloads.dumps(to_jsonable_python(input or {}, by_alias=True)),
+            constraints_json=payloads.dumps(dict(options.get("constraints", {}))),
+        )
+        for artifact, content in read_files(options.get("files", {})):
+            artifact.MergeFrom(await storage.put(content))
+            card.files.append(artifact)
+        runner = Runner(self._worker)
+        if timeout := next((s.timeout_seconds for s in runner.info.skills if s.name == skill), 0):
+            card.deadline.FromDatetime(datetime.now(UTC) + timedelta(seconds=timeout))
+        async with runner.open():
+            result = await runner.run(card, storage)
+            for answer in options.get("answers", ()):
+                if result.status != pb.RESULT_STATUS_NEEDS_INPUT:
+                    raise AssertionError(f"the worker did not ask for the answer {answer!r}")
+                card.answers.add(question=result.question, text=answer, task_id=card.task_id)
+                result = await runner.run(card, storage)
+        text = await unspill(storage, result.data_json, result.data_artifact)
+        return Outcome(
+            status=pb.ResultStatus.Name(result.status).removeprefix("RESULT_STATUS_").lower(),
+            data=payloads.loads(text) if text else None,
+            files={artifact.name: self._files[artifact.digest] for artifact in result.artifacts},
+            card=result,
+        )
+
+
+class _Memory:
+    def __init__(self, files: dict[str, bytes], state: dict[str, pb.GetStateResponse]) -> None:
+        self._files = files
+        self._state = state
+
+    async def put(self, content: bytes) -> pb.Artifact:
+        digest = hashlib.sha256(content).hexdigest()
+        self._files[digest] = content
+        return pb.Artifact(digest=digest, size_bytes=len(content))
+
+    async def get(self, digest: str) -> bytes:
+        if digest not in self._files:
+            raise CardmeshError(f"no file has the digest {digest}", reason="UNKNOWN_ARTIFACT")
+        return self._files[digest]
+
+    async def get_state(self, key: str) -> pb.GetStateResponse:
+        return self._state.get(key, pb.GetStateResponse())
+
+    async def put_state(self, request: pb.PutStateRequest) -> int:
+        version = (await self.get_state(request.key)).version
+        if request.HasField("expected_version") and request.expected_version != version:
+            raise CardmeshError(f"{request.key!r} has changed", reason="VERSION_CONFLICT")
+        stored = pb.GetStateResponse(value_json=request.value_json, version=version + 1)
+        self._state[request.key] = stored
+        return stored.version

@@ -1,0 +1,166 @@
+"""A model that says what it is told to, and complains if it is asked more or less than that."""
+
+import json
+import select
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A reply that is more than text."""
+
+    text: str = ""
+    tool_calls: Sequence[tuple[str, Mapping[str, Any]]] = ()
+    """Each a tool's name and its arguments."""
+    status: int = 200
+    """With an HTTP error here, `text` is the error's message."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    delay: float = 0
+    """Seconds before the reply is sent. The caller may hang up meanwhile."""
+
+
+Answer = str | Mapping[str, Any] | Reply
+Line = Answer | Callable[[dict[str, Any]], Answer]
+
+
+class ScriptedModel:
+    """An OpenAI-compatible server on loopback, so that it also serves other processes.
+
+    Each call takes the next line of the script: text, a mapping (sent as JSON), a Reply, or a
+    function from the request's body to one of those. `then` answers every call after the script.
+    Leaving the `with` block fails if a line was left over or a call found none.
+    """
+
+    name = "openai:scripted"
+
+    def __init__(self, *script: Line, then: Line | None = None) -> None:
+        self.requests: list[dict[str, Any]] = []
+        """The body of every call so far."""
+        self.input_tokens = 0
+        self.output_tokens = 0
+        self.called = threading.Event()
+        self.hung_up = threading.Event()
+        """Set once a caller has dropped a call before its reply."""
+        self._script = deque(script)
+        self._then = then
+        self._faults: list[str] = []
+        self._lock = threading.Lock()
+        self._closing = False
+
+    @property
+    def base_url(self) -> str:
+        return f"http://127.0.0.1:{self._server.server_port}/v1"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """This model, as a mesh file or a Worker names one."""
+        return {"name": self.name, "base_url": self.base_url, "api_key": "scripted"}
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The variables that make this the default model."""
+        return {"CARDMESH_MODEL": self.name, "CARDMESH_MODEL_BASE_URL": self.base_url}
+
+    def __enter__(self) -> Self:
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._closing = True
+        self._server.shutdown()
+        self._server.server_close()
+        if self._script:
+            self._faults.append(f"{len(self._script)} scripted replies were never asked for")
+        if self._faults and kind is None:
+            raise AssertionError("; ".join(self._faults))
+
+    def _answer(self, request: dict[str, Any]) -> Reply:
+        with self._lock:
+            self.requests.append(request)
+            line = self._script.popleft() if self._script else self._then
+        self.called.set()
+        try:
+            if line is None:
+                raise LookupError(f"no reply for {str(request['messages'][-1])[:300]}")
+            answer = line(request) if callable(line) else line
+        except Exception as error:
+            self._faults.append(f"call {len(self.requests)}: {error!r}")
+            return Reply("the script has no reply for this call", status=400)
+        if isinstance(answer, Reply):
+            return answer
+        return Reply(answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False))
+
+    def _completion(self, request: dict[str, Any], reply: Reply) -> dict[str, Any]:
+        message: dict[str, Any] = {"role": "assistant", "content": reply.text}
+        if reply.tool_calls:
+            message["tool_calls"] = [
+                {
+                    "id": f"call_{time.monotonic_ns()}_{number}",
+                    "type": "function",
+                    "function": {"name": name, "arguments": json.dumps(arguments)},
+                }
+                for number, (name, arguments) in enumerate(reply.tool_calls)
+            ]
+        sent = _tokens([request["messages"], request.get("tools", "")])
+        received = _tokens([reply.text, list(reply.tool_calls)])
+        with self._lock:
+            self.input_tokens += sent
+            self.output_tokens += received
+        ending = "tool_calls" if reply.tool_calls else "stop"
+        return {
+            "id": f"scripted-{time.monotonic_ns()}",
+            "object": "chat.completion",
+            "created": int(time.time()),
+            "model": request["model"],
+            "choices": [{"index": 0, "message": message, "finish_reason": ending}],
+            "usage": {
+                "prompt_tokens": sent,
+                "completion_tokens": received,
+                "total_tokens": sent + received,
+            },
+        }
+
+
+def _tokens(value: Any) -> int:
+    return len(json.dumps(value, ensure_ascii=False).encode()) // 4 + 1
+
+
+class _Server(ThreadingHTTPServer):
+    model: ScriptedModel
+    request_queue_size = 256
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: _Server
+    disable_nagle_algorithm = True
+
+    def do_POST(self) -> None:
+        model = self.server.model
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        reply = model._answer(request)
+        due = time.monotonic() + reply.delay
+        while (left := due - time.monotonic()) > 0 and not model._closing:
+            if select.select([self.connection], [], [], min(left, 0.05))[0]:
+                model.hung_up.set()
+                return
+        failure = {"error": {"message": reply.text, "type": "scripted"}}
+        body = json.dumps(model._completion(request, reply) if reply.status == 200 else failure)
+        with suppress(ConnectionError):
+            self.send_response(reply.status)
+            for key, value in {"Content-Type": "application/json", **reply.headers}.items():
+                self.send_header(key, value)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Keeps test output quiet."""

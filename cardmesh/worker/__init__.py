@@ -1,0 +1,1 @@
+"""Workers: how one is defined, and how it does a task."""

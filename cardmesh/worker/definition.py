@@ -1,0 +1,89 @@
+"""The Worker that users define their skills on."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from typing import Any, TypeVar, Unpack, overload
+
+from pydantic import BaseModel
+
+from cardmesh import v1 as pb
+from cardmesh.config import ModelSettings
+from cardmesh.worker.agents import AgentTask, agent_function
+from cardmesh.worker.skill import Skill, SkillOptions
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Lifespan = Callable[[], AbstractAsyncContextManager[Any] | AbstractContextManager[Any]]
+
+
+class Worker:
+    """An agent with typed skills, which runs as a gRPC service.
+
+    `instructions` guide the worker's model when it reads a request. `model` is the worker's own,
+    written as in a mesh file. `lifespan` is a context manager that opens the worker's resources
+    before it reports ready; what it yields is `ctx.resources`. At most `max_tasks` run at once.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        description: str = "",
+        *,
+        instructions: str = "",
+        model: str | Mapping[str, Any] | None = None,
+        lifespan: Lifespan | None = None,
+        max_tasks: int = 128,
+    ) -> None:
+        if max_tasks < 1:
+            raise ValueError(f"worker {name}: max_tasks must be at least 1")
+        self.name = name
+        self.description = description
+        self._instructions = instructions
+        self._model = ModelSettings.model_validate(model) if model else None
+        self._lifespan = lifespan
+        self._max_tasks = max_tasks
+        self._skills: dict[str, Skill] = {}
+
+    @overload
+    def skill(self, function: Function, /) -> Function: ...
+
+    @overload
+    def skill(self, /, **options: Unpack[SkillOptions]) -> Callable[[Function], Function]: ...
+
+    def skill(
+        self, function: Function | None = None, /, **options: Unpack[SkillOptions]
+    ) -> Function | Callable[[Function], Function]:
+        """Publishes a function as a skill, and leaves it as it was.
+
+        The function may be sync or async. It takes a Pydantic model and, if it likes, a Context.
+        """
+
+        def publish(function: Function) -> Function:
+            skill = Skill(function, options)
+            if skill.name in self._skills:
+                raise ValueError(f"worker {self.name} already has a skill called {skill.name}")
+            self._skills[skill.name] = skill
+            return function
+
+        return publish if function is None else publish(function)
+
+    def agent(
+        self,
+        agent: Any,
+        /,
+        *,
+        input: type[BaseModel] = AgentTask,
+        output: type[BaseModel] | None = None,
+        **options: Unpack[SkillOptions],
+    ) -> None:
+        """Publishes a LangChain agent as a skill, by default under the worker's own name.
+
+        `agent` is what `create_agent` returns, or a function that makes one from the worker's chat
+        model. `output` is its response format.
+        """
+        options.setdefault("name", self.name)
+        options.setdefault("description", self.description)
+        self.skill(**options)(agent_function(agent, input, output))
+
+    def _describe(self) -> pb.WorkerInfo:
+        skills = [skill.describe() for skill in self._skills.values()]
+        return pb.WorkerInfo(name=self.name, description=self.description, skills=skills)

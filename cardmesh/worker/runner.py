@@ -1,0 +1,245 @@
+"""Doing one attempt at a task, from TaskCard to ResultCard. There is no gRPC here."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import PydanticSerializationError
+
+from cardmesh import payloads, telemetry
+from cardmesh import v1 as pb
+from cardmesh.candidates import candidates_of
+from cardmesh.cards import error_message
+from cardmesh.config import MeshFile, suggest
+from cardmesh.digest import summarize
+from cardmesh.errors import Ask, CardmeshError, Decline, Fail, Invalid, Retry, clip
+from cardmesh.guard import TRIES, guard
+from cardmesh.matcher import Matcher
+from cardmesh.models import Model, Models, classify
+from cardmesh.models.roles import meter_langchain
+from cardmesh.schemas import properties, validation_problems
+from cardmesh.storage import Storage, spill, unspill
+from cardmesh.usage import Meter
+from cardmesh.worker.context import Context
+from cardmesh.worker.definition import Worker
+from cardmesh.worker.inputs import Filling
+from cardmesh.worker.skill import Skill
+
+log = logging.getLogger(__name__)
+
+_QUEUE_SECONDS = 2
+"""How long a task waits for a slot. After that the supervisor may do better at another replica."""
+
+
+class Runner:
+    """A worker that is up and running."""
+
+    def __init__(self, worker: Worker, mesh: MeshFile | None = None, name: str = "") -> None:
+        self.name = name or worker.name
+        self.info = worker._describe()
+        self._worker = worker
+        self._mesh = mesh
+        self._models = Models(mesh)
+        self._slots = asyncio.Semaphore(worker._max_tasks)
+        self._resources: Any = None
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[None]:
+        """Enters the worker's lifespan."""
+        async with AsyncExitStack() as stack:
+            if self._worker._lifespan is not None:
+                lifespan = self._worker._lifespan()
+                if isinstance(lifespan, AbstractAsyncContextManager):
+                    self._resources = await stack.enter_async_context(lifespan)
+                else:
+                    self._resources = stack.enter_context(lifespan)
+            yield
+
+    def model_for(self, team: str) -> Model | None:
+        entry = self._mesh.settings.workers.get(self.name) if self._mesh else None
+        return self._models.get("worker", team, (entry and entry.model) or self._worker._model)
+
+    async def run(
+        self,
+        card: pb.TaskCard,
+        storage: Storage,
+        on_progress: Callable[[pb.Progress], None] = lambda _: None,
+        *,
+        prepare_only: bool = False,
+    ) -> pb.ResultCard:
+        """The attempt's result, whatever the skill does. Raises only if it was never started."""
+        try:
+            ctx = Context(card, storage, self.model_for(card.team), self._resources, on_progress)
+        except ValueError as error:
+            raise CardmeshError(
+                f"the card is malformed: {error}", reason="INVALID_REQUEST"
+            ) from None
+        meter = Meter(
+            card.budget,
+            lambda: ctx._loop.call_soon_threadsafe(on_progress, pb.Progress(usage=meter.usage)),
+        )
+        result = pb.ResultCard()
+        attributes = {
+            "gen_ai.operation.name": "invoke_agent",
+            "gen_ai.agent.name": self.name,
+            "cardmesh.task_id": card.task_id,
+        }
+        async with self._slot(ctx):
+            started = time.perf_counter()
+            meter_langchain()
+            with telemetry.span(f"invoke_agent {self.name}", attributes) as span, meter.running():
+                await self._attempt(card, ctx, result, prepare_only)
+                if result.status == pb.RESULT_STATUS_FAILED:
+                    telemetry.mark_failed(span, result.error.code, result.error.message)
+        result.metrics.CopyFrom(meter.usage)
+        result.metrics.latency_ms = (time.perf_counter() - started) * 1000
+        return result
+
+    @asynccontextmanager
+    async def _slot(self, ctx: Context) -> AsyncIterator[None]:
+        left = _seconds_left(ctx)
+        try:
+            async with asyncio.timeout(min(_QUEUE_SECONDS, left / 2) if left else _QUEUE_SECONDS):
+                await self._slots.acquire()
+        except TimeoutError:
+            raise Retry(f"{self.name} has no free slot", reason="OVERLOADED") from None
+        try:
+            yield
+        finally:
+            # A sync skill goes on after its task is cancelled, and keeps the slot until it ends.
+            if running := [asyncio.wrap_future(f) for f in ctx._threads if not f.done()]:
+                ended = asyncio.gather(*running, return_exceptions=True)
+                ended.add_done_callback(lambda _: self._slots.release())
+            else:
+                self._slots.release()
+
+    async def _attempt(
+        self, card: pb.TaskCard, ctx: Context, result: pb.ResultCard, prepare_only: bool
+    ) -> None:
+        may_have_acted = False
+        try:
+            async with asyncio.timeout(_seconds_left(ctx)) as clock:
+                given = await _given(card, ctx)
+                skill = self._choose(card, given)
+                filling = Filling(skill, card, given, ctx)
+                value = await filling.complete(self._prompt(card), self._worker._instructions)
+                result.filled_json = payloads.dumps(filling.filled) if filling.filled else ""
+                result.status = pb.RESULT_STATUS_SUCCEEDED
+                if not prepare_only:
+                    may_have_acted = skill.side_effects
+                    await _perform(skill, value, ctx, result)
+        except Ask as ask:
+            result.status = pb.RESULT_STATUS_NEEDS_INPUT
+            question = pb.Question(text=clip(str(ask), 4000), field=ask.field, choices=ask.choices)
+            result.question.CopyFrom(question)
+        except (Exception, asyncio.CancelledError, SystemExit) as raised:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            error = _understand(raised, clock.expired())
+            if may_have_acted and not isinstance(raised, Retry | Fail | Decline):
+                error = CardmeshError(str(error), reason="OUTCOME_UNKNOWN")
+            declined = isinstance(error, Decline)
+            result.status = pb.RESULT_STATUS_DECLINED if declined else pb.RESULT_STATUS_FAILED
+            result.error.CopyFrom(error_message(error))
+
+    def _prompt(self, card: pb.TaskCard) -> str:
+        team = self._mesh.settings.teams.get(card.team) if self._mesh else None
+        return team.prompts.get("worker", "") if team else ""
+
+    def _choose(self, card: pb.TaskCard, given: dict[str, Any]) -> Skill:
+        skills = self._worker._skills
+        if card.skill and card.skill not in skills:
+            message = f"{self.name} has no skill {card.skill!r}; {suggest(card.skill, skills)}"
+            raise Fail(message, reason="UNKNOWN_SKILL")
+        if card.skill:
+            return skills[card.skill]
+        fitting = [s for s in skills.values() if given.keys() <= properties(s.input_schema).keys()]
+        if len(skills) == 1 or len(fitting) == 1:
+            return (fitting or list(skills.values()))[0]
+        for match in self._matcher.select(card.instruction or card.goal).matches:
+            if skills[match.candidate.skill] in fitting:
+                return skills[match.candidate.skill]
+        raise Decline(f"no skill of {self.name} fits the request; it has: {', '.join(skills)}")
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(candidates_of([self.info]))
+
+
+async def _given(card: pb.TaskCard, ctx: Context) -> dict[str, Any]:
+    text = await unspill(ctx._storage, card.input_json, card.input_artifact)
+    try:
+        return payloads.load_object(text)
+    except ValueError as error:
+        raise Fail(f"input_json: {error}", reason="INVALID_INPUT") from None
+
+
+async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.ResultCard) -> None:
+    async def generate(reason: str) -> Any:
+        ctx.feedback = reason or ctx.feedback
+        ctx._saved.clear()
+        attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": skill.name}
+        with telemetry.span(f"execute_tool {skill.name}", attributes):
+            try:
+                return await skill.run(ctx, value)
+            except Exception as error:
+                if (known := classify(error)) is None:
+                    raise
+                raise known from None
+
+    async def validate(draft: Any) -> Any:
+        output = _typed(skill, draft)
+        if skill.validator is not None and await skill.validator(ctx, output, value) is False:
+            raise Invalid("the skill's validator refused the result")
+        return output
+
+    async def degrade() -> Any:
+        assert skill.fallback is not None
+        return _typed(skill, await skill.fallback(ctx, value))
+
+    outcome = await guard(
+        skill.name,
+        generate,
+        validate,
+        degrade if skill.fallback else None,
+        tries=1 if skill.side_effects else TRIES,
+    )
+    try:
+        text = skill.output_type.dump_json(outcome.value, by_alias=True, warnings="error").decode()
+        data = payloads.loads(text)
+    except (PydanticSerializationError, ValueError) as error:
+        raise Invalid(f"the output cannot be written as JSON: {error}") from None
+    result.summary = summarize(data, skill.output_schema, ctx.language)
+    result.data_json, spilled = await spill(ctx._storage, text)
+    if spilled is not None:
+        result.data_artifact.CopyFrom(spilled)
+    result.artifacts.extend(ctx._saved.values())
+    if outcome.degraded is not None:
+        result.status = pb.RESULT_STATUS_DEGRADED
+        result.error.CopyFrom(error_message(outcome.degraded))
+
+
+def _typed(skill: Skill, draft: Any) -> Any:
+    try:
+        return skill.output_type.validate_python(draft, from_attributes=True)
+    except ValidationError as error:
+        raise Invalid(f"the output is not valid: {'; '.join(validation_problems(error))}") from None
+
+
+def _seconds_left(ctx: Context) -> float | None:
+    return (ctx.deadline - datetime.now(UTC)).total_seconds() if ctx.deadline else None
+
+
+def _understand(raised: BaseException, timed_out: bool) -> CardmeshError:
+    if isinstance(raised, CardmeshError):
+        return raised
+    if timed_out:
+        return Retry("the task ran out of time", reason="DEADLINE_EXCEEDED")
+    log.error("A skill raised %s", type(raised).__name__, exc_info=raised)
+    return Retry(f"{type(raised).__name__}: {raised}", reason="SKILL_ERROR")

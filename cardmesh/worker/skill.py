@@ -1,0 +1,134 @@
+"""A skill: a typed function, and what its author said about it."""
+
+import inspect
+import typing
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+from pydantic import BaseModel, TypeAdapter
+
+from cardmesh import payloads
+from cardmesh import v1 as pb
+from cardmesh.marks import KEYWORD
+from cardmesh.worker.context import Context
+
+
+@dataclass(frozen=True)
+class Example:
+    """A request with the input that it means, and perhaps a good output.
+
+    Readers learn the wording from it, and the worker's model is shown it.
+    """
+
+    request: str
+    input: Mapping[str, Any]
+    output: Mapping[str, Any] | None = None
+
+
+class SkillOptions(TypedDict, total=False):
+    name: str
+    """Defaults to the function's name."""
+    description: str
+    """Defaults to the first paragraph of the function's docstring."""
+    examples: Sequence[str | Example]
+    """Requests that the skill answers. The matcher goes by these."""
+    names: Mapping[str, Sequence[str] | Callable[..., Any]]
+    """By input field, the only names that it can hold, or a function of `ctx` that lists them."""
+    timeout: float
+    """Seconds for one attempt."""
+    retries: int
+    """Further attempts after a retryable failure."""
+    validator: Callable[..., Any]
+    """Takes the output, and optionally the input and `ctx`. Raises Invalid to refuse it."""
+    fallback: Callable[..., Any]
+    """Takes what the skill takes, and gives a degraded result when the skill cannot give one."""
+    side_effects: bool
+    """The skill changes the world, so it is never repeated after an unclear outcome."""
+    approval: bool
+    """A person must approve the input first."""
+
+
+class NoInput(BaseModel):
+    pass
+
+
+class Callback:
+    """A function of the user's, which takes some leading values and, if it likes, a Context."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self.hints = typing.get_type_hints(function) if inspect.isroutine(function) else {}
+        self._parameters = [
+            name
+            for name, parameter in inspect.signature(function).parameters.items()
+            if parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD)
+        ]
+        self.values = [name for name in self._parameters if not self._is_context(name)]
+
+    def _is_context(self, name: str) -> bool:
+        return name == "ctx" or self.hints.get(name) is Context
+
+    async def __call__(self, ctx: Context, *values: Any) -> Any:
+        given = dict(zip(self.values, values, strict=False))
+        arguments = [
+            given.get(name, ctx)
+            for name in self._parameters
+            if name in given or self._is_context(name)
+        ]
+        return await ctx._call(self._function, *arguments)
+
+
+class Skill:
+    def __init__(self, function: Callable[..., Any], options: SkillOptions) -> None:
+        self.name = options.get("name") or function.__name__
+        if unknown := set(options) - set(SkillOptions.__annotations__):
+            raise TypeError(f"skill {self.name}: unknown option {min(unknown)!r}")
+        if isinstance(options.get("examples"), str):
+            raise TypeError(f"skill {self.name}: `examples` takes a list of requests")
+        self.options = options
+        self.run = Callback(function)
+        self.validator = Callback(options["validator"]) if "validator" in options else None
+        self.fallback = Callback(options["fallback"]) if "fallback" in options else None
+        self.side_effects = options.get("side_effects", False)
+        self.examples = [e for e in options.get("examples", ()) if isinstance(e, Example)]
+        first_paragraph = (inspect.getdoc(function) or "").partition("\n\n")[0]
+        self.description = options.get("description") or " ".join(first_paragraph.split())
+
+        self.input_type = self._input_type()
+        self.input_schema = self.input_type.model_json_schema()
+        if "return" not in self.run.hints:
+            raise TypeError(f"skill {self.name}: annotate what it returns, with a Pydantic model")
+        self.output_type: TypeAdapter[Any] = TypeAdapter(self.run.hints["return"])
+        self.output_schema = self.output_type.json_schema(mode="serialization")
+
+        self.names: dict[str, Sequence[str] | Callback] = {}
+        for field, source in options.get("names", {}).items():
+            if field not in self.input_schema.get("properties", {}):
+                raise TypeError(f"skill {self.name}: `names` is for {field!r}, which is no input")
+            self.names[field] = Callback(source) if callable(source) else source
+            self.input_schema["properties"][field].setdefault(KEYWORD, {})["verbatim"] = True
+
+    def _input_type(self) -> type[BaseModel]:
+        if not self.run.values:
+            return NoInput
+        taken = self.run.hints.get(self.run.values[0])
+        if len(self.run.values) == 1 and isinstance(taken, type) and issubclass(taken, BaseModel):
+            return taken
+        raise TypeError(
+            f"skill {self.name}: it must take one Pydantic model, and optionally `ctx: Context`"
+        )
+
+    def describe(self) -> pb.SkillInfo:
+        examples = self.options.get("examples", ())
+        return pb.SkillInfo(
+            name=self.name,
+            description=self.description,
+            input_schema_json=payloads.dumps(self.input_schema),
+            output_schema_json=payloads.dumps(self.output_schema),
+            examples=[e if isinstance(e, str) else e.request for e in examples],
+            timeout_seconds=self.options.get("timeout"),
+            retries=self.options.get("retries"),
+            side_effects=self.side_effects,
+            approval=self.options.get("approval"),
+        )
