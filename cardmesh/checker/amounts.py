@@ -16,11 +16,15 @@ from cardmesh.checker.units import CURRENCIES, NONE, PERCENT, SECOND, is_known, 
 from cardmesh.checker.words import HAN, terms
 
 _CUES = {
+    "tally": re.compile(
+        r"(?i)\w+ (?:out )?of (?:the )?\w+ \w|other|pass|fail|其[中余]|另|中有|通过"
+    ),
     "sum": re.compile(r"(?i)total|\bsum|combined|together|overall|\ball\b|[共总]|[合累]计"),
     "mean": re.compile(r"(?i)averag|\bmean\b|\bavg\b|均"),
 }
 _FRACTION = re.compile(r"(?<![\d/.])([1-9])/([2-9]|10)(?![\d/])")
 _PROSE = re.compile("[，。：:为是]")
+_COUNTS = ("count", "tally")
 _COUNT = re.compile(r"(?i)\b(?:count|number|num)\b|数$|数量")
 _SHARE = re.compile(r"(?i)rate|ratio|share|percent|pct|change|growth|margin|[率比%幅]")
 
@@ -65,7 +69,7 @@ def _matches(figure: Figure, evidence: Evidence) -> dict[Field, list[_Match]]:
     found: dict[Field, list[_Match]] = {}
     for unit in evidence.units:
         factor = ratio(unit, figure.unit)
-        factors = [factor, 1] if factor and factor != 1 else [1]
+        factors: list[float] = [factor, 1] if factor and factor != 1 else [1]
         if figure.unit == PERCENT and unit == NONE:
             factors.append(100)
         elif figure.unit == NONE and unit == PERCENT and figure.size < 1:
@@ -101,7 +105,7 @@ def _takes_unit(quantity: Quantity, figure: Figure) -> bool:
         return True
     if written == PERCENT and _SHARE.search(quantity.field.label):
         return True
-    if quantity.quote or quantity.derivation == "count" or _COUNT.search(quantity.field.label):
+    if quantity.quote or quantity.derivation in _COUNTS or _COUNT.search(quantity.field.label):
         return written != PERCENT and written.dimension in ("time", "month", "pieces")
     # An author who labels a field would have given it its unit too.
     return not (quantity.fact.mark.label and is_known(written) and written != PERCENT) or bool(
@@ -137,13 +141,23 @@ def _trace(claim: Claim, found: dict[Field, list[_Match]]) -> _Match | Fault | N
 def _is_meant(claim: Claim, match: _Match) -> bool:
     """Whether the passage gives any sign of meaning a number that the data does not state."""
     how = match.quantity.derivation
-    if how == "count":
+    if how == "span":
+        return claim.figure.unit != NONE and match.unit_fits and not claim.named_fields
+    if how == "tally" and not _CUES[how].search(claim.reading.text):
+        return False
+    if how in _COUNTS:
         is_exact = match.quantity.value == claim.figure.size or bool(claim.figure.hedge)
         is_named = claim.figure.noun or claim.figure.unit != NONE or claim.fit(match.quantity.field)
         return is_exact and match.unit_fits and bool(is_named)
     if name := _name_before(match.quantity):
         before = claim.reading.text[: claim.figure.start].lower()
         return re.sub(r"(?: of| is| was|:)?\s*$", "", before[-40:]).endswith(name)
+    if (quote := match.quantity.quote) and quote.noun and quote.unit == NONE:
+        # Among words, a number counts what follows it. It cannot be made to count something else.
+        said = terms(match.quantity.fact.text) | terms(match.quantity.fact.label)
+        is_counting = claim.figure.noun or claim.figure.unit != NONE
+        if is_counting and not any(not term.isdigit() for term in said & claim.near):
+            return False
     if how:
         return bool(_CUES[how].search(claim.reading.text))
     return match.unit_fits or not match.derivation or claim.fit(match.quantity.field) == 1
@@ -167,7 +181,7 @@ def _wrong_unit(claim: Claim, match: _Match) -> Fault | None:
         word = terms(re.sub(r"[\d.,]+", " ", claim.written))
         is_allowed = word & (field.terms | terms(fact.label) | parent_terms(fact))
         is_elsewhere = any(term in claim.evidence.by_term for term in word)
-        is_tally = match.quantity.derivation == "count" or _COUNT.search(field.label)
+        is_tally = match.quantity.derivation in _COUNTS or _COUNT.search(field.label)
         is_plural = isinstance(fact.value, int) and field.label.endswith("s")
         is_unnamed = not field.terms & claim.reading.terms and unit.dimension not in CURRENCIES
         if not is_allowed and unit != SECOND and not match.quantity.quote:
@@ -246,6 +260,7 @@ def _echo(claim: Claim, request: Sequence[Figure]) -> Support | None:
 def _unfounded(claim: Claim) -> Fault:
     message = f"{claim.written} is not in the data, and does not follow from it."
     for field in claim.named_fields[:1]:
-        if len(field.quantities) == 1 and not field.quantities[0].derivation:
+        is_alike = claim.figure.unit == NONE or field.unit != NONE
+        if is_alike and len(field.quantities) == 1 and not field.quantities[0].derivation:
             message += f" The data has {describe(field.quantities[0].fact)}."
     return Fault("figure", message)

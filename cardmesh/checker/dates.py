@@ -1,6 +1,6 @@
 """Dates as English and Chinese text spells them, each kept only as exact as it was written."""
 
-import calendar
+import datetime
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -102,9 +102,18 @@ def falls_on(when: When, weekday: int) -> bool:
     if when.first != when.last or not when.first[0]:
         return True
     try:
-        return calendar.weekday(*when.first) == weekday
+        return datetime.date(*when.first).weekday() == weekday
     except ValueError:
         return True
+
+
+def days_apart(a: When, b: When) -> int:
+    """The days from one to the other; 0 unless each is one known day."""
+    try:
+        is_exact = a.first == a.last and b.first == b.last
+        return abs((datetime.date(*a.first) - datetime.date(*b.first)).days) if is_exact else 0
+    except ValueError:
+        return 0
 
 
 def _take(match: re.Match[str], found: list[DateMention]) -> str:

@@ -78,6 +78,9 @@ def _operands(claim: Claim, stated: list[Quantity], earlier: Sequence[Quantity])
     plain = evidence.plain_fields
     named = [field for field in plain if field.terms & reading.terms]
     named.sort(key=lambda field: -claim.fit(field))
+    if len(claim.names) > 1:  # Two rows are compared, and the unit may tell in what.
+        dimension = claim.figure.unit.dimension
+        named += [field for field in plain if dimension and field.unit.dimension == dimension]
     if sum(len(field.quantities) for field in plain) <= _FEW or len(plain) == 1:
         named = named if len(named) > 1 else plain
     names = {mention.key for mention in reading.subjects}
@@ -107,6 +110,8 @@ def _operands(claim: Claim, stated: list[Quantity], earlier: Sequence[Quantity])
 def _are_related(claim: Claim, a: Quantity, b: Quantity) -> bool:
     named = [field for field in claim.named_fields if not field.quantities[0].derivation]
     rows = a.field.rows.keys() & b.field.rows.keys() & claim.names
+    nearest = [m.key for m in claim.reading.subjects if m.end <= claim.figure.start]
+    rows = set([key for key in nearest if key in rows][-1:]) or rows
     if rows and not rows & {*map(phrase, (*a.fact.about, *b.fact.about))}:
         return False
     if named and not any(field.terms & (a.field.terms | b.field.terms) for field in named):
@@ -164,6 +169,8 @@ def _results(
     if _TIMES.match(claim.reading.text, figure.end):
         yield from (("ratio", x.value / y.value) for x, y in ((old, new), (new, old)) if y.value)
         return
+    if figure.unit == NONE != old.field.unit and figure.noun and not figure.noun.isascii():
+        return  # It counts something, and they measure something.
     if factor and is_difference:
         yield "difference", (new.value - old.value) * factor
     if factor and _SUM.search(words):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from statistics import fmean
 
-from cardmesh.checker.dates import When, dates_in, year
+from cardmesh.checker.dates import When, dates_in, days_apart, year
 from cardmesh.checker.directions import leaning, names_a_change
 from cardmesh.checker.embedded import unpacked
 from cardmesh.checker.figures import Figure, figures_in
@@ -19,6 +19,7 @@ from cardmesh.facts import Fact
 
 Phrase = tuple[str, ...]
 
+_MAX_CHOICES = 5
 _INDEX = re.compile(r"/\d+(?=/|$)")
 _YEAR_LABEL = re.compile(r"\b(?:year|date|season|time|period|born|founded)\b|年[份度]?$|日期", re.I)
 _NUMERAL = re.compile(r"[\d零一二两三四五六七八九十]|[a-z] [a-z]", re.I)
@@ -87,6 +88,8 @@ class Evidence:
                     seen.add(caption)
                     self._add_caption(caption, fact)
         self._add_aggregates()
+        self._add_counts()
+        self._add_spans()
         self.phrases = Phrases([*self.strings, *self.captions])
         self.by_term: dict[str, list[Field]] = defaultdict(list)
         self._by_unit: dict[Unit, list[Quantity]] = defaultdict(list)
@@ -213,7 +216,7 @@ class Evidence:
                 self._add_quantity(figure.size, group, fact, quote=figure)
 
     def _add_aggregates(self) -> None:
-        """The length of each list, and the sum and mean of each of its columns."""
+        """The sum and the mean of each column of each list."""
         for group in self.plain_fields:
             columns = defaultdict(list)
             for quantity in group.quantities if len(group.quantities) > 1 else ():
@@ -226,15 +229,39 @@ class Evidence:
                     for how, value in (("sum", math.fsum(values)), ("mean", fmean(values))):
                         whole = self._field(facts[0], group.unit, how)
                         self._add_quantity(value, whole, *facts, how=how)
+
+    def _add_counts(self) -> None:
+        """The length of each list, and of its parts: the items that share a sign or a choice."""
         lists: dict[tuple[str, str], dict[str, Fact]] = defaultdict(dict)
+        parts: dict[tuple[str, str, str], dict[object, list[Fact]]] = {}
         for fact in self.facts:
             for index in _INDEX.finditer(fact.pointer):
-                lists[fact.task_id, fact.pointer[: index.start()]].setdefault(index[0], fact)
+                place = (fact.task_id, fact.pointer[: index.start()])
+                lists[place].setdefault(index[0], fact)
+                if fact.pointer.count("/", index.end()) == 1:
+                    value = fact.value
+                    kind = value if isinstance(value, str | bool | None) else value > 0
+                    column = parts.setdefault((*place, fact.pointer[index.end() :]), {})
+                    column.setdefault(kind, []).append(fact)
         for (_, pointer), items in lists.items():
-            first = next(iter(items.values()))
-            label = _list_label(pointer, first)
-            group = self._field(first, NONE, "count", label)
-            self._add_quantity(len(items), group, *items.values(), how="count")
+            self._add_count(pointer, [*items.values()], "count")
+        for (task_id, pointer, _), column in parts.items():
+            if 1 < len(column) <= min(_MAX_CHOICES, max(2, len(lists[task_id, pointer]) - 1)):
+                for facts in column.values():
+                    self._add_count(pointer, facts, "tally")
+
+    def _add_count(self, pointer: str, items: list[Fact], how: str) -> None:
+        group = self._field(items[0], NONE, how, _list_label(pointer, items[0]))
+        self._add_quantity(len(items), group, *items, how=how)
+
+    def _add_spans(self) -> None:
+        """The length of each period, with its last day and without."""
+        for row, dates in self._row_dates.items():
+            if len(dates) == 2 and (days := days_apart(*dates)):
+                ends = [fact for fact in self._row_strings[row] if _dates_named(fact.text)]
+                for length in (days, days + 1) if ends else ():
+                    group = self._field(ends[0], unit_of("days"), "span", "")
+                    self._add_quantity(length, group, *ends, how="span")
 
 
 def row_of(fact: Fact) -> tuple[str, str]:

@@ -46,7 +46,7 @@ def check_extremes(reading: Reading, stated: Mapping[Claim, Quantity]) -> Iterat
         said = max(meant, key=lambda quantity: sign * quantity.value)
         rivals = _rivals(reading, said, field)
         if _ONE_OF_SEVERAL.search(reading.text, start, word.start()) and said in rivals:
-            at, reach = rivals.index(said), max(1, len(rivals) // 20)
+            at, reach = rivals.index(said), max(1, len(rivals) // 4)
             rivals = rivals[max(0, at - reach) : at + reach + 1]
         best = max([said, *rivals], key=lambda quantity: sign * quantity.value)
         # In a long series, a peak need only come near the top.

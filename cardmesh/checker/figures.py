@@ -42,7 +42,7 @@ _FIGURE = re.compile(
      (?P<currency>(?:US)?[$£€¥]\s?|(?:USD|GBP|EUR|CNY|RMB)\s?)?(?P<late_sign>(?<=[$£€¥])-)?
      (?P<percent>百分之)?
      (?:(?P<digits>(?:\d{{1,3}}(?:,\d{{3}}){{1,30}}(?!\d)|\d{{1,90}}|(?<![\w.§)%])(?=\.\d))
-            (?:\.\d{{1,90}})?(?:e(?:-[12]?|\+?1?)\d\d?(?!\d))?)
+            (?:\.\d{{1,90}})?(?:e(?:-[1-3]?|\+?1?)\d\d?(?!\d))?)
         (?P<ordinal>(?:st|nd|rd|th)\b)?
         (?:\s?(?P<scale>(?:{_BIG}|trillion|bn|mn)\b|[多余]?(?:万亿|千万|百万|[万亿]|千(?![克米卡瓦])))
           |(?P<letter>(?:k|(?-i:M|B)|(?(currency)m|(?!)))(?![a-z])))?
@@ -72,6 +72,7 @@ _RANK = re.compile(r"(?:第|前|#|\btop[ -]|\bno\.\s?)\s?$", re.IGNORECASE)
 _COUNTER = "个项条次名位家种笔款份张人场组台只处篇"
 _NOUN = re.compile(rf"[ -]?(?:[{_COUNTER}]?([{HAN}]{{1,4}})|([A-Za-z]+(?: [a-z]+)?))")
 _ALIAS = re.compile(r"(?:[,，]? ?(?:or|即)|\s?\()\s?(?:about |约)?")  # "up 40, or 6%"
+_NAMES_A_PLACE = re.compile(r"(?:星期|[周第初])$")
 _RANGE = re.compile(r"\s?(?:[-–~至到]|to|and)\s?")
 
 
@@ -145,14 +146,19 @@ def _spelled(words: str) -> Decimal:
 
 def _read(match: re.Match[str]) -> Figure:
     start, end = match.span()
+    is_afternoon = match.string.endswith(("下午", "晚上"), 0, start)
     if match["clock"] or match["hour"]:
         parts = [int(part) for part in (match["clock"] or f"{match['hour']}:0").split(":")]
         if noon := match["noon"] or match["hour_noon"]:
             parts[0] = parts[0] % 12 + (12 if noon.lower() == "p" else 0)
+        elif is_afternoon:
+            parts[0] = parts[0] % 12 + 12
         seconds = sum(part * 60**place for place, part in enumerate(reversed(parts)))
         return Figure(start, end, seconds, 1, unit=SECOND, is_clock=len(parts) == 2)
     if match["lapse"]:
-        seconds = 3600 * int(match["h"] or 0) + 60 * int(match["m"]) + int(match["s"] or 0)
+        hours = int(match["h"] or 0)
+        hours += 12 if is_afternoon and hours < 12 else 0
+        seconds = 3600 * hours + 60 * int(match["m"]) + int(match["s"] or 0)
         return Figure(start, end, seconds, 1 if match["s"] else 60, unit=SECOND)
     if match["part"] or match["half"] or match["han_part"]:
         if match["han_part"]:
@@ -209,9 +215,9 @@ def _is_idiom(match: re.Match[str], figure: Figure) -> bool:
     word = match["han"]
     if not word or match["percent"] or match["sign"]:
         return False
-    before = match.string[max(0, match.start() - 1) : match.start()]
+    before = match.string[max(0, match.start() - 2) : match.start()]
     after = match.string[match.end() : match.end() + 2]
-    if word == "一" or before in ("周", "期", "第", "初"):
+    if word == "一" or (len(word) == 1 and _NAMES_A_PLACE.search(before)):
         return True
     if after in ("成熟", "成本", "成员", "次性", "个方"):
         return True

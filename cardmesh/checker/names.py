@@ -85,10 +85,9 @@ def check_names(reading: Reading, request: Request) -> Iterator[Ruling]:
             yield mention.start, mention.end, Support((evidence.captions[mention.key],), "label")
     for echo in reading.echoes:
         yield echo.start, echo.end, Support((), "request")
-    taken = [*reading.mentions, *reading.echoes, *reading.dates]
-    rest = blank(
-        text, [*(span[:2] for span in taken), *((f.start, f.end) for f in reading.figures)]
-    )
+    taken = [*reading.mentions, *reading.echoes]
+    spans = [*(name[:2] for name in taken), *(date[:2] for date in reading.dates)]
+    rest = blank(text, [*spans, *((figure.start, figure.end) for figure in reading.figures)])
     for start, end in [*reading.codes, *_proper_names(blank(rest, reading.codes), reading)]:
         yield start, end, _trace_name(text[start:end], evidence, request)
 

@@ -46,9 +46,11 @@ class Claim:
         self.lead = reading.lead(figure)
         self.before = terms(self.lead)
         self.noun = terms(figure.noun) | terms(figure.noun[1:] if not figure.noun.isascii() else "")
-        self.words = (
-            f"{self.lead} | {reading.text[figure.start : figure.end]} | {reading.trail(figure)}"
-        )
+        trail = reading.trail(figure)
+        for label in reading.within(figure.end + 1, figure.end + len(trail)):
+            if label.start == figure.end + 1 and trail.startswith(" "):  # "a 14 km detour"
+                self.noun |= terms(reading.text[label.start : label.end])
+        self.words = f"{self.lead} | {reading.text[figure.start : figure.end]} | {trail}"
         self.near = terms(self.words) | self.noun
         self._rivals: dict[Field, Fault | None] = {}
 

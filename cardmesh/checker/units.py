@@ -27,27 +27,27 @@ _SPELLINGS: dict[tuple[str, float], str] = {
     ("length", 0.0254): "inch|inches|英寸",
     ("length", 0.3048): "ft|foot|feet|英尺",
     ("length", 1): "m|meter|metre|米",
-    ("length", 1000): "km|kilometer|kilometre|公里|千米",
+    ("length", 1000): "km|kms|kilometer|kilometre|公里|千米",
     ("length", 1609.344): "mi|mile|英里",
     ("area", 10_000 / 15): "mu|亩",
     ("area", 4046.856): "acre|英亩",
     ("area", 10_000): "ha|hectare|公顷",
     ("mass", 0.001): "mg|milligram|毫克",
     ("mass", 1): "g|gram|克",
-    ("mass", 453.592): "lb",
+    ("mass", 453.592): "lb|lbs",
     ("mass", 500): "斤",
-    ("mass", 1000): "kg|kilogram|kilo|公斤|千克",
+    ("mass", 1000): "kg|kgs|kilogram|kilo|公斤|千克",
     ("mass", 1e6): "ton|tonne|吨",
     ("volume", 1): "ml|milliliter|millilitre|毫升",
     ("volume", 1000): "liter|litre",
     ("time", 0.001): "ms|millisecond|毫秒",
     ("time", 1): "s|sec|second|秒|秒钟",
     ("time", 60): "min|minute|分钟",
-    ("time", 3600): "h|hr|hour|小时|个小时",
+    ("time", 3600): "h|hr|hrs|hour|小时|个小时",
     ("time", 86_400): "d|day|天",
     ("time", 604_800): "week|周|星期|个星期",
     ("month", 1): "month|个月",
-    ("month", 12): "year|yr|年|岁",
+    ("month", 12): "year|yr|yrs|年|岁",
     ("energy", 1): "kcal|calorie|kilocalorie|千卡|大卡",
     ("celsius", 1): "°c|℃|celsius|degrees celsius|摄氏度",
     ("fahrenheit", 1): "°f|℉|fahrenheit|degrees fahrenheit|华氏度",
@@ -69,7 +69,7 @@ _PER = r"\s?/\s?|\s+per\s+|每"
 
 
 def _known(name: str) -> Unit | None:
-    return _KNOWN.get(name) or (_KNOWN.get(name.removesuffix("s")) if len(name) > 2 else None)
+    return _KNOWN.get(name) or (_KNOWN.get(name.removesuffix("s")) if len(name) > 3 else None)
 
 
 @lru_cache(maxsize=4096)
@@ -126,7 +126,7 @@ def ratio(held: Unit, written: Unit) -> float | None:
 def unit_pattern(own: frozenset[str] = frozenset()) -> re.Pattern[str]:
     """Matches the unit after a number: a known one, or one of the data's `own`."""
     names = _any_of({*_KNOWN, *(narrow(name).strip().lower() for name in own)} - {""})
-    one = rf"(?:{names})(?:(?<=[a-z]{{2}})s)?(?:(?<![a-z])|(?![a-z]))"
+    one = rf"(?:{names})(?:(?<=[a-z]{{3}})s)?(?:(?<![a-z])|(?![a-z]))"
     return re.compile(rf"[ -]?({one}(?:(?:{_PER}){one})?|/{one})", re.IGNORECASE)
 
 

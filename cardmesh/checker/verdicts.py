@@ -151,8 +151,7 @@ class Verdicts:
         if said.isascii() != "".join(next(iter(choices))).isascii() or _VERDICT.search(said):
             return
         is_known = any(word in choice for choice in choices for word in words) and said.isascii()
-        is_known = is_known or bool(reading.within(at, at + len(said))) or re.search(r"\d", said)
-        if words and not is_known:
+        if words and not (is_known or reading.within(at, at + len(said)) or re.search(r"\d", said)):
             yield at, at + len(said), Fault("name", f'"{said}" is nowhere in the data.')
 
     def _check_outcome(self, reading: Reading, word: re.Match[str]) -> Iterator[Ruling]:
