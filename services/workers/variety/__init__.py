@@ -1,0 +1,1 @@
+"""The variety team: it drafts the application dossier for a new crop variety."""

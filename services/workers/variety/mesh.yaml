@@ -1,0 +1,33 @@
+workers:
+  field_investigator: {module: "cardmesh.services.workers.variety.field_investigator:worker"}
+  dus_examiner: {module: "cardmesh.services.workers.variety.dus_examiner:worker"}
+  checklist_clerk: {module: "cardmesh.services.workers.variety.checklist_clerk:worker"}
+
+teams:
+  variety:
+    description: Drafts the application dossier for a new crop variety.
+    strategy: loop
+    instructions: >-
+      A dossier or an application needs all three workers, each once. A request for one part needs
+      only that part's worker. For a variety's name alone, give its profile.
+    title: {en: Variety application dossier, zh: 品种申报材料}
+    voice:
+      en: Formal and plain, as in an application to a registration office. Promise no outcome.
+      zh: 正式、平实的申报材料文体，不承诺申报结果。
+    greeting:
+      en: >-
+        Name a crop variety, and I can give its characteristics, its DUS verdict, the documents to
+        submit, or the whole application dossier.
+      zh: 请告诉我品种名称，我可以整理它的特征特性、DUS 测试结论、申报材料清单，或起草整套申报材料。
+    sections:
+      - id: characteristics
+        title: {en: Characteristics, zh: 品种特征特性}
+        workers: [field_investigator]
+      - id: dus
+        title: {en: DUS verdict, zh: DUS 测试结论}
+        workers: [dus_examiner]
+      - id: documents
+        title: {en: Documents and cultivation, zh: 申报材料与栽培要点}
+        workers: [checklist_clerk]
+    demo:
+      - Draft the application dossier for the rapeseed variety 秦油2026
