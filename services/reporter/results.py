@@ -1,0 +1,112 @@
+"""Reading the tasks of a request: fetching their results and taking them apart."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from cardmesh import payloads
+from cardmesh import v1 as pb
+from cardmesh.cards import STATES_WITH_RESULT
+from cardmesh.errors import CardmeshError
+from cardmesh.facts import Fact
+from cardmesh.language import localize
+from cardmesh.marks import Mark
+from cardmesh.schemas import resolve
+from cardmesh.storage import Files, unspill
+
+from .outline import Node, outline, readable
+
+_VALUES_IN_ALL = 40_000
+_VALUES_PER_RESULT = 4000
+_MIN_VALUES_PER_RESULT = 60
+_MAX_TITLE_LENGTH = 60
+
+
+@dataclass
+class Result:
+    """A task, and what a report may say of it."""
+
+    task: pb.Task
+    title: str
+    """What to call the result in a heading."""
+    top: Node | None = None
+    notices: list[Fact] = field(default_factory=list)
+    unreadable: str = ""
+    """Why the result could not be read, if it could not."""
+
+    @property
+    def skill(self) -> tuple[str, str]:
+        return self.task.assignee, self.task.skill
+
+    @property
+    def name(self) -> str:
+        """The worker and the task, as the run's record has them."""
+        worker, task = self.task.assignee, self.task.task_id
+        return f"{worker} ({task})" if worker and worker != task else task
+
+    def leaves(self) -> Iterator[Node]:
+        return self.top.leaves() if self.top else iter(())
+
+    def facts(self) -> list[Fact]:
+        return [*(fact for leaf in self.leaves() for fact in leaf.facts), *self.notices]
+
+
+async def read_results(
+    tasks: Sequence[pb.ReportedTask], files: Files, language: str
+) -> list[Result]:
+    """A Result for each task. One that cannot be read says so, and costs the others nothing.
+
+    Raises CardmeshError if the storage is out for now, since the call can then be repeated.
+    """
+    limit = _VALUES_IN_ALL // max(1, len(tasks))
+    limit = max(_MIN_VALUES_PER_RESULT, min(_VALUES_PER_RESULT, limit))
+    results = []
+    for reported in tasks:  # One at a time, so that only one large result is ever in memory.
+        task = reported.task
+        result = Result(task, _title(reported))
+        results.append(result)
+        if task.state not in STATES_WITH_RESULT:
+            continue
+        try:
+            text = await unspill(files, task.result.data_json, task.result.data_artifact)
+            await asyncio.to_thread(_read, result, text, reported, language, limit)
+        except CardmeshError as error:
+            if error.retryable:
+                raise
+            result.unreadable = str(error)
+        except (ValueError, TypeError, AttributeError) as error:
+            # A worker in any language may publish a schema or a mark of the wrong shape.
+            result.unreadable = f"its JSON or its schema is not valid ({error})"
+    return results
+
+
+def fact_message(fact: Fact) -> pb.Fact:
+    return pb.Fact(
+        task_id=fact.task_id,
+        pointer=encodable(fact.pointer),
+        label=encodable(fact.label),
+        value_json=payloads.dumps(fact.value),
+        unit=encodable(fact.unit),
+        key=bool(fact.mark.key),
+    )
+
+
+def encodable(text: str) -> str:
+    """`text`, at the same length, without the half surrogates that JSON allows and UTF-8 bars."""
+    return text.encode(errors="replace").decode()
+
+
+def _read(result: Result, text: str, reported: pb.ReportedTask, language: str, limit: int) -> None:
+    schema = payloads.load_object(reported.output_schema_json)
+    data = payloads.loads(text) if text.strip() else None
+    result.title = localize(Mark.of(resolve(schema, schema)).label, language) or result.title
+    result.top, result.notices = outline(data, schema, result.task.task_id, language, limit)
+
+
+def _title(reported: pb.ReportedTask) -> str:
+    # Not the task's description: a model may have written that, and nothing has checked it.
+    about = reported.skill_description.strip().partition("\n")[0].rstrip(".。")
+    if 0 < len(about) <= _MAX_TITLE_LENGTH and not about.isascii():
+        return about
+    task = reported.task
+    return readable(task.skill or task.assignee or task.task_id)

@@ -1,0 +1,52 @@
+"""The words that the reporter adds to a report, in English and Chinese."""
+
+_WORDS = {
+    "colon": (": ", "："),
+    "comma": (", ", "、"),
+    "semicolon": ("; ", "；"),
+    "to": (" to ", " 至 "),
+    "open": (" (", "（"),
+    "close": (")", "）"),
+    "more rows": ("{:,} more rows", "另有 {:,} 行"),
+    "one more row": ("1 more row", "另有 1 行"),
+    "more": ("{:,} more", "另有 {:,} 项"),
+    "source": ("Source: {}, skill {}, task {}.", "来源：{}，技能 {}，任务 {}。"),
+    "empty": ("{} finished with nothing to report.", "{} 已完成，没有需要报告的内容。"),
+    "nothing": ("There is nothing to report.", "没有可报告的内容。"),
+    "conflicts": ("Results that disagree", "不一致的结果"),
+    "conflict": ("The results disagree on {}: {}.", "各项结果中的{}不一致：{}。"),
+    "according to": ("{} from {}", "{}（来自 {}）"),
+    "item": ("Item", "项目"),
+    "value": ("Value", "数值"),
+    "from": ("Source", "来源"),
+    "files": ("Files", "文件"),
+    "gaps": ("What is missing", "未完成的部分"),
+    "failed": ("{} failed", "{} 失败"),
+    "skipped": ("{} was skipped", "{} 已跳过"),
+    "cancelled": ("{} was stopped", "{} 已停止"),
+    "degraded": ("{} gave a fallback result", "{} 给出的是备用结果"),
+    "unfinished": ("{} did not finish", "{} 未完成"),
+    "needs": ("it needs {}, which gave no result", "它依赖的 {} 没有结果"),
+    "unreadable": ("The result of {} could not be read", "无法读取 {} 的结果"),
+    "template": (
+        "The report comes from the template, because {}.",
+        "报告由模板生成，原因：{}。",
+    ),
+    "template in part": (
+        "Part of the report ({}) comes from the template, because {}.",
+        "报告的一部分（{}）由模板生成，原因：{}。",
+    ),
+    "refused": (
+        "the model's drafts failed their checks ({})",
+        "模型的草稿未通过核查（{}）",
+    ),
+    "fault: form": ("not in the form asked for", "格式不符"),
+    "fault: language": ("the wrong language", "语言不符"),
+    "fault: coverage": ("figures left out", "遗漏了数据"),
+    "fault: support": ("statements that the results do not support", "含有结果不支持的说法"),
+}
+
+
+def say(phrase: str, language: str, *values: object) -> str:
+    """The phrase in `language`, with `values` in its blanks. Nothing is escaped."""
+    return _WORDS[phrase][language == "zh"].format(*values)
