@@ -1,0 +1,5 @@
+"""`python -m cardmesh`."""
+
+from cardmesh.cli import main
+
+main()

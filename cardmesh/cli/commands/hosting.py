@@ -1,0 +1,104 @@
+"""`up`, and the hidden `keep`, which runs a temporary mesh for other commands."""
+
+import asyncio
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import BinaryIO
+
+from cardmesh.cli.local import catalog, hosts, shipped
+from cardmesh.cli.local.children import ANY_PORT, Launch
+from cardmesh.cli.local.fleet import SUPERVISOR, Fleet
+from cardmesh.cli.local.folder import Folder, Host
+from cardmesh.cli.notices import model_notice
+from cardmesh.cli.options import Listen, MeshPath
+from cardmesh.config import MeshFile
+from cardmesh.errors import CardmeshError
+
+_VACANCY_SECONDS = 0.2
+
+
+def up(file: MeshPath = None, listen: Listen = None) -> None:
+    """Keep a mesh running in the foreground, until Ctrl-C.
+
+    It restarts what dies, and starts workers that are added to the file. With no -f it runs
+    ./mesh.yaml, or else every shipped team whose extra is installed.
+    """
+    from cardmesh.telemetry import logs
+
+    mesh = MeshFile(file or (catalog.HERE if catalog.HERE.exists() else shipped.write_combined()))
+    notice = model_notice(mesh, os.environ.get("CARDMESH_MODEL", "").strip())
+    logs.setup("up")
+    folder = Folder(mesh)
+    folder.keep_spans()
+
+    async def run(lock: BinaryIO) -> None:
+        supervisor = _supervisor(mesh, listen or mesh.settings.supervisor.listen, lock.fileno())
+        async with Fleet(mesh, supervisor) as fleet:
+            await hosts.unless_signalled(stay(fleet))
+
+    async def stay(fleet: Fleet) -> None:
+        host, supervisor = Host(), fleet.children[SUPERVISOR]
+        await supervisor.tried.wait()
+        if supervisor.failure:
+            raise supervisor.failure
+        await hosts.announce_when_ready(folder, fleet, host)
+        teams = ", ".join(mesh.settings.teams)
+        print(f"The mesh is up at {host.address} with {teams}. Ctrl-C stops it.", file=sys.stderr)
+        if notice:
+            print(notice, file=sys.stderr)
+        await asyncio.Future()
+
+    with hosts.become_host(mesh, folder) as lock:
+        asyncio.run(run(lock))
+
+
+def keep(file: Path, lock: int, drives: bool = True) -> None:
+    """Run a temporary mesh while it is in use. LOCK is the inherited descriptor of its lock."""
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    mesh = MeshFile(file)
+    folder = Folder(mesh)
+    folder.keep_spans()
+    # Unfinished runs are taken up again by the next command, so nothing is worth waiting for.
+    os.environ.setdefault("CARDMESH_DRAIN_SECONDS", "0.5")
+    host = Host(temporary=True, drives=drives)
+    held: list[BinaryIO] = []
+
+    async def until_unused() -> None:
+        while True:
+            await asyncio.sleep(_VACANCY_SECONDS)
+            if vacancy := folder.vacate():
+                held.append(vacancy)
+                if not (folder.detached.exists() and _has_running_runs(host)):
+                    return
+                held.pop().close()
+
+    async def run() -> None:
+        supervisor = _supervisor(mesh, ANY_PORT, lock, recover=drives)
+        async with Fleet(mesh, supervisor, members=drives, logs=folder.logs) as fleet:
+            announcing = asyncio.create_task(hosts.announce_when_ready(folder, fleet, host))
+            await hosts.unless_signalled(until_unused())
+            announcing.cancel()
+
+    asyncio.run(run())
+    # The host's lock must be free before the commands that wait on `held` look at it.
+    os.close(lock)
+
+
+def _supervisor(mesh: MeshFile, listen: str, lock: int, *, recover: bool = True) -> Launch:
+    arguments = ["supervisor", f"--mesh={mesh.path}", "--alone"]
+    arguments.append("--recover" if recover else "--no-recover")
+    # It shares the lock, so that if its parent is killed no new host starts until it has ended too.
+    return Launch("supervisor", arguments, listen=listen, keeps_port=True, inherits=[lock])
+
+
+def _has_running_runs(host: Host) -> bool:
+    from cardmesh import v1 as pb
+    from cardmesh.cli.connection import client_at
+
+    try:
+        with client_at(host.address) as client:
+            return bool(client.call(pb.ListRunsRequest(states=[pb.RUN_STATE_RUNNING])).runs)
+    except CardmeshError:
+        return SUPERVISOR not in host.failures  # It is being restarted, unless that has failed.

@@ -1,0 +1,1 @@
+"""Meshes on this machine: finding them, starting their processes, and sharing them."""
