@@ -108,6 +108,8 @@ class Context:
             if answer.task_id == card.task_id
         ]
         """The questions that this task has asked, each with the user's answer, oldest first."""
+        self.file_names = list(dict.fromkeys(artifact.name for artifact in card.files))
+        """The names under which the caller sent files."""
         self.model = model
         """The worker's model, or None if none is set."""
         self.resources = resources

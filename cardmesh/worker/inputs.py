@@ -64,7 +64,9 @@ class Filling:
                 reason="INVALID_INPUT",
             )
         for field, source in self._skill.names.items():
-            self._names[field] = await source(self._ctx) if isinstance(source, Callback) else source
+            if isinstance(source, Callback):
+                source = await source(self._ctx, self._given)
+            self._names[field] = source
         if self._card.input_final:
             self._offer(self._given)
         else:

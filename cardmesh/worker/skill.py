@@ -34,7 +34,10 @@ class SkillOptions(TypedDict, total=False):
     examples: Sequence[str | Example]
     """Requests that the skill answers. The matcher goes by these."""
     names: Mapping[str, Sequence[str] | Callable[..., Any]]
-    """By input field, the only names that it can hold, or a function of `ctx` that lists them."""
+    """By input field, the only names that it can hold, or a function that lists them.
+
+    The function may take the input values that came with the task, as a dict, and `ctx`.
+    """
     timeout: float
     """Seconds for one attempt."""
     retries: int
