@@ -13,6 +13,7 @@ from .results import Result
 from .sections import Section, arrange, closing, opening, silent
 from .template import Template
 from .wording import say
+from .writer import write
 
 Send = Callable[[pb.ReportSection], Awaitable[None]]
 
@@ -37,7 +38,8 @@ async def compose(
     sections = await asyncio.to_thread(arrange, results, request.style, template.detail)
     due = [section for section in sections if section.id not in request.written]
     written: dict[str, pb.Report] = {}
-    # WRITER
+    if model and due:
+        written = await write(model, request, results, due, template, summary)
     for section in due:
         content = written.get(section.id) or await asyncio.to_thread(_plain, section, template)
         await send(pb.ReportSection(id=section.id, content=content))

@@ -38,7 +38,7 @@ class Conflict:
         if not fact.about or fact.mark.sensitive:
             return fact.label
         about = say("comma", language).join(fact.about)
-        return fact.label + say("open", language) + about + say("close", language)
+        return fact.label + say("brackets", language, about)
 
     def message(self, language: str) -> pb.Conflict:
         """The sentence may reach a planner's prompt, so it holds no sensitive value."""

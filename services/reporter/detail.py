@@ -12,7 +12,7 @@ class Detail(Enum):
 
 
 _WISH = re.compile(
-    r"(?P<reverse>(?:\b(?:too|less|fewer|no|not|don'?t|without|skip)\b(?! enough)"
+    r"(?P<reverse>(?:\b(?:too|less|fewer|no|not|don'?t|without|skip)\b(?! [\w ]*enough)"
     r"(?: (?:be|so|as|that|the|all|need|want|much|many|make|it))* "
     r"|(?:太|过于|不要|不用|不必|无需|别|少[一些点]*)(?:写得?|那么|这么|太)*))?"
     r"(?:(?P<brief>\b(?:short(?:er|en)?|brief(?:er|ly)?|concise|terse|succinct|tl;?dr"

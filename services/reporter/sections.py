@@ -41,13 +41,18 @@ class Section:
     def body(self, template: Template, stated: Callable[[Node], bool] = lambda _: False) -> Page:
         """The section by the template, less the leaves that are already `stated`."""
         repeats = Counter(result.skill for result, _ in self.parts)
+        names = {id(result): _name(result, template.language) for result, _ in self.parts}
+        namesakes = Counter(name.text for name in names.values())
         blocks: list[Page | str] = []
         seen: set[object] = set()
         for result, whole in self.parts:
             node = _unstated(whole, stated)
             if node and repeats[result.skill] > 1:
                 level = "###" if self.title else "##"
-                blocks.append(f"{level} " + _subheading(result, template.language))
+                name = names[id(result)]
+                if namesakes[name.text] > 1:
+                    name += say("brackets", template.language, escape(result.task.task_id))
+                blocks.append(f"{level} " + name)
             elif node and node.kind == "object":
                 # Results often repeat what they are about, and once is enough.
                 fresh = tuple(child for child in node.children if _reading(child) not in seen)
@@ -153,14 +158,13 @@ def _unstated(node: Node, stated: Callable[[Node], bool]) -> Node | None:
     return replace(node, children=tuple(child for child in left if child))
 
 
-def _subheading(result: Result, language: str) -> Page:
-    """What tells a result from others of its skill: its name or period, else its task."""
+def _name(result: Result, language: str) -> Page:
+    """What tells a result from others of its skill: its name or its period, if it has one."""
     leaves = [node for node in result.top.children if node.kind == "leaf"] if result.top else []
     for leaf in leaves:
         if len(leaf.facts) > 1 or any(leaf.names(other.fact) for other in leaves):
             return leaf_page(leaf, language)
-    task = say("open", language) + result.task.task_id + say("close", language)
-    return Page(escape(result.title + task))
+    return Page(escape(result.title))
 
 
 def _bullets(lines: Sequence[str]) -> Page:

@@ -18,8 +18,13 @@ from cardmesh.v1.reporter_pb2_grpc import add_ReporterServiceServicer_to_server
 from .compose import compose
 from .conflicts import conflicts_in
 from .results import Result, encodable, fact_message, read_results
+from .writer import REJECTED_SENTENCES
 
-_COMPOSE = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "reporter"}
+_COMPOSE: dict[str, str | int] = {
+    REJECTED_SENTENCES: 0,
+    "gen_ai.operation.name": "invoke_agent",
+    "gen_ai.agent.name": "reporter",
+}
 
 
 class ReporterService:

@@ -109,7 +109,7 @@ class Template:
             cells = [row[column] for row in rows if column in row]
             units = {c.fact.unit if c.facts and has_unit(c.fact) else "" for c in cells}
             unit = units.pop() if len(units) == 1 else ""
-            bracketed = say("open", self.language) + unit + say("close", self.language)
+            bracketed = say("brackets", self.language, unit)
             header.append(escape(" · ".join(column) + (bracketed if unit else "")))
             rules.append("---:" if all(c.facts and is_amount(c.fact) for c in cells) else "---")
             for line, row in zip(lines, rows, strict=True):

@@ -1,0 +1,179 @@
+"""Deciding whether a model's text for one section may stand."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from cardmesh.checker import Examination, Finding, Sentence, examine
+from cardmesh.errors import clip
+from cardmesh.facts import Fact
+from cardmesh.language import language_of
+
+from .brief import MAX_SECTION_LENGTH, Brief, built_in
+from .outline import Node
+from .page import Cite, Page, is_amount
+from .prose import FACT_ID, Refusal, fill, without
+
+_MAX_EVIDENCE = 3000
+_MAX_FINDINGS = 3
+_ECHO_LENGTH = 30
+_WORD = re.compile(r"[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+")
+_SCAFFOLDING = re.compile(
+    r"\bKEY\b|\(private\)|\} [^{}\n]* = |The request:|Facts for section|Already said:|Found then:"
+    r"|Earlier request:|Your voice:|Write in (?:English|Chinese)|用中文写|answer was refused"
+)
+_SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
+
+
+class Unsupported(Refusal):
+    """Some sentences say what the facts do not."""
+
+    def __init__(self, message: str, sentences: int) -> None:
+        super().__init__("support", message)
+        self.sentences = sentences
+
+
+@dataclass(frozen=True)
+class Passed:
+    page: Page
+    commentary: list[tuple[int, int]]
+    stated: frozenset[int]
+    """The identities of the facts whose values the text gives."""
+    dropped: int
+    """How many sentences were left out because nothing could check them."""
+
+    def states(self, leaf: Node) -> bool:
+        return all(id(fact) in self.stated for fact in leaf.facts)
+
+
+def review(draft: object, key: str, brief: Brief) -> Passed:
+    """The section `key` as the model drafted it, filled in and cited. Raises Refusal if not."""
+    if not isinstance(draft, str) or not draft.strip():
+        raise Refusal("form", "its text is missing")
+    request = brief.request
+    _check_wording(draft, request.goal, request.language or "en")
+    page = fill(draft, brief.entries, request.language)
+    if len(_WORD.findall(FACT_ID.sub(" ", draft))) < sum(is_amount(c.fact) for c in page.cites):
+        raise Refusal("form", "say in words what each figure is")
+
+    facts = _evidence(key, brief)
+    found = _examine(page, facts, request.goal)
+    dropped = 0
+    if request.style.strict and (loose := _commentary(page, found)):
+        page, dropped = without(page, loose), len(loose)
+        found = _examine(page, facts, request.goal)
+
+    traced = [
+        Cite(citation.start, citation.end, fact, citation.derivation)
+        for citation in found.citations
+        if not any(_overlap(citation.start, citation.end, cite) for cite in page.cites)
+        for fact in citation.facts
+    ]
+    stated = [*page.cites, *(cite for cite in traced if _gives_value(cite, page.text))]
+    passed = Passed(
+        Page(page.text, (*page.cites, *traced)),
+        _commentary(page, found),
+        frozenset(id(cite.fact) for cite in stated),
+        dropped,
+    )
+    _check_coverage(passed, key, brief)
+    return passed
+
+
+def _check_wording(draft: str, goal: str, language: str) -> None:
+    if len(draft) >= MAX_SECTION_LENGTH:
+        raise Refusal("form", "it is too long; write a few sentences")
+    words = FACT_ID.sub(" ", draft)
+    said, rules = _letters(words), _letters(built_in("writer") + built_in("rules"))
+    sentences = [_letters(sentence) for sentence in _SENTENCE_END.split(draft)]
+    if (
+        _SCAFFOLDING.search(draft)
+        or (_letters(goal) and _letters(goal) in sentences)
+        or any(said[at : at + _ECHO_LENGTH] in rules for at in range(len(said) - _ECHO_LENGTH + 1))
+    ):
+        raise Refusal("form", "it repeats the prompt; write the answer in sentences of your own")
+    long = [sentence for sentence in sentences if len(sentence) > _ECHO_LENGTH // 3]
+    if len(set(long)) < len(long):
+        raise Refusal("form", "it repeats itself; say each thing once")
+    if _WORD.search(words) and language_of(words) != language:
+        raise Refusal("language", f"write it in {'Chinese' if language == 'zh' else 'English'}")
+
+
+def _check_coverage(passed: Passed, key: str, brief: Brief) -> None:
+    shown = brief.shown[key]
+    if missing := [f"{{{e.id}}}" for e in shown if e.is_required and not passed.states(e.leaf)]:
+        raise Refusal("coverage", f"it must state the key figures {', '.join(missing)}")
+    leaves = (leaf for _, node in brief.sections[key].parts for leaf in node.leaves())
+    if not any(passed.states(leaf) for leaf in leaves):
+        raise Refusal("coverage", f"it states none of its facts; use ids such as {{{shown[0].id}}}")
+
+
+def _evidence(key: str, brief: Brief) -> list[Fact]:
+    """The facts that have ids and as many others as is cheap, the section's own coming first."""
+    own = (leaf for _, node in brief.sections[key].parts for leaf in node.leaves())
+    leaves = [*islice(own, _MAX_EVIDENCE), *(entry.leaf for entry in brief.entries.values())]
+    return list({id(fact): fact for leaf in leaves for fact in leaf.facts}.values())
+
+
+def _examine(page: Page, facts: Sequence[Fact], goal: str) -> Examination:
+    found = examine(page.text, facts, given=goal)
+    faults = [fault for fault in found.findings if not _is_in_a_value(fault, page)]
+    if not faults:
+        return found
+    # The checker's messages quote the data, and this one goes back to the model.
+    is_private = any(fact.mark.sensitive for fact in facts)
+    reasons = [
+        _discreet(fault, page) if is_private else f'"{clip(fault.text, 60)}": {fault.message}'
+        for fault in faults[:_MAX_FINDINGS]
+    ]
+    wrong = [s for s in found.sentences if any(s.start <= f.start < s.end for f in faults)]
+    raise Unsupported(" ".join(reasons), len(wrong))
+
+
+def _discreet(fault: Finding, page: Page) -> str:
+    if any(c.fact.mark.sensitive and _overlap(fault.start, fault.end, c) for c in page.cites):
+        return f"A private fact is given the wrong {fault.kind}."
+    return f'The facts do not bear out the {fault.kind} of "{clip(fault.text, 60)}".'
+
+
+def _is_in_a_value(fault: Finding, page: Page) -> bool:
+    """A value that code put in is not invented. The words around it may still misplace it."""
+    return any(
+        cite.start <= fault.start
+        and fault.end <= cite.end
+        and not is_amount(cite.fact)
+        and (
+            fault.kind in ("figure", "date", "name")
+            or fault.end - fault.start < (cite.end - cite.start) / 2
+        )
+        for cite in page.cites
+    )
+
+
+def _commentary(page: Page, found: Examination) -> list[tuple[int, int]]:
+    return [(s.start, s.end) for s in found.sentences if not s.cited and not _has_value(s, page)]
+
+
+def _has_value(sentence: Sentence, page: Page) -> bool:
+    """Whether code put in a figure or most of the words. A name alone says nothing."""
+    inside = [cite for cite in page.cites if _overlap(sentence.start, sentence.end, cite)]
+    length = sum(min(c.end, sentence.end) - max(c.start, sentence.start) for c in inside)
+    return 2 * length > sentence.end - sentence.start or any(
+        cite.fact.mark.key or not isinstance(cite.fact.value, str) for cite in inside
+    )
+
+
+def _gives_value(cite: Cite, text: str) -> bool:
+    """Whether the words are the fact's value, and not a part of it or a sum that includes it."""
+    if is_amount(cite.fact):
+        return cite.derivation in ("", "rounded")
+    return _letters(text[cite.start : cite.end]) == _letters(cite.fact.text)
+
+
+def _overlap(start: int, end: int, cite: Cite) -> bool:
+    return cite.start < end and start < cite.end
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text).casefold()
