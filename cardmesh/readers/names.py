@@ -9,6 +9,7 @@ from cardmesh.readers.spans import Found, find_phrases, fold, pack
 _NEAR_ENOUGH = 0.5
 # Any two words in an alphabet share some letters, so they have to be closer.
 _NEAR_ENOUGH_IN_LETTERS = 0.7
+_SUFFIXED = re.compile(r"[0-9][-_](?:[0-9]|[a-z](?![a-z]))")
 _MAX_TEXT = 2000
 _MAX_COMPARED = 50
 
@@ -16,8 +17,14 @@ _MAX_COMPARED = 50
 def find_names(text: str, names: Sequence[str]) -> list[Found[str]]:
     """The known names in `text`. Of names that differ only in spelling, the exact one wins."""
     found = find_phrases(text, [(name, name) for name in dict.fromkeys(names)])
+    found = [span for span in found if not _runs_on(text, span)]
     exact = {span.start for span in found if text[span.start : span.end] == span.value}
     return [s for s in found if s.start not in exact or text[s.start : s.end] == s.value]
+
+
+def _runs_on(text: str, span: Found[str]) -> bool:
+    """Whether the name is only the start of a longer code, as "K12" is of "K12-3"."""
+    return bool(_SUFFIXED.match(fold(text[span.end - 1 : span.end + 3])))
 
 
 def near_names(text: str, names: Sequence[str], limit: int = 5) -> list[str]:
