@@ -104,6 +104,6 @@ def dus_test_of(header: str) -> str | None:
     if re.search(r"%|\bcv\b|变异系数|备注|说明|日期|note|remark|date", text):
         return None
     core = _FILLER.sub("", _BRACKETS.sub("", text))
-    if not core and "dus" not in text:
+    if not core and ("dus" not in text or re.search("year|cycle|season|年度|周期", text)):
         return None
     return next((test for test, names in _TESTS.items() if re.fullmatch(names, core)), None)

@@ -96,6 +96,7 @@ def _read(file: File) -> _Records:
     # Of equal headers the table reader takes the first, and so does `index`.
     places = {key: str(table.headers.index(header)) for key, header in table.matched.items()}
     tests = {key: dus_test_of(header) for key, header in headers.items()}
+    units = _column_units(table, {key: written.column(place) for key, place in places.items()})
 
     records: dict[str, Record] = {}
     nameless = []
@@ -110,7 +111,7 @@ def _read(file: File) -> _Records:
             if cell := cells[place]:
                 value: str | float = cell
                 if key in MEASURES:
-                    value = _measure(MEASURES[key], cell, row[key], table.units.get(key, ""))
+                    value = _measure(MEASURES[key], cell, row[key], units.get(key, ""))
                 _add(record.known.setdefault(key, []), value)
         for place, header in headers.items():
             if test := tests[place]:
@@ -135,6 +136,16 @@ def _as_written(file: File, table: Table) -> Table:
             seen[header] += 1
             columns[str(place)] = Column([header], required=False, occurrence=seen[header])
     return read_table(file.content, file.name, columns)
+
+
+def _column_units(table: Table, cells: dict[str, list[str | None]]) -> dict[str, str]:
+    """The units that headers state. One that the reader took from a cell is that cell's alone."""
+    return {
+        key: unit
+        for key, unit in table.units.items()
+        if unit in unicodedata.normalize("NFKC", table.matched[key])
+        or not any(_NUMBER_WITH_UNIT.fullmatch(cell or "") for cell in cells[key])
+    }
 
 
 def _measure(measure: Measure, cell: str, figure: float | None, unit: str) -> float | str:

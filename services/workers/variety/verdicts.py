@@ -25,9 +25,9 @@ _YES = "是|有|yes|y|true|[√✓✔✅]"
 _NO = "否|no|n|false|[x×✗✘❌]|fail(?:ed|s|ure)?|rejected|失败"
 _NOT = "未能?|不予?|没有?|无|非|(?:did |does )?not |didn't |non[- ]?|un|in|no "
 _TEST = r"(?:(?:dus ?)?(?:测试|鉴定|检测|test )|dus ?)?"
-_REMARK_BREAK = re.compile(r"[,;:()。]| - ")
+_REMARK_BREAK = re.compile(r"[;:()。]|(?<!\d),|,(?!\d)| - ")
 # What may follow a pass without casting doubt on it: a year, a date or a coefficient of variation.
-_HARMLESS = re.compile(r"(?:19|20)\d\d[-/.\d年月日]*|(?:(?:cv|变异系数) ?[=为]? ?)?(?:[\d.]+ ?%)?")
+_HARMLESS = re.compile(r"(?:19|20)\d\d[-/.\d年月日]*|(?:(?:cv|变异系数) ?[=为]? ?)?(?:[\d.,]+ ?%)?")
 
 
 def read_verdict(cell: str, test: str) -> Verdict:
