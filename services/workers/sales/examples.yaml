@@ -1,0 +1,98 @@
+query_sales:
+  - What were total sales last month?
+  - How much did we sell in South China?
+  - Get the sales data for Germany
+  - Show me revenue for the last quarter
+  - Which categories sold best?
+  - What are our top selling products?
+  - How many units were sold in October?
+  - Look up the turnover of North China this year
+  - Pull the sales figures from this file
+  - 查一下上个月的销售额
+  - 华南区卖了多少
+  - 查询华北区的销售数据
+  - 本季度的营收是多少
+  - 哪个品类卖得最好
+  - 销量最高的商品有哪些
+  - 今年的总销售额和营业额
+  - 最近的销售情况怎么样
+query_inventory:
+  - How much stock do we have?
+  - What is the current inventory in South China?
+  - Get the inventory data for last month
+  - Show stock levels by category
+  - How many units are left in the warehouse?
+  - What was the closing stock?
+  - Check the stock on hand
+  - What is our inventory worth?
+  - 查一下库存
+  - 华南区现在还有多少库存
+  - 查询华北区的库存数据
+  - 仓库里还剩多少货
+  - 各品类的库存量是多少
+  - 上个月的期末库存
+  - 存货情况怎么样
+aggregate_weekly:
+  - Sum up sales and stock by week
+  - Weekly sales totals for the last three months
+  - Give me weekly totals for North China
+  - Break down revenue week by week
+  - How much did we sell each week?
+  - Aggregate the sales data per week
+  - Summarise sales and inventory weekly
+  - Show the weekly sales trend
+  - Weekly stock levels
+  - Roll the orders up into weeks
+  - 按周汇总
+  - 把销售和库存按周汇总
+  - 按周汇总华南区最近两个月的销售和库存
+  - 每周的销售额是多少
+  - 按周统计华北区的销量
+  - 看一下每周库存
+  - 销售的周度趋势和走势
+  - 逐周列出销售合计
+  - 每个星期卖了多少
+find_anomalies:
+  - Find the categories that swing abnormally
+  - Find anomalies in weekly sales
+  - Any unusual spikes or drops in sales?
+  - Which products behaved strangely in the last three months?
+  - Detect outliers in sales and stock
+  - Did any category suddenly jump, surge or crash?
+  - Flag abnormal fluctuations in inventory
+  - Is anything odd in South China's numbers?
+  - Analyse the sales for volatile categories
+  - Were there any stock-outs?
+  - 找出异常波动的品类
+  - 销售有没有异常
+  - 哪些品类的销量突然暴涨或暴跌
+  - 分析华南区最近两个月的销售异常
+  - 库存有什么不正常的变化
+  - 哪些商品波动比较大
+  - 检测销售数据里的异常值
+  - 有没有大起大落或者反常的品类
+  - 哪些品类骤降、激增或断货
+build_deck:
+  - Make slides
+  - Make a deck of the weekly sales
+  - Build a PowerPoint presentation on sales and stock
+  - Put the results in a PPT
+  - Create a sales review deck for my manager
+  - Turn this sales file into slides
+  - Prepare a presentation of the anomalies
+  - Export a pptx with charts
+  - I need a slide deck for the sales meeting
+  - 做成 PPT
+  - 做一份销售 PPT
+  - 生成销售和库存的演示文稿
+  - 把分析结果做成幻灯片
+  - 给老板做个销售汇报材料
+  - 出一份华南区的销售周报 PPT
+  - 导出带图表的 pptx
+
+# Requests for the whole review, which every skill lists so that all of them are chosen.
+review:
+  - Sum up sales and stock by week, find the categories that swing abnormally, and make slides
+  - Total the last two months of sales by week, flag the anomalies and build a deck
+  - 把最近两个月的销售和库存按周汇总，找出异常波动的品类，做成 PPT
+  - 按周统计华南区的销售，分析异常，生成幻灯片

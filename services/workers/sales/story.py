@@ -1,0 +1,243 @@
+"""What the deck says, slide by slide. Each title states its slide's finding."""
+
+from math import ceil
+
+from . import charts
+from .outliers import MIN_SCORE, MIN_SHARE, WINDOW
+from .results import Analysis, Anomaly, Week, WeeklySummary
+from .slides import ALERT, LEFT, QUIET, WIDTH, Slides, shorten, width_of
+from .wording import Wording, whole
+
+_CLOSE_UPS = 4
+_TABLE_ROWS = 14
+_NAME_WIDTH = 36
+_NOTE_LINES, _NOTE_WIDTH = 16, 120
+
+
+class Story:
+    def __init__(self, weekly: WeeklySummary, analysis: Analysis, say: Wording) -> None:
+        self._weekly = weekly
+        self._analysis = analysis
+        self._say = say
+        self._about = about = weekly.background
+        self._counted = {row.week: row.stock for row in weekly.weeks if row.stock is not None}
+        self._heading = [
+            shorten(about.region, 80),
+            say("range", start=about.period.start, end=about.period.end),
+            say("source", source=shorten(about.source, 60)),
+        ]
+        self._slides = Slides(say.language, " · ".join(self._heading))
+
+    def tell(self) -> Slides:
+        self._slides.cover(self._say("deck_both" if self._counted else "deck_sales"), self._heading)
+        self._summary()
+        self._sales()
+        self._categories()
+        self._stock()
+        self._anomalies()
+        for anomaly in self._leading():
+            self._close_up(anomaly)
+        self._weekly_tables()
+        self._notes()
+        return self._slides
+
+    def _summary(self) -> None:
+        say, count = self._say, self._analysis.anomaly_count
+        total = say.rounded(self._about.total_sales)
+        names = say.names(list(dict.fromkeys(a.category for a in self._analysis.anomalies)))
+        if not count:
+            phrase = "summary_plain" if count is None else "summary_calm"
+        else:
+            is_brief = width_of(names) <= _NAME_WIDTH and count == len(self._analysis.anomalies)
+            phrase = "summary_anomalies" if is_brief or count == 1 else "summary_many"
+        title = say(phrase, total=self._money(total), names=shorten(names, _NAME_WIDTH), n=count)
+        lines = [self._peak(), self._leader(), *map(self._headline, self._leading())]
+        lines += self._analysis.notices if count is None else []
+        lines += [] if self._counted else [say("stock_left_out")]
+        slide = self._slides.bullets(title, list(filter(None, lines)), 18, (LEFT, 3.3, WIDTH, 3.5))
+
+        tiles = [(self._in_currency(say("total_sales")), total, False)]
+        if (average := self._weekly.average_week) is not None:
+            tiles.append((self._in_currency(say("average_week")), say.rounded(average), False))
+        if self._counted:
+            closing = self._counted[max(self._counted)]
+            tiles.append((say("closing_stock"), say.rounded(closing), False))
+        if count is not None:
+            tiles.append((say("anomaly_count"), str(count), count > 0))
+        step = (WIDTH + 0.2) / len(tiles)
+        for number, tile in enumerate(tiles):
+            self._slides.tile(slide, (LEFT + number * step, 1.55, step - 0.2, 1.35), *tile)
+
+    def _sales(self) -> None:
+        say, weeks = self._say, self._weekly.weeks
+        colours = {number: QUIET for number, row in enumerate(weeks) if row.partial}
+        name = self._in_currency(say("weekly_sales"))
+        slide = self._slides.page(
+            self._peak(), f"{name} · {say('grey_weeks')}" if colours else name
+        )
+        charts.columns(slide, name, self._labels(weeks), [row.sales for row in weeks], colours)
+
+    def _categories(self) -> None:
+        if title := self._leader():
+            top, name = self._about.top_categories, self._in_currency(self._say("top_categories"))
+            labels = [shorten(row.category, _NAME_WIDTH) for row in top]
+            charts.bars(self._slides.page(title, name), name, labels, [row.sales for row in top])
+
+    def _stock(self) -> None:
+        if not self._counted:
+            return
+        say, weeks, counted = self._say, self._weekly.weeks, self._counted
+        last, lowest = max(counted), min(counted, key=counted.__getitem__)
+        title = say(
+            "stock_end_low" if lowest == last else "stock_end",
+            value=whole(counted[last]),
+            low=whole(counted[lowest]),
+            week=say.day(lowest),
+        )
+        slide = self._slides.page(title, say("weekly_stock"))
+        charts.line(slide, say("stock"), self._labels(weeks), [row.stock for row in weeks])
+
+    def _anomalies(self) -> None:
+        say, listed, count = self._say, self._analysis.anomalies, self._analysis.anomaly_count
+        if len(listed) < 2:
+            return
+        up = sum(anomaly.change > 0 for anomaly in listed)
+        phrase = {0: "anomaly_table_down", count: "anomaly_table_up"}.get(up, "anomaly_table")
+        if count != len(listed):
+            phrase = "anomaly_table_cut"
+        title = say(phrase, up=up, down=len(listed) - up, kept=len(listed), n=count)
+        rows = [
+            [say(name) for name in ("category", "week", "measure", "actual", "usual", "change")]
+        ]
+        rows += [
+            [
+                shorten(anomaly.category, _NAME_WIDTH),
+                str(anomaly.week),
+                say(anomaly.measure),
+                whole(anomaly.actual),
+                whole(anomaly.usual),
+                f"{anomaly.change:+,.0f}%",
+            ]
+            for anomaly in listed
+        ]
+        widest = max(width_of(row[0]) for row in rows)
+        widths = [max(12, widest), 12, 10, 12, 12, 11]
+        self._slides.table(self._slides.page(title), rows, widths, words=3)
+
+    def _leading(self) -> list[Anomaly]:
+        """The anomalies that get a slide: the largest that each tell something new."""
+        chosen: list[Anomaly] = []
+        for anomaly in self._analysis.anomalies:
+            alike = [other for other in chosen if other.measure == anomaly.measure]
+            if all(a.category != anomaly.category and a.week != anomaly.week for a in alike):
+                chosen.append(anomaly)
+        return chosen[:_CLOSE_UPS]
+
+    def _close_up(self, anomaly: Anomaly) -> None:
+        say = self._say
+        values = self._weekly.series[anomaly.measure].categories[anomaly.category]
+        full = [
+            (row, v) for row, v in zip(self._weekly.weeks, values, strict=True) if not row.partial
+        ]
+        abnormal = {
+            other.week
+            for other in self._analysis.anomalies
+            if (other.category, other.measure) == (anomaly.category, anomaly.measure)
+        }
+        name = self._in_currency(say("sales")) if anomaly.measure == "sales" else say("stock")
+        slide = self._slides.page(self._headline(anomaly), say("marked_weeks", measure=name))
+        charts.columns(
+            slide,
+            name,
+            self._labels([row for row, _ in full]),
+            [value for _, value in full],
+            {number: ALERT for number, (row, _) in enumerate(full) if row.week in abnormal},
+            (LEFT, 1.8, 9.4, 5.0),
+        )
+        tiles = [
+            (say("actual"), whole(anomaly.actual), True),
+            (say("usual"), whole(anomaly.usual), False),
+            (say("change"), f"{anomaly.change:+,.0f}%", True),
+        ]
+        for number, tile in enumerate(tiles):
+            self._slides.tile(slide, (10.3, 1.95 + number * 1.6, 2.33, 1.4), *tile)
+
+    def _weekly_tables(self) -> None:
+        say, weeks = self._say, self._weekly.weeks
+        header = [say("week"), self._in_currency(say("sales")), say("on_last_week")]
+        header += [say("closing_stock")] if self._counted else []
+        rows = [
+            [
+                say("part_week", week=row.week) if row.partial else str(row.week),
+                whole(row.sales),
+                _growth(before, row),
+                "–" if row.stock is None else whole(row.stock),
+            ][: len(header)]
+            for before, row in zip([None, *weeks], weeks, strict=False)
+        ]
+        size = ceil(len(rows) / ceil(len(rows) / _TABLE_ROWS))
+        for first in range(0, len(rows), size):
+            shown = weeks[first : first + size]
+            slide = self._slides.page(say("appendix", start=shown[0].week, end=shown[-1].week))
+            self._slides.table(slide, [header, *rows[first : first + size]], [1] * len(header), 1)
+
+    def _notes(self) -> None:
+        method = self._say("method", window=WINDOW, score=str(MIN_SCORE), share=100 * MIN_SHARE)
+        notes = [method, *self._about.notices, *self._weekly.notices, *self._analysis.notices]
+        pages: list[list[str]] = []
+        room = 0.0
+        for note in dict.fromkeys(notes):
+            needed = ceil(width_of(note) / _NOTE_WIDTH) + 0.6
+            if needed > room:
+                pages.append([])
+                room = _NOTE_LINES
+            pages[-1].append(note)
+            room -= needed
+        for page in pages:
+            self._slides.bullets(self._say("notes"), page, 14, (LEFT, 1.5, WIDTH, 5.3))
+
+    def _peak(self) -> str:
+        best = max(self._weekly.weeks, key=lambda row: row.sales)
+        value = self._money(self._say.rounded(best.sales))
+        return self._say("peak", value=value, week=self._say.day(best.week))
+
+    def _leader(self) -> str:
+        """The finding about the largest category; empty if there is nothing to rank."""
+        top = self._about.top_categories
+        if len(top) < 2 or top[0].share is None:
+            return ""
+        name = shorten(top[0].category, _NAME_WIDTH)
+        return self._say("leader", category=name, share=f"{top[0].share:g}")
+
+    def _headline(self, anomaly: Anomaly) -> str:
+        return self._say(
+            "headline_above" if anomaly.change > 0 else "headline_below",
+            category=shorten(anomaly.category, _NAME_WIDTH),
+            measure=self._say(anomaly.measure).lower(),
+            change=abs(anomaly.change),
+            week=self._say.day(anomaly.week),
+        )
+
+    def _labels(self, weeks: list[Week]) -> list[str]:
+        spans_a_year = (weeks[-1].week - weeks[0].week).days >= 360
+        return [str(row.week) if spans_a_year else self._say.tick(row.week) for row in weeks]
+
+    def _in_currency(self, what: str) -> str:
+        unit = self._about.currency
+        return self._say("in_unit", what=what, unit=unit) if unit else what
+
+    def _money(self, figure: str) -> str:
+        unit = self._about.currency
+        if not unit:
+            return figure
+        if unit in ("$", "£", "€", "¥"):
+            return unit + figure
+        return figure + unit if unit == "元" else f"{figure} {unit}"
+
+
+def _growth(before: Week | None, row: Week) -> str:
+    """The change on the week before, where the two can be compared."""
+    if before is None or before.partial or row.partial or before.sales <= 0:
+        return "–"
+    is_next = (row.week - before.week).days == 7
+    return f"{row.sales / before.sales - 1:+.1%}" if is_next else "–"

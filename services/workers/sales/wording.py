@@ -1,0 +1,60 @@
+"""The team's sentences and figures, in the language of the request."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from pathlib import Path
+
+import yaml
+
+from cardmesh import localize
+
+_LISTED = 40
+
+
+@cache
+def _phrases() -> dict[str, dict[str, str]]:
+    text = Path(__file__).with_name("phrases.yaml").read_text("utf-8")
+    return dict(yaml.safe_load(text))
+
+
+@dataclass(frozen=True)
+class Wording:
+    language: str
+
+    def __call__(self, phrase: str, /, **values: object) -> str:
+        """A phrase of phrases.yaml, filled in. Numbers get thousands separators."""
+        shown = {k: number(v) if isinstance(v, int | float) else v for k, v in values.items()}
+        return localize(_phrases()[phrase], self.language).format(**shown)
+
+    def names(self, names: Sequence[object], limit: int = _LISTED) -> str:
+        listed = self("comma").join(map(str, names[:limit]))
+        return listed if len(names) <= limit else self("more", names=listed, n=len(names) - limit)
+
+    def sentences(self, *parts: str) -> str:
+        return ("" if self.language == "zh" else " ").join(parts)
+
+    def day(self, day: date) -> str:
+        return f"{day.month}月{day.day}日" if self.language == "zh" else f"{day.day} {day:%b}"
+
+    def tick(self, day: date) -> str:
+        """A day as short as a chart's axis needs it."""
+        return f"{day.month}/{day.day}" if self.language == "zh" else self.day(day)
+
+    def rounded(self, value: float) -> str:
+        """A figure as a headline gives it: 1.25M, or 125.0万."""
+        steps = [(1e8, "亿"), (1e4, "万")] if self.language == "zh" else [(1e9, "B"), (1e6, "M")]
+        for size, suffix in steps:
+            if abs(value) >= size:
+                return f"{value / size:,.{1 if suffix == '万' else 2}f}{suffix}"
+        return whole(value)
+
+
+def number(value: float) -> str:
+    return f"{value:,.2f}".removesuffix(".00")
+
+
+def whole(value: float) -> str:
+    """A figure without the decimals that only small ones need."""
+    return number(round(value) if abs(value) >= 100 else value)
