@@ -78,17 +78,26 @@ def join(separator: str, parts: Iterable[Page | str]) -> Page:
     return Page(separator.join(texts), tuple(cites))
 
 
-def leaf_page(leaf: Node, language: str, *, unit: bool = True, exact: bool = False) -> Page:
+def leaf_page(
+    leaf: Node, language: str, *, unit: bool = True, exact: bool = False, years: bool = True
+) -> Page:
     """A leaf's value, or a period as one range."""
     ends = leaf.facts[:1] if leaf.fact.value == leaf.facts[-1].value else leaf.facts
-    return join(say("to", language), [value_page(end, unit=unit, exact=exact) for end in ends])
+    return join(
+        say("to", language), [value_page(end, unit=unit, exact=exact, years=years) for end in ends]
+    )
 
 
-def value_page(fact: Fact, *, unit: bool = True, exact: bool = False, newline: str = " ") -> Page:
-    """A fact's value as people read it, with its citation."""
+def value_page(
+    fact: Fact, *, unit: bool = True, exact: bool = False, years: bool = True, newline: str = " "
+) -> Page:
+    """A fact's value as people read it, with its citation.
+
+    With `years`, a number that may be a year gets no thousands separator.
+    """
     text, derivation = fact.text, ""
     if is_amount(fact):
-        text, derivation = _amount(fact, exact)
+        text, derivation = _amount(fact, exact, years)
     elif stamp := _TIMESTAMP.fullmatch(text):
         zone = f" UTC{stamp[4].strip('Z')}" if stamp[4] else ""
         text = f"{stamp[1]} {stamp[2]}{stamp[3] or ''}{zone}"
@@ -114,12 +123,17 @@ def has_unit(fact: Fact) -> bool:
     return bool(fact.unit) and fact.text[-1:].isdigit()
 
 
-def _amount(fact: Fact, exact: bool) -> tuple[str, str]:
+def may_be_a_year(fact: Fact) -> bool:
+    return fact.unit in ("", "年") and bool(re.fullmatch(r"(?:19|20)\d\d", fact.text))
+
+
+def _amount(fact: Fact, exact: bool, years: bool) -> tuple[str, str]:
     number, derivation = Decimal(fact.text), ""
     if isinstance(fact.value, float) and not exact:
         places = max(2, 3 - number.adjusted())
         if len(fact.text.partition(".")[2]) > max(places, _MAX_DECIMALS):
             number, derivation = round(number, places), "rounded"
-    may_be_a_year = 1000 <= number < 2200 and "." not in fact.text and fact.unit in ("", "年")
     is_label = not fact.unit and _NOT_AN_AMOUNT.search(fact.pointer)
-    return f"{number:f}" if may_be_a_year or is_label else f"{number:,f}", derivation
+    return f"{number:f}" if is_label or (
+        years and may_be_a_year(fact)
+    ) else f"{number:,f}", derivation

@@ -9,7 +9,7 @@ from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.errors import CardmeshError
 from cardmesh.facts import Fact
-from cardmesh.language import localize
+from cardmesh.language import language_of, localize
 from cardmesh.marks import Mark
 from cardmesh.schemas import resolve
 from cardmesh.storage import Files, unspill
@@ -63,7 +63,7 @@ async def read_results(
     results = []
     for reported in tasks:  # One at a time, so that only one large result is ever in memory.
         task = reported.task
-        result = Result(task, _title(reported))
+        result = Result(task, _title(reported, language))
         results.append(result)
         if task.state not in STATES_WITH_RESULT:
             continue
@@ -99,14 +99,19 @@ def encodable(text: str) -> str:
 def _read(result: Result, text: str, reported: pb.ReportedTask, language: str, limit: int) -> None:
     schema = payloads.load_object(reported.output_schema_json)
     data = payloads.loads(text) if text.strip() else None
-    result.title = localize(Mark.of(resolve(schema, schema)).label, language) or result.title
     result.top, result.notices = outline(data, schema, result.task.task_id, language, limit)
+    if label := localize(Mark.of(resolve(schema, schema)).label, language):
+        result.title = label
+    elif language == "zh" and result.title.isascii() and result.top and not result.top.sensitive:
+        # A skill's name is English, so its main field makes a better heading.
+        fields = sorted(result.top.children, key=lambda n: not next(n.leaves()).fact.mark.key)
+        result.title = next((n.label for n in fields if not n.label.isascii()), result.title)
 
 
-def _title(reported: pb.ReportedTask) -> str:
+def _title(reported: pb.ReportedTask, language: str) -> str:
     # Not the task's description: a model may have written that, and nothing has checked it.
     about = reported.skill_description.strip().partition("\n")[0].rstrip(".。")
-    if 0 < len(about) <= _MAX_TITLE_LENGTH and not about.isascii():
+    if language == language_of(about) == "zh" and len(about) <= _MAX_TITLE_LENGTH:
         return about
     task = reported.task
     return readable(task.skill or task.assignee or task.task_id)

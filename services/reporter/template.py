@@ -8,7 +8,7 @@ from cardmesh.markdown import escape
 
 from .detail import Detail
 from .outline import Node
-from .page import Page, has_unit, is_amount, join, leaf_page, value_page
+from .page import Page, has_unit, is_amount, join, leaf_page, may_be_a_year, value_page
 from .wording import say
 
 _ROWS = {Detail.BRIEF: 10, Detail.NORMAL: 40, Detail.FULL: 200}
@@ -47,7 +47,9 @@ class Template:
         elif node.kind == "list":
             yield from (caption, join("\n", self._bullets(node, "")))
         else:
-            for is_line, run in groupby(node.children, _fits_a_line):
+            # Single values go first: after a list, they would read as more of its items.
+            children = sorted(node.children, key=lambda n: n.kind != "leaf" and not _fits_a_line(n))
+            for is_line, run in groupby(children, _fits_a_line):
                 if is_line:
                     yield from (caption, join("\n", ["- " + self._labelled(n) for n in run]))
                     continue
@@ -79,9 +81,11 @@ class Template:
             value = "**" + value + "**"
         return escape(node.label) + say("colon", self.language) + value
 
-    def _inline(self, node: Node, *, unit: bool = True) -> Page:
+    def _inline(self, node: Node, *, unit: bool = True, years: bool = True) -> Page:
         if node.kind == "leaf":
-            return leaf_page(node, self.language, unit=unit, exact=self.detail is Detail.FULL)
+            return leaf_page(
+                node, self.language, unit=unit, years=years, exact=self.detail is Detail.FULL
+            )
         values = [self._inline(child) for child in node.children]
         gap = "semicolon" if any("," in value.text for value in values) else "comma"
         more = say("more", self.language, node.more) if node.more else ""
@@ -112,8 +116,10 @@ class Template:
             bracketed = say("brackets", self.language, unit)
             header.append(escape(" · ".join(column) + (bracketed if unit else "")))
             rules.append("---:" if all(c.facts and is_amount(c.fact) for c in cells) else "---")
+            years = all(c.facts and may_be_a_year(c.fact) for c in cells)
             for line, row in zip(lines, rows, strict=True):
-                line.append(self._inline(row[column], unit=not unit) if column in row else Page())
+                cell = row.get(column)
+                line.append(self._inline(cell, unit=not unit, years=years) if cell else Page())
         grid = table(header, rules, lines)
         if more := node.more + len(node.children) - len(shown):
             phrase = "more rows" if more > 1 else "one more row"

@@ -53,6 +53,8 @@ async def test_every_fact_is_cited_where_it_stands():
         (10**30 + 1, f"{10**30 + 1:,}"),
         ({"unitPrice": 1 / 3, "note": "", "tags": [], "x": None}, "- Unit price: 0.3333"),
         ({"year": 2026, "order_id": 1234567}, "- Year: 2026\n- Order id: 1234567"),
+        ([{"n": 1999}, {"n": 5}], "| N |\n| ---: |\n| 1,999 |\n| 5 |"),
+        ({"to": ["a rather long item"], "n": 1}, "- N: 1\n\n**To**\n\n- a rather long item"),
         ({"ok": False, "count": 0}, "- Ok: no\n- Count: 0"),
         ({"a": {"n": 1}, "b": {"n": 2}}, "|   | N |\n| --- | ---: |\n| A | 1 |\n| B | 2 |"),
         ({"half": "\ud800"}, "- Half: ?"),
@@ -61,6 +63,12 @@ async def test_every_fact_is_cited_where_it_stands():
 )
 async def test_a_result_with_no_marks_reads_well(data, expected):
     assert (await compose(task(data))).text.strip() == expected
+
+
+async def test_a_chinese_report_has_chinese_headings():
+    report = await compose(task(Survey()), task({"n": 1}, "t2", "w", "count"), language="zh")
+
+    assert report.text.startswith("## 长度\n")
 
 
 async def test_notices_come_first_and_once():
