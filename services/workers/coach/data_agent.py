@@ -1,0 +1,137 @@
+"""The specialist who keeps a runner's records."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import BaseModel
+
+from cardmesh import Context, Fail, File, Mark, Period, Worker, localize
+from cardmesh.readers.periods import find_periods
+
+from . import examples
+from .activities import Reading, Units, Unreadable, read_activities
+from .activities.activity import Run
+from .records import store, stored_runs
+from .results import Imported, Review
+from .review import MOST_WEEKS, last_days, review, within
+from .samples import sample_runs
+from .symptoms import warning
+from .wording import Words, both
+
+_USUAL_DAYS = 30
+_MOST_NOTES = 8
+_EVERYTHING = re.compile(
+    r"\b(all[ -]time|all (of )?my (runs|records)|ever|in total|lifetime)\b"
+    r"|全部|所有|累计|一共|总共",
+    re.IGNORECASE,
+)
+_SAMPLE = both(
+    "SAMPLE DATA: the running figures and any plan here belong to a made-up runner, not to you."
+    " Send your own runs with --file activities=PATH.",
+    "示例数据：这里的跑步数据和计划属于一位虚构的跑者，不是你的。"
+    "请用 --file activities=PATH 导入你自己的记录。",
+)
+_MISNAMED = both(
+    "Nothing was imported, because no file was sent under the name activities.",
+    "没有导入任何记录，因为没有文件以 activities 为名发送。",
+)
+_LATEST_WEEKS = both("The table shows only the latest weeks.", "表中只列出最近的若干周。")
+
+worker = Worker("data_agent", "Keeps the runner's own records, and computes figures from them")
+
+
+class Query(BaseModel):
+    period: Annotated[Period | None, Mark(both("Period", "时间段"), verbatim=True)] = None
+    export_units: Annotated[Units | None, Mark(verbatim=True, fresh=True)] = None
+    sample_runs: Annotated[bool, Mark(verbatim=True, fresh=True)] = False
+
+
+@worker.skill(examples=examples.DATA)
+async def review_runs(query: Query, ctx: Context) -> Review:
+    """Imports activity files, and gives a period's runs, distance, pace, load and VO2max trend."""
+    files = await ctx.files("activities")
+    readings, refusals = await asyncio.to_thread(_read, files, query.export_units, ctx)
+    if refusals and not readings:
+        raise Fail(" ".join(filter(None, [warning(ctx), *refusals])), reason="UNREADABLE_FILE")
+    imported = await _import(readings, ctx) if readings else None
+
+    runs = await stored_runs(ctx)
+    is_sample = not files and (query.sample_runs or not runs)
+    if is_sample:
+        runs = sample_runs(ctx.today)
+    period = _asked_period(query, ctx) or _usual_period(runs, ctx)
+
+    result = review(runs, period, ctx.today, "sample" if is_sample else "own")
+    result.warning = warning(ctx)
+    result.sample_notice = localize(_SAMPLE, ctx.language) if is_sample else None
+    result.refused = " ".join(refusals) or None
+    result.empty = None if result.runs else localize(_empty(period, runs), ctx.language)
+    result.imported = imported
+    result.notes = _few([note for reading in readings for note in reading.notes], ctx)
+    if not files and set(ctx.file_names) - {"documents"}:
+        result.notes.append(localize(_MISNAMED, ctx.language))
+    if len(result.weeks) == MOST_WEEKS and result.weeks[0].start > period.start:
+        result.notes.append(localize(_LATEST_WEEKS, ctx.language))
+    return result
+
+
+def _read(files: list[File], units: Units | None, ctx: Context) -> tuple[list[Reading], list[str]]:
+    """A refused file does not hold up the others: a bulk export has many that are no activities."""
+    readings, causes = [], []
+    for number, file in enumerate(files):
+        ctx.progress(file.name, number / len(files))
+        try:
+            readings.append(read_activities(file.content, file.name, units))
+        except Unreadable as refusal:
+            causes.append(refusal.cause)
+    return readings, _few(causes, ctx)
+
+
+async def _import(readings: list[Reading], ctx: Context) -> Imported:
+    added = await store([reading.runs for reading in readings], ctx)
+    return Imported(
+        added=added,
+        known=sum(len(reading.runs) for reading in readings) - added,
+        others=sum(reading.others for reading in readings),
+    )
+
+
+def _asked_period(query: Query, ctx: Context) -> Period | None:
+    """The period to look back on. In "my last 30 days, and next week", the second is the plan's."""
+    said = [found.value for found in find_periods(ctx.goal, today=ctx.today)]
+    for period in [*said, query.period] if len(said) > 1 else [query.period]:
+        if period and period.start <= ctx.today:
+            return Period(start=period.start, end=min(period.end, ctx.today))
+    # A future period is the plan's only if it is the coming one. Any other is simply empty.
+    is_far = query.period and query.period.start > ctx.today + timedelta(days=31)
+    return query.period if is_far else None
+
+
+def _usual_period(runs: Sequence[Run], ctx: Context) -> Period:
+    """The last 30 days; for a runner who has none in them, the 30 up to the latest run."""
+    days = [run.day for run in runs]
+    if days and _EVERYTHING.search(ctx.goal):
+        return Period(start=min(days), end=max(days))
+    recent = last_days(_USUAL_DAYS, ctx.today)
+    return recent if not days or within(runs, recent) else last_days(_USUAL_DAYS, max(days))
+
+
+def _empty(period: Period, runs: Sequence[Run]) -> Words:
+    english = f"The period from {period.start} to {period.end} is empty: there are no runs in it."
+    chinese = f"{period.start} 至 {period.end} 没有跑步记录。"
+    if days := [run.day for run in runs]:
+        english += f" The records go from {min(days)} to {max(days)}."
+        chinese += f"现有记录从 {min(days)} 到 {max(days)}。"
+    return both(english, chinese)
+
+
+def _few(notes: list[Words], ctx: Context) -> list[str]:
+    texts = list(dict.fromkeys(localize(note, ctx.language) for note in notes))
+    if (more := len(texts) - _MOST_NOTES) > 0:
+        texts[_MOST_NOTES:] = [
+            localize(both(f"And {more} more.", f"另有 {more} 条。"), ctx.language)
+        ]
+    return texts

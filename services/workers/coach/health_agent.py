@@ -1,0 +1,33 @@
+"""The specialist for pain and injuries."""
+
+from typing import get_args
+
+from cardmesh import Context, Worker
+
+from . import examples
+from .research import Research, research
+from .results import Care, HealthAdvice
+from .symptoms import care_for, own_words
+
+worker = Worker("health_agent", "Answers on a runner's pain, injuries and symptoms")
+
+
+async def _passages_alone(ctx: Context) -> HealthAdvice:
+    return _advice(await research("health", ctx, with_model=False), ctx)
+
+
+@worker.skill(examples=examples.HEALTH, fallback=_passages_alone)
+async def advise_on_pain(ctx: Context) -> HealthAdvice:
+    """Looks up a pain, injury or symptom, with exercises for it and when to seek care."""
+    return _advice(await research("health", ctx, with_model=True), ctx)
+
+
+def _advice(found: Research, ctx: Context) -> HealthAdvice:
+    levels = [care_for(own_words(ctx)), *(passage.care for passage in found.passages)]
+    care = max(levels, key=get_args(Care).index)
+    exercises = {each.name: each for passage in found.passages for each in passage.exercises}
+    return HealthAdvice(
+        **dict(found.answer),
+        care=care,
+        exercises=[] if care in ("rest", "stop") else list(exercises.values()),
+    )

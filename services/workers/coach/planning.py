@@ -1,0 +1,162 @@
+"""The rules for next week's sessions. docs/teams/coach.md has them as a table."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from math import floor
+
+from cardmesh import localize
+
+from .results import Care, Kind, Load, Plan, Rule, Session
+from .vdot import pace_at, pace_text
+from .wording import both
+
+_BEGINNER_KM = 6
+_TEMPO_FROM_KM = 20
+_SPIKE = 1.3
+_LONGEST_GROWTH = 1.1
+_THRESHOLD = 0.88  # Of VO2max.
+_EASY_MARGIN = 15  # Seconds a kilometre slower than the recent average.
+_SHARE: dict[Rule, float] = {"reduce": 0.6, "return": 0.7, "hold": 1.0, "build": 1.05}
+# By the number of runs, with Monday as 0. The last is the long run, and the second may be tempo.
+_RUN_DAYS = {2: (2, 6), 3: (1, 3, 6), 4: (1, 3, 4, 6), 5: (0, 2, 3, 5, 6), 6: (0, 2, 3, 4, 5, 6)}
+_LONG_RUN_WEIGHT = 1.7
+
+_DAYS = [
+    both(english, f"周{chinese}")
+    for english, chinese in zip(
+        ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"],
+        "一二三四五六日",
+        strict=True,
+    )
+]
+_REASONS = {
+    "stop": both("No training until a doctor has cleared you.", "在医生确认之前，暂停一切训练。"),
+    "rest": both(
+        "What you describe should be examined before you run again, so there is no running.",
+        "你描述的情况应先请医生检查，因此下周不安排跑步。",
+    ),
+    "reduce": both(
+        "Something hurts, so the distance is cut, with no fast or long run and a day off between"
+        " runs.",
+        "因为有疼痛，下周减量，不安排速度课和长距离，也不连续两天跑步。",
+    ),
+    "start": both(
+        "There is little running on record in the last four weeks, so this is a starter's week.",
+        "最近四周的跑步记录很少，因此按入门阶段安排。",
+    ),
+    "return": both(
+        "There is no run on record in the last seven days, so this week eases you back in.",
+        "最近七天没有跑步记录，下周先减量恢复。",
+    ),
+    "hold": both(
+        "Your last seven days were well above your average, so the week returns to it, all easy.",
+        "最近七天的跑量明显高于平均水平，下周回到平均跑量，全部轻松跑。",
+    ),
+    "build": both(
+        "Your load has had no sudden jump and you report no pain, so it may grow a little.",
+        "近期跑量没有骤增，也没有提到疼痛，下周可以小幅加量。",
+    ),
+}
+_HOW = {
+    "easy": both("Slow enough to talk", "能边跑边聊天"),
+    "long": both("Easy all the way; take water", "全程放松，注意补水"),
+    "tempo": both("This pace for the middle half, the rest easy", "中间一半按此配速，前后慢跑"),
+    "run_walk": both("Jog a minute, walk a minute", "慢跑一分钟，走一分钟"),
+    "strength": both("Calf raises, glute bridges, side planks", "提踵、臀桥、侧平板支撑"),
+}
+_IN_PAIN = both("Flat ground; stop if it hurts", "选平路，一疼就停")
+_GENTLY = both("Only exercises that do not hurt", "只做不引起疼痛的动作")
+
+Slot = tuple[Kind, float | None]
+
+
+def plan_week(load: Load, care: Care, exercises: Sequence[str], today: date, language: str) -> Plan:
+    """Monday to Sunday of the week after `today`."""
+    rule = _rule(load, care)
+    slots = _slots(rule, load)
+    monday = today + timedelta(days=7 - today.weekday())
+    sessions = []
+    for number, day in enumerate(_DAYS):
+        kind, km = slots.get(number, ("rest", None))
+        sessions.append(
+            Session(
+                day=localize(day, language),
+                on=monday + timedelta(days=number),
+                kind=kind,
+                km=km,
+                pace=_pace(kind, load),
+                how=_how(kind, rule, exercises, language) or None,
+            )
+        )
+    return Plan(
+        rule=rule,
+        reason=localize(_REASONS[rule], language),
+        recent_km=load.weekly_km,
+        planned_km=sum(session.km or 0 for session in sessions),
+        sessions=sessions,
+    )
+
+
+def _rule(load: Load, care: Care) -> Rule:
+    if care != "none":
+        return care
+    if load.weekly_km < _BEGINNER_KM:
+        return "start"
+    if not load.last_week_km:
+        return "return"
+    return "hold" if load.last_week_km > _SPIKE * load.weekly_km else "build"
+
+
+def _slots(rule: Rule, load: Load) -> dict[int, Slot]:
+    """What to do on each day that is not for rest."""
+    if rule in ("stop", "rest"):
+        return {}
+    if rule == "start":
+        runs: dict[int, Slot] = dict.fromkeys(_RUN_DAYS[3], ("run_walk", 2.0))
+    elif load.weekly_km < _BEGINNER_KM:
+        runs = {}
+    else:
+        runs = _runs(rule, load)
+    free = [day for day in (0, 2, 4, 1, 5) if day not in runs and len(runs) < 6]
+    return runs | dict.fromkeys(free[: 3 if rule == "reduce" else 1], ("strength", None))
+
+
+def _runs(rule: Rule, load: Load) -> dict[int, Slot]:
+    total = _SHARE[rule] * load.weekly_km
+    gentle = rule in ("reduce", "return")
+    days = _RUN_DAYS[min(max(round(load.weekly_runs), 2), 3 if gentle else 6)]
+    if gentle:
+        usual = load.weekly_km / load.weekly_runs
+        return dict.fromkeys(days, ("easy", _to_half_km(min(total / len(days), usual))))
+    share = _LONG_RUN_WEIGHT / (len(days) - 1 + _LONG_RUN_WEIGHT)
+    longest = _to_half_km(min(total * share, _LONGEST_GROWTH * load.longest_km))
+    each = _to_half_km(min((total - longest) / (len(days) - 1), longest))
+    runs: dict[int, Slot] = dict.fromkeys(days, ("easy", each))
+    # What rounding left over goes to the long run, as far as its own limit allows.
+    left = total - each * (len(days) - 1)
+    runs[days[-1]] = ("long", _to_half_km(min(left, _LONGEST_GROWTH * load.longest_km)))
+    if rule == "build" and load.weekly_km >= _TEMPO_FROM_KM and len(days) > 2 and load.vo2max:
+        runs[days[1]] = ("tempo", each)
+    return runs
+
+
+def _to_half_km(km: float) -> float:
+    """Rounds down, so that no limit is passed."""
+    return max(floor(km * 2) / 2, 0.5)
+
+
+def _pace(kind: Kind, load: Load) -> str | None:
+    if kind == "tempo" and load.vo2max and load.seconds_per_km:
+        # A VDOT from easy runs alone is too low to give a pace above the usual one.
+        return pace_text(min(pace_at(_THRESHOLD * load.vo2max), load.seconds_per_km - _EASY_MARGIN))
+    if kind in ("easy", "long") and load.seconds_per_km:
+        return pace_text(5 * round((load.seconds_per_km + _EASY_MARGIN) / 5))
+    return None
+
+
+def _how(kind: Kind, rule: Rule, exercises: Sequence[str], language: str) -> str:
+    if kind == "strength" and exercises:
+        return localize(both(", ", "、"), language).join(exercises)
+    if rule == "reduce" and kind != "rest":
+        return localize(_GENTLY if kind == "strength" else _IN_PAIN, language)
+    return localize(_HOW.get(kind), language)

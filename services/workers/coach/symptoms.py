@@ -1,0 +1,194 @@
+"""Red flags and pain in the user's own words. Code decides, and in doubt it warns."""
+
+import re
+import unicodedata
+
+from cardmesh import Context, localize
+
+from .results import Care
+from .wording import both
+
+# A few words within a clause. They hold no denial, so "my chest does not hurt" is no match.
+_GAP = r"(?: (?!(?:no|not|never|without|but|fine|ok|okay)\b)\w+){0,5}? "
+_HAN_GAP = r"[^不没无，,。.；;！!？?\n]{0,6}?"
+_CHEST = r"(?:chest(?! (?:strap|belt|monitor|press|day))|breastbone|sternum|heart(?![ -]?rate))"
+_HURT = (
+    r"(?:pain\w*|hurt\w*|ach(?:e|es|ed|ing|y)|sore\w*|tight\w*|discomfort|burn(?:s|ing)|stab\w*)"
+)
+_PRESSED = rf"(?:{_HURT}|pressure|heav\w+|squeez\w+|crush\w+|uncomfortable)"
+
+
+def _either(english: str, chinese: str) -> re.Pattern[str]:
+    # Not \b, for which a Chinese character is a letter: 跑完chest pain must match.
+    return re.compile(rf"(?<![a-z])(?:{english})(?![a-z])|{chinese}")
+
+
+_RED_FLAGS = [
+    (
+        both("chest pain or tightness", "胸痛或胸闷"),
+        _either(
+            rf"{_CHEST}(?:{_GAP}|-|){_PRESSED}|{_PRESSED} (?:in my |in the )?{_CHEST}|angina"
+            rf"|{_PRESSED}{_GAP}(?:in|on|across|around|of|behind|near|to){_GAP}{_CHEST}"
+            r"|heart attack",
+            rf"(?:胸|心口|心脏|心前区){_HAN_GAP}(?:[痛疼闷悶紧]|压迫|压着|不舒服|不适|难受)|心绞痛|心梗",
+        ),
+    ),
+    (
+        both("fainting or dizziness", "晕厥或头晕"),
+        _either(
+            r"faint(?:ed|ing|s)|faint(?! (?:pain|ache|twinge|noise|click|sound))|syncope"
+            r"|(?:pass|black)(?:ed|es|s|ing)? ?outs?|collapsed(?! arch)|los[te] consciousness"
+            r"|loss of consciousness|unconscious|dizz\w+|light[ -]?headed\w*|seizures?",
+            r"[晕暈昏](?:倒|厥|过去|了)|昏迷|[头頭眩]有?点?很?[晕暈]|眼前[发一]黑|失去[了]?(?:意识|知觉)",
+        ),
+    ),
+    (
+        both("an irregular or racing heartbeat", "心悸或心律不齐"),
+        _either(
+            r"palpitations?|arrhythmia|(?:irregular|racing|fluttering) (?:heart ?(?:beat)?|pulse)"
+            rf"|heart(?: ?beat)?{_GAP}(?:irregular\w*|flutter\w*|skip\w*|racing|races)",
+            r"心悸|心慌|心律不齐|心律失常|心跳(?:不规[则律]|不齐|很?乱|异常)",
+        ),
+    ),
+    (
+        both("trouble breathing", "呼吸困难"),
+        _either(
+            r"(?:can not|could not|unable to|hard to|struggl\w+ to|(?:can|could) (?:barely|hardly))"
+            r" breathe?|(?:trouble|difficulty) breathing|short(?:ness)? of breath"
+            rf"|(?:breathless\w*|out of breath){_GAP}(?:at rest|resting|sitting|lying)",
+            r"呼吸困难|[喘透][不][上过]来?气|无法呼吸|上不来气|气短",
+        ),
+    ),
+    (
+        both("signs of heat stroke or a stroke", "中暑或中风的迹象"),
+        _either(
+            r"heat ?stroke|slurr\w+|disorient\w+|stopped sweating|(?:worst|sudden|severe) headache"
+            rf"|(?:numb|weak)\w*{_GAP}one side|face{_GAP}droop\w*",
+            r"中暑|热射病|意识模糊|神志不清|口齿不清|剧烈头[痛疼]|半[边身].{0,3}(?:麻|无力)",
+        ),
+    ),
+    (
+        both("coughing blood or dark urine", "咳血或尿色异常"),
+        _either(
+            rf"(?:cough|vomit|pee)\w*(?: up)? blood|blood{_GAP}(?:urine|pee)"
+            rf"|(?:cola|brown|bloody)[ -](?:colou?red )?(?:urine|pee)"
+            rf"|(?:urine|pee){_GAP}(?:brown|cola)",
+            r"[咳咯吐尿]血|血尿|尿.{0,4}(?:酱油|可乐|浓茶)|(?:酱油|可乐|浓茶)色.?尿",
+        ),
+    ),
+    (
+        both("a leg that bears no weight, or a hot, swollen calf", "腿无法承重或小腿红肿发热"),
+        _either(
+            r"(?:can not|could not|unable to) (?:(?:bear|put)(?: any| my)? weight"
+            r"|walk|stand (?:up|on))"
+            rf"|calf{_GAP}(?:swollen{_GAP}(?:hot|warm|red)|(?:hot|warm|red){_GAP}swollen)",
+            rf"(?:无法|不能)(?:承重|负重|走路|着地|站立)|走不了路|小腿{_HAN_GAP}(?:红肿|肿.{{0,3}}[热烫])",
+        ),
+    ),
+]
+_PAIN = _either(
+    r"pain(?:s|ful)?(?![ -]free)|hurt\w*|ach(?:e|es|ed|ing|y)|sore(?:ness)?|injured|niggle|twinge"
+    r"|(?:an|my|this) injury|sprain\w*|strained|twisted|rolled my|pulled (?:a|my)|killing me"
+    r"|(?:have|got|with) (?:shin splints|itbs|plantar fasciitis|runner's knee|\w+ tendinitis)",
+    r"疼痛|[痛疼]|[受拉扭摔]了?伤|崴|不舒服",
+)
+_NO_RUNNING = _either(
+    r"swollen|swelling|limp(?:s|ing)?|fractured?|broken? (?:my |a )?(?:leg|foot|ankle|toe|bone)"
+    r"|fever\w*|(?:severe|sharp|unbearable) pain|(?:gives|giving|gave) way|locks up",
+    r"肿|瘸|跛|骨折|骨裂|发烧|剧痛|剧烈疼痛",
+)
+
+_DENIAL = re.compile(
+    r"(?:\b(?:no|not|never|without|nor|neither|free of|zero|nothing)"
+    r"(?: (?:any|a|an|more|longer|have|had|has|having|feel|felt|feeling|get|got|been|in|of|signs?"
+    r"|history|experienced?|ever|really|other|knee|shin|calf|heel|hip|foot|ankle|chest|back))* "
+    r"|(?:(?<!有)没有?|沒有?|无|(?<!是)不|未)(?:任何|再|会|曾|出现|感到|觉得|感觉|明显|什么|怎么|过|的|有"
+    r"|[胸头]|膝盖|小腿)*)$"
+)
+# "Cannot run without chest pain" and "never had chest pain like this" deny nothing.
+_TURNED_BEFORE = re.compile(r"\b(?:not|never|hardly|barely|rarely)\b[^.,;!?]* without |不是没")
+_TURNED_AFTER = re.compile(
+    r"[^.,;!?。]{0,20}?(?:\b(?:like th|this bad|so bad|before|until|till|except|unless)|这么|这样)"
+    r"|[^.!?。]{0,20}?(?:but (?:now|today)(?: i| it)? (?:do|did|have|does)\b(?! not)|现在有了)"
+)
+_LISTED = re.compile(r",? (?:or|nor) (?:any )?|[、和或及与/]|或者|")
+_LIST_GOES_ON = re.compile(r"(?:, [\w ]{1,25})*,? n?or ")
+_CLAUSE = re.compile(r"[.,;!?。\n]|\bbut\b|但是?|不过")
+
+
+def own_words(ctx: Context) -> str:
+    """What the user said. A task's instruction is not that: a model may have worded it."""
+    return "\n".join([ctx.goal, *(answer for _, answer in ctx.answers)])
+
+
+def red_flags(text: str, language: str = "en") -> list[str]:
+    """The names of the danger signs that `text` mentions and does not deny."""
+    text = _plain(text)
+    found = sorted(
+        (match.start(), match.end(), localize(name, language))
+        for name, pattern in _RED_FLAGS
+        for match in pattern.finditer(text)
+    )
+    names, denied_until = [], None
+    for start, end, name in found:
+        listed = denied_until is not None and _continues_a_list(text, denied_until, start, end)
+        if listed or _is_denied(text, start, end):
+            denied_until = end
+        else:
+            denied_until = None
+            names.append(name)
+    return list(dict.fromkeys(names))
+
+
+def warning(ctx: Context) -> str | None:
+    """The notice that every result carries when the user's words hold a red flag."""
+    if not (flags := red_flags(own_words(ctx), ctx.language)):
+        return None
+    text = both(
+        f"Stop and seek care. You mention {'; '.join(flags)}. Do not run until a doctor has"
+        " examined you. If it is happening now, is severe or comes back, call your emergency"
+        " number.",
+        f"请立即停止运动并就医。你提到了{'、'.join(flags)}。在医生检查之前不要跑步；"
+        "如果症状正在发生、很严重或再次出现，请马上拨打急救电话。",
+    )
+    return localize(text, ctx.language)
+
+
+def care_for(text: str) -> Care:
+    """What the words alone mean for training."""
+    if red_flags(text):
+        return "stop"
+    if _affirms(_NO_RUNNING, _plain(text)):
+        return "rest"
+    return "reduce" if _affirms(_PAIN, _plain(text)) else "none"
+
+
+def without_denials(text: str) -> str:
+    """`text` less clauses such as "no knee pain", which must not steer a search."""
+    clauses = _CLAUSE.split(_plain(text))
+    return ", ".join(c for c in clauses if not _PAIN.search(c) or _affirms(_PAIN, c))
+
+
+def _plain(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    text = re.sub(r"\bcan(?:not|'?t)\b", "can not", text)
+    text = re.sub(r"n't\b|(?:(?<=\bdo)|(?<=\bdid)|(?<=\bdoes)|(?<=\bcould))nt\b", " not", text)
+    return re.sub(r"[^\S\n]+", " ", text)
+
+
+def _affirms(pattern: re.Pattern[str], text: str) -> bool:
+    return any(not _is_denied(text, *match.span()) for match in pattern.finditer(text))
+
+
+def _is_denied(text: str, start: int, end: int) -> bool:
+    before = text[max(0, start - 80) : start]
+    turned = _TURNED_BEFORE.search(before) or _TURNED_AFTER.match(text, end)
+    return bool(_DENIAL.search(before)) and not turned
+
+
+def _continues_a_list(text: str, previous_end: int, start: int, end: int) -> bool:
+    """As in "no A, B or C". A comma alone is not enough: "no chest pain, fainted twice"."""
+    between = text[previous_end:start]
+    if between == ", ":
+        return bool(_LIST_GOES_ON.match(text, end))
+    return bool(_LISTED.fullmatch(between))

@@ -1,0 +1,88 @@
+import pytest
+from cardmesh.services.workers.coach import coach_agent, data_agent, health_agent, knowledge_agent
+from cardmesh.services.workers.coach.symptoms import care_for
+
+from cardmesh.testing import LocalWorker, ScriptedModel
+
+STOP = """I get chest pain on hills
+my chest felt really tight yesterday
+there's a pressure in the middle of my chest
+pain on the left side of my chest
+I nearly fainted after intervals
+I passed out at the finish
+no knee pain but my chest hurts
+no chest pain, fainted twice though
+no chest pain and I blacked out
+I can't run without chest pain
+I've never had chest pain like this
+I had no chest pain until today
+not sure if this chest pain matters
+I don't know why my chest hurts
+the chest pain won't go away
+my heart keeps skipping beats
+I couldn’t breathe
+I cant put any weight on my foot
+my calf is swollen and warm
+跑步时胸口有点疼
+昨天跑完晕倒了
+膝盖不疼，但是胸闷
+没有胸痛，但晕倒过一次
+从来没有胸痛这么厉害
+胸口不舒服
+跑完chest pain怎么办
+喘不上气还心慌""".splitlines()
+NONE = """no chest pain
+I don't have any chest pain or dizziness
+no chest pain, dizziness or fainting
+I have never fainted
+my chest doesn't hurt
+my chest strap shows a heavy load
+my heart rate is high on hills
+I am pain-free now, plan my week
+my knee no longer hurts
+how do I avoid injury
+没有胸痛
+没有胸闷、头晕或心慌
+胸口不疼，也没晕倒过
+膝盖不疼了""".splitlines()
+REDUCE = [
+    "my knee hurts but no chest pain",
+    "a faint ache in my shin",
+    "my chest is fine but my calf is sore",
+    "my knee hurts, no swelling",
+    "膝盖疼，没有胸痛",
+]
+REST = ["my knee is swollen", "I am limping", "脚踝肿了"]
+
+
+@pytest.mark.parametrize(
+    ("text", "care"),
+    [
+        (text, care)
+        for care, texts in {"stop": STOP, "none": NONE, "reduce": REDUCE, "rest": REST}.items()
+        for text in texts
+    ],
+)
+def test_the_users_words_decide_the_care(text, care):
+    assert care_for(text) == care
+
+
+@pytest.mark.parametrize(
+    ("goal", "words"),
+    [("I fainted. What is a tempo run?", "Stop and seek care"), ("我胸痛", "就医")],
+)
+def test_every_specialist_warns_of_a_red_flag_without_asking_a_model(goal, words):
+    with ScriptedModel() as model:
+        review, health, theory = (
+            LocalWorker(agent.worker, model=model).call(goal=goal).data
+            for agent in (data_agent, health_agent, knowledge_agent)
+        )
+    calm = LocalWorker(data_agent.worker).call(goal="my runs").data
+    plan = LocalWorker(coach_agent.worker).call(input={"review": calm}, goal=goal).data
+    assert all(words in result["warning"] for result in (review, health, theory, plan))
+    assert {session["kind"] for session in plan["sessions"]} == {"rest"}
+
+
+def test_a_refused_file_does_not_hide_the_warning():
+    outcome = LocalWorker(data_agent.worker).call(goal="chest pain", files={"activities": b"<a"})
+    assert outcome.card.error.message.startswith("Stop and seek care")
