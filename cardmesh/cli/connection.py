@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +46,7 @@ class Connection:
 
     def pages(self, request: Any, field: str) -> Iterator[Any]:
         """The items of every page of a list."""
+        request.page_token = ""
         while True:
             response = self.client.call(request)
             yield from getattr(response, field)
@@ -80,7 +81,7 @@ class Target:
         mesh = MeshFile(self.file) if self.file else catalog.mesh_for_run(request_id)
         return self.open(mesh, drives=drives)
 
-    def for_records(self) -> Iterator[Connection]:
+    def for_records(self) -> Generator[Connection, None, None]:
         """The supervisor that was named, or else each local one that has runs, in turn."""
         if self.address or self.file:
             with self.open(MeshFile(self.file) if self.file else None, drives=False) as connection:
@@ -103,11 +104,12 @@ class Target:
                 yield Connection(client, self)
             return
         model_from_environment(mesh.settings.models.get("default"))
-        with attached(mesh, drives=drives) as host, client_at(host.address) as client:
+        with attached(mesh, drives=drives) as host:
             _check_started(mesh, host, team, drives)
             if team and (notice := model_notice(mesh, host.model, team)):
                 terminal.note(notice, "yellow")
-            yield Connection(client, self, mesh)
+            with client_at(host.address) as client:
+                yield Connection(client, self, mesh)
 
 
 def _check_started(mesh: MeshFile, host: Host, team: str, drives: bool) -> None:

@@ -54,23 +54,25 @@ def follow(client: Client, run: pb.Run, on_event: OnEvent, after: int = 0) -> pb
     return client.get(run.request_id)
 
 
-def see_through(client: Client, run: pb.Run, *, after: int = 0, prompts: bool = True) -> pb.Run:
+def see_through(
+    client: Client, run: pb.Run, *, after: int = 0, prompts: bool = True, by: str = ""
+) -> pb.Run:
     """Follows a run with its progress shown, and on a terminal puts its waits to the person."""
     progress = Progress(run)
     run = follow(client, run, progress.show, after)
     while run.state == pb.RUN_STATE_WAITING and prompts and terminal.is_interactive():
-        if not (resumed := settle(client, run)):
+        if not (resumed := settle(client, run, by)):
             break
         run = follow(client, resumed, progress.show, run.last_event)
     return run
 
 
-def settle(client: Client, run: pb.Run) -> pb.Run | None:
+def settle(client: Client, run: pb.Run, by: str = "") -> pb.Run | None:
     """Puts the run's first wait to the person. None if they leave it for later."""
     wait = run.waits[0]
     if not (response := waits.prompt(run, wait)):
         return None
-    response |= {"wait_id": wait.wait_id, "decided_by": os_user(), "wait": False}
+    response |= {"wait_id": wait.wait_id, "decided_by": by or os_user(), "wait": False}
     try:
         return client.resume(run.request_id, **response)
     except CardmeshError as error:

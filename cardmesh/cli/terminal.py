@@ -55,6 +55,10 @@ def error(message: str) -> None:
     tell(("error: ", "bold red"), plain(message))
 
 
+def width() -> int:
+    return out.width if out.is_terminal else _WIDTH_OFF_A_TERMINAL
+
+
 def draw(picture: RenderableType) -> None:
     """A table or tree on stdout. In a pipe it is wide, and its lines are not padded."""
     if out.is_terminal:

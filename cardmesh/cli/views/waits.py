@@ -11,7 +11,7 @@ def describe(run: pb.Run, wait: pb.Wait) -> None:
     kind = words.enum_name(pb.WaitKind, wait.kind)
     about = f" ({wait.task_id})" if wait.task_id else ""
     terminal.tell(("? ", "yellow"), (wait.question.text or f"Waiting for {kind}", "bold"), about)
-    for choice in wait.question.choices:
+    for choice in unnamed_choices(wait.question):
         terminal.tell(f"  - {choice}")
     if wait.input_json:
         terminal.tell(f"  input: {wait.input_json}")
@@ -23,6 +23,12 @@ def describe(run: pb.Run, wait: pb.Wait) -> None:
                     task.plan.description, task.plan.input_json, after and f"after {after}"
                 )
                 terminal.tell(f"  {task.task_id} {words.skill_of(task)} ", (details, "dim"))
+
+
+def unnamed_choices(question: pb.Question) -> list[str]:
+    """The choices to list, unless the question already names them all."""
+    choices = list(question.choices)
+    return [] if all(choice in question.text for choice in choices) else choices
 
 
 def show_how_to_resume(connection: Connection, run: pb.Run) -> None:

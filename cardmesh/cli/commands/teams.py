@@ -1,0 +1,93 @@
+"""`teams`: what can be asked."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from cardmesh import v1 as pb
+from cardmesh.cli import following, options, terminal
+from cardmesh.cli.connection import Target
+from cardmesh.cli.local import catalog, shipped
+from cardmesh.config import MeshFile, load_mesh, suggest
+from cardmesh.errors import CardmeshError
+
+
+def teams(
+    team: Annotated[str, Argument(metavar="[TEAM]", help="Show only this team.")] = "",
+    file: options.MeshPath = None,
+    address: options.Address = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the teams in ./mesh.yaml and the shipped ones.
+
+    Given a team, -f or --address, it asks the workers, and lists their skills with examples.
+    """
+    target = Target(file, address)
+    if team:
+        found = [each for each in _described(target, team) if each.name == team]
+    elif file or target.address:
+        found = _described(target)
+    else:
+        found = _configured()
+    if as_json:
+        terminal.print_json({"teams": [following.as_dict(each) for each in found]})
+        return
+    for each in found:
+        _draw(each)
+    if not (team or file or target.address):
+        terminal.note("`cardmesh teams TEAM` lists a team's skills, with examples.")
+
+
+def _described(target: Target, team: str = "") -> list[pb.Team]:
+    mesh = None
+    if not target.address:
+        mesh = (
+            catalog.mesh_for_team(team, target.file)
+            if team
+            else MeshFile(target.file or catalog.HERE)
+        )
+    with target.open(mesh) as connection:
+        found: list[pb.Team] = list(connection.pages(pb.ListTeamsRequest(), "teams"))
+    if team and team not in (names := [each.name for each in found]):
+        message = f"there is no team called {team!r}; {suggest(team, names)}"
+        raise CardmeshError(message, reason="UNKNOWN_TEAM")
+    return found
+
+
+def _configured() -> list[pb.Team]:
+    """The teams as their files state them, which needs no process."""
+    found = _teams_in(catalog.HERE) if catalog.HERE.exists() else {}
+    for folder_name, path in shipped.mesh_files().items():
+        for name, team in _teams_in(path).items():
+            if shipped.missing_libraries(folder_name):
+                team.description += f" (needs cardmesh's `{folder_name}` extra)"
+            found.setdefault(name, team)
+    return list(found.values())
+
+
+def _teams_in(path: Path) -> dict[str, pb.Team]:
+    settings = load_mesh(path)
+    return {
+        name: pb.Team(
+            name=name,
+            description=team.description,
+            strategy=team.strategy,
+            workers=[pb.WorkerInfo(name=worker) for worker in settings.members(name)],
+        )
+        for name, team in settings.teams.items()
+    }
+
+
+def _draw(team: pb.Team) -> None:
+    terminal.say((team.name, "bold"), (f" ({team.strategy}) ", "dim"), team.description)
+    if names := [worker.name for worker in team.workers if not worker.skills]:
+        terminal.say((f"  {', '.join(names)}", "cyan"))
+    for worker in team.workers:
+        for skill in worker.skills:
+            summary = skill.description.partition("\n\n")[0]
+            terminal.say((f"  {worker.name}.{skill.name}", "cyan"), f" {summary}")
+            for example in skill.examples[:2]:
+                terminal.say((f'    "{example}"', "dim"))
+    for name, reason in sorted(team.absent_workers.items()):
+        terminal.say((f"  {name}", "cyan"), (f" is absent: {reason}", "red"))
