@@ -68,3 +68,5 @@ async def unless_signalled(work: Coroutine[Any, Any, None]) -> None:
         asyncio.get_running_loop().add_signal_handler(number, task.cancel)
     with suppress(asyncio.CancelledError):
         await task
+    # A second Ctrl-C does not wait for the drain. The children notice, and end by themselves.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
