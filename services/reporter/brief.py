@@ -24,9 +24,10 @@ MAX_SECTION_LENGTH = 1500
 _PROMPTS = Path(__file__).parent / "prompts"
 _LANGUAGES = {"en": "Write in English.", "zh": "Write in Chinese. 用中文写。"}
 _EXAMPLES = {"en": '"The total is {f0}."', "zh": '"总数为{f0}。"'}
-_FACTS_PER_SECTION = 60
+_FACTS_PER_SECTION = 40
 _REQUIRED_PER_SECTION = 12
 _VALUE_LENGTH = 200
+_NOTICES = 200
 _RECENT = 3
 _PREFERENCES = 5
 
@@ -67,8 +68,8 @@ class Brief:
         self.shown: dict[str, list[Entry]] = {}
         """The entries that the latest prompt had room for, by section."""
         self._offered = {key: self._enter(section) for key, section in self.sections.items()}
-        notices = (fact for result in results for fact in result.notices)
-        said = [*(fact.text for fact in notices if not fact.mark.sensitive), *request.gaps]
+        self.notices = list(islice((f for result in results for f in result.notices), _NOTICES))
+        said = [*(fact.text for fact in self.notices if not fact.mark.sensitive), *request.gaps]
         self._said = list(dict.fromkeys(said))[:_RECENT]
 
     @property

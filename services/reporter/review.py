@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from cardmesh.checker import Examination, Finding, Sentence, examine
+from cardmesh.checker.units import CURRENCIES, ratio, unit_of, unit_pattern
 from cardmesh.errors import clip
 from cardmesh.facts import Fact
 from cardmesh.language import language_of
@@ -18,11 +19,14 @@ from .prose import FACT_ID, Refusal, fill, without
 _MAX_EVIDENCE = 3000
 _MAX_FINDINGS = 3
 _ECHO_LENGTH = 30
+_MIN_SENTENCE = 10
+_QUOTATION_LENGTH = 60
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+")
 _SCAFFOLDING = re.compile(
     r"\bKEY\b|\(private\)|\} [^{}\n]* = |The request:|Facts for section|Already said:|Found then:"
     r"|Earlier request:|Your voice:|Write in (?:English|Chinese)|用中文写|answer was refused"
 )
+_CURRENCY = re.compile(r"(?:currency|币种|货币)$", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
 
 
@@ -53,6 +57,9 @@ def review(draft: object, key: str, brief: Brief) -> Passed:
         raise Refusal("form", "its text is missing")
     request = brief.request
     _check_wording(draft, request.goal, request.language or "en")
+    notices = (_letters(fact.text) for fact in brief.notices)
+    if any(len(notice) > _MIN_SENTENCE and notice in _letters(draft) for notice in notices):
+        raise Refusal("form", "it repeats a notice; write about the facts that have ids")
     page = fill(draft, brief.entries, request.language)
     if len(_WORD.findall(FACT_ID.sub(" ", draft))) < sum(is_amount(c.fact) for c in page.cites):
         raise Refusal("form", "say in words what each figure is")
@@ -93,7 +100,7 @@ def _check_wording(draft: str, goal: str, language: str) -> None:
         or any(said[at : at + _ECHO_LENGTH] in rules for at in range(len(said) - _ECHO_LENGTH + 1))
     ):
         raise Refusal("form", "it repeats the prompt; write the answer in sentences of your own")
-    long = [sentence for sentence in sentences if len(sentence) > _ECHO_LENGTH // 3]
+    long = [sentence for sentence in sentences if len(sentence) > _MIN_SENTENCE]
     if len(set(long)) < len(long):
         raise Refusal("form", "it repeats itself; say each thing once")
     if _WORD.search(words) and language_of(words) != language:
@@ -113,12 +120,18 @@ def _evidence(key: str, brief: Brief) -> list[Fact]:
     """The facts that have ids and as many others as is cheap, the section's own coming first."""
     own = (leaf for _, node in brief.sections[key].parts for leaf in node.leaves())
     leaves = [*islice(own, _MAX_EVIDENCE), *(entry.leaf for entry in brief.entries.values())]
-    return list({id(fact): fact for leaf in leaves for fact in leaf.facts}.values())
+    facts = [*(fact for leaf in leaves for fact in leaf.facts), *brief.notices]
+    return list({id(fact): fact for fact in facts}.values())
 
 
 def _examine(page: Page, facts: Sequence[Fact], goal: str) -> Examination:
     found = examine(page.text, facts, given=goal)
-    faults = [fault for fault in found.findings if not _is_in_a_value(fault, page)]
+    priced = _check_currencies(page, facts)
+    faults = [
+        fault
+        for fault in found.findings
+        if not _is_in_a_value(fault, page) and not (fault.kind == "unit" and fault.start in priced)
+    ]
     if not faults:
         return found
     # The checker's messages quote the data, and this one goes back to the model.
@@ -138,17 +151,35 @@ def _discreet(fault: Finding, page: Page) -> str:
 
 
 def _is_in_a_value(fault: Finding, page: Page) -> bool:
-    """A value that code put in is not invented. The words around it may still misplace it."""
+    """A value that code put in is not invented. The words around a short one may misplace it."""
     return any(
         cite.start <= fault.start
         and fault.end <= cite.end
         and not is_amount(cite.fact)
-        and (
-            fault.kind in ("figure", "date", "name")
-            or fault.end - fault.start < (cite.end - cite.start) / 2
-        )
+        and (fault.kind in ("figure", "date", "name") or len(cite.fact.text) > _QUOTATION_LENGTH)
         for cite in page.cites
     )
+
+
+def _check_currencies(page: Page, facts: Sequence[Fact]) -> set[int]:
+    """Where the amounts start that are in their result's own currency. Refuses any other.
+
+    A currency that varies cannot be a mark's unit, so a result gives it in a field of its own.
+    """
+    held = {fact.task_id: unit_of(fact.text) for fact in facts if _CURRENCY.search(fact.pointer)}
+    right = set()
+    for cite in page.cites:
+        own = held.get(cite.fact.task_id)
+        if own is None or cite.fact.unit or not is_amount(cite.fact):
+            continue
+        after = unit_pattern().match(page.text, cite.end)
+        written = unit_of(after[1] if after else page.text[: cite.start][-1:])
+        if written.dimension not in CURRENCIES:
+            continue
+        if ratio(own, written) != 1:
+            raise Unsupported("an amount is given in the wrong currency", 1)
+        right.add(cite.start)
+    return right
 
 
 def _commentary(page: Page, found: Examination) -> list[tuple[int, int]]:

@@ -113,6 +113,22 @@ async def test_a_refused_draft_is_retried_with_the_reason(script):
     assert not report.summary.notices
 
 
+async def test_a_notice_is_not_said_twice(script):
+    script({"s1": GOOD + " Close the bridge now."}, {"s1": GOOD})
+
+    report = await compose(task(Survey(warning="Close the bridge now.")))
+
+    assert report.text.count("Close the bridge now.") == 1
+
+
+async def test_an_amount_must_be_in_the_currency_that_its_result_names(script):
+    script({"s1": "总额为{f1}美元。"}, {"s1": "总额为{f1}元。"})
+
+    report = await compose(task({"总额": 52000, "currency": "元"}), language="zh")
+
+    assert report.text.startswith("总额为52,000元。")
+
+
 async def test_sections_that_passed_are_kept(script):
     script({"s1": GOOD, "s2": "done"}, then={"s1": "", "s2": "done"})
 
