@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import islice
 
 from cardmesh.checker import Examination, Finding, Sentence, examine
-from cardmesh.checker.units import CURRENCIES, ratio, unit_of, unit_pattern
 from cardmesh.errors import clip
 from cardmesh.facts import Fact
 from cardmesh.language import language_of
@@ -14,6 +13,7 @@ from cardmesh.language import language_of
 from .brief import MAX_SECTION_LENGTH, Brief, built_in
 from .outline import Node
 from .page import Cite, Page, is_amount
+from .placement import check_currencies, check_words
 from .prose import FACT_ID, Refusal, fill, without
 
 _MAX_EVIDENCE = 3000
@@ -26,7 +26,6 @@ _SCAFFOLDING = re.compile(
     r"\bKEY\b|\(private\)|\} [^{}\n]* = |The request:|Facts for section|Already said:|Found then:"
     r"|Earlier request:|Your voice:|Write in (?:English|Chinese)|用中文写|answer was refused"
 )
-_CURRENCY = re.compile(r"(?:currency|币种|货币)$", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
 
 
@@ -64,6 +63,7 @@ def review(draft: object, key: str, brief: Brief) -> Passed:
     if len(_WORD.findall(FACT_ID.sub(" ", draft))) < sum(is_amount(c.fact) for c in page.cites):
         raise Refusal("form", "say in words what each figure is")
 
+    check_words(page, brief.shown[key])
     facts = _evidence(key, brief)
     found = _examine(page, facts, request.goal)
     dropped = 0
@@ -126,7 +126,7 @@ def _evidence(key: str, brief: Brief) -> list[Fact]:
 
 def _examine(page: Page, facts: Sequence[Fact], goal: str) -> Examination:
     found = examine(page.text, facts, given=goal)
-    priced = _check_currencies(page, facts)
+    priced = check_currencies(page, facts)
     faults = [
         fault
         for fault in found.findings
@@ -159,27 +159,6 @@ def _is_in_a_value(fault: Finding, page: Page) -> bool:
         and (fault.kind in ("figure", "date", "name") or len(cite.fact.text) > _QUOTATION_LENGTH)
         for cite in page.cites
     )
-
-
-def _check_currencies(page: Page, facts: Sequence[Fact]) -> set[int]:
-    """Where the amounts start that are in their result's own currency. Refuses any other.
-
-    A currency that varies cannot be a mark's unit, so a result gives it in a field of its own.
-    """
-    held = {fact.task_id: unit_of(fact.text) for fact in facts if _CURRENCY.search(fact.pointer)}
-    right = set()
-    for cite in page.cites:
-        own = held.get(cite.fact.task_id)
-        if own is None or cite.fact.unit or not is_amount(cite.fact):
-            continue
-        after = unit_pattern().match(page.text, cite.end)
-        written = unit_of(after[1] if after else page.text[: cite.start][-1:])
-        if written.dimension not in CURRENCIES:
-            continue
-        if ratio(own, written) != 1:
-            raise Unsupported("an amount is given in the wrong currency", 1)
-        right.add(cite.start)
-    return right
 
 
 def _commentary(page: Page, found: Examination) -> list[tuple[int, int]]:

@@ -129,6 +129,25 @@ async def test_an_amount_must_be_in_the_currency_that_its_result_names(script):
     assert report.text.startswith("总额为52,000元。")
 
 
+@pytest.mark.parametrize(
+    ("language", "data", "sentence"),
+    [
+        (
+            "en",
+            {"rust_risk": "low", "flood_risk": "high"},
+            "The risk is %s for rust and %s for floods.",
+        ),
+        ("zh", {"锈蚀风险": "较低", "洪水风险": "很高"}, "锈蚀风险%s，洪水风险%s。"),
+    ],
+)
+async def test_two_grades_cannot_change_places(script, language, data, sentence):
+    script({"s1": sentence % ("{f2}", "{f1}")}, {"s1": sentence % ("{f1}", "{f2}")})
+
+    report = await compose(task(data), language=language)
+
+    assert report.text.strip() == sentence % tuple(data.values())
+
+
 async def test_sections_that_passed_are_kept(script):
     script({"s1": GOOD, "s2": "done"}, then={"s1": "", "s2": "done"})
 
