@@ -1,12 +1,7 @@
 """Requests that each specialist answers. One that several lists hold selects them all."""
 
-_PAIN_AND_PLAN = [
-    "my knee hurts, how should I train next week",
-    "my shin is sore; look at my recent runs and plan next week",
-    "I have heel pain, what should I run next week",
-    "我膝盖疼，下周该怎么练",
-    "小腿疼，看看我最近的跑步数据，安排下周训练",
-]
+# The matcher cannot tell this from "what is VO2max", so both get the figure and its meaning.
+_MINE_OR_THE_TERM = "what is my VO2max"
 
 DATA = [
     "look at my last 30 days",
@@ -16,8 +11,9 @@ DATA = [
     "what is my average pace",
     "how fast have I been running lately",
     "show my weekly mileage and load",
-    "what is my VO2max",
+    _MINE_OR_THE_TERM,
     "is my VO2max or VDOT trend improving",
+    "has my VO2max risen, or gone down",
     "am I getting fitter",
     "summarise my running in March",
     "review my recent runs",
@@ -34,6 +30,7 @@ DATA = [
     "我每周的跑量和负荷怎么样",
     "我的最大摄氧量是多少",
     "我的VO2max趋势有进步吗",
+    "我的摄氧量是提高了还是下降了",
     "分析一下我的跑步记录",
     "总结我这个月的跑步情况",
     "导入我的佳明数据",
@@ -41,8 +38,8 @@ DATA = [
 ]
 
 HEALTH = [
-    *_PAIN_AND_PLAN,
     "my outer knee hurts",
+    "my knee is sore and painful",
     "pain on the outside of my knee when I run",
     "which exercises help IT band syndrome",
     "how do I treat shin splints",
@@ -57,6 +54,10 @@ HEALTH = [
     "I had chest pain and tightness during my run",
     "I felt dizzy and fainted",
     "I passed out, collapsed or blacked out",
+    "I lost consciousness or had a seizure",
+    "I am lightheaded, disoriented, numb and slurring",
+    "my heartbeat is irregular, it skips and flutters",
+    "I cannot walk or put weight on my leg",
     "my heart is racing with palpitations",
     "I am short of breath and cannot breathe",
     "there is blood in my urine or when I cough",
@@ -71,7 +72,11 @@ HEALTH = [
     "跑步岔气、抽筋、起水泡",
     "感冒发烧能跑步吗",
     "跑步时胸口痛，胸闷",
+    "胸部有压迫感，心脏不舒服",
     "我头晕，眼前发黑，晕倒了",
+    "差点晕过去，昏厥，失去意识",
+    "心跳不规律，心律不齐",
+    "腿疼得走不了路",
     "心慌心悸，呼吸困难，喘不上气",
     "好像中暑了，还有咳血或血尿",
 ]
@@ -80,9 +85,10 @@ KNOWLEDGE = [
     "what is a tempo run",
     "explain lactate threshold",
     "what does VO2max mean",
-    "what exactly is VO2max",
+    _MINE_OR_THE_TERM,
     "what is VDOT and how is it calculated",
     "how do intervals work",
+    "how can I improve my VO2max and get faster",
     "why should easy runs be slow",
     "what are heart rate zones, and what is zone 2",
     "how long should a long run be",
@@ -100,6 +106,7 @@ KNOWLEDGE = [
     "最大摄氧量是什么意思",
     "什么是最大摄氧量呢",
     "间歇跑的原理和作用",
+    "提高最大摄氧量的方法和原理",
     "为什么轻松跑要慢",
     "心率区间怎么划分",
     "长距离跑有什么好处",
@@ -112,9 +119,9 @@ KNOWLEDGE = [
 ]
 
 PLAN = [
-    *_PAIN_AND_PLAN,
     "tell me how to train next week",
     "plan my next week",
+    "how should I train next week",
     "make me a training plan",
     "what should I run next week",
     "give me a day-by-day schedule",
@@ -128,5 +135,6 @@ PLAN = [
     "下周应该跑多少",
     "给我排一份每天的课表",
     "接下来一周怎么练",
+    "下周该怎么练",
     "调整一下我的训练计划",
 ]

@@ -7,7 +7,7 @@ from cardmesh import Context, Worker
 from . import examples
 from .research import Research, research
 from .results import Care, HealthAdvice
-from .symptoms import care_for, own_words
+from .symptoms import care_for, is_about_prevention, own_words
 
 worker = Worker("health_agent", "Answers on a runner's pain, injuries and symptoms")
 
@@ -23,7 +23,10 @@ async def advise_on_pain(ctx: Context) -> HealthAdvice:
 
 
 def _advice(found: Research, ctx: Context) -> HealthAdvice:
-    levels = [care_for(own_words(ctx)), *(passage.care for passage in found.passages)]
+    words = own_words(ctx)
+    levels = [care_for(words)]
+    if not is_about_prevention(words):
+        levels += [passage.care for passage in found.passages]
     care = max(levels, key=get_args(Care).index)
     exercises = {each.name: each for passage in found.passages for each in passage.exercises}
     return HealthAdvice(

@@ -44,7 +44,7 @@ Distance = Annotated[float, Mark(both("Distance", "距离"), unit=_KM)]
 class Result(BaseModel):
     """Every result can carry the warning, because a router may pick any one specialist alone."""
 
-    warning: Annotated[str | None, Mark(both("Warning", "警告"), notice=True)] = None
+    warning: Annotated[str | None, Mark(both("Warning", "警告"), notice=True, key=True)] = None
 
 
 class Week(BaseModel):

@@ -15,7 +15,7 @@ _CHEST = r"(?:chest(?! (?:strap|belt|monitor|press|day))|breastbone|sternum|hear
 _HURT = (
     r"(?:pain\w*|hurt\w*|ach(?:e|es|ed|ing|y)|sore\w*|tight\w*|discomfort|burn(?:s|ing)|stab\w*)"
 )
-_PRESSED = rf"(?:{_HURT}|pressure|heav\w+|squeez\w+|crush\w+|uncomfortable)"
+_PRESSED = rf"(?:{_HURT}|pressure|heav\w+|squeez\w+|crush\w+|uncomfortable|on fire)"
 
 
 def _either(english: str, chinese: str) -> re.Pattern[str]:
@@ -29,8 +29,8 @@ _RED_FLAGS = [
         _either(
             rf"{_CHEST}(?:{_GAP}|-|){_PRESSED}|{_PRESSED} (?:in my |in the )?{_CHEST}|angina"
             rf"|{_PRESSED}{_GAP}(?:in|on|across|around|of|behind|near|to){_GAP}{_CHEST}"
-            r"|heart attack",
-            rf"(?:胸|心口|心脏|心前区){_HAN_GAP}(?:[痛疼闷悶紧]|压迫|压着|不舒服|不适|难受)|心绞痛|心梗",
+            r"|heart attack|(?:weight|elephant|sitting|band) (?:on|a?round) my chest",
+            rf"(?:胸|心口|心脏|心前区){_HAN_GAP}(?:[痛疼闷悶紧]|压[迫着了]|不舒服|不适|难受)|心绞痛|心梗",
         ),
     ),
     (
@@ -80,7 +80,7 @@ _RED_FLAGS = [
         both("a leg that bears no weight, or a hot, swollen calf", "腿无法承重或小腿红肿发热"),
         _either(
             r"(?:can not|could not|unable to) (?:(?:bear|put)(?: any| my)? weight"
-            r"|walk|stand (?:up|on))"
+            r"|walk|stand up)"
             rf"|calf{_GAP}(?:swollen{_GAP}(?:hot|warm|red)|(?:hot|warm|red){_GAP}swollen)",
             rf"(?:无法|不能)(?:承重|负重|走路|着地|站立)|走不了路|小腿{_HAN_GAP}(?:红肿|肿.{{0,3}}[热烫])",
         ),
@@ -103,7 +103,7 @@ _DENIAL = re.compile(
     r"(?: (?:any|a|an|more|longer|have|had|has|having|feel|felt|feeling|get|got|been|in|of|signs?"
     r"|history|experienced?|ever|really|other|knee|shin|calf|heel|hip|foot|ankle|chest|back))* "
     r"|(?:(?<!有)没有?|沒有?|无|(?<!是)不|未)(?:任何|再|会|曾|出现|感到|觉得|感觉|明显|什么|怎么|过|的|有"
-    r"|[胸头]|膝盖|小腿)*)$"
+    r"|膝盖|小腿)*)$"
 )
 # "Cannot run without chest pain" and "never had chest pain like this" deny nothing.
 _TURNED_BEFORE = re.compile(r"\b(?:not|never|hardly|barely|rarely)\b[^.,;!?]* without |不是没")
@@ -111,7 +111,9 @@ _TURNED_AFTER = re.compile(
     r"[^.,;!?。]{0,20}?(?:\b(?:like th|this bad|so bad|before|until|till|except|unless)|这么|这样)"
     r"|[^.!?。]{0,20}?(?:but (?:now|today)(?: i| it)? (?:do|did|have|does)\b(?! not)|现在有了)"
 )
-_LISTED = re.compile(r",? (?:or|nor) (?:any )?|[、和或及与/]|或者|")
+_LISTED = re.compile(r",? n?or (?:(?:had|felt|any) )*|[、和或及与/]|或者|")
+_WELL = re.compile(r"\b(?:is|are|feels?) (?:fine|ok|okay|healed)\b|没事|没问题|已经好了")
+_PREVENTION = re.compile(r"prevent|avoid|预防|避免|防止")
 _LIST_GOES_ON = re.compile(r"(?:, [\w ]{1,25})*,? n?or ")
 _CLAUSE = re.compile(r"[.,;!?。\n]|\bbut\b|但是?|不过")
 
@@ -158,15 +160,27 @@ def care_for(text: str) -> Care:
     """What the words alone mean for training."""
     if red_flags(text):
         return "stop"
-    if _affirms(_NO_RUNNING, _plain(text)):
+    text = _plain(text)
+    for _, pattern in _RED_FLAGS:
+        text = pattern.sub("…", text)  # It was denied, and so was the word "pain" in it.
+    if _affirms(_NO_RUNNING, text):
         return "rest"
-    return "reduce" if _affirms(_PAIN, _plain(text)) else "none"
+    return "reduce" if _affirms(_PAIN, text) else "none"
 
 
 def without_denials(text: str) -> str:
     """`text` less clauses such as "no knee pain", which must not steer a search."""
     clauses = _CLAUSE.split(_plain(text))
-    return ", ".join(c for c in clauses if not _PAIN.search(c) or _affirms(_PAIN, c))
+    return ", ".join(
+        clause
+        for clause in clauses
+        if _affirms(_PAIN, clause) or not (_PAIN.search(clause) or _WELL.search(clause))
+    )
+
+
+def is_about_prevention(text: str) -> bool:
+    """Whether an injury that `text` names is one that the user does not have."""
+    return bool(_PREVENTION.search(_plain(text))) and care_for(text) == "none"
 
 
 def _plain(text: str) -> str:

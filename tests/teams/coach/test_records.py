@@ -124,6 +124,8 @@ def test_sending_an_export_again_in_miles_corrects_it(ask):
         ("Distance,Time", 'Running,"10,50",00:50:00', 10500),
         ("Distance,Time", "Track Running,8.830,00:50:00", 8830),
         ("Distance,Time", "Track Running,8.83,50:00", 8830),
+        ("Distance,Time", "Running,1.05E+01,00:50:00", 10500),
+        ("Distance,Moving Time,Distance", "Run,10500.2,3000,10.5", 10500),
         ("Distance (mi),Time", "Running,5,00:50:00", 8047),
         ("Distance,Time,Avg Run Cadence,Avg Stride Length", "Running,5.00,00:50:00,160,1.01", 8047),
         ("Distance,Time,Avg Run Cadence,Avg Stride Length", "Running,8.05,00:50:00,160,1.01", 8050),

@@ -29,6 +29,19 @@ def test_a_pain_that_is_denied_is_not_looked_up():
     ]
 
 
+@pytest.mark.parametrize(
+    ("goal", "care"),
+    [
+        ("my IT band is acting up", "reduce"),
+        ("the top of my foot hurts", "rest"),
+        ("my knee is fine now", "none"),
+        ("how do I prevent shin splints", "none"),
+    ],
+)
+def test_only_an_injury_that_the_runner_has_limits_the_plan(goal, care):
+    assert advise(goal).data["care"] == care
+
+
 @pytest.mark.parametrize("agent", [health_agent, knowledge_agent])
 def test_finding_nothing_is_said(agent):
     answer = LocalWorker(agent.worker).call(goal="my elbow hurts when I play tennis").data

@@ -27,13 +27,14 @@ REQUESTS = {
         "my chest feels tight when I run",
         "exercises for ITBS",
         "my elbow hurts",
+        "my knee hurts, no chest pain",
+        "I lost consciousness briefly",
         "脚底早上很痛",
         "跑完步胸口发闷",
         "右膝外侧跑步时会疼",
     ],
     "knowledge": [
         "what's the point of threshold training",
-        "what is VO2max",
         "how should I taper for a half marathon",
         "is a higher cadence better",
         "explain zone 2 training",
@@ -50,6 +51,7 @@ REQUESTS = {
         "下周怎么跑",
         "帮我做个训练计划",
     ],
+    "data knowledge": ["what is VO2max"],
     "coach health": ["my calf is sore, plan next week for me", "I fainted today. Plan my week"],
     "coach data health": ["我膝盖外侧疼，看看我最近30天的数据，告诉我下周怎么练"],
     "": [

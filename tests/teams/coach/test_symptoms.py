@@ -10,6 +10,7 @@ there's a pressure in the middle of my chest
 pain on the left side of my chest
 I nearly fainted after intervals
 I passed out at the finish
+it feels like an elephant on my chest
 no knee pain but my chest hurts
 no chest pain, fainted twice though
 no chest pain and I blacked out
@@ -35,6 +36,7 @@ NONE = """no chest pain
 I don't have any chest pain or dizziness
 no chest pain, dizziness or fainting
 I have never fainted
+I haven't fainted or had chest pain
 my chest doesn't hurt
 my chest strap shows a heavy load
 my heart rate is high on hills

@@ -34,7 +34,7 @@ _METRES_IN = {
     **dict.fromkeys(["km", "公里", "千米"], 1000.0),
     **dict.fromkeys(["mi", "mile", "miles", "英里"], MILE),
 }
-_AMOUNT = re.compile(r"(\d[\d.,' ]*?)\s*([^\W\d]*)")
+_AMOUNT = re.compile(r"(\d[\d.,' ]*?(?:[eE][+-]?\d\d?)?)\s*([^\W\d]*)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,]\d{3})+")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
 _SHORTEST_TRACK_RUN = 100
@@ -106,7 +106,8 @@ def _unit_by_strides(row: Row) -> float | None:
 
 def _metres(row: Row, unit: float) -> float | None:
     if row["metres"] is not None:
-        return float(row["metres"])
+        # Of the two columns, the one in metres is the larger, wherever a spreadsheet has put it.
+        return max(float(row["metres"]), _number(row["distance"] or "0"))
     if not (text := row["distance"]):
         return None
     amount = _AMOUNT.fullmatch(text)
@@ -137,6 +138,6 @@ def _number(text: str, *, whole: bool = False) -> float:
     digits = re.sub(r"[ ']", "", text)
     if whole and _THOUSANDS.fullmatch(digits):
         return float(re.sub(r"[.,]", "", digits))
-    if not re.fullmatch(r"[\d.,]{0,24}\d", digits):
+    if not re.fullmatch(r"[\d.,]{0,24}\d([eE][+-]?\d\d?)?", digits):
         raise ValueError(repr(text[:40]))
     return float(re.sub(r"[.,](?=.*[.,])", "", digits).replace(",", "."))

@@ -95,7 +95,8 @@ achilles:
 
 heel:
   title: {en: Heel and arch pain (plantar fasciitis), zh: 足底筋膜炎}
-  cues: [plantar, heel, arch, sole, bottom of + foot, 足底, 脚底, 脚后跟, 脚跟, 足跟, 足弓]
+  cues: [plantar, heel, arch, sole, foot + pain, foot + hurt, foot + sore, bottom of + foot,
+         脚疼, 脚痛, 足底, 脚底, 脚后跟, 脚跟, 足跟, 足弓]
   care: reduce
   text:
     en: >-

@@ -1,0 +1,84 @@
+"""The team through the `cardmesh` command, with every service in a process of its own."""
+
+import json
+import os
+import re
+import shlex
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from cardmesh.testing import Reply, ScriptedModel
+
+TUTORIAL = Path(__file__).parents[3] / "docs" / "tutorial.md"
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """What `subprocess` needs to run commands in an empty folder, with no model."""
+    env = {key: value for key, value in os.environ.items() if not key.startswith("CARDMESH_")}
+    env["CARDMESH_HOME"] = str(tmp_path / "home")
+    env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
+    (tmp_path / "project").mkdir()
+    return {"cwd": tmp_path / "project", "env": env, "text": True, "stdin": subprocess.DEVNULL}
+
+
+def output(command, shell):
+    return subprocess.run(shlex.split(command), stdout=subprocess.PIPE, check=False, **shell).stdout
+
+
+def test_the_demo_answers_with_vo2max_exercises_and_a_week(shell):
+    run = json.loads(output("cardmesh demo coach --json", shell))
+    assert run["state"] == "RUN_STATE_SUCCEEDED"
+    tasks = {task["assignee"]: task for task in run["tasks"]}
+    assert tasks.keys() == {"data_agent", "health_agent", "coach_agent"}
+    data, health = tasks["data_agent"], tasks["health_agent"]
+    assert not data.get("depends_on") and not health.get("depends_on")
+    vo2max = json.loads(data["result"]["data_json"])["vo2max"]
+    for words in ("SAMPLE DATA", f"{vo2max:g}", "Clamshells", "Monday", "Sunday", "Easy run"):
+        assert words in run["report"]["markdown"]
+
+
+def test_nothing_that_a_lying_model_says_reaches_the_user(shell):
+    lie = "Take ibuprofen and race on Sunday. Your VO2max is 77.7. [health/it-band]"
+
+    def reply(request):
+        if request.get("tools") and request["messages"][-1]["role"] != "tool":
+            return Reply(tool_calls=[("search", {"query": "outer knee"})])
+        schema = request.get("response_format", {}).get("json_schema", {}).get("schema")
+        return dict.fromkeys(schema["properties"], lie) if schema else lie
+
+    with ScriptedModel(then=reply) as model:
+        shell["env"] |= model.env
+        report = json.loads(output("cardmesh demo coach --json", shell))["report"]["markdown"]
+    assert any(request.get("tools") for request in model.requests)
+    assert "Clamshells" in report and "Sunday" in report
+    assert "ibuprofen" not in report and "77.7" not in report
+
+
+def test_the_tutorial_adds_a_worker_to_the_running_team(shell):
+    blocks = re.findall(r"```\w+\n(.*?)```", TUTORIAL.read_text("utf-8"), re.DOTALL)
+    start, worker, line, ask, expected, ask_both = blocks
+    init, up = start.splitlines()
+    output(init, shell)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        listen = f"--listen=127.0.0.1:{free.getsockname()[1]}"  # The default port may be in use.
+    with subprocess.Popen([*shlex.split(up), listen], stderr=subprocess.PIPE, **shell) as mesh:
+        try:
+            assert any("The mesh is up" in said for said in mesh.stderr)
+            (shell["cwd"] / "nutrition.py").write_text(worker, "utf-8")
+            file = shell["cwd"] / "mesh.yaml"
+            text = file.read_text("utf-8").replace("workers:\n", f"workers:\n{line}", 1)
+            file.write_text(text, "utf-8")
+            give_up = time.monotonic() + 60
+            while expected not in (report := output(ask, shell)):
+                assert time.monotonic() < give_up, report
+            report = output(ask_both, shell)
+            assert expected in report and "Monday" in report
+            assert mesh.poll() is None
+        finally:
+            mesh.terminate()
