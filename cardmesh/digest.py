@@ -34,7 +34,8 @@ def _head(value: Any) -> Any:
     if isinstance(value, list):
         return [_head(item) for item in value[:_ITEMS]] + (["…"] if len(value) > _ITEMS else [])
     if isinstance(value, dict):
-        return {key: _head(item) for key, item in list(value.items())[:_FIELDS]}
+        head = {key: _head(item) for key, item in list(value.items())[:_FIELDS]}
+        return head | ({"": "…"} if len(value) > _FIELDS else {})
     return value
 
 

@@ -10,6 +10,7 @@ Text = str | Mapping[str, str]
 """One string for every language, or one each: `{"en": "Height", "zh": "株高"}`."""
 
 _HAN = re.compile(r"[\u3400-\u9fff]")
+_CAPITALISED_NAME = re.compile(r"(?<=[\u3400-\u9fff]) ?[A-Z][a-z]+(?: [A-Z][a-z]+)+")
 _LOWER_CASE_WORD = re.compile(r"(?<![A-Za-z0-9_./-])[A-Za-z][a-z]+(?![A-Za-z0-9_/-]|\.\w)")
 
 
@@ -22,7 +23,7 @@ def language_of(text: str) -> Language:
     if not han:
         return "en"
     # A Chinese name runs to about four characters; it takes more to outweigh each English word.
-    words = len(_LOWER_CASE_WORD.findall(text))
+    words = len(_LOWER_CASE_WORD.findall(_CAPITALISED_NAME.sub("", text)))
     particles = len(re.findall(r"[的了吗呢请把我你是和在给帮么怎写查看，。？]", text))
     return "zh" if han + 3 * particles > 4 * words else "en"
 

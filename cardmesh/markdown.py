@@ -6,8 +6,9 @@ import re
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
 _INLINE = re.compile(
     r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|(?<=\w)@(?=\w)"
+    r"|(?<= )#(?=#*$)"
 )
-_OPENS_A_BLOCK = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=#|[-+](?: |$)|[-=]+$))")
+_OPENS_A_BLOCK = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=#|[-+](?: |$)|[-=][-= ]*$))")
 
 
 def plain(text: str) -> str:

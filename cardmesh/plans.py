@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import to_jsonable_python
 
 from cardmesh import payloads
 from cardmesh import v1 as pb
@@ -35,11 +36,13 @@ def tasks_from(plan: Plan) -> list[pb.PlannedTask]:
         raise CardmeshError('the plan has no tasks; write {"plan": [...]}', reason="INVALID_PLAN")
     tasks, found = [], []
     for number, entry in enumerate(entries, 1):
+        name = entry.get("task_id", number) if isinstance(entry, Mapping) else number
         try:
             tasks.append(entry if isinstance(entry, pb.PlannedTask) else _task(entry))
         except ValidationError as error:
-            name = entry.get("task_id", number) if isinstance(entry, Mapping) else number
             found += [f"task {name}: {problem}" for problem in validation_problems(error)]
+        except ValueError as error:
+            found.append(f"task {name}: it holds a value that JSON cannot ({error})")
     if found:
         raise CardmeshError(f"the plan is not valid: {'; '.join(found)}", reason="INVALID_PLAN")
     return tasks
@@ -67,7 +70,7 @@ def plan_from(tasks: Iterable[pb.PlannedTask]) -> dict[str, Any]:
 
 def _task(raw: Any) -> pb.PlannedTask:
     if isinstance(raw, Mapping):
-        raw = {key: value for key, value in raw.items() if value is not None}
+        raw = to_jsonable_python({key: value for key, value in raw.items() if value is not None})
     entry = _Entry.model_validate(raw)
     form = entry.output_format
     return pb.PlannedTask(

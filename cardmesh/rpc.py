@@ -144,8 +144,8 @@ async def abort(call: Call, error: Exception) -> NoReturn:
     if not isinstance(error, CardmeshError):
         log.error("A call failed unexpectedly", exc_info=error)
         error = CardmeshError("internal error; the service's log has the cause")
-    message = str(error)
-    if len(encoded := message.encode(errors="replace")) > _MAX_STATUS_BYTES:
+    message = clip(str(error), _MAX_STATUS_BYTES)
+    if len(encoded := message.encode()) > _MAX_STATUS_BYTES:
         message = encoded[: _MAX_STATUS_BYTES - 6].decode(errors="ignore") + " [cut]"
     code = STATUS_BY_REASON.get(error.reason, _Code.INTERNAL)
     status = status_pb2.Status(code=code.value[0], message=message)

@@ -165,12 +165,14 @@ def _check_names(settings: MeshSettings) -> None:
     for name, team in settings.teams.items():
         if not settings.members(name):
             raise ConfigError(f"teams.{name}: has no workers; add one under `workers`")
-        for worker in (*team.workers, *(w for s in team.sections for w in s.workers)):
-            if worker not in settings.workers:
-                raise ConfigError(
-                    f"teams.{name}.workers: {worker!r} is not under `workers`;"
-                    f" {suggest(worker, settings.workers)}"
-                )
+        lists = {f"sections.{i}.workers": part.workers for i, part in enumerate(team.sections)}
+        for key, workers in {"workers": team.workers, **lists}.items():
+            for worker in workers:
+                if worker not in settings.workers:
+                    raise ConfigError(
+                        f"teams.{name}.{key}: {worker!r} is not under `workers`;"
+                        f" {suggest(worker, settings.workers)}"
+                    )
 
 
 def _anchor(settings: MeshSettings, folder: Path) -> MeshSettings:

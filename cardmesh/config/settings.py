@@ -18,6 +18,7 @@ from pydantic import (
 
 Role = Literal["default", "planner", "router", "worker", "reporter"]
 Name = Annotated[str, Field(pattern=r"^\w[\w-]{0,62}$")]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
 Localized = str | dict[str, str]
 
 
@@ -43,7 +44,9 @@ JsonSchema = Annotated[dict[str, Any], AfterValidator(_check_schema)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
 
 
 class Price(Section):
@@ -73,6 +76,15 @@ class ModelSettings(Section):
     @classmethod
     def _name_alone(cls, value: Any) -> Any:
         return {"name": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _has_no_misspelt_key(self) -> Self:
+        # Left alone, a misspelt `base_url` would send prompts to the provider's public server.
+        own = {key.replace("_", ""): key for key in type(self).model_fields}
+        for key in self.model_extra or {}:
+            if meant := own.get(key.lower().replace("-", "").replace("_", "")):
+                raise ValueError(f"{key!r} is not a key; did you mean {meant!r}?")
+        return self
 
     @field_validator("name")
     @classmethod
@@ -111,8 +123,8 @@ class WorkerSettings(Section):
 
 
 class BudgetSettings(Section):
-    max_model_calls: NonNegativeInt | None = None
-    max_tokens: NonNegativeInt | None = None
+    max_model_calls: Count | None = None
+    max_tokens: Count | None = None
     max_cost_usd: NonNegativeFloat | None = None
 
 

@@ -3,6 +3,7 @@
 Importing this module installs the hook. It covers a skill's own models and agents too.
 """
 
+from asyncio import CancelledError
 from contextvars import ContextVar
 from typing import Any
 from uuid import UUID
@@ -97,7 +98,12 @@ class _Handler(BaseCallbackHandler):
             span, _ = meter.open_calls.pop(run_id)
             # A provider's own words may quote the key or the prompt.
             status = getattr(error, "status_code", None)
-            telemetry.mark_failed(span, type(error).__name__, f"HTTP {status}" if status else "")
+            if isinstance(error, CancelledError):
+                span.set_attribute("cardmesh.cancelled", True)
+            else:
+                telemetry.mark_failed(
+                    span, type(error).__name__, f"HTTP {status}" if status else ""
+                )
             span.end()
 
     def on_tool_start(

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -37,6 +38,7 @@ _TRIES = 3
 _BACKOFF_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 30
 _ROOMS = (12000, 6000, 3000, 1500, 700, 300)
+_OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
 _SDKS = ("openai", "ollama", "anthropic", "langchain_openai", "langchain_ollama")
 
 
@@ -175,7 +177,7 @@ class Model:
         )
 
     async def _call(self, messages: Messages, schema: Schema | None) -> str:
-        failure: CardmeshError = ModelUnavailable(f"{self.name} is not answering")
+        failure: CardmeshError = ModelUnavailable(f"the model {self.name} asked for a pause")
         for number in range(max(_TRIES, len(self._endpoints))):
             endpoint = self._next_endpoint()
             if endpoint.rest > _LONGEST_PAUSE_SECONDS:
@@ -198,6 +200,11 @@ class Model:
                     continue
                 slow = isinstance(error, TimeoutError) or "Timeout" in type(error).__name__
                 passing = not isinstance(status, int) or status in (408, 409, 429) or status >= 500
+                if slow:
+                    limit = f"{self._settings.timeout_seconds:g} s, its `timeout_seconds`"
+                    failure = ModelUnavailable(
+                        f"the model {self.name} gave no reply within {limit}"
+                    )
                 if not passing:
                     break
                 pause = _retry_after(error) or _BACKOFF_SECONDS * 2**number
@@ -260,6 +267,11 @@ def _explain(error: Exception, model: str) -> CardmeshError:
     if status == 404:
         return ModelRejected(f"{model} was not found (HTTP 404); check its name and base URL")
     cause = clip(" ".join(str(error).split()), 200) or type(error).__name__
+    if status == 413 or (status == 400 and _OVERFLOW.search(str(error))):
+        return ModelUnavailable(
+            f"the prompt is too long for {model} ({cause}); set `context_tokens` to what it takes",
+            reason="CONTEXT_EXCEEDED",
+        )
     return ModelUnavailable(f"{model} is not answering ({cause})")
 
 

@@ -1,17 +1,31 @@
 """Getting the answer out of what a model sent back."""
 
+import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from cardmesh import payloads
 from cardmesh.errors import Invalid
 
-_FENCED = re.compile(r"```[a-zA-Z5]*\s*(\{.*?)(?:```|$)", re.DOTALL)
+_STRING = r'"(?:[^"\\\n]|\\.)*"'
+_THINK_TAG = re.compile(rf"[\[{{:,]\s*{_STRING}|(?P<tag></?think>)")
+_FENCE = re.compile(r"^ *```\w*\s*(?=\{)", re.MULTILINE)
+# Not the "{name}" of a sentence about the answer.
+_OBJECT = re.compile(r"""\{\s*(?:["'“/#}]|\w+\s*:)""")
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*[\s\S]*?\*/")
+_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
 
 
 def without_thinking(reply: str) -> str:
     """The reply after any <think> block. Some templates open the block in the prompt."""
-    return reply.rpartition("</think>")[2].partition("<think>")[0].strip()
+    if reply.lstrip().startswith("<think>"):
+        reply = reply.partition("</think>")[2]
+    # A tag inside a JSON string is part of the answer.
+    tags = [found for found in _THINK_TAG.finditer(reply) if found["tag"]]
+    start = max((tag.end() for tag in tags if tag["tag"] == "</think>"), default=0)
+    end = next((tag.start() for tag in tags if tag.start() >= start), len(reply))
+    return reply[start:end].strip()
 
 
 def parse_object(reply: str) -> dict[str, Any]:
@@ -28,15 +42,26 @@ def parse_object(reply: str) -> dict[str, Any]:
 
 
 def _repaired(reply: str) -> Any:
-    import json_repair
-
-    if "{" not in reply:
+    fence = _FENCE.search(reply)
+    opening = _OBJECT.search(reply, fence.end() if fence else 0)
+    if opening is None:
         return None
-    fenced = _FENCED.search(reply)
+    text = reply[opening.start() :]
     try:
-        repaired = json_repair.loads(fenced[1] if fenced else reply[reply.index("{") :])
-        if isinstance(repaired, list):  # Prose after the object was read as more values.
-            repaired = next((item for item in repaired if isinstance(item, dict)), None)
-        return payloads.loads(payloads.dumps(repaired)) or None
+        return payloads.loads(payloads.dumps(_first_object(text)))
     except (ValueError, RecursionError):
         return None
+
+
+def _first_object(text: str) -> Any:
+    # json_repair guesses, and can alter a sound value on the way, so it is the last resort.
+    with suppress(ValueError):
+        tidy = _TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text))
+        return json.JSONDecoder().raw_decode(tidy)[0]
+
+    import json_repair
+
+    repaired = json_repair.loads(text.partition("\n```")[0])
+    if isinstance(repaired, list):  # Prose after the object was read as more values.
+        repaired = next((item for item in repaired if isinstance(item, dict)), None)
+    return repaired or None

@@ -88,8 +88,9 @@ class LocalWorker:
             artifact.MergeFrom(await storage.put(content))
             card.files.append(artifact)
         runner = Runner(self._worker)
-        if timeout := next((s.timeout_seconds for s in runner.info.skills if s.name == skill), 0):
-            card.deadline.FromDatetime(datetime.now(UTC) + timedelta(seconds=timeout))
+        timeouts = [s.timeout_seconds for s in runner.info.skills if skill in ("", s.name)]
+        if timeouts and all(timeouts):
+            card.deadline.FromDatetime(datetime.now(UTC) + timedelta(seconds=max(timeouts)))
         async with runner.open():
             result = await runner.run(card, storage)
             for answer in options.get("answers", ()):

@@ -123,6 +123,7 @@ class Context:
         self._read: dict[str, bytes] = {}
         self._saved: dict[str, pb.Artifact] = {}
         self._threads: list[Future[Any]] = []
+        self._awaited: set[asyncio.Future[Any]] = set()
 
     def progress(self, message: str, fraction: float | None = None) -> None:
         """Tells whoever is watching what the task is doing. Safe from any thread."""
@@ -162,7 +163,10 @@ class Context:
         """Lets a sync skill use the async methods: `ctx.sync(ctx.file("orders"))`."""
 
         async def wait() -> T:
-            return await awaitable
+            task = asyncio.ensure_future(awaitable)
+            self._awaited.add(task)
+            task.add_done_callback(self._awaited.discard)
+            return await task
 
         try:
             asyncio.get_running_loop()
@@ -189,5 +193,11 @@ class Context:
         # A daemon thread, because nothing can stop it and it must not hold up a shutdown.
         threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
         self._threads.append(done)
-        value = await asyncio.wrap_future(done)
+        try:
+            value = await asyncio.wrap_future(done)
+        except asyncio.CancelledError:
+            # The thread cannot be stopped, but the call that it waits on in `sync` can.
+            for task in self._awaited:
+                task.cancel()
+            raise
         return await value if inspect.isawaitable(value) else value

@@ -201,6 +201,7 @@ async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.Resu
 
     async def degrade() -> Any:
         assert skill.fallback is not None
+        ctx._saved.clear()
         return _typed(skill, await skill.fallback(ctx, value))
 
     outcome = await guard(

@@ -89,6 +89,8 @@ class Skill:
             raise TypeError(f"skill {self.name}: unknown option {min(unknown)!r}")
         if isinstance(options.get("examples"), str):
             raise TypeError(f"skill {self.name}: `examples` takes a list of requests")
+        if options.get("timeout", 1) <= 0 or options.get("retries", 0) < 0:
+            raise ValueError(f"skill {self.name}: `timeout` must be above 0, `retries` 0 or more")
         self.options = options
         self.run = Callback(function)
         self.validator = Callback(options["validator"]) if "validator" in options else None
@@ -109,6 +111,8 @@ class Skill:
         for field, source in options.get("names", {}).items():
             if field not in self.input_schema.get("properties", {}):
                 raise TypeError(f"skill {self.name}: `names` is for {field!r}, which is no input")
+            if isinstance(source, str):
+                raise TypeError(f"skill {self.name}: `names` takes a list of names for {field!r}")
             self.names[field] = Callback(source) if callable(source) else source
             self.input_schema["properties"][field].setdefault(KEYWORD, {})["verbatim"] = True
 
