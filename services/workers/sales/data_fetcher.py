@@ -78,7 +78,9 @@ def _region_names(
     regions = ledger.regions() if ledger else []
     others = [name for region in regions for name in spellings(region)]
     # A given region is let through so that the query itself can say what the data covers.
-    asked = [given.get("region"), ctx.constraints.get("region"), *(a for _, a in ctx.answers)]
+    asked = [given.get("region"), ctx.constraints.get("region")]
+    which = Wording(ctx.language)("ask_region")
+    asked += [answer for question, answer in ctx.answers if question.endswith(which)]
     names = [*regions, *EVERYWHERE, *others, *(name for name in asked if isinstance(name, str))]
     return list(dict.fromkeys(names))
 

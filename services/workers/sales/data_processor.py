@@ -11,7 +11,7 @@ from cardmesh import Context, Invalid, Period, Worker
 from .constraints import check_region, check_weekly
 from .examples import EXAMPLES
 from .places import identity
-from .results import Background, InventoryData, SalesData, Series, Week, WeeklySummary
+from .results import Background, InventoryData, SalesData, Series, Week, WeeklySummary, category_key
 from .wording import Wording
 
 worker = Worker("data_processor", "Aggregates sales and stock by week, and joins the two.")
@@ -107,9 +107,9 @@ def _stock_beside(weekly: Series, fetched: Fetched, say: Wording) -> tuple[Serie
     def aligned(values: list[float | None]) -> list[float | None]:
         return list(map(dict(zip(closing.dates, values, strict=True)).get, weekly.dates))
 
-    spelling = {name.casefold(): name for name in weekly.categories}
+    spelling = {category_key(name): name for name in weekly.categories}
     categories = {
-        spelling.get(name.casefold(), name): aligned(values)
+        spelling.get(category_key(name), name): aligned(values)
         for name, values in closing.categories.items()
     }
     return Series(dates=weekly.dates, total=aligned(closing.total), categories=categories), []

@@ -8,9 +8,11 @@ query_sales:
   - How many units were sold in October?
   - Look up the turnover of North China this year
   - Pull the sales figures from this file
+  - Revenue in East China since June
   - 查一下上个月的销售额
   - 华南区卖了多少
   - 查询华北区的销售数据
+  - 华东区本月的销售额
   - 本季度的营收是多少
   - 哪个品类卖得最好
   - 销量最高的商品有哪些
@@ -28,6 +30,7 @@ query_inventory:
   - 查一下库存
   - 华南区现在还有多少库存
   - 查询华北区的库存数据
+  - 华东区的库存有多少
   - 仓库里还剩多少货
   - 各品类的库存量是多少
   - 上个月的期末库存
@@ -36,6 +39,7 @@ aggregate_weekly:
   - Sum up sales and stock by week
   - Weekly sales totals for the last three months
   - Give me weekly totals for North China
+  - Sum up East China's sales for last quarter by week
   - Break down revenue week by week
   - How much did we sell each week?
   - Aggregate the sales data per week
@@ -46,6 +50,8 @@ aggregate_weekly:
   - 按周汇总
   - 把销售和库存按周汇总
   - 按周汇总华南区最近两个月的销售和库存
+  - 把华东区上个季度的销售和库存按周汇总
+  - 最近三个月的销售按周汇总
   - 每周的销售额是多少
   - 按周统计华北区的销量
   - 看一下每周库存
@@ -68,6 +74,7 @@ find_anomalies:
   - 哪些品类的销量突然暴涨或暴跌
   - 分析华南区最近两个月的销售异常
   - 库存有什么不正常的变化
+  - 华东区哪些品类不对劲
   - 哪些商品波动比较大
   - 检测销售数据里的异常值
   - 有没有大起大落或者反常的品类
@@ -89,10 +96,3 @@ build_deck:
   - 给老板做个销售汇报材料
   - 出一份华南区的销售周报 PPT
   - 导出带图表的 pptx
-
-# Requests for the whole review, which every skill lists so that all of them are chosen.
-review:
-  - Sum up sales and stock by week, find the categories that swing abnormally, and make slides
-  - Total the last two months of sales by week, flag the anomalies and build a deck
-  - 把最近两个月的销售和库存按周汇总，找出异常波动的品类，做成 PPT
-  - 按周统计华南区的销售，分析异常，生成幻灯片

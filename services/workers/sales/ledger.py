@@ -12,7 +12,7 @@ import duckdb
 from cardmesh import Period
 
 from .places import identity
-from .results import Series
+from .results import Series, category_key
 
 MAX_CATEGORIES = 200
 """How many categories are followed one by one. It bounds what passes between tasks."""
@@ -74,7 +74,7 @@ class Ledger:
         columns = [
             [day and day.toordinal() for day in days],
             _one_spelling(regions, identity),
-            _one_spelling(categories, str.casefold),
+            _one_spelling(categories, category_key),
             values,
             extras,
         ]

@@ -108,7 +108,7 @@ anomaly_count: {en: Abnormal swings, zh: 异常波动}
 peak: {en: "Sales peaked at {value} in the week of {week}", zh: "销售额在{week}当周达到峰值 {value}"}
 weekly_sales: {en: Sales by week, zh: 每周销售额}
 grey_weeks: {en: "Grey columns are part weeks.", zh: 灰色柱为非整周。}
-leader: {en: "{category} leads, with {share}% of sales", zh: "{category}销售额最高，占 {share}%"}
+leader: {en: "The top category is {category}, with {share}% of sales", zh: "{category}销售额最高，占 {share}%"}
 top_categories: {en: Sales of the largest categories, zh: 主要品类销售额}
 stock_end:
   en: "Stock closed at {value}, after a low of {low} in the week of {week}"
@@ -119,7 +119,7 @@ anomaly_table: {en: "Of {n} abnormal swings, {up} went up and {down} down", zh: 
 anomaly_table_up: {en: "All {n} abnormal swings were spikes", zh: "{n} 处异常波动均为突增"}
 anomaly_table_down: {en: "All {n} abnormal swings were drops", zh: "{n} 处异常波动均为骤降"}
 stock_left_out: {en: Stock was not analysed, zh: 未分析库存}
-anomaly_table_cut: {en: "The largest {kept} of {n} abnormal swings", zh: "{n} 处异常波动中最大的 {kept} 处"}
+anomaly_table_cut: {en: "Of the largest {kept} of {n} abnormal swings, {up} went up", zh: "{n} 处异常波动中，最大的 {kept} 处有 {up} 处偏高"}
 headline_above:
   en: "{category}: {measure} {change}% above usual in the week of {week}"
   zh: "{category}：{week}当周{measure}比正常水平高 {change}%"

@@ -17,6 +17,11 @@ def label(en: str, zh: str, **more: Any) -> Mark:
     return Mark({"en": en, "zh": zh}, **more)
 
 
+def category_key(name: str) -> str:
+    """The same for spellings of a category that differ only in case or a final full stop."""
+    return name.casefold().rstrip(".。")
+
+
 Notices = Annotated[list[str], label("Notes", "说明", notice=True)]
 Category = Annotated[str, label("Category", "品类")]
 Monday = Annotated[date, label("Week of", "周起始日")]
@@ -66,7 +71,12 @@ class InventoryData(BaseModel):
     closing_stock: Annotated[float | None, label("Closing stock", "期末库存", key=True)] = None
     closing_value: Annotated[float | None, label("Value of stock", "期末库存金额")] = None
     top_categories: Annotated[list[CategoryStock], label("Largest stocks", "库存最多的品类")] = []
-    notices: Notices = []
+    notices: def category_key(name: str) -> str:
+    """The same for spellings of a category that differ only in case or a final full stop."""
+    return name.casefold().rstrip(".。")
+
+
+Notices = []
     regions: Annotated[list[str], HIDDEN] = []
     closing: Annotated[Series, HIDDEN] = Series()
     """Each week's last count, by the week's Monday. Empty if stock was not analysed."""

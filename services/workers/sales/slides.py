@@ -134,7 +134,7 @@ class Slides:
     def _add(self, layout: int, title: str) -> Any:
         slide = self._deck.slides.add_slide(self._layouts[layout])
         self.titles.append(clean(title))
-        self._write(slide.shapes.title, [title], 26 if width_of(title) < 66 else 22, INK, bold=True)
+        self._write(slide.shapes.title, [title], 24 if width_of(title) < 64 else 21, INK, bold=True)
         self._text(slide, (LEFT, 6.95, 11.2, 0.3), shorten(self._footer, 160), 10, MUTED)
         self._text(slide, (12.1, 6.95, 0.55, 0.3), str(len(self.titles)), 10, MUTED)
         return slide

@@ -126,12 +126,13 @@ class Story:
 
     def _leading(self) -> list[Anomaly]:
         """The anomalies that get a slide: the largest that each tell something new."""
-        chosen: list[Anomaly] = []
+        by_category: dict[object, Anomaly] = {}
         for anomaly in self._analysis.anomalies:
-            alike = [other for other in chosen if other.measure == anomaly.measure]
-            if all(a.category != anomaly.category and a.week != anomaly.week for a in alike):
-                chosen.append(anomaly)
-        return chosen[:_CLOSE_UPS]
+            by_category.setdefault((anomaly.measure, anomaly.category), anomaly)
+        by_week: dict[object, Anomaly] = {}
+        for anomaly in by_category.values():
+            by_week.setdefault((anomaly.measure, anomaly.week, anomaly.change > 0), anomaly)
+        return list(by_week.values())[:_CLOSE_UPS]
 
     def _close_up(self, anomaly: Anomaly) -> None:
         say = self._say

@@ -46,7 +46,7 @@ class Wording:
         """A figure as a headline gives it: 1.25M, or 125.0万."""
         steps = [(1e8, "亿"), (1e4, "万")] if self.language == "zh" else [(1e9, "B"), (1e6, "M")]
         for size, suffix in steps:
-            if abs(value) >= size:
+            if abs(value) >= max(size, 1e5):
                 return f"{value / size:,.{1 if suffix == '万' else 2}f}{suffix}"
         return whole(value)
 
