@@ -71,12 +71,7 @@ class InventoryData(BaseModel):
     closing_stock: Annotated[float | None, label("Closing stock", "期末库存", key=True)] = None
     closing_value: Annotated[float | None, label("Value of stock", "期末库存金额")] = None
     top_categories: Annotated[list[CategoryStock], label("Largest stocks", "库存最多的品类")] = []
-    notices: def category_key(name: str) -> str:
-    """The same for spellings of a category that differ only in case or a final full stop."""
-    return name.casefold().rstrip(".。")
-
-
-Notices = []
+    notices: Notices = []
     regions: Annotated[list[str], HIDDEN] = []
     closing: Annotated[Series, HIDDEN] = Series()
     """Each week's last count, by the week's Monday. Empty if stock was not analysed."""
