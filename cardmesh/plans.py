@@ -23,6 +23,7 @@ class _Entry(BaseModel):
     description: str = ""
     input: dict[str, Any] | None = None
     depends_on: list[str] = []
+    after: list[str] = []
     input_from: dict[str, str] = {}
     constraints: dict[str, Any] = {}
     output_format: str | dict[str, Any] = ""
@@ -58,6 +59,7 @@ def plan_from(tasks: Iterable[pb.PlannedTask]) -> dict[str, Any]:
             description=task.description,
             input=payloads.load_object(task.input_json) if task.input_json else None,
             depends_on=list(task.depends_on),
+            after=list(task.after),
             input_from=dict(sorted(task.input_from.items())),
             constraints=payloads.load_object(task.constraints_json),
             output_format=task.output_format,

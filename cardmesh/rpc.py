@@ -209,8 +209,12 @@ class Server:
         try:
             yield
         finally:
-            await self._health.enter_graceful_shutdown()
+            await self.turn_away()
             await self.grpc.stop(drain_seconds())
+
+    async def turn_away(self) -> None:
+        """Tells probes and balancers to send nothing more."""
+        await self._health.enter_graceful_shutdown()
 
 
 def drain_seconds() -> float:

@@ -69,7 +69,7 @@ def create_request(team: str, goal: str, options: RunOptions) -> pb.CreateRunReq
     if "today" in fields:
         fields["today"] = str(fields["today"])
     budget = {key: fields.pop(key) for key in list(fields) if key.startswith("max_")}
-    return pb.CreateRunRequest(team=team, goal=goal, budget=budget or None, **fields)
+    return pb.CreateRunRequest(team=team, goal=goal, budget=pb.Budget(**budget), **fields)
 
 
 def resume_request(request_id: str, options: ResumeOptions) -> pb.ResumeRunRequest:
@@ -98,7 +98,7 @@ def read_files(files: Files) -> Iterator[tuple[pb.Artifact, bytes]]:
                 continue
             try:
                 for path in _paths(Path(source).expanduser()):
-                    kind = mimetypes.guess_type(path)[0]
+                    kind = mimetypes.guess_type(path)[0] or ""
                     filename = os.fsencode(path.name).decode(errors="replace")
                     artifact = pb.Artifact(name=name, filename=filename, media_type=kind)
                     yield artifact, path.read_bytes()

@@ -23,9 +23,9 @@ class ModelRejected(CardmeshError):
 
 
 class Endpoint:
-    def __init__(self, settings: ModelSettings, base_url: str | None) -> None:
+    def __init__(self, settings: ModelSettings, base_url: str) -> None:
         self.settings = settings
-        self.base_url = base_url
+        self.base_url = base_url or None
         self.provider, _, self.model = settings.name.partition(":")
         self.takes_schemas = self.provider in ("openai", "azure_openai", "ollama")
         self.in_flight = 0

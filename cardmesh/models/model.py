@@ -48,7 +48,7 @@ class Model:
     def __init__(self, settings: ModelSettings) -> None:
         self.name = settings.name
         self._settings = settings
-        self._endpoints = [Endpoint(settings, url) for url in settings.base_url or [None]]
+        self._endpoints = [Endpoint(settings, url) for url in settings.base_url or [""]]
         self._fallback = Model(settings.fallback) if settings.fallback else None
         self._slots = asyncio.Semaphore(settings.max_parallel)
         self._calls_tools = settings.calls_tools

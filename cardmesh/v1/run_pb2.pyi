@@ -410,6 +410,7 @@ class PlannedTask(_message.Message):
     CONSTRAINTS_JSON_FIELD_NUMBER: _builtins.int
     OUTPUT_FORMAT_FIELD_NUMBER: _builtins.int
     DEADLINE_SECONDS_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """Unique within the run: letters, digits, "_", "." and "-"."""
     assignee: _builtins.str
@@ -436,6 +437,12 @@ class PlannedTask(_message.Message):
         It implies the dependency.
         """
 
+    @_builtins.property
+    def after(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Tasks that must end first, but need not succeed. An optional input that is bound to one of
+        them is left out if that task gives no result.
+        """
+
     def __init__(
         self,
         *,
@@ -449,10 +456,11 @@ class PlannedTask(_message.Message):
         constraints_json: _builtins.str = ...,
         output_format: _builtins.str = ...,
         deadline_seconds: _builtins.float = ...,
+        after: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignee", b"assignee", "constraints_json", b"constraints_json", "deadline_seconds", b"deadline_seconds", "depends_on", b"depends_on", "description", b"description", "input_from", b"input_from", "input_json", b"input_json", "output_format", b"output_format", "skill", b"skill", "task_id", b"task_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "assignee", b"assignee", "constraints_json", b"constraints_json", "deadline_seconds", b"deadline_seconds", "depends_on", b"depends_on", "description", b"description", "input_from", b"input_from", "input_json", b"input_json", "output_format", b"output_format", "skill", b"skill", "task_id", b"task_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -963,12 +971,15 @@ class TaskChanged(_message.Message):
     RESULT_FIELD_NUMBER: _builtins.int
     RETRY_TIME_FIELD_NUMBER: _builtins.int
     INHERITED_FIELD_NUMBER: _builtins.int
+    ATTEMPT_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """The task."""
     state: Global___TaskState.ValueType
     """Its new state."""
     inherited: _builtins.bool
     """The result comes from an earlier run."""
+    attempt: _builtins.int
+    """The attempt that the move starts or ends. Zero if it does neither."""
     @_builtins.property
     def result(self) -> _cards_pb2.ResultCard:
         """The result that caused the move, if one did."""
@@ -985,10 +996,11 @@ class TaskChanged(_message.Message):
         result: _cards_pb2.ResultCard | None = ...,
         retry_time: _timestamp_pb2.Timestamp | None = ...,
         inherited: _builtins.bool = ...,
+        attempt: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result", "retry_time", b"retry_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["inherited", b"inherited", "result", b"result", "retry_time", b"retry_time", "state", b"state", "task_id", b"task_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "inherited", b"inherited", "result", b"result", "retry_time", b"retry_time", "state", b"state", "task_id", b"task_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -166,7 +166,7 @@ class Filling:
                 f"{ctx.goal}\n{answers}",
                 ctx.today,
             ),
-            degrade=dict,
+            degrade=dict[str, Any],
             accepts=schema,
         )
         self._offer(proposal.value)

@@ -134,8 +134,8 @@ class Skill:
             input_schema_json=payloads.dumps(self.input_schema),
             output_schema_json=payloads.dumps(self.output_schema),
             examples=[e if isinstance(e, str) else e.request for e in examples],
-            timeout_seconds=self.options.get("timeout"),
+            timeout_seconds=self.options.get("timeout", 0),
             retries=self.options.get("retries"),
             side_effects=self.side_effects,
-            approval=self.options.get("approval"),
+            approval=self.options.get("approval", False),
         )
