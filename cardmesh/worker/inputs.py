@@ -69,6 +69,8 @@ class Filling:
             self._names[field] = source
         if self._card.input_final:
             self._offer(self._given)
+        elif self._skill.reader is not None:
+            self._offer(await self._skill.reader(self._ctx, dict(self._given), self._earlier()))
         else:
             self._read()
             self._remember()
@@ -114,13 +116,16 @@ class Filling:
         # An answer adds to the request. It does not replace it.
         return {k: v for k, v in found.items() if k == field or not self._mark(k).request}
 
-    def _remember(self) -> None:
-        """Takes the earlier values as a set, so that half of one subject never joins another."""
-        earlier = {
+    def _earlier(self) -> dict[str, Any]:
+        return {
             name: value
             for name, value in payloads.load_object(self._card.remembered_json).items()
             if name in self._fields and not self._mark(name).fresh
         }
+
+    def _remember(self) -> None:
+        """Takes the earlier values as a set, so that half of one subject never joins another."""
+        earlier = self._earlier()
         if not self._card.follow_up:
             needed = [name for name in required(self._schema) if name in earlier]
             changed = any(self._values.get(name, earlier[name]) != earlier[name] for name in needed)

@@ -38,6 +38,9 @@ class SkillOptions(TypedDict, total=False):
 
     The function may take the input values that came with the task, as a dict, and `ctx`.
     """
+    reader: Callable[..., Any]
+    """Fills the input in place of the readers and the model. Takes the values that the task was
+    given, and optionally the conversation's earlier ones and `ctx`. May raise Ask."""
     timeout: float
     """Seconds for one attempt."""
     retries: int
@@ -93,6 +96,7 @@ class Skill:
             raise ValueError(f"skill {self.name}: `timeout` must be above 0, `retries` 0 or more")
         self.options = options
         self.run = Callback(function)
+        self.reader = Callback(options["reader"]) if "reader" in options else None
         self.validator = Callback(options["validator"]) if "validator" in options else None
         self.fallback = Callback(options["fallback"]) if "fallback" in options else None
         self.side_effects = options.get("side_effects", False)
