@@ -28,5 +28,6 @@ async def plan_next_week(findings: Findings, ctx: Context) -> Plan:
     exercises = [exercise.name for exercise in health.exercises]
     plan = plan_week(findings.review.load, care, exercises, ctx.today, ctx.language)
     plan.warning = warning(ctx) or health.warning
+    plan.source = findings.review.source
     plan.sample_notice = findings.review.sample_notice
     return plan

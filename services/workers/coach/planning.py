@@ -20,6 +20,7 @@ _SHARE: dict[Rule, float] = {"reduce": 0.6, "return": 0.7, "hold": 1.0, "build":
 # By the number of runs, with Monday as 0. The last is the long run, and the second may be tempo.
 _RUN_DAYS = {2: (2, 6), 3: (1, 3, 6), 4: (1, 3, 4, 6), 5: (0, 2, 3, 5, 6), 6: (0, 2, 3, 4, 5, 6)}
 _LONG_RUN_WEIGHT = 1.7
+_PAINFUL = ("reduce", "strengthen")
 
 _DAYS = [
     both(english, f"周{chinese}")
@@ -39,6 +40,10 @@ _REASONS = {
         "Something hurts, so the distance is cut, with no fast or long run and a day off between"
         " runs.",
         "因为有疼痛，下周减量，不安排速度课和长距离，也不连续两天跑步。",
+    ),
+    "strengthen": both(
+        "Something hurts and there is little recent running on record, so the week is for strength.",
+        "因为有疼痛，且近期跑步记录很少，下周只做力量练习。",
     ),
     "start": both(
         "There is little running on record in the last four weeks, so this is a starter's week.",
@@ -98,10 +103,12 @@ def plan_week(load: Load, care: Care, exercises: Sequence[str], today: date, lan
 
 
 def _rule(load: Load, care: Care) -> Rule:
-    if care != "none":
+    if care in ("stop", "rest"):
         return care
     if load.weekly_km < _BEGINNER_KM:
-        return "start"
+        return "strengthen" if care == "reduce" else "start"
+    if care == "reduce":
+        return care
     if not load.last_week_km:
         return "return"
     return "hold" if load.last_week_km > _SPIKE * load.weekly_km else "build"
@@ -111,17 +118,16 @@ def _slots(rule: Rule, load: Load) -> dict[int, Slot]:
     """What to do on each day that is not for rest."""
     if rule in ("stop", "rest"):
         return {}
-    if rule == "start":
-        runs: dict[int, Slot] = dict.fromkeys(_RUN_DAYS[3], ("run_walk", 2.0))
-    elif load.weekly_km < _BEGINNER_KM:
-        runs = {}
-    else:
-        runs = _runs(rule, load)
+    runs = _runs(rule, load)
     free = [day for day in (0, 2, 4, 1, 5) if day not in runs and len(runs) < 6]
-    return runs | dict.fromkeys(free[: 3 if rule == "reduce" else 1], ("strength", None))
+    return runs | dict.fromkeys(free[: 3 if rule in _PAINFUL else 1], ("strength", None))
 
 
 def _runs(rule: Rule, load: Load) -> dict[int, Slot]:
+    if rule == "strengthen":
+        return {}
+    if rule == "start":
+        return dict.fromkeys(_RUN_DAYS[3], ("run_walk", 2.0))
     total = _SHARE[rule] * load.weekly_km
     gentle = rule in ("reduce", "return")
     days = _RUN_DAYS[min(max(round(load.weekly_runs), 2), 3 if gentle else 6)]
@@ -157,6 +163,6 @@ def _pace(kind: Kind, load: Load) -> str | None:
 def _how(kind: Kind, rule: Rule, exercises: Sequence[str], language: str) -> str:
     if kind == "strength" and exercises:
         return localize(both(", ", "、"), language).join(exercises)
-    if rule == "reduce" and kind != "rest":
+    if rule in _PAINFUL and kind != "rest":
         return localize(_GENTLY if kind == "strength" else _IN_PAIN, language)
     return localize(_HOW.get(kind), language)

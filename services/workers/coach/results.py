@@ -11,9 +11,10 @@ from .wording import both
 
 Care = Literal["none", "reduce", "rest", "stop"]
 """What a complaint means for training: nothing, less running, no running, or a doctor now."""
+Source = Literal["own", "sample"]
 Trend = Literal["rising", "steady", "falling"]
 Kind = Literal["rest", "easy", "long", "tempo", "run_walk", "strength"]
-Rule = Literal["stop", "rest", "reduce", "start", "return", "hold", "build"]
+Rule = Literal["stop", "rest", "reduce", "strengthen", "start", "return", "hold", "build"]
 
 _KM = both("km", "公里")
 _PACE = both("min/km", "分/公里")
@@ -38,6 +39,7 @@ _KINDS = {
 
 Notice = Annotated[str | None, Mark(both("Note", "提示"), notice=True)]
 Notes = Annotated[list[str], Mark(both("Notes", "说明"))]
+BasedOn = Annotated[Source, Mark(both("Based on", "数据来源"), values=_SOURCES, key=True)]
 Distance = Annotated[float, Mark(both("Distance", "距离"), unit=_KM)]
 
 
@@ -77,9 +79,7 @@ class Review(Result):
     sample_notice: Notice = None
     refused: Notice = None
     empty: Notice = None
-    source: Annotated[
-        Literal["own", "sample"], Mark(both("Based on", "数据来源"), values=_SOURCES, key=True)
-    ]
+    source: BasedOn
     start: Annotated[date, Mark(both("From", "开始日期"))]
     end: Annotated[date, Mark(both("To", "结束日期"))]
     runs: Annotated[int, Mark(both("Runs", "跑步次数"), key=True)]
@@ -134,6 +134,7 @@ class Session(BaseModel):
 
 class Plan(Result):
     sample_notice: Notice = None
+    source: BasedOn = "own"
     rule: Annotated[Rule, Mark(hidden=True)]
     reason: Annotated[str, Mark(both("Why", "依据"))]
     recent_km: Annotated[float, Mark(both("Recent weekly average", "近期平均周跑量"), unit=_KM)]

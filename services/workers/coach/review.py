@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
-from typing import Literal
 
 from cardmesh import Period
 
 from .activities.activity import Run
-from .results import Load, Review, Trend, Week
+from .results import Load, Review, Source, Trend, Week
 from .vdot import pace_text, vdot
 
 MOST_WEEKS = 54
@@ -16,14 +15,9 @@ _VDOTS = (15, 86)  # Below is a walk, and above is a fault of the GPS.
 _STEADY = 0.5
 
 
-def review(
-    runs: Sequence[Run], period: Period, today: date, source: Literal["own", "sample"]
-) -> Review:
+def review(runs: Sequence[Run], period: Period, today: date, source: Source) -> Review:
     chosen = within(runs, period)
-    middle = period.start + (period.end - period.start) // 2
-    early = _best_vdot([run for run in chosen if run.day <= middle])
-    late = _best_vdot([run for run in chosen if run.day > middle])
-    change = round(late - early, 1) if early and late else None
+    change = _vdot_change(chosen) if chosen else None
     pace = _pace(chosen)
     return Review(
         source=source,
@@ -89,6 +83,14 @@ def _best_vdot(runs: Sequence[Run]) -> float | None:
     """The best, because an easy run says only that the runner can do at least that much."""
     found = (vdot(run.metres, run.seconds) for run in runs if run.metres >= _SHORTEST_TEST)
     return max((round(each, 1) for each in found if _VDOTS[0] <= each <= _VDOTS[1]), default=None)
+
+
+def _vdot_change(runs: Sequence[Run]) -> float | None:
+    first, last = min(run.day for run in runs), max(run.day for run in runs)
+    middle = first + (last - first) // 2
+    early = _best_vdot([run for run in runs if run.day <= middle])
+    late = _best_vdot([run for run in runs if run.day > middle])
+    return round(late - early, 1) if early and late else None
 
 
 def _trend(change: float) -> Trend:

@@ -20,7 +20,7 @@ STEADY = Load(
         ({"last_week_km": 0}, "none", "return", [9, 9, 9]),
         ({"weekly_km": 0, "weekly_runs": 0}, "none", "start", [2, 2, 2]),
         ({}, "reduce", "reduce", [8, 8, 8]),
-        ({"weekly_km": 0, "weekly_runs": 0}, "reduce", "reduce", []),
+        ({"weekly_km": 0, "weekly_runs": 0}, "reduce", "strengthen", []),
         ({}, "rest", "rest", []),
         ({}, "stop", "stop", []),
     ],

@@ -85,6 +85,15 @@ def test_every_specialist_warns_of_a_red_flag_without_asking_a_model(goal, words
     assert {session["kind"] for session in plan["sessions"]} == {"rest"}
 
 
+def test_a_plan_from_samples_says_so_and_heeds_pain_without_the_health_agent():
+    review = LocalWorker(data_agent.worker).call(goal="my runs").data
+    coach = LocalWorker(coach_agent.worker)
+    plan = coach.call(input={"review": review}, goal="plan my week; my shin hurts").data
+    assert (plan["rule"], plan["source"]) == ("reduce", "sample")
+    assert "not to you" in plan["sample_notice"]
+    assert coach.call(input={"review": review}, goal="plan my rest").data["rule"] == "build"
+
+
 def test_a_refused_file_does_not_hide_the_warning():
     outcome = LocalWorker(data_agent.worker).call(goal="chest pain", files={"activities": b"<a"})
     assert outcome.card.error.message.startswith("Stop and seek care")
