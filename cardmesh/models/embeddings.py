@@ -1,0 +1,35 @@
+"""The embeddings that let the matcher go by meaning as well as wording."""
+
+from functools import cached_property
+from typing import Any
+
+from cardmesh.config import ModelSettings
+
+
+class _Lazy:
+    """Imports its provider on first use, in the thread that the matcher runs in."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self._settings = settings
+
+    @cached_property
+    def _client(self) -> Any:
+        from langchain.embeddings import init_embeddings
+
+        settings = self._settings
+        arguments = dict(settings.model_extra or {})
+        if settings.base_url:
+            arguments["base_url"] = settings.base_url[0]
+        if settings.api_key:
+            arguments["api_key"] = settings.api_key.get_secret_value()
+        return init_embeddings(settings.name, **arguments)
+
+    def embed_documents(self, texts: list[str]) -> list[list[float]]:
+        return list(self._client.embed_documents(texts))
+
+    def embed_query(self, text: str) -> list[float]:
+        return list(self._client.embed_query(text))
+
+
+def embeddings_for(settings: ModelSettings | None) -> _Lazy | None:
+    return _Lazy(settings) if settings else None

@@ -1,0 +1,254 @@
+"""Sending a task to its worker, and judging what comes back."""
+
+import asyncio
+import hashlib
+import random
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import grpc
+from jsonpointer import JsonPointerException, resolve_pointer
+
+from cardmesh import payloads, rpc, telemetry
+from cardmesh import v1 as pb
+from cardmesh.cards import STATES_WITH_RESULT, error_message
+from cardmesh.errors import CardmeshError, Fail, Retry, clip
+from cardmesh.storage import INLINE_BYTES, spill, unspill
+from cardmesh.usage import remaining
+from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
+
+from .graph import Graph, timestamp
+from .inputs import literal_input, source_of
+from .memory import remembered
+from .results import accept
+from .roster import Roster
+from .transitions import OUTCOME_UNKNOWN, task_deadline
+from .wiring import Wiring
+
+_WITH_DATA = (pb.RESULT_STATUS_SUCCEEDED, pb.RESULT_STATUS_DEGRADED)
+
+
+async def data_of(wiring: Wiring, graph: Graph, result: pb.ResultCard) -> Any:
+    files = wiring.store.artifacts.of(graph.tenant, graph.run_id)
+    return payloads.loads(await unspill(files, result.data_json, result.data_artifact))
+
+
+class Attempt:
+    """One call to a worker. Whatever goes wrong comes back as a failed result."""
+
+    def __init__(
+        self,
+        wiring: Wiring,
+        graph: Graph,
+        roster: Roster,
+        task_id: str,
+        history: Sequence[pb.Turn],
+    ) -> None:
+        self.spent = pb.Usage()
+        """What the worker has said so far that it spent."""
+        self._wiring = wiring
+        self._graph = graph
+        self._task = graph.tasks[task_id]
+        self._skill = roster.skill_of(self._task)
+        self._timeout = self._skill.info.timeout_seconds or roster.settings.task_timeout_seconds
+        self._history = history
+        self._files = wiring.store.artifacts.of(graph.tenant, graph.run_id)
+        self._peer = f"the worker {self._task.assignee}"
+        self._sent = False
+
+    async def prepare(self) -> tuple[pb.ResultCard, str]:
+        """What the worker would add to the input, and the whole input for a person to read."""
+
+        async def call(stub: Any, card: pb.TaskCard, **options: Any) -> pb.ResultCard:
+            try:
+                response: pb.PrepareResponse = await stub.Prepare(
+                    pb.PrepareRequest(card=card), **options
+                )
+            except grpc.aio.AioRpcError as error:
+                if error.code() != grpc.StatusCode.UNIMPLEMENTED:
+                    raise
+                return pb.ResultCard(status=pb.RESULT_STATUS_SUCCEEDED)
+            return response.result
+
+        try:
+            values = await self._input()
+            result = await self._send(values, call)
+        except CardmeshError as error:
+            return self._failed(error), ""
+        values |= payloads.load_object(result.filled_json)
+        if len(payloads.dumps(values)) > INLINE_BYTES:
+            values |= {name: f"(from {at})" for name, at in self._task.plan.input_from.items()}
+        return result, payloads.dumps(values)
+
+    async def execute(self, on_progress: Callable[[pb.Progress], None]) -> pb.ResultCard:
+        async def call(stub: Any, card: pb.TaskCard, **options: Any) -> pb.ResultCard:
+            stream = stub.Execute(pb.ExecuteRequest(card=card), **options)
+            result = None
+            try:
+                async for response in stream:
+                    if response.HasField("result"):
+                        result = response.result
+                    elif response.progress.HasField("usage"):
+                        self.spent = response.progress.usage
+                    if response.progress.message:
+                        on_progress(response.progress)
+            except grpc.aio.AioRpcError:
+                if result is None:
+                    raise
+            finally:
+                stream.cancel()
+            if result is None:
+                raise Retry(f"{self._peer} ended its reply without a result", reason="NO_RESULT")
+            return result  # type: ignore[no-any-return]
+
+        try:
+            result = await self._send(await self._input(), call)
+            self.spent = result.metrics
+            if result.status in _WITH_DATA:
+                await self._verify(result)
+            else:
+                result.ClearField("data_json")
+        except CardmeshError as error:
+            if self._sent and self._skill.info.side_effects:
+                error = CardmeshError(str(error), reason=OUTCOME_UNKNOWN)
+            return self._failed(error)
+        return result
+
+    def _failed(self, error: CardmeshError) -> pb.ResultCard:
+        status = pb.RESULT_STATUS_FAILED
+        return pb.ResultCard(status=status, error=error_message(error), metrics=self.spent)
+
+    async def _input(self) -> dict[str, Any]:
+        graph, plan = self._graph, self._task.plan
+        values = literal_input(graph, plan, self._skill)
+        loaded: dict[str, Any] = {}
+        for name, binding in plan.input_from.items():
+            source, pointer = source_of(binding)
+            if graph.tasks[source].state not in STATES_WITH_RESULT:
+                continue  # A task that this one only follows.
+            if source not in loaded:
+                loaded[source] = await data_of(self._wiring, graph, graph.tasks[source].result)
+            try:
+                values[name] = resolve_pointer(loaded[source], pointer)
+            except (JsonPointerException, TypeError):
+                message = f"the result of {source} has nothing at {pointer} for the input {name!r}"
+                raise Fail(message, reason="INVALID_INPUT") from None
+        return values | payloads.load_object(graph.approved.get(plan.task_id, ""))
+
+    async def _send(self, values: dict[str, Any], call: Callable[..., Any]) -> pb.ResultCard:
+        """Calls the worker. A full worker is waited for, which uses up no attempt."""
+        card = await self._card(values)
+        while True:
+            left = task_deadline(self._graph, card.task_id) - time.time()
+            if left <= 0:
+                raise Fail("the task's deadline passed", reason="DEADLINE_EXCEEDED")
+            stub = WorkerServiceStub(
+                await self._wiring.directory.connect(self._task.assignee, left)
+            )
+            timeout = min(self._timeout, task_deadline(self._graph, card.task_id) - time.time())
+            card.deadline.CopyFrom(timestamp(time.time() + timeout))
+            self._sent = True
+            try:
+                result = await call(
+                    stub, card, timeout=timeout, metadata=telemetry.outgoing_metadata()
+                )
+            except grpc.aio.AioRpcError as refusal:
+                error = rpc.error_from(refusal, self._peer)
+                if error.reason == "DEADLINE_EXCEEDED":
+                    message = f"{self._peer} did not answer within {timeout:.3g} s"
+                    raise Retry(message, reason=error.reason) from None
+                if error.reason != "OVERLOADED":
+                    raise error from None
+                self._sent = False
+                await asyncio.sleep(random.uniform(0.05, 0.5))
+            else:
+                return _tidied(result)
+
+    async def _card(self, values: dict[str, Any]) -> pb.TaskCard:
+        graph, task, plan, created = self._graph, self._task, self._task.plan, self._graph.created
+        decision = graph.decision_of(task)
+        typed_by_caller = (
+            decision.maker == pb.MAKER_CALLER
+            and bool(plan.input_json or plan.input_from)
+            and not plan.description
+            and values.keys() >= set(self._skill.required)
+            and not any(answer.task_id == task.task_id for answer in graph.answers)
+        )
+        input_json, input_artifact = await spill(self._files, payloads.dumps(values))
+        memory = remembered(self._history, task.assignee)
+        refused = task.result.error.code == "INVALID_RESULT"
+        return pb.TaskCard(
+            request_id=created.request_id,
+            task_id=task.task_id,
+            attempt=max(task.attempts, 1),
+            idempotency_key=hashlib.sha256(
+                f"{created.lineage}/{task.task_id}".encode()
+            ).hexdigest()[:32],
+            skill=task.skill,
+            instruction=plan.description or graph.request,
+            input_json=input_json,
+            input_artifact=input_artifact,
+            input_final=typed_by_caller or task.task_id in graph.approved,
+            constraints_json=plan.constraints_json,
+            output_format=plan.output_format,
+            budget=remaining(created.budget, graph.run.usage),
+            feedback=task.result.error.message if refused else "",
+            user=created.user,
+            tenant=graph.tenant,
+            team=created.team,
+            goal=graph.request,
+            language=created.language,
+            today=created.today,
+            files=created.files,
+            storage=self._wiring.storage_for(graph, task.assignee),
+            maker=decision.maker,
+            answers=[answer for answer in graph.answers if self._may_use(answer)],
+            remembered_json=payloads.dumps(memory) if memory else "",
+            follow_up=decision.follow_up,
+        )
+
+    def _may_use(self, answer: pb.Answer) -> bool:
+        """Its own answers, and other skills' for an input of the same name."""
+        asker, task = self._graph.tasks.get(answer.task_id), self._task
+        if asker is None or asker.task_id == task.task_id:
+            return asker is not None
+        other = asker.replaced or (asker.assignee, asker.skill) != (task.assignee, task.skill)
+        return other and answer.question.field in self._skill.fields
+
+    async def _verify(self, result: pb.ResultCard) -> None:
+        try:
+            for artifact in result.artifacts:
+                artifact.size_bytes = await self._files.size(artifact.digest)
+            data = await data_of(self._wiring, self._graph, result)
+        except ValueError as error:
+            found = [f"it is not JSON ({error})"]
+        else:
+            terms = (result, data, self._task.plan, self._skill, self._graph.created.language)
+            large = result.data_artifact.digest or len(result.data_json) > 16_000
+            found = await asyncio.to_thread(accept, *terms) if large else accept(*terms)
+        if found:
+            raise Retry(f"the result was refused: {'; '.join(found)}", reason="INVALID_RESULT")
+        result.data_json, spilled = await spill(self._files, result.data_json)
+        if spilled is not None:
+            result.data_artifact.CopyFrom(spilled)
+
+
+def _tidied(result: pb.ResultCard) -> pb.ResultCard:
+    """The result of a worker in any language, made safe to record."""
+    try:
+        payloads.load_object(result.filled_json)
+    except ValueError:
+        result.ClearField("filled_json")
+    if result.status not in pb.ResultStatus.values() or not result.status:
+        raise Fail("the worker's result has no status", reason="INVALID_RESULT")
+    if result.status == pb.RESULT_STATUS_NEEDS_INPUT and not result.question.text:
+        raise Fail("the worker needs input, but asks no question", reason="INVALID_RESULT")
+    if result.status in (pb.RESULT_STATUS_FAILED, pb.RESULT_STATUS_DECLINED):
+        declined = result.status == pb.RESULT_STATUS_DECLINED
+        result.error.code = clip(result.error.code, 64) or (
+            "DECLINED" if declined else "TASK_FAILED"
+        )
+        result.error.message = clip(result.error.message) or "the worker gave no reason"
+        result.error.retryable &= not declined
+    return result

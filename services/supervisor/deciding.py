@@ -1,0 +1,82 @@
+"""Asking a run's strategy for its next move, with all that it may want to know."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+
+from cardmesh import v1 as pb
+from cardmesh.cards import maker_name
+from cardmesh.matcher import Candidate, Match, Matcher, Selection
+from cardmesh.usage import Meter
+
+from . import story
+from .attempts import data_of
+from .graph import Graph
+from .reporting import Reporting
+from .roster import Roster
+from .strategies import Precedent, Situation, next_decision
+from .wiring import Wiring
+
+log = logging.getLogger(__name__)
+
+_SEARCHED_RUNS = 100
+_PRECEDENTS = 2
+
+
+async def decide(
+    wiring: Wiring, graph: Graph, roster: Roster, history: Sequence[pb.Turn], meter: Meter
+) -> pb.Decision:
+    situation = Situation(
+        graph=graph,
+        roster=roster,
+        history=history,
+        model=lambda role: wiring.models.get(role, roster.name),
+        matches=lambda: _match(roster, graph.request),
+        data=lambda task: data_of(wiring, graph, task.result),
+        conflicts=Reporting(wiring, graph, roster, history).conflicts,
+        precedents=lambda: _precedents(wiring, graph, roster),
+    )
+    started = time.perf_counter()
+    with story.deciding(graph) as span, meter.running():
+        decision = await next_decision(situation)
+        kind = pb.DecisionKind.Name(decision.kind).removeprefix("DECISION_KIND_").lower()
+        label = f"revision {decision.revision}" if decision.revision else kind.replace("_", " ")
+        span.update_name(f"decide: {label}")
+        span.set_attribute("cardmesh.decision.maker", maker_name(decision.maker))
+        span.set_attribute("cardmesh.decision.tasks", [task.task_id for task in decision.tasks])
+        span.set_attribute("cardmesh.decision.fallback", bool(decision.fallback))
+    decision.usage.CopyFrom(meter.usage)
+    decision.usage.latency_ms = (time.perf_counter() - started) * 1000
+    return decision
+
+
+async def _match(roster: Roster, request: str) -> tuple[Selection, list[Match]]:
+    def match() -> tuple[Selection, list[Match]]:
+        if roster.embeddings is not None:
+            try:
+                matcher = roster.matcher_by_meaning
+                return matcher.select(request), matcher.rank(request)
+            except Exception as error:  # Whatever the provider raises, wording still works.
+                log.warning("Matching by wording alone, because the embeddings failed: %s", error)
+        return roster.matcher.select(request), roster.matcher.rank(request)
+
+    return await asyncio.to_thread(match)
+
+
+async def _precedents(wiring: Wiring, graph: Graph, roster: Roster) -> list[Precedent]:
+    """The plans of the tenant's successful runs whose requests were most like this one."""
+    earlier = await wiring.store.runs.successes(graph.tenant, roster.name, _SEARCHED_RUNS)
+    by_goal = {goal: run_id for run_id, goal in reversed(earlier)}
+    if not by_goal:
+        return []
+    candidates = [Candidate(run_id, "", examples=(goal,)) for goal, run_id in by_goal.items()]
+    ranked = await asyncio.to_thread(lambda: Matcher(candidates).rank(graph.request))
+    found = []
+    for match in (match for match in ranked[:_PRECEDENTS] if match.score > 0):
+        run_id = match.candidate.worker
+        other = Graph(run_id, graph.tenant, await wiring.store.runs.events(run_id))
+        plan = [task.plan for task in other.standing()]
+        if plan and all(f"{task.assignee}.{task.skill}" in roster.skills for task in plan):
+            found.append(Precedent(other.request, plan))
+    return found

@@ -1,0 +1,141 @@
+"""Who is in the mesh right now: where each service is, and what each worker says it can do."""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass, field
+
+import grpc
+from jsonschema import Draft202012Validator, SchemaError
+
+from cardmesh import payloads, rpc
+from cardmesh import v1 as pb
+from cardmesh.config import REPORTER, MeshFile, suggest
+from cardmesh.errors import CardmeshError, Retry
+from cardmesh.models.embeddings import embeddings_for
+from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
+
+from .roster import Roster
+
+log = logging.getLogger(__name__)
+
+_FRESH_SECONDS = 2
+_DESCRIBE_SECONDS = 3
+_CONNECT_SECONDS = 3
+_STARTUP_SECONDS = 10
+
+
+@dataclass
+class _Known:
+    address: str | None
+    info: pb.WorkerInfo | None = None
+    problem: str = ""
+    asked_at: float = float("-inf")
+    asking: asyncio.Task[None] | None = field(default=None, repr=False)
+
+
+class Directory:
+    def __init__(self, mesh: MeshFile, channels: rpc.Channels) -> None:
+        self._mesh = mesh
+        self._channels = channels
+        self._known: dict[str, _Known] = {}
+        self._rosters: dict[str, Roster] = {}
+
+    async def roster(self, team: str) -> Roster:
+        """The team as it stands. A worker that is down keeps its last description."""
+        settings = self._mesh.settings
+        if team not in settings.teams:
+            message = f"there is no team {team!r}; {suggest(team, settings.teams)}"
+            raise CardmeshError(message, reason="UNKNOWN_TEAM")
+        known = {name: self._look_up(name) for name in settings.members(team)}
+        if asking := [each.asking for each in known.values() if each.asking]:
+            await asyncio.wait(asking)
+        workers = [each.info for each in known.values() if each.info]
+        absent = {name: each.problem for name, each in known.items() if not each.info}
+        last = self._rosters.get(team)
+        if (
+            last is None
+            or last.settings is not settings.teams[team]
+            or last.absent != absent
+            or [id(worker) for worker in last.workers.values()] != [id(w) for w in workers]
+        ):
+            last = self._rosters[team] = Roster(team, settings.teams[team], workers, absent)
+            last.embeddings = embeddings_for(settings.embeddings)
+        return last
+
+    async def connect(self, service: str, within: float = _CONNECT_SECONDS) -> grpc.aio.Channel:
+        """A channel that has reached the service. If this raises, nothing was sent to it."""
+        address = self._mesh.address_of(service)
+        give_up = time.monotonic() + _STARTUP_SECONDS
+        while address is None and time.monotonic() < give_up and self._is_listed(service):
+            await asyncio.sleep(0.05)  # It is being started.
+            address = self._mesh.address_of(service)
+        if address is None:
+            raise Retry(_no_address(service), reason="WORKER_UNREACHABLE")
+        channel = self._channels.to(address)
+        if channel.get_state(try_to_connect=True) != grpc.ChannelConnectivity.READY:
+            try:
+                await asyncio.wait_for(channel.channel_ready(), min(within, _CONNECT_SECONDS))
+            except TimeoutError:
+                raise Retry(_unreachable(service, address), reason="WORKER_UNREACHABLE") from None
+        return channel
+
+    def _is_listed(self, service: str) -> bool:
+        return service == REPORTER or service in self._mesh.settings.workers
+
+    def _look_up(self, name: str) -> _Known:
+        address = self._mesh.address_of(name)
+        known = self._known.setdefault(name, _Known(address))
+        stale = time.monotonic() - known.asked_at > _FRESH_SECONDS
+        if known.asking is None and (stale or known.address != address or not known.info):
+            # Only a worker that may be starting is waited for; one known to be down fails at once.
+            patient = known.address != address or not (known.info or known.problem)
+            known.address = address
+            known.asking = asyncio.create_task(self._describe(name, known, patient))
+        return known
+
+    async def _describe(self, name: str, known: _Known, patient: bool) -> None:
+        try:
+            if known.address is None:
+                known.problem = _no_address(name)
+                return
+            stub = WorkerServiceStub(self._channels.to(known.address))
+            response = await stub.Describe(
+                pb.DescribeRequest(), timeout=_DESCRIBE_SECONDS, wait_for_ready=patient
+            )
+            response.worker.name = name
+            if response.worker != known.info:
+                await asyncio.to_thread(_check_description, response.worker)
+                known.info = response.worker
+        except grpc.aio.AioRpcError as failure:
+            error = rpc.error_from(failure, f"the worker {name} at {known.address}")
+            known.problem = _unreachable(name, known.address) if error.retryable else str(error)
+        except CardmeshError as error:
+            known.problem = str(error)
+            log.warning("%s", error)
+        finally:
+            known.asked_at, known.asking = time.monotonic(), None
+
+
+def _check_description(worker: pb.WorkerInfo) -> None:
+    for skill in worker.skills:
+        for text in (skill.input_schema_json, skill.output_schema_json):
+            try:
+                Draft202012Validator.check_schema(payloads.load_object(text))
+            except (ValueError, SchemaError) as error:
+                cause = str(error).splitlines()[0]
+                raise CardmeshError(
+                    f"the worker {worker.name} has a broken schema for {skill.name}: {cause}"
+                ) from None
+
+
+def _title(service: str) -> str:
+    return "the reporter" if service == REPORTER else f"the worker {service}"
+
+
+def _unreachable(service: str, address: str | None) -> str:
+    return f"{_title(service)} is unreachable at {address}; check that it is running there"
+
+
+def _no_address(service: str) -> str:
+    return f"{_title(service)} is not running; start it, or give its `address` in the mesh file"

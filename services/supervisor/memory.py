@@ -1,0 +1,67 @@
+"""What a conversation remembers. Each run holds its own turn, so deleting the run forgets it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cardmesh import payloads
+from cardmesh import v1 as pb
+from cardmesh.cards import STATES_WITH_RESULT
+from cardmesh.errors import clip
+from cardmesh.marks import Mark
+
+from .graph import Graph
+from .inputs import used_input
+from .roster import Roster
+from .store import RunRow
+
+REMEMBERED_RUNS = 24
+
+_TASKS = 12
+_TEXT_LENGTH = 600
+_VALUE_LENGTH = 2000
+
+
+def turn_of(graph: Graph, roster: Roster) -> pb.Turn | None:
+    """What to remember of a run, once it has finished."""
+    run = graph.run
+    if not graph.finished or not run.conversation_id or run.state == pb.RUN_STATE_CANCELLED:
+        return None
+    said = [graph.request, *(answer.text for answer in graph.answers if answer.task_id)]
+    turn = pb.Turn(
+        request_id=run.request_id,
+        goal=clip("\n".join(said), _TEXT_LENGTH),
+        reply=clip(run.report.markdown, _TEXT_LENGTH),
+        files=graph.created.files,
+        language=run.language,
+    )
+    for task in [task for task in graph.standing() if task.state in STATES_WITH_RESULT][-_TASKS:]:
+        skill = roster.skill_of(task)
+        kept = {
+            name: value
+            for name, value in used_input(graph, task, skill).items()
+            if not Mark.of(skill.fields.get(name, {})).fresh
+            and len(payloads.dumps(value)) <= _VALUE_LENGTH
+        }
+        turn.tasks.add(
+            assignee=task.assignee,
+            skill=task.skill,
+            input_json=payloads.dumps(kept),
+            summary=task.result.summary,
+        )
+    return turn
+
+
+def turns_in(rows: Sequence[RunRow]) -> list[pb.Turn]:
+    return [pb.Turn.FromString(row.turn) for row in rows if row.turn is not None]
+
+
+def remembered(history: Sequence[pb.Turn], worker: str) -> dict[str, Any]:
+    """The input values of the worker's latest turn."""
+    for turn in reversed(history):
+        values: dict[str, Any] = {}
+        for task in turn.tasks:
+            if task.assignee == worker:
+                values |= payloads.load_object(task.input_json)
+        if values:
+            return values
+    return {}

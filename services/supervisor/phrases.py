@@ -1,0 +1,42 @@
+"""What the supervisor itself says to users, in the language of their request."""
+
+from cardmesh.language import localize
+
+from .graph import Graph
+
+_PHRASES = {
+    "approve_plan": {"en": "Run this plan?", "zh": "是否执行这个计划？"},
+    "approve_task": {
+        "en": "Run {skill} with this input?",
+        "zh": "是否用以下输入执行 {skill}？",
+    },
+    "unclear": {
+        "en": "{skill} may or may not have taken effect ({cause}). Check, then approve to run it"
+        " again, give its result if it did happen, or reject to leave it.",
+        "zh": "无法确定 {skill} 是否已生效（{cause}）。请核实：批准则重新执行；"
+        "若已生效请提供结果；拒绝则不再执行。",
+    },
+    "skipped": {
+        "en": "it needs the result of {task}, which gave none",
+        "zh": "它依赖的任务 {task} 没有结果",
+    },
+    "greeting": {"en": "Hello.", "zh": "你好。"},
+    "no_skill": {
+        "en": "Nobody on this team can take that request.",
+        "zh": "本团队无法处理这个请求。",
+    },
+    "abilities": {"en": "This team can help with:", "zh": "本团队可以处理："},
+    "uncovered": {
+        "en": "This part of the request was not done: “{part}”.",
+        "zh": "请求中的这一部分没有完成：“{part}”。",
+    },
+    "absent": {
+        "en": "The worker {worker} could not be reached, so its skills were not considered.",
+        "zh": "无法连接 {worker}，因此未使用它的能力。",
+    },
+    "stopped": {"en": "The run was stopped: {cause}.", "zh": "运行已停止：{cause}。"},
+}
+
+
+def say(graph: Graph, phrase: str, **values: str) -> str:
+    return localize(_PHRASES[phrase], graph.created.language).format(**values)

@@ -1,0 +1,114 @@
+"""A team as one run knows it: the settings and skills that it had when the run began."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self
+
+from google.protobuf import json_format
+
+from cardmesh import payloads
+from cardmesh import v1 as pb
+from cardmesh.candidates import candidates_of
+from cardmesh.config import TeamSettings
+from cardmesh.matcher import Embeddings, Matcher
+from cardmesh.schemas import properties, required, type_name
+
+
+class Skill:
+    def __init__(self, worker: str, info: pb.SkillInfo) -> None:
+        self.worker = worker
+        self.name = info.name
+        self.key = f"{worker}.{info.name}"
+        self.info = info
+        self.input_schema = payloads.load_object(info.input_schema_json)
+        self.output_schema = payloads.load_object(info.output_schema_json)
+        self.fields = properties(self.input_schema)
+        self.required = required(self.input_schema)
+        self.input_type = type_name(self.input_schema)
+        self.output_type = type_name(self.output_schema)
+
+    def takes(self, field: str) -> bool:
+        return field in self.fields or bool(self.input_schema.get("additionalProperties"))
+
+
+class Roster:
+    def __init__(
+        self,
+        name: str,
+        settings: TeamSettings,
+        workers: Sequence[pb.WorkerInfo],
+        absent: Mapping[str, str],
+    ) -> None:
+        self.name = name
+        self.settings = settings
+        self.workers = {worker.name: worker for worker in workers}
+        self.absent = dict(absent)
+        """The workers that could not be described, each with the reason."""
+        self.embeddings: Embeddings | None = None
+        skills = [Skill(worker.name, info) for worker in workers for info in worker.skills]
+        self.skills = {skill.key: skill for skill in skills}
+        self.producers: dict[str, list[Skill]] = defaultdict(list)
+        for skill in skills:
+            if skill.output_type:
+                self.producers[skill.output_type].append(skill)
+
+    def skill_of(self, task: pb.Task | pb.PlannedTask) -> Skill:
+        return self.skills[f"{task.assignee}.{task.skill}"]
+
+    def needs(self, skill: Skill) -> dict[str, str]:
+        """The inputs that are some skill's output, each with the name of its type."""
+        types = {name: type_name(field) for name, field in skill.fields.items()}
+        return {name: kind for name, kind in types.items() if kind in self.producers}
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(candidates_of(self.workers.values()))
+
+    @cached_property
+    def matcher_by_meaning(self) -> Matcher:
+        return Matcher(candidates_of(self.workers.values()), self.embeddings)
+
+    @cached_property
+    def stored(self) -> bytes:
+        """What a run keeps. Models are left out: their keys are read live, and never stored."""
+        copy = {
+            "name": self.name,
+            "settings": self.settings.model_dump(mode="json", exclude={"models", "demo"}),
+            "workers": [json_format.MessageToDict(worker) for worker in self.workers.values()],
+            "absent": self.absent,
+        }
+        return json.dumps(copy).encode()
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.stored).hexdigest()
+
+    @classmethod
+    def restore(cls, stored: bytes) -> Self:
+        """Unknown keys are ignored, since a newer replica may have written them."""
+        copy: dict[str, Any] = json.loads(stored)
+        workers = [
+            json_format.ParseDict(worker, pb.WorkerInfo(), ignore_unknown_fields=True)
+            for worker in copy["workers"]
+        ]
+        settings = TeamSettings.model_validate(copy["settings"], extra="ignore")
+        return cls(copy["name"], settings, workers, copy["absent"])
+
+    def describe(self) -> pb.Team:
+        settings = self.settings
+        return pb.Team(
+            name=self.name,
+            description=settings.description,
+            strategy=settings.strategy,
+            workers=self.workers.values(),
+            absent_workers=self.absent,
+            input_schema_json=payloads.dumps(settings.input_schema)
+            if settings.input_schema
+            else "",
+            output_schema_json=(
+                payloads.dumps(settings.output_schema) if settings.output_schema else ""
+            ),
+        )

@@ -1,0 +1,52 @@
+"""Starting and stopping a supervisor."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+
+from cardmesh import rpc
+from cardmesh.config import MeshFile
+from cardmesh.v1.storage_pb2_grpc import add_StorageServiceServicer_to_server
+from cardmesh.v1.supervisor_pb2_grpc import add_SupervisorServiceServicer_to_server
+
+from .engine import Engine
+from .runs import Runs
+from .storage_service import StorageService
+from .store import Database, Store
+from .supervisor_service import SupervisorService
+from .wiring import Wiring
+
+_SERVICES = ["cardmesh.v1.SupervisorService", "cardmesh.v1.StorageService"]
+
+
+@asynccontextmanager
+async def serve(mesh: MeshFile, listen: str, recover: bool = True) -> AsyncIterator[str]:
+    """Serves the mesh and yields its address. Unless it is to `recover`, it drives no run."""
+    async with AsyncExitStack() as stack:
+        server = rpc.Server(listen)
+        database = Database(mesh.database_url)
+        stack.enter_context(database.open())
+        channels = await stack.enter_async_context(aclosing(rpc.Channels()))
+        wiring = Wiring(mesh, Store(database), channels, _reachable(server.address))
+        engine = Engine(wiring) if recover else None
+        supervisor = SupervisorService(wiring, Runs(wiring, engine))
+        add_SupervisorServiceServicer_to_server(supervisor, server.grpc)  # type: ignore[arg-type]
+        add_StorageServiceServicer_to_server(StorageService(wiring.store), server.grpc)  # type: ignore[arg-type]
+        if engine is not None:
+            await asyncio.to_thread(wiring.models.warm, "planner", "router")
+            await stack.enter_async_context(engine.running())
+        await stack.enter_async_context(server.serving(_SERVICES))
+        try:
+            yield server.address
+        finally:
+            # Tasks that are out still need the storage, so the server is the last to stop.
+            await server.turn_away()
+            if engine is not None:
+                await engine.drain(rpc.drain_seconds())
+            wiring.bus.close()
+
+
+def _reachable(address: str) -> str:
+    host, _, port = address.rpartition(":")
+    return f"{socket.gethostname()}:{port}" if host in ("0.0.0.0", "[::]") else address

@@ -1,0 +1,131 @@
+"""The connection to the database, and the version of its format."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import filelock
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from cardmesh.errors import CardmeshError, Retry
+
+from . import tables
+
+T = TypeVar("T")
+
+MIGRATIONS: dict[int, Callable[[sa.Connection], None]] = {}
+"""For each older format, what turns it into the next."""
+
+_CONNECTIONS = 8
+_SETUP_LOCK = 0x6361_7264  # Any number that no other user of the database locks.
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = url.replace("postgres://", "postgresql://", 1)
+        self.is_sqlite = url.startswith("sqlite")
+        self.secret = b""
+        """Known to every replica, and to nobody else."""
+        if self.is_sqlite:
+            self._engine = sa.create_engine(url, connect_args={"timeout": 30})
+        else:
+            self._engine = sa.create_engine(
+                sa.make_url(self.url).set(drivername="postgresql+psycopg"),
+                pool_size=_CONNECTIONS,
+                connect_args={"connect_timeout": 5},
+            )
+        # SQLite has one writer at a time, and a queue is quicker than its own sleeping lock.
+        self._threads = ThreadPoolExecutor(1 if self.is_sqlite else _CONNECTIONS, "store")
+
+    @contextmanager
+    def open(self) -> Iterator[None]:
+        """Makes or upgrades the tables, and on SQLite holds the right to drive its runs."""
+        with ExitStack() as stack:
+            if self.is_sqlite:
+                stack.enter_context(self._locked(Path(self._engine.url.database or "")))
+            stack.callback(self._engine.dispose)
+            stack.callback(self._threads.shutdown)
+            try:
+                self._set_up()
+            except sa.exc.DBAPIError as error:
+                where = self._engine.url.render_as_string(hide_password=True)
+                message = f"cannot open the database {where}: {_cause(error)}"
+                raise CardmeshError(message, reason="BAD_CONFIGURATION") from None
+            yield
+
+    async def run(self, work: Callable[[sa.Connection], T]) -> T:
+        """Runs `work` in one transaction. If this raises UNAVAILABLE, it may have committed."""
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self._transact, work)
+
+    def insert(self, table: sa.Table) -> Any:
+        """An INSERT that has ON CONFLICT."""
+        return (sqlite if self.is_sqlite else postgresql).insert(table)
+
+    def _transact(self, work: Callable[[sa.Connection], T]) -> T:
+        try:
+            with self._engine.begin() as connection:
+                return work(connection)
+        except (sa.exc.OperationalError, sa.exc.InterfaceError) as error:
+            raise Retry(
+                f"the database is unavailable: {_cause(error)}", reason="UNAVAILABLE"
+            ) from None
+
+    @contextmanager
+    def _locked(self, path: Path) -> Iterator[None]:
+        lock = filelock.FileLock(f"{path}.lock", blocking=False)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            lock.acquire()
+        except filelock.Timeout:
+            message = f"another supervisor is using {path}; stop it, or use PostgreSQL for replicas"
+            raise CardmeshError(message, reason="DATABASE_IN_USE") from None
+        except OSError as error:
+            message = f"cannot open the database {path}: {error.strerror}"
+            raise CardmeshError(message, reason="BAD_CONFIGURATION") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _set_up(self) -> None:
+        meta = tables.meta
+        with self._engine.begin() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")  # Else each CREATE commits by itself.
+            else:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_SETUP_LOCK)))
+            if not sa.inspect(connection).has_table(meta.name):
+                tables.metadata.create_all(connection, checkfirst=False)
+                first = {"format": str(tables.FORMAT_VERSION), "secret": secrets.token_hex(32)}
+                connection.execute(
+                    meta.insert(), [{"key": k, "value": v} for k, v in first.items()]
+                )
+            stored = {row.key: row.value for row in connection.execute(meta.select())}
+            if int(stored["format"]) > tables.FORMAT_VERSION:
+                raise CardmeshError(
+                    f"the database has format {stored['format']}, and this cardmesh reads up to"
+                    f" {tables.FORMAT_VERSION}; upgrade cardmesh",
+                    reason="DATABASE_TOO_NEW",
+                )
+            for version in range(int(stored["format"]), tables.FORMAT_VERSION):
+                MIGRATIONS[version](connection)
+                step = meta.update().where(meta.c.key == "format").values(value=str(version + 1))
+                connection.execute(step)
+            self.secret = bytes.fromhex(stored["secret"])
+        if self.is_sqlite:
+            with self._engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+
+
+def _cause(error: sa.exc.DBAPIError) -> str:
+    return (str(error.orig).strip().splitlines() or [type(error.orig).__name__])[0]

@@ -1,0 +1,194 @@
+"""Turning chosen skills into tasks: numbering them, and wiring them together by type."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from cardmesh import payloads
+from cardmesh import v1 as pb
+from cardmesh.cards import STATES_WITH_RESULT
+from cardmesh.errors import clip
+from cardmesh.proposals import supported
+from cardmesh.schemas import problems
+
+from ..inputs import converted, source_of, today_of, used_input
+from ..roster import Skill
+from ..validation import checked_plan
+from .choice import stated_input
+from .situation import Situation
+
+
+class Draft:
+    """New tasks for a graph, not yet checked."""
+
+    def __init__(self, situation: Situation, *, forgiving: bool = False) -> None:
+        """If `forgiving`, a task still runs when the source of an optional input fails."""
+        self.tasks: list[pb.PlannedTask] = []
+        self.retired: set[str] = set()
+        """The graph's tasks whose results must not be used."""
+        self._situation = situation
+        self._graph = situation.graph
+        self._roster = situation.roster
+        self._forgiving = forgiving
+        numbered = [int(key[1:]) for key in self._graph.tasks if re.fullmatch(r"t[0-9]+", key)]
+        self._number = max([len(self._graph.tasks), *numbered])
+
+    @property
+    def next_id(self) -> str:
+        return f"t{self._number + 1}"
+
+    def add(
+        self, skill: Skill, instruction: str = "", values: Mapping[str, Any] | None = None
+    ) -> pb.PlannedTask:
+        task = pb.PlannedTask(
+            task_id=self.next_id,
+            assignee=skill.worker,
+            skill=skill.name,
+            description=clip(instruction, 2000),
+            input_json=payloads.dumps(values) if values else "",
+        )
+        self._number += 1
+        self.tasks.append(task)
+        return task
+
+    def add_all(self, skills: Iterable[Skill]) -> "Draft":
+        for skill in in_order(self._situation, skills):
+            if not self._sources(skill=skill):
+                self.add(skill)
+        return self
+
+    def credible(self, skill: Skill, proposed: Any, context: str = "") -> dict[str, Any]:
+        """What is left of a model's input once code has dropped all that it made up."""
+        graph, today = self._graph, today_of(self._graph)
+        if not isinstance(proposed, dict):
+            return {}
+        own = {k: v for k, v in proposed.items() if k not in self._roster.needs(skill)}
+        said = [turn.goal for turn in self._situation.history] + [a.text for a in graph.answers]
+        schema = skill.input_schema
+        kept = supported(
+            converted(own, schema, today), schema, graph.request, "\n".join([*said, context]), today
+        )
+        return {k: v for k, v in kept.items() if not problems({k: v}, schema, partial=True)}
+
+    def same_as(
+        self,
+        skill: Skill,
+        values: Mapping[str, Any],
+        bindings: Mapping[str, str],
+        *,
+        failed_too: bool = False,
+    ) -> str | None:
+        """The id of a new or finished task that does just the same."""
+        for planned in self.tasks:
+            same = payloads.load_object(planned.input_json) == values
+            if self._roster.skill_of(planned) is skill and same and planned.input_from == bindings:
+                return planned.task_id
+        for task in self._graph.tasks.values():
+            usable = task.state in STATES_WITH_RESULT and not task.replaced
+            if self._roster.skill_of(task) is not skill or not (usable or failed_too):
+                continue
+            if self.retired & {*task.plan.depends_on}:
+                continue
+            used = payloads.load_object(task.plan.input_json), used_input(self._graph, task, skill)
+            if bindings.items() <= dict(task.plan.input_from).items() and all(
+                any(value == each.get(name) for each in used) or name in self._graph.inputs
+                for name, value in values.items()
+            ):
+                return task.task_id
+        return None
+
+    def add_sources(self) -> None:
+        """Adds the tasks whose outputs the others cannot do without."""
+        for task in self.tasks:  # This reaches the tasks that it adds, too.
+            for kind in required_types(self._situation, task):
+                makers = self._makers(kind, task)
+                if makers and not self._sources(kind=kind, other_than=task):
+                    self.add(makers[0])
+
+    def checked(self, also: Iterable[str] = ()) -> list[pb.PlannedTask]:
+        """The tasks, complete and wired. Raises Invalid with their problems and those in `also`."""
+        self.add_sources()
+        for task in self.tasks:
+            self._wire(task)
+        return checked_plan(self.tasks, self._roster, self._graph, also=list(also))
+
+    def _makers(self, kind: str, task: pb.PlannedTask) -> list[Skill]:
+        """A skill that changes the world runs only when it is asked for."""
+        own = self._roster.skill_of(task)
+        return [m for m in self._roster.producers[kind] if m is not own and not m.info.side_effects]
+
+    def _wire(self, task: pb.PlannedTask) -> None:
+        skill = self._roster.skill_of(task)
+        stated = {*task.depends_on, *(source_of(at)[0] for at in task.input_from.values())}
+        needs = self._roster.needs(skill)
+        wanted = dict.fromkeys(required_types(self._situation, task), True)
+        for name, kind in needs.items():
+            if name not in task.input_from:
+                wanted.setdefault(kind, False)
+        for kind, is_required in wanted.items():
+            sources = self._sources(kind=kind, other_than=task)
+            if len(sources) == 1 and not stated & set(sources):
+                soft = self._forgiving and not is_required
+                (task.after if soft else task.depends_on).append(sources[0])
+
+    def _sources(
+        self,
+        *,
+        kind: str = "",
+        skill: Skill | None = None,
+        other_than: pb.PlannedTask | None = None,
+    ) -> list[str]:
+        """The tasks that give this type, or run this skill: the new ones, or else the latest."""
+
+        def gives(task: pb.PlannedTask) -> bool:
+            its = self._roster.skill_of(task)
+            return its is skill if skill else its.output_type == kind and task is not other_than
+
+        done = [
+            task.task_id
+            for task in self._graph.standing()
+            if task.state in STATES_WITH_RESULT and task.task_id not in self.retired
+            if gives(task.plan)
+        ]
+        return [task.task_id for task in self.tasks if gives(task)] or done[-1:]
+
+
+def required_types(situation: Situation, task: pb.PlannedTask) -> list[str]:
+    """The output types without which a task cannot run."""
+    roster = situation.roster
+    skill = roster.skill_of(task)
+    given = {*payloads.load_object(task.input_json), *task.input_from, *situation.graph.inputs}
+    missing = [name for name in skill.required if name not in given]
+    kinds = [kind for name, kind in roster.needs(skill).items() if name in missing]
+    # A skill may take another's output as its whole input.
+    whole = skill.input_type in roster.producers and skill.input_type != skill.output_type
+    if whole and set(missing) - stated_input(situation, skill):
+        kinds.append(skill.input_type)
+    return kinds
+
+
+def in_order(situation: Situation, skills: Iterable[Skill]) -> list[Skill]:
+    """The skills and those whose outputs they need, each after its sources, else in team order."""
+    roster = situation.roster
+    wanted = set(skills)
+    ordered: list[Skill] = []
+    seen: set[Skill] = set()
+
+    def visit(skill: Skill) -> None:
+        if skill in seen:
+            return
+        seen.add(skill)
+        needed = required_types(situation, pb.PlannedTask(assignee=skill.worker, skill=skill.name))
+        for kind in dict.fromkeys([*roster.needs(skill).values(), *needed]):
+            makers = [maker for maker in roster.producers[kind] if maker is not skill]
+            harmless = [maker for maker in makers if not maker.info.side_effects]
+            chosen = [maker for maker in makers if maker in wanted]
+            for maker in chosen or (harmless[:1] if kind in needed else []):
+                wanted.add(maker)
+                visit(maker)
+        ordered.append(skill)
+
+    for skill in roster.skills.values():
+        if skill in wanted:
+            visit(skill)
+    return ordered

@@ -1,0 +1,43 @@
+"""What a strategy can see. It does its I/O through these functions and no others."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from cardmesh import v1 as pb
+from cardmesh.config import Role
+from cardmesh.matcher import Match, Selection
+from cardmesh.models import Model
+
+from ..graph import Graph
+from ..roster import Roster
+
+
+class Precedent(NamedTuple):
+    request: str
+    plan: Sequence[pb.PlannedTask]
+
+
+@dataclass(frozen=True)
+class Situation:
+    graph: Graph
+    roster: Roster
+    history: Sequence[pb.Turn]
+    model: Callable[[Role], Model | None]
+    matches: Callable[[], Awaitable[tuple[Selection, list[Match]]]]
+    """The matcher's choice for the request, and its ranking of every skill."""
+    data: Callable[[pb.Task], Awaitable[Any]]
+    conflicts: Callable[[], Awaitable[list[pb.Conflict]]]
+    precedents: Callable[[], Awaitable[list[Precedent]]]
+
+    @property
+    def rounds(self) -> int:
+        return sum(1 for decision in self.graph.run.decisions if decision.tasks)
+
+    def tried(self) -> set[str]:
+        """The skills that the graph has tasks for."""
+        return {self.roster.skill_of(task).key for task in self.graph.tasks.values()}
+
+    def declined(self) -> list[pb.Task]:
+        tasks = self.graph.standing()
+        return [task for task in tasks if task.result.status == pb.RESULT_STATUS_DECLINED]

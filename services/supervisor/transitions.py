@@ -1,0 +1,201 @@
+"""What follows from a decision, a result, an answer or the passing of time. There is no I/O here.
+
+These rules are the same under every strategy. Each records events on the graph.
+"""
+
+import random
+import time
+
+from cardmesh import v1 as pb
+from cardmesh.errors import clip
+
+from .graph import (
+    CANCELLED,
+    DEGRADED,
+    FAILED,
+    PENDING,
+    RETRYING,
+    SKIPPED,
+    SUCCEEDED,
+    TASK_TRANSITIONS,
+    WAITING,
+    Graph,
+    seconds,
+    timestamp,
+)
+from .phrases import say
+from .roster import Roster
+
+OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN"
+
+_BACKOFF_SECONDS = 0.25
+_LONGEST_BACKOFF_SECONDS = 30
+
+
+def failure(code: str, message: str, *, retryable: bool = False) -> pb.ResultCard:
+    error = pb.Error(code=code, message=clip(message), retryable=retryable)
+    return pb.ResultCard(status=pb.RESULT_STATUS_FAILED, error=error)
+
+
+def add_decision(graph: Graph, decision: pb.Decision) -> None:
+    decision.number = len(graph.run.decisions) + 1
+    graph.record(decided=decision)
+
+
+def decide(graph: Graph, roster: Roster, decision: pb.Decision) -> None:
+    """Records a decision, and holds the run if a person must see it first."""
+    add_decision(graph, decision)
+    if decision.kind == pb.DECISION_KIND_ASK:
+        open_wait(graph, roster, pb.WAIT_KIND_QUESTION, pb.Question(text=decision.text))
+    elif decision.tasks and graph.created.approve_plan:
+        ask_about_plan(graph, roster)
+
+
+def ask_about_plan(graph: Graph, roster: Roster) -> None:
+    question = pb.Question(text=say(graph, "approve_plan"))
+    open_wait(graph, roster, pb.WAIT_KIND_PLAN_APPROVAL, question)
+
+
+def ask_about_outcome(graph: Graph, roster: Roster, task_id: str, result: pb.ResultCard) -> None:
+    skill = roster.skill_of(graph.tasks[task_id]).key
+    graph.move(task_id, WAITING, result=result)
+    question = pb.Question(text=say(graph, "unclear", skill=skill, cause=result.error.message))
+    open_wait(graph, roster, pb.WAIT_KIND_UNCLEAR_OUTCOME, question, task_id)
+
+
+def ask_about_input(
+    graph: Graph, roster: Roster, task_id: str, prepared: pb.ResultCard, input_json: str
+) -> None:
+    held = pb.ResultCard(filled_json=prepared.filled_json, metrics=prepared.metrics)
+    graph.move(task_id, WAITING, result=held)
+    skill = roster.skill_of(graph.tasks[task_id]).key
+    question = pb.Question(text=say(graph, "approve_task", skill=skill))
+    open_wait(graph, roster, pb.WAIT_KIND_TASK_APPROVAL, question, task_id, input_json)
+
+
+def open_wait(
+    graph: Graph,
+    roster: Roster,
+    kind: pb.WaitKind.ValueType,
+    question: pb.Question,
+    task_id: str = "",
+    input_json: str = "",
+) -> None:
+    now = time.time()
+    wait = pb.Wait(
+        wait_id=f"w{len(graph.run.waits) + len(graph.run.closed_waits) + 1}",
+        kind=kind,
+        task_id=task_id,
+        question=question,
+        input_json=input_json,
+        open_time=timestamp(now),
+        expire_time=timestamp(now + roster.settings.wait_seconds),
+    )
+    graph.record(wait_opened=wait)
+
+
+def close_wait(
+    graph: Graph, wait: pb.Wait, verdict: pb.Verdict.ValueType, text: str = "", by: str = ""
+) -> None:
+    resolution = pb.Resolution(
+        verdict=verdict, text=text, decided_by=by, time=timestamp(time.time())
+    )
+    closed = pb.Wait(resolution=resolution)
+    closed.MergeFrom(wait)
+    graph.record(wait_closed=closed)
+
+
+def settle(graph: Graph, roster: Roster, task_id: str, result: pb.ResultCard) -> None:
+    """Moves a task on by what its attempt came to."""
+    if result.status == pb.RESULT_STATUS_SUCCEEDED:
+        graph.move(task_id, SUCCEEDED, result=result)
+    elif result.status == pb.RESULT_STATUS_DEGRADED:
+        graph.move(task_id, DEGRADED, result=result)
+    elif result.status == pb.RESULT_STATUS_NEEDS_INPUT:
+        graph.move(task_id, WAITING, result=result)
+        open_wait(graph, roster, pb.WAIT_KIND_QUESTION, result.question, task_id)
+    elif result.error.code == OUTCOME_UNKNOWN:
+        ask_about_outcome(graph, roster, task_id, result)
+    elif result.error.retryable and (due := _next_attempt(graph, roster, task_id)):
+        graph.move(task_id, RETRYING, result=result, retry_time=timestamp(due))
+    else:
+        graph.move(task_id, FAILED, result=result)
+
+
+def _next_attempt(graph: Graph, roster: Roster, task_id: str) -> float | None:
+    info = roster.skill_of(graph.tasks[task_id]).info
+    failures = graph.failures[task_id]
+    if failures >= (info.retries if info.HasField("retries") else roster.settings.retries):
+        return None
+    pause = min(_BACKOFF_SECONDS * 2 ** min(failures, 16), _LONGEST_BACKOFF_SECONDS)
+    due = time.time() + pause * random.uniform(1, 1.5)
+    return due if due < task_deadline(graph, task_id) else None
+
+
+def task_deadline(graph: Graph, task_id: str) -> float:
+    """When the time for all of a task's attempts is up."""
+    allowed = graph.tasks[task_id].plan.deadline_seconds or float("inf")
+    return graph.clock_started.get(task_id, time.time()) + allowed
+
+
+def run_deadline(graph: Graph) -> float:
+    return seconds(graph.created.deadline) if graph.created.HasField("deadline") else float("inf")
+
+
+def recover(graph: Graph, roster: Roster, replica: str) -> None:
+    """Deals with the tasks that were out when the run's last supervisor stopped."""
+    graph.record(recovered=pb.RunRecovered(replica=replica))
+    cause = "the supervisor stopped while the task was running"
+    for task_id in sorted(graph.running):
+        # The event that started the task is the marker: it was stored before anything was sent.
+        if roster.skill_of(graph.tasks[task_id]).info.side_effects:
+            ask_about_outcome(graph, roster, task_id, failure(OUTCOME_UNKNOWN, cause))
+        else:
+            graph.move(task_id, PENDING, result=failure("INTERRUPTED", cause, retryable=True))
+
+
+def stop(graph: Graph, state: pb.RunState.ValueType, code: str, message: str) -> None:
+    """Tells the run to stop. The first reason stands."""
+    if graph.stopping is None and not graph.finished:
+        error = pb.Error(code=code, message=clip(message))
+        graph.record(stopping=pb.RunEnding(state=state, error=error))
+
+
+def withdraw(graph: Graph, roster: Roster, spent: dict[str, pb.Usage]) -> None:
+    """Ends every open wait and task of a run that is stopping."""
+    assert graph.stopping is not None
+    cause = graph.stopping.error
+    for wait in list(graph.run.waits):
+        close_wait(graph, wait, pb.VERDICT_WITHDRAWN)
+    for task_id, task in graph.tasks.items():
+        if task.state in TASK_TRANSITIONS:
+            result = failure(cause.code, cause.message)
+            out = task_id in graph.running and roster.skill_of(task).info.side_effects
+            if out or (task.state == WAITING and task.result.error.code == OUTCOME_UNKNOWN):
+                result.error.code = OUTCOME_UNKNOWN
+            result.metrics.CopyFrom(spent.get(task_id, pb.Usage()))
+            graph.move(task_id, CANCELLED, result=result)
+
+
+def pass_time(graph: Graph, now: float) -> None:
+    """Applies the deadlines that have come, and skips the tasks that can no longer run."""
+    if now >= run_deadline(graph):
+        stop(graph, pb.RUN_STATE_FAILED, "DEADLINE_EXCEEDED", "the run's deadline passed")
+    for wait in [wait for wait in graph.run.waits if now >= seconds(wait.expire_time)]:
+        close_wait(graph, wait, pb.VERDICT_EXPIRED)
+        if not wait.task_id:
+            stop(graph, pb.RUN_STATE_FAILED, "WAIT_EXPIRED", "nobody responded in time")
+        elif wait.kind == pb.WAIT_KIND_UNCLEAR_OUTCOME:
+            result = failure(OUTCOME_UNKNOWN, "nobody said in time whether the task had happened")
+            graph.move(wait.task_id, FAILED, result=result)
+        else:
+            result = failure("WAIT_EXPIRED", "nobody responded in time")
+            graph.move(wait.task_id, FAILED, result=result)
+    while graph.doomed:
+        task_id, cause = next(iter(graph.doomed.items()))
+        result = failure("DEPENDENCY_FAILED", say(graph, "skipped", task=cause))
+        graph.move(task_id, SKIPPED, result=result)
+
+
+def next_deadline(graph: Graph) -> float:
+    return min([run_deadline(graph), *(seconds(wait.expire_time) for wait in graph.run.waits)])
