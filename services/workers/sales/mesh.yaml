@@ -15,5 +15,11 @@ teams:
     greeting:
       en: Name a region and a period, and I will sum up the weeks, find anomalies or make slides.
       zh: 告诉我区域和时间，我可以按周汇总销售和库存、找出异常波动，或做成 PPT。
+    sections:
+      - {id: sales, title: {en: Sales, zh: 销售概况}}
+      - {id: anomalies, title: {en: Abnormal swings, zh: 异常分析}, workers: [analyst]}
+      - {id: weeks, title: {en: Week by week, zh: 周度数据}, workers: [data_processor]}
+      - {id: stock, title: {en: Stock, zh: 库存概况}}
+      - {id: deck, title: {en: Slides, zh: 汇报材料}, workers: [deck_builder]}
     demo:
       - 把华东区最近三个月的销售和库存按周汇总，找出异常波动的品类，做成 PPT

@@ -1,6 +1,7 @@
 """What the team's tasks hand to each other. Their types are what wires a plan together."""
 
 from datetime import date
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel
@@ -21,6 +22,9 @@ def category_key(name: str) -> str:
     """The same for spellings of a category that differ only in case or a final full stop."""
     return name.casefold().rstrip(".。")
 
+
+_sales = partial(label, section="sales")
+_stock = partial(label, section="stock")
 
 Notices = Annotated[list[str], label("Notes", "说明", notice=True)]
 Category = Annotated[str, label("Category", "品类")]
@@ -43,14 +47,14 @@ class CategorySales(BaseModel):
 
 
 class SalesData(BaseModel):
-    region: Annotated[str, label("Region", "区域")]
-    start: Annotated[date, label("From", "开始日期")]
-    end: Annotated[date, label("To", "结束日期")]
-    total_sales: Annotated[float, label("Total sales", "销售总额", key=True)]
-    currency: Annotated[str | None, label("Sales are in", "金额单位")]
-    units_sold: Annotated[float | None, label("Units sold", "销量")]
-    rows: Annotated[int, label("Sales rows", "销售记录数")]
-    top_categories: Annotated[list[CategorySales], label("Largest categories", "主要品类")]
+    region: Annotated[str, _sales("Region", "区域")]
+    start: Annotated[date, _sales("From", "开始日期")]
+    end: Annotated[date, _sales("To", "结束日期")]
+    total_sales: Annotated[float, _sales("Total sales", "销售总额", key=True)]
+    currency: Annotated[str | None, _sales("Sales are in", "金额单位")]
+    units_sold: Annotated[float | None, _sales("Units sold", "销量")]
+    rows: Annotated[int, _sales("Sales rows", "销售记录数")]
+    top_categories: Annotated[list[CategorySales], _sales("Largest categories", "主要品类")]
     notices: Notices
     regions: Annotated[list[str], HIDDEN]
     """The regions chosen, as the data spells them; none stands for all."""
@@ -66,11 +70,11 @@ class CategoryStock(BaseModel):
 
 
 class InventoryData(BaseModel):
-    region: Annotated[str | None, label("Region", "区域")] = None
-    counted_on: Annotated[date | None, label("Last count", "最近盘点日")] = None
-    closing_stock: Annotated[float | None, label("Closing stock", "期末库存", key=True)] = None
-    closing_value: Annotated[float | None, label("Value of stock", "期末库存金额")] = None
-    top_categories: Annotated[list[CategoryStock], label("Largest stocks", "库存最多的品类")] = []
+    region: Annotated[str | None, _stock("Region", "区域")] = None
+    counted_on: Annotated[date | None, _stock("Last count", "最近盘点日")] = None
+    closing_stock: Annotated[float | None, _stock("Closing stock", "期末库存", key=True)] = None
+    closing_value: Annotated[float | None, _stock("Value of stock", "期末库存金额")] = None
+    top_categories: Annotated[list[CategoryStock], _stock("Largest stocks", "库存最多的品类")] = []
     notices: Notices = []
     regions: Annotated[list[str], HIDDEN] = []
     closing: Annotated[Series, HIDDEN] = Series()

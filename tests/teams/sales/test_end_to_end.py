@@ -1,0 +1,33 @@
+"""The sales team through the `cardmesh` command."""
+
+from datetime import datetime
+
+from pptx import Presentation
+
+from tests.teams.sales.pipeline import run_command
+
+
+def tasks_of(run):
+    return {task["skill"]: task for task in run["tasks"]}
+
+
+def test_the_demo_writes_the_deck_and_its_two_fetches_overlap(tmp_path):
+    run = run_command(tmp_path, "demo", "sales", "--out", tmp_path / "out")
+    tasks = tasks_of(run)
+    assert len(tasks) == 5
+    fetches = [tasks["query_sales"], tasks["query_inventory"]]
+    starts = [datetime.fromisoformat(task["start_time"]) for task in fetches]
+    ends = [datetime.fromisoformat(task["finish_time"]) for task in fetches]
+    assert max(starts) < min(ends)
+    [deck] = (tmp_path / "out").rglob("*.pptx")
+    assert "饮料、家电、生鲜" in Presentation(deck).slides[1].shapes.title.text
+
+
+def test_weekly_totals_of_a_sales_file_make_no_deck_and_say_that_stock_was_left_out(tmp_path):
+    (tmp_path / "a.csv").write_text("Date,Amount\n2024-01-15,1234\n2024-01-23,567\n")
+    request = ["sales", "Weekly totals, please", "--file", "sales=a.csv", "--out", "out"]
+    run = run_command(tmp_path, "run", *request)
+    assert set(tasks_of(run)) == {"query_sales", "query_inventory", "aggregate_weekly"}
+    [report] = (tmp_path / "out").iterdir()
+    assert "567" in report.read_text("utf-8")
+    assert "Stock was not analysed" in report.read_text("utf-8")
