@@ -1,0 +1,1 @@
+"""The concierge team: birth charts and screening questionnaires, behind one entry agent."""

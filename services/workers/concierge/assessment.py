@@ -1,0 +1,180 @@
+"""assessment_agent: collects the answers to a questionnaire, and scores them by code."""
+
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from pydantic import BaseModel
+
+from cardmesh import Ask, Context, Invalid, Mark, Worker, localize
+from cardmesh.readers import mentions
+
+from .answers import Sheet
+from .questionnaire import Questionnaire, any_of, catalogue, plain
+from .score import Answer, Score
+from .wording import both, pick
+
+_FORMS = catalogue()
+_PAGE_LENGTH = 2400
+
+worker = Worker("assessment_agent", "Adds up answers, as the first step of a scale report")
+
+
+class Responses(BaseModel):
+    """What a caller may give as typed input. The rest is read from the user's words."""
+
+    questionnaire: Annotated[str | None, Mark(verbatim=True, fresh=True)] = None
+    answers: Annotated[
+        list[float | None] | str | None,
+        Mark(both("Answers", "回答"), sensitive=True, fresh=True, verbatim=True),
+    ] = None
+    total: Annotated[float | None, Mark(sensitive=True, fresh=True, verbatim=True)] = None
+
+
+def _typed_only(given: dict[str, Any], _earlier: dict[str, Any], ctx: Context) -> dict[str, Any]:
+    """Drops figures that a model may have taken from the request: code reads those for itself."""
+    return {
+        name: value
+        for name, value in given.items()
+        if name == "questionnaire" or not mentions({}, value, ctx.goal, today=ctx.today)
+    }
+
+
+def check_score(score: Score, ctx: Context) -> None:
+    """Raises Invalid unless the total follows from the answers, with any message they call for."""
+    form = _FORMS[score.questionnaire]
+    if score.total not in form.totals:
+        raise Invalid(f"{form.name} has no total of {score.total}")
+    if score.answers is None:
+        return
+    points = {answer.number: answer.points for answer in score.answers}
+    if list(points) != list(form.numbers) or sum(points.values()) != score.total:
+        raise Invalid("the total is not the sum of one answer to each item")
+    positive = [item for item, value in points.items() if value > form.values[0]]
+    if set(_help(form, positive, ctx.language)) - set(score.help):
+        raise Invalid("an answer calls for the message on getting help")
+
+
+# No examples: requests go to scale_report_agent, which needs this result and so brings it along.
+@worker.skill(reader=_typed_only, validator=check_score)
+def add_up(responses: Responses, ctx: Context) -> Score:
+    """Adds up item responses for scale_report_agent. Hand requests to that worker instead."""
+    sheet = _fill(_choose(responses, ctx), responses, ctx)
+    form, language = sheet.form, ctx.language
+    messages = _help(form, sheet.alerts, language)
+    if not sheet.missing and not sheet.refused:
+        texts = {option.value: localize(option.text, language) for option in form.options}
+        answers = [
+            Answer(
+                number=item,
+                question=localize(form.items[item - 1], language),
+                answer=texts[value],
+                points=form.points(item, value),
+            )
+            for item, value in sorted(sheet.answers.items())
+        ]
+        total = sum(answer.points for answer in answers)
+        return Score(questionnaire=form.name, total=total, answers=answers, help=messages)
+    if sheet.total is not None and sheet.total in form.totals:
+        return Score(questionnaire=form.name, total=int(sheet.total), help=messages)
+    raise Ask("\n\n".join([*messages, *_question(sheet, language)]), field="answers")
+
+
+def _choose(responses: Responses, ctx: Context) -> Questionnaire:
+    texts = [ctx.goal, responses.questionnaire or "", *(answer for _, answer in ctx.answers)]
+    sheets = [_fill(form, responses, ctx) for form in _FORMS.values()]
+    for text in map(plain, reversed(texts)):
+        named = [f for f in _FORMS.values() if re.search(any_of([f.name, *f.aliases]), text)]
+        if len(named) == 1:
+            return named[0]
+    # A topic only starts a questionnaire: "my depression score is 20" may be from another one.
+    for place, text in reversed(list(enumerate(map(plain, texts)))):
+        fitting = [form for form in _FORMS.values() if re.search(any_of(_cues(form)), text)]
+        if len(fitting) == 1 and (place or _is_a_start(fitting[0], ctx.goal)):
+            return fitting[0]
+    language = ctx.language
+    messages = [text for sheet in sheets for text in _help(sheet.form, sheet.alerts, language)]
+    listed = [f"- {form.name} {localize(form.title, language)}".strip() for form in _FORMS.values()]
+    lead = pick(language, "Which questionnaire? I have these:", "请问是哪一份量表？目前有：")
+    question = "\n\n".join([*dict.fromkeys(messages), lead, "\n".join(listed)])
+    raise Ask(question, field="questionnaire", choices=list(_FORMS))
+
+
+def _cues(form: Questionnaire) -> list[str]:
+    return [*form.topics, *(word for alert in form.alerts for word in alert.words)]
+
+
+def _is_a_start(form: Questionnaire, request: str) -> bool:
+    sheet = Sheet(form)
+    sheet.read(request, asked=False)
+    return sheet.is_blank and not re.search(r"\d\d", re.sub(r"\d\d\s?(?:岁|years)", "", request))
+
+
+def _fill(form: Questionnaire, responses: Responses, ctx: Context) -> Sheet:
+    sheet = Sheet(form)
+    sheet.read(ctx.goal, asked=False)
+    if isinstance(responses.answers, str):
+        sheet.read(responses.answers, asked=True)
+    elif responses.answers:
+        sheet.take_row(responses.answers)
+    if responses.total is not None:
+        sheet.total = responses.total
+    for _, answer in ctx.answers:
+        sheet.read(answer, asked=True)
+    return sheet
+
+
+def _help(form: Questionnaire, items: Iterable[int], language: str) -> list[str]:
+    positive = set(items)
+    return [localize(alert.message, language) for alert in form.alerts if alert.item in positive]
+
+
+def _question(sheet: Sheet, language: str) -> list[str]:
+    """The paragraphs that say what was refused, and ask for what is missing."""
+    form = sheet.form
+
+    def say(en: str, zh: str) -> str:
+        return pick(language, en, zh)
+
+    if sheet.total is not None and not sheet.answers:
+        low, high = form.totals[0], form.totals[-1]
+        return [
+            say(
+                f"A {form.name} total is a whole number from {low} to {high}, so it cannot be"
+                f" {sheet.total:g}. What is the total?",
+                f"{form.name} 的总分是 {low} 到 {high} 的整数，"
+                f"不会是 {sheet.total:g}。总分是多少？",
+            )
+        ]
+    lead = [
+        say(f"Item {item} cannot be “{value}”.", f"第 {item} 题不能答“{value}”。")
+        if item in form.numbers
+        else say(f"{form.name} has no item {item}.", f"{form.name} 没有第 {item} 题。")
+        for item, value in list(sheet.refused.items())[:10]
+    ]
+    if sheet.surplus:
+        lead.append(
+            say(
+                f"That was {sheet.surplus} answers, and I need {len(sheet.missing)}.",
+                f"您给了 {sheet.surplus} 个答案，但需要 {len(sheet.missing)} 个。",
+            )
+        )
+    if not sheet.missing:
+        return [" ".join([*lead, say("Say “OK” to go on without it.", "回复“好”即可继续。")])]
+    if sheet.answers:
+        done = f"{len(sheet.answers)}/{len(form.items)}"
+        lead.append(say(f"I have {done} answers.", f"已收到 {done} 个答案。"))
+    lead.append(f"{form.name}{say(': ', '：')}{localize(form.instruction, language)}")
+    lines: list[str] = []
+    for item in sheet.missing:  # A long questionnaire is asked a page at a time.
+        if sum(map(len, lines)) < _PAGE_LENGTH:
+            lines.append(f"- {say(f'Item {item}: ', f'第 {item} 题：')}")
+            lines[-1] += localize(form.items[item - 1], language)
+    options = say(", ", "，").join(
+        f"{o.value} = {localize(o.text, language)}" for o in form.options
+    )
+    how = say(
+        f"Answer in order, or by item, with the numbers or the words: {options}.",
+        f"请按顺序或按题号回答，用数字或文字均可：{options}。",
+    )
+    return [say(" ", "").join(lead), "\n".join(lines), how]
