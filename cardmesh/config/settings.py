@@ -189,9 +189,26 @@ class TeamSettings(Section):
     budget: BudgetSettings = BudgetSettings()
 
 
+class WebhookSettings(Section):
+    url: Annotated[str, Field(pattern=r"^https?://")]
+    secret: SecretStr
+    tenants: list[str] = []
+
+
 class SupervisorSettings(Section):
     listen: Listen = "127.0.0.1:7400"
     advertise: str | None = None
+    require_keys: bool = False
+    max_runs_per_tenant: PositiveInt = 2000
+    lease_seconds: PositiveFloat = 3
+    retention_days: PositiveFloat | None = None
+    webhooks: list[WebhookSettings] = []
+
+
+class GatewaySettings(Section):
+    listen: Listen = "127.0.0.1:7480"
+    hosts: list[str] = []
+    trace_url: str = ""
 
 
 class ReporterSettings(Section):
@@ -204,6 +221,7 @@ class MeshSettings(Section):
     teams: dict[Name, TeamSettings]
     supervisor: SupervisorSettings = SupervisorSettings()
     reporter: ReporterSettings = ReporterSettings()
+    gateway: GatewaySettings | None = None
     database: str | None = None
     models: dict[Role, ModelSettings] = {}
     embeddings: ModelSettings | None = None

@@ -123,6 +123,7 @@ class TaskCard(_message.Message):
     ANSWERS_FIELD_NUMBER: _builtins.int
     REMEMBERED_JSON_FIELD_NUMBER: _builtins.int
     FOLLOW_UP_FIELD_NUMBER: _builtins.int
+    EARLIER_GOALS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run that the task belongs to."""
     task_id: _builtins.str
@@ -187,6 +188,10 @@ class TaskCard(_message.Message):
     def answers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Answer]:
         """What the user has answered so far in this run, oldest first."""
 
+    @_builtins.property
+    def earlier_goals(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the user said in the remembered turns of the conversation, oldest first."""
+
     def __init__(
         self,
         *,
@@ -216,10 +221,11 @@ class TaskCard(_message.Message):
         answers: _abc.Iterable[Global___Answer] | None = ...,
         remembered_json: _builtins.str = ...,
         follow_up: _builtins.bool = ...,
+        earlier_goals: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "deadline", b"deadline", "input_artifact", b"input_artifact", "storage", b"storage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "attempt", b"attempt", "budget", b"budget", "constraints_json", b"constraints_json", "deadline", b"deadline", "feedback", b"feedback", "files", b"files", "follow_up", b"follow_up", "goal", b"goal", "idempotency_key", b"idempotency_key", "input_artifact", b"input_artifact", "input_final", b"input_final", "input_json", b"input_json", "instruction", b"instruction", "language", b"language", "maker", b"maker", "output_format", b"output_format", "remembered_json", b"remembered_json", "request_id", b"request_id", "skill", b"skill", "storage", b"storage", "task_id", b"task_id", "team", b"team", "tenant", b"tenant", "today", b"today", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "attempt", b"attempt", "budget", b"budget", "constraints_json", b"constraints_json", "deadline", b"deadline", "earlier_goals", b"earlier_goals", "feedback", b"feedback", "files", b"files", "follow_up", b"follow_up", "goal", b"goal", "idempotency_key", b"idempotency_key", "input_artifact", b"input_artifact", "input_final", b"input_final", "input_json", b"input_json", "instruction", b"instruction", "language", b"language", "maker", b"maker", "output_format", b"output_format", "remembered_json", b"remembered_json", "request_id", b"request_id", "skill", b"skill", "storage", b"storage", "task_id", b"task_id", "team", b"team", "tenant", b"tenant", "today", b"today", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -71,6 +71,11 @@ class SupervisorServiceStub:
                 request_serializer=cardmesh_dot_v1_dot_supervisor__pb2.RetryRunRequest.SerializeToString,
                 response_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.RetryRunResponse.FromString,
                 _registered_method=True)
+        self.ReplayRun = channel.unary_unary(
+                '/cardmesh.v1.SupervisorService/ReplayRun',
+                request_serializer=cardmesh_dot_v1_dot_supervisor__pb2.ReplayRunRequest.SerializeToString,
+                response_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.ReplayRunResponse.FromString,
+                _registered_method=True)
         self.DeleteRun = channel.unary_unary(
                 '/cardmesh.v1.SupervisorService/DeleteRun',
                 request_serializer=cardmesh_dot_v1_dot_supervisor__pb2.DeleteRunRequest.SerializeToString,
@@ -105,6 +110,11 @@ class SupervisorServiceStub:
                 '/cardmesh.v1.SupervisorService/DeleteFeedback',
                 request_serializer=cardmesh_dot_v1_dot_supervisor__pb2.DeleteFeedbackRequest.SerializeToString,
                 response_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.DeleteFeedbackResponse.FromString,
+                _registered_method=True)
+        self.GetUsage = channel.unary_unary(
+                '/cardmesh.v1.SupervisorService/GetUsage',
+                request_serializer=cardmesh_dot_v1_dot_supervisor__pb2.GetUsageRequest.SerializeToString,
+                response_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.GetUsageResponse.FromString,
                 _registered_method=True)
 
 
@@ -163,6 +173,14 @@ class SupervisorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReplayRun(self, request, context):
+        """Runs a finished run again from its recorded decisions and results, and stores nothing.
+        No worker is called, and no model unless the report is to be rewritten.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DeleteRun(self, request, context):
         """Deletes a finished run, and the files that only it refers to.
         """
@@ -212,6 +230,13 @@ class SupervisorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetUsage(self, request, context):
+        """Totals what runs have spent.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_SupervisorServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -250,6 +275,11 @@ def add_SupervisorServiceServicer_to_server(servicer, server):
                     request_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.RetryRunRequest.FromString,
                     response_serializer=cardmesh_dot_v1_dot_supervisor__pb2.RetryRunResponse.SerializeToString,
             ),
+            'ReplayRun': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReplayRun,
+                    request_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.ReplayRunRequest.FromString,
+                    response_serializer=cardmesh_dot_v1_dot_supervisor__pb2.ReplayRunResponse.SerializeToString,
+            ),
             'DeleteRun': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteRun,
                     request_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.DeleteRunRequest.FromString,
@@ -284,6 +314,11 @@ def add_SupervisorServiceServicer_to_server(servicer, server):
                     servicer.DeleteFeedback,
                     request_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.DeleteFeedbackRequest.FromString,
                     response_serializer=cardmesh_dot_v1_dot_supervisor__pb2.DeleteFeedbackResponse.SerializeToString,
+            ),
+            'GetUsage': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetUsage,
+                    request_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.GetUsageRequest.FromString,
+                    response_serializer=cardmesh_dot_v1_dot_supervisor__pb2.GetUsageResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -488,6 +523,33 @@ class SupervisorService:
             _registered_method=True)
 
     @staticmethod
+    def ReplayRun(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardmesh.v1.SupervisorService/ReplayRun',
+            cardmesh_dot_v1_dot_supervisor__pb2.ReplayRunRequest.SerializeToString,
+            cardmesh_dot_v1_dot_supervisor__pb2.ReplayRunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def DeleteRun(request,
             target,
             options=(),
@@ -666,6 +728,33 @@ class SupervisorService:
             '/cardmesh.v1.SupervisorService/DeleteFeedback',
             cardmesh_dot_v1_dot_supervisor__pb2.DeleteFeedbackRequest.SerializeToString,
             cardmesh_dot_v1_dot_supervisor__pb2.DeleteFeedbackResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetUsage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardmesh.v1.SupervisorService/GetUsage',
+            cardmesh_dot_v1_dot_supervisor__pb2.GetUsageRequest.SerializeToString,
+            cardmesh_dot_v1_dot_supervisor__pb2.GetUsageResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -51,6 +51,10 @@ class SupervisorServiceStub:
     """Settles one of a run's waits."""
     RetryRun: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.RetryRunRequest, _supervisor_pb2.RetryRunResponse]
     """Takes up a failed, degraded or needs-human run as a new one that inherits what succeeded."""
+    ReplayRun: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.ReplayRunRequest, _supervisor_pb2.ReplayRunResponse]
+    """Runs a finished run again from its recorded decisions and results, and stores nothing.
+    No worker is called, and no model unless the report is to be rewritten.
+    """
     DeleteRun: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.DeleteRunRequest, _supervisor_pb2.DeleteRunResponse]
     """Deletes a finished run, and the files that only it refers to."""
     PreviewPlan: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.PreviewPlanRequest, _supervisor_pb2.PreviewPlanResponse]
@@ -65,6 +69,8 @@ class SupervisorServiceStub:
     """Lists a user's feedback, oldest first."""
     DeleteFeedback: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.DeleteFeedbackRequest, _supervisor_pb2.DeleteFeedbackResponse]
     """Removes a piece of feedback."""
+    GetUsage: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.GetUsageRequest, _supervisor_pb2.GetUsageResponse]
+    """Totals what runs have spent."""
 
 @_typing.type_check_only
 class SupervisorServiceAsyncStub(SupervisorServiceStub):
@@ -89,6 +95,10 @@ class SupervisorServiceAsyncStub(SupervisorServiceStub):
     """Settles one of a run's waits."""
     RetryRun: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.RetryRunRequest, _supervisor_pb2.RetryRunResponse]  # type: ignore[assignment]
     """Takes up a failed, degraded or needs-human run as a new one that inherits what succeeded."""
+    ReplayRun: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.ReplayRunRequest, _supervisor_pb2.ReplayRunResponse]  # type: ignore[assignment]
+    """Runs a finished run again from its recorded decisions and results, and stores nothing.
+    No worker is called, and no model unless the report is to be rewritten.
+    """
     DeleteRun: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.DeleteRunRequest, _supervisor_pb2.DeleteRunResponse]  # type: ignore[assignment]
     """Deletes a finished run, and the files that only it refers to."""
     PreviewPlan: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.PreviewPlanRequest, _supervisor_pb2.PreviewPlanResponse]  # type: ignore[assignment]
@@ -103,6 +113,8 @@ class SupervisorServiceAsyncStub(SupervisorServiceStub):
     """Lists a user's feedback, oldest first."""
     DeleteFeedback: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.DeleteFeedbackRequest, _supervisor_pb2.DeleteFeedbackResponse]  # type: ignore[assignment]
     """Removes a piece of feedback."""
+    GetUsage: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.GetUsageRequest, _supervisor_pb2.GetUsageResponse]  # type: ignore[assignment]
+    """Totals what runs have spent."""
 
 class SupervisorServiceServicer(metaclass=_abc_1.ABCMeta):
     """Accepts requests and sees them through. Every error carries a google.rpc.ErrorInfo whose reason
@@ -168,6 +180,16 @@ class SupervisorServiceServicer(metaclass=_abc_1.ABCMeta):
         """Takes up a failed, degraded or needs-human run as a new one that inherits what succeeded."""
 
     @_abc_1.abstractmethod
+    def ReplayRun(
+        self,
+        request: _supervisor_pb2.ReplayRunRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_supervisor_pb2.ReplayRunResponse, _abc.Awaitable[_supervisor_pb2.ReplayRunResponse]]:
+        """Runs a finished run again from its recorded decisions and results, and stores nothing.
+        No worker is called, and no model unless the report is to be rewritten.
+        """
+
+    @_abc_1.abstractmethod
     def DeleteRun(
         self,
         request: _supervisor_pb2.DeleteRunRequest,
@@ -222,5 +244,13 @@ class SupervisorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_supervisor_pb2.DeleteFeedbackResponse, _abc.Awaitable[_supervisor_pb2.DeleteFeedbackResponse]]:
         """Removes a piece of feedback."""
+
+    @_abc_1.abstractmethod
+    def GetUsage(
+        self,
+        request: _supervisor_pb2.GetUsageRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_supervisor_pb2.GetUsageResponse, _abc.Awaitable[_supervisor_pb2.GetUsageResponse]]:
+        """Totals what runs have spent."""
 
 def add_SupervisorServiceServicer_to_server(servicer: SupervisorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -107,3 +107,16 @@ feedback = sa.Table(
     _blob("feedback"),
     sa.Index("feedback_by_user", "tenant", "user_id"),
 )
+
+api_keys = sa.Table(
+    "api_keys",
+    metadata,
+    _text("key_id", key=True),
+    _text("secret_sha256"),
+    _text("name"),
+    _text("tenant"),
+    _text("teams"),  # A JSON list; an empty one allows every team.
+    _text("rights"),  # A JSON list.
+    _number("created_at"),
+    sa.Column("revoked_at", sa.BigInteger),
+)
