@@ -26,6 +26,8 @@ from cardmesh.worker.runner import Runner
 class CallOptions(TypedDict, total=False):
     goal: str
     """The request in words, from which the worker reads whatever `input` leaves out."""
+    earlier_goals: Sequence[str]
+    """What the user said earlier in the conversation, oldest first."""
     files: Files
     constraints: Mapping[str, Any]
     answers: Sequence[str]
@@ -79,6 +81,7 @@ class LocalWorker:
             tenant="default",
             skill=skill,
             goal=options.get("goal", ""),
+            earlier_goals=options.get("earlier_goals"),
             user=options.get("user", ""),
             today=str(options.get("today", "")),
             input_json=payloads.dumps(to_jsonable_python(input or {}, by_alias=True)),

@@ -91,6 +91,8 @@ class Context:
         self.user = card.user
         self.goal = card.goal or card.instruction
         """The whole request, in the user's own words."""
+        self.earlier_goals = list(card.earlier_goals)
+        """What the user said earlier in the conversation, oldest first."""
         self.instruction = card.instruction or card.goal
         """This task's part of it, which a model may have worded."""
         self.language = card.language or language_of(self.goal)
