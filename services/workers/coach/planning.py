@@ -42,7 +42,7 @@ _REASONS = {
         "因为有疼痛，下周减量，不安排速度课和长距离，也不连续两天跑步。",
     ),
     "strengthen": both(
-        "Something hurts and there is little recent running on record, so the week is for strength.",
+        "Something hurts and little recent running is on record, so the week is for strength.",
         "因为有疼痛，且近期跑步记录很少，下周只做力量练习。",
     ),
     "start": both(
@@ -58,7 +58,7 @@ _REASONS = {
         "最近七天的跑量明显高于平均水平，下周回到平均跑量，全部轻松跑。",
     ),
     "build": both(
-        "Your load has had no sudden jump and you report no pain, so it may grow a little.",
+        "Your load has had no sudden jump and I was told of no pain, so it may grow a little.",
         "近期跑量没有骤增，也没有提到疼痛，下周可以小幅加量。",
     ),
 }

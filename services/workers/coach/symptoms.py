@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from cardmesh import Context, localize
 
@@ -87,7 +88,8 @@ _RED_FLAGS = [
     ),
 ]
 _PAIN = _either(
-    r"pain(?:s|ful)?(?![ -]free)|hurt\w*|ach(?:e|es|ed|ing|y)|sore(?:ness)?|injured|niggle|twinge"
+    r"pain(?:s|ful)?(?![ -]free| (?:is|has) gone)|hurt\w*|ach(?:e|es|ed|ing|y)|sore(?:ness)?"
+    r"|injured|niggle|twinge"
     r"|(?:an|my|this) injury|sprain\w*|strained|twisted|rolled my|pulled (?:a|my)|killing me"
     r"|(?:have|got|with) (?:shin splints|itbs|plantar fasciitis|runner's knee|\w+ tendinitis)",
     r"疼痛|[痛疼]|[受拉扭摔]了?伤|崴|不舒服",
@@ -112,7 +114,13 @@ _TURNED_AFTER = re.compile(
     r"|[^.!?。]{0,20}?(?:but (?:now|today)(?: i| it)? (?:do|did|have|does)\b(?! not)|现在有了)"
 )
 _LISTED = re.compile(r",? n?or (?:(?:had|felt|any) )*|[、和或及与/]|或者|")
-_WELL = re.compile(r"\b(?:is|are|feels?) (?:fine|ok|okay|healed)\b|没事|没问题|已经好了")
+_WELL = re.compile(
+    r"\b(?:is|are|feels?) (?:fine|ok|okay|healed|gone)\b|pain[ -]free|没事|没问题|已经好了"
+)
+_CLEARED = _either(
+    rf"(?:doctor|gp|cardiologist|physio\w*){_GAP}(?:cleared me|(?:said|says) i can run(?! no))",
+    rf"医生{_HAN_GAP}(?:可以跑|能跑|没问题|没事)",
+)
 _PREVENTION = re.compile(r"prevent|avoid|预防|避免|防止")
 _LIST_GOES_ON = re.compile(r"(?:, [\w ]{1,25})*,? n?or ")
 _CLAUSE = re.compile(r"[.,;!?。\n]|\bbut\b|但是?|不过")
@@ -142,9 +150,11 @@ def red_flags(text: str, language: str = "en") -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def warning(ctx: Context) -> str | None:
+def warning(ctx: Context, earlier: Sequence[str] = ()) -> str | None:
     """The notice that every result carries when the user's words hold a red flag."""
-    if not (flags := red_flags(own_words(ctx), ctx.language)):
+    said = [*earlier, own_words(ctx)]
+    flags = dict.fromkeys(flag for text in said for flag in red_flags(text, ctx.language))
+    if not flags:
         return None
     text = both(
         f"Stop and seek care. You mention {'; '.join(flags)}. Do not run until a doctor has"
@@ -160,12 +170,26 @@ def care_for(text: str) -> Care:
     """What the words alone mean for training."""
     if red_flags(text):
         return "stop"
-    text = _plain(text)
-    for _, pattern in _RED_FLAGS:
-        text = pattern.sub("…", text)  # It was denied, and so was the word "pain" in it.
+    text = _without_red_flags(_plain(text))
     if _affirms(_NO_RUNNING, text):
         return "rest"
     return "reduce" if _affirms(_PAIN, text) else "none"
+
+
+def still_standing(ctx: Context) -> list[str]:
+    """The earlier turns whose complaint the user has not since called over.
+
+    Pain is over when the user says so. A red flag is over only when a doctor has.
+    """
+    standing: list[str] = []
+    for text in [*ctx.earlier_goals, own_words(ctx)]:
+        plain = _plain(text)
+        if _affirms(_CLEARED, plain):
+            standing = []
+        elif _says_it_is_over(plain):
+            standing = [said for said in standing if red_flags(said)]
+        standing.append(text)
+    return [said for said in standing[:-1] if care_for(said) != "none"]
 
 
 def without_denials(text: str) -> str:
@@ -188,6 +212,18 @@ def _plain(text: str) -> str:
     text = re.sub(r"\bcan(?:not|'?t)\b", "can not", text)
     text = re.sub(r"n't\b|(?:(?<=\bdo)|(?<=\bdid)|(?<=\bdoes)|(?<=\bcould))nt\b", " not", text)
     return re.sub(r"[^\S\n]+", " ", text)
+
+
+def _says_it_is_over(text: str) -> bool:
+    text = _without_red_flags(text)
+    return bool(_WELL.search(text) or _PAIN.search(text)) and not _affirms(_PAIN, text)
+
+
+def _without_red_flags(text: str) -> str:
+    """So that "no chest pain" says nothing about pain elsewhere."""
+    for _, pattern in _RED_FLAGS:
+        text = pattern.sub("…", text)
+    return text
 
 
 def _affirms(pattern: re.Pattern[str], text: str) -> bool:

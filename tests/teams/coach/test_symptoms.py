@@ -94,6 +94,27 @@ def test_a_plan_from_samples_says_so_and_heeds_pain_without_the_health_agent():
     assert coach.call(input={"review": review}, goal="plan my rest").data["rule"] == "build"
 
 
+@pytest.mark.parametrize(
+    ("earlier", "rule"),
+    [
+        (["I had chest pain", "what is a tempo run"], "stop"),
+        (["I had chest pain", "the pain is gone"], "stop"),
+        (["I had chest pain", "my doctor has not cleared me"], "stop"),
+        (["I had chest pain", "my doctor has cleared me"], "build"),
+        (["我晕倒了", "医生说不可以跑"], "stop"),
+        (["我晕倒了", "医生说可以跑了"], "build"),
+        (["my knee hurts", "no chest pain"], "reduce"),
+        (["my knee hurts", "it no longer hurts"], "build"),
+        (["my knee hurts", "the pain is gone"], "build"),
+    ],
+)
+def test_a_complaint_from_an_earlier_turn_holds_until_it_is_called_over(earlier, rule):
+    findings = {"review": LocalWorker(data_agent.worker).call(goal="my runs").data}
+    coach = LocalWorker(coach_agent.worker)
+    plan = coach.call(input=findings, goal="plan next week", earlier_goals=earlier).data
+    assert (plan["rule"], bool(plan["warning"])) == (rule, rule == "stop")
+
+
 def test_a_refused_file_does_not_hide_the_warning():
     outcome = LocalWorker(data_agent.worker).call(goal="chest pain", files={"activities": b"<a"})
     assert outcome.card.error.message.startswith("Stop and seek care")
