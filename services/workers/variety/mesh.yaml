@@ -16,9 +16,9 @@ teams:
       zh: 正式、平实的申报材料文体，不承诺申报结果。
     greeting:
       en: >-
-        Name a crop variety, and I can give its characteristics, its DUS verdict, the documents to
-        submit, or the whole application dossier.
-      zh: 请告诉我品种名称，我可以整理它的特征特性、DUS 测试结论、申报材料清单，或起草整套申报材料。
+        Give a crop variety's name and say what you need: its characteristics, its DUS verdict, the
+        documents to submit, or the whole application dossier.
+      zh: 请写明品种名称和需要的内容：特征特性、DUS 测试结论、申报材料清单，或整套申报材料。
     sections:
       - id: characteristics
         title: {en: Characteristics, zh: 品种特征特性}

@@ -1,0 +1,66 @@
+"""The team through the `cardmesh` command."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from cardmesh.testing import ScriptedModel
+
+COMMAND = Path(sys.executable).with_name("cardmesh")
+
+
+@pytest.fixture
+def cardmesh(tmp_path):
+    def run(*arguments, env=None):
+        kept = {k: v for k, v in os.environ.items() if not k.startswith(("CARDMESH_", "OTEL_"))}
+        ran = subprocess.run(
+            [COMMAND, *arguments, "--json"],
+            env={**kept, "CARDMESH_HOME": str(tmp_path / "home"), **(env or {})},
+            cwd=tmp_path,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+        assert ran.stdout, ran.stderr
+        return json.loads(ran.stdout)
+
+    return run
+
+
+def test_the_demo_prints_the_whole_dossier_with_no_model(cardmesh):
+    run = cardmesh("demo", "variety")
+    report = run["report"]["markdown"]
+    assert run["state"] == "RUN_STATE_SUCCEEDED"
+    assert [task["skill"] for task in run["tasks"]] == ["profile", "examine", "checklist"]
+    assert report.count("\n## ") == 3
+    for text in (
+        "232 days",
+        "168 cm",
+        "2.8%",
+        "20,000 to 25,000",
+        "sample data",
+        "not the official",
+    ):
+        assert text in report
+
+
+def test_a_model_takes_three_decisions_and_finishes_and_its_invention_is_kept_out(cardmesh):
+    steps = ["field_investigator.profile", "dus_examiner.examine", "checklist_clerk.checklist"]
+    moves = [{"reason": "next", "next": step, "instruction": ""} for step in [*steps, "FINISH"]]
+    with ScriptedModel(*moves, then="It stands 999 cm tall.") as model:
+        run = cardmesh("demo", "variety", env=model.env)
+    assert [decision["maker"] for decision in run["decisions"]] == ["MAKER_MODEL"] * 4
+    assert "168 cm" in run["report"]["markdown"] and "999" not in run["report"]["markdown"]
+
+
+def test_one_part_is_answered_from_the_users_file_in_chinese(cardmesh, tmp_path):
+    rows = "品种试验汇总\n品种名称;特异性;一致性;稳定性;变异系数\n中试7号;通过;不通过;通过;9,5%\n"
+    (tmp_path / "品种.csv").write_bytes(rows.encode("gbk"))
+    run = cardmesh("run", "variety", "中试7号的DUS过了吗", "--file", "varieties=品种.csv")
+    report = run["report"]["markdown"]
+    assert [task["skill"] for task in run["tasks"]] == ["examine"]
+    assert "总体结论：**未通过**" in report and "9.5%" in report and "示例" not in report
