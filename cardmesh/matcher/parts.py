@@ -75,6 +75,16 @@ def restrictions(request: str) -> list[str]:
     return [after or before for after, before in _RESTRICTION.findall(request)]
 
 
+def is_bare_name(request: str) -> bool:
+    """Whether a request looks like a name and nothing else: "Blue Ridge", "K12-3", "长征5号"."""
+    text = request.strip().rstrip("?？.。")
+    words = text.split()
+    if not 0 < len(words) <= 3 or len(text) > 32 or len(clauses(text)) > 1:
+        return False
+    named = all(word[0].isupper() or re.search(r"\d", word) for word in words)
+    return named and has_subject(text) and not asks_for_something(text)
+
+
 def has_subject(text: str) -> bool:
     """Whether a text is more than grammar, numbers, politeness and words about the answer."""
     return any(t.kind is not Kind.COMMON and t.stem not in _MANNER for t in tokenize(text))

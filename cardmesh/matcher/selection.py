@@ -22,6 +22,8 @@ _SURE_FAMILIAR = 0.55
 # What is asked stands at the start or the end of a long text; the middle is pasted material.
 _EDGE_CHARACTERS = 1000
 
+_ANY_NAME = "{}"
+
 _Scorer = Callable[[str], list[Fit]]
 
 
@@ -48,6 +50,7 @@ class Matcher:
     """Chooses among a team's skills. Build it once; threads may share it.
 
     When several skills list the same example, a request like that example selects them all.
+    A skill with the example "{}" takes a request that is just a name and fits nothing else.
     With `embeddings`, meaning counts as much as wording; their errors reach the caller.
     """
 
@@ -55,6 +58,7 @@ class Matcher:
         self, candidates: Sequence[Candidate], embeddings: Embeddings | None = None
     ) -> None:
         self._candidates = tuple(candidates)
+        self._take_names = [c for c in self._candidates if _ANY_NAME in c.examples]
         self._intents = intents_of(self._candidates)
         self._index = Index(self._intents, embeddings)
 
@@ -68,6 +72,8 @@ class Matcher:
         if not self._candidates:
             return Selection((), _asking(parts.clauses(_edges(request))), False)
         fits = cache(self._index.fits)
+        if self._take_names and parts.is_bare_name(request) and self._best(fits(request)) is None:
+            return Selection(tuple(Match(c, 0.0, request) for c in self._take_names), (), False)
         request = _edges(request)
         wanted, refused = parts.split_refusals(request)
         if self._is_example(fits(request)) or self._best(fits(wanted)) is None:
