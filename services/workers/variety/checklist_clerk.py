@@ -33,7 +33,7 @@ class Checklist(BaseModel):
 worker = Worker("checklist_clerk", "Knows the rules for registering crop varieties")
 
 
-@worker.skill(examples=examples.DOSSIER + examples.CHECKLIST, names={"variety": variety_names})
+@worker.skill(examples=examples.CHECKLIST + examples.DOSSIER, names={"variety": variety_names})
 async def checklist(request: Request, ctx: Context) -> Checklist:
     """The application form, the documents to attach, and the cultivation points."""
     record, notes = await find_record(request.variety, ctx)

@@ -52,7 +52,7 @@ class Examination(BaseModel):
 worker = Worker("dus_examiner", "Judges the DUS test results of crop varieties")
 
 
-@worker.skill(examples=examples.DOSSIER + examples.DUS, names={"variety": variety_names})
+@worker.skill(examples=examples.DUS + examples.DOSSIER, names={"variety": variety_names})
 async def examine(request: Request, ctx: Context) -> Examination:
     """The DUS verdict: whether a variety passed on distinctness, uniformity and stability."""
     record, file_notes = await find_record(request.variety, ctx)

@@ -80,7 +80,7 @@ class Profile(BaseModel):
 worker = Worker("field_investigator", "Keeps the field records of crop varieties")
 
 
-@worker.skill(examples=examples.DOSSIER + examples.PROFILE, names={"variety": variety_names})
+@worker.skill(examples=examples.PROFILE + examples.DOSSIER, names={"variety": variety_names})
 async def profile(request: Request, ctx: Context) -> Profile:
     """A variety's characteristics: its parents, agronomic traits and resistances."""
     record, notes = await find_record(request.variety, ctx)

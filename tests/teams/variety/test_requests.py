@@ -38,6 +38,9 @@ REQUESTS = {
         "Only the characteristics of 秦油2026, please",
         "秦油2026",
         "中双11号",
+        "汉油518",
+        "Aurora",
+        "Northstar 7?",
         "介绍下汉油518",
         "秦油2026的亲本是什么",
         "秦油2026有多高",
@@ -88,6 +91,8 @@ REQUESTS = {
         "今天股市怎么样",
         "帮我订一张火车票",
         "讲个笑话",
+        "Hello",
+        "Thanks",
     ],
 }
 
