@@ -35,7 +35,9 @@ def supported(
             borne_out = True
         else:
             whole = {**field, "$defs": schema.get("$defs", {})}
-            borne_out = mentions(whole, value, f"{request}\n{context}", today=today)
+            # The context holds earlier turns, which must not supply such a field.
+            text = request if verbatim and Mark.of(field).fresh else f"{request}\n{context}"
+            borne_out = mentions(whole, value, text, today=today)
         # Dates are computed: a model's are only ever about right.
         if name in stated and (not borne_out or field.get("format") == "date-range"):
             kept[name] = stated[name]
