@@ -39,6 +39,8 @@ class Sheet:
     """A total that was stated, in place of the answers."""
     alerts: set[int] = field(default_factory=set)
     """The items that were ever answered positively, even if the answer was refused or changed."""
+    voiced: set[int] = field(default_factory=set)
+    """The items whose alert the user's own words call for."""
     refused: dict[int, str] = field(default_factory=dict)
     """By item, what the latest text gave that is no option."""
     surplus: int = 0
@@ -56,9 +58,10 @@ class Sheet:
         """Takes in one message. Unless it was `asked` for answers, a stray number is not one."""
         self.refused, self.surplus = {}, 0
         text = re.sub("[\ue000-\ue1ff]", " ", plain(text))
-        for alert in self.form.alerts:
-            if re.search(any_of(alert.words), re.sub(self._item_texts(), " ", text)):
-                self.alerts.add(alert.item)
+        own_words = re.sub(self._item_texts(), " ", text)
+        self.voiced.update(
+            a.item for a in self.form.alerts if re.search(any_of(a.words), own_words)
+        )
         text = self._take_total(self._rewrite(text), asked)
 
         head, *labelled = re.split(f"({_LABEL})", text)
@@ -118,6 +121,8 @@ class Sheet:
             match = None if self.answers else re.search(f"({_VALUE}){unit}", text)
         if not match or (asked and self.answers and self.total is None):
             return text
+        if len(match[1]) == len(self.form.items) > _SHORTEST_ROW and match[1].isdigit():
+            return text  # The answers, with nothing between them.
         self.total = float(match[1])
         return text[: match.start()] + " " + text[match.end() :]
 
@@ -171,6 +176,7 @@ class Sheet:
         )
         text = re.sub("最后一[题项条]", _label(len(self.form.items)), text)
 
+        text = re.sub(rf"(?<=[:{_NAME}]) *(?=1\D.*\n\W*2\D)", "\n", text)
         lines = r"(?m)^[ *•-]*(\d\d?)"
         alone = rf"(?= *{_VALUE} *分?[ ,;.。]*$)"
         if len(re.findall(rf"{lines}(?:[ \t]+-?|[、,-]){alone}", text)) > 1:

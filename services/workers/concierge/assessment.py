@@ -59,9 +59,21 @@ def check_score(score: Score, ctx: Context) -> None:
 @worker.skill(reader=_typed_only, validator=check_score)
 def add_up(responses: Responses, ctx: Context) -> Score:
     """Adds up item responses for scale_report_agent. Hand requests to that worker instead."""
-    sheet = _fill(_choose(responses, ctx), responses, ctx)
-    form, language = sheet.form, ctx.language
-    messages = _help(form, sheet.alerts, language)
+    language = ctx.language
+    sheets = {name: _fill(form, responses, ctx) for name, form in _FORMS.items()}
+    form = _choose(responses, ctx)
+    # Until the questionnaire is known, the answers may be those of any.
+    messages = [
+        message
+        for each in sheets.values()
+        for message in _help(
+            each.form, each.voiced | (each.alerts if form in (None, each.form) else set()), language
+        )
+    ]
+    if form is None:
+        question = "\n\n".join([*messages, *_which(language)])
+        raise Ask(question, field="questionnaire", choices=list(_FORMS))
+    sheet = sheets[form.name]
     if not sheet.missing and not sheet.refused:
         texts = {option.value: localize(option.text, language) for option in form.options}
         answers = [
@@ -80,9 +92,8 @@ def add_up(responses: Responses, ctx: Context) -> Score:
     raise Ask("\n\n".join([*messages, *_question(sheet, language)]), field="answers")
 
 
-def _choose(responses: Responses, ctx: Context) -> Questionnaire:
+def _choose(responses: Responses, ctx: Context) -> Questionnaire | None:
     texts = [ctx.goal, responses.questionnaire or "", *(answer for _, answer in ctx.answers)]
-    sheets = [_fill(form, responses, ctx) for form in _FORMS.values()]
     for text in map(plain, reversed(texts)):
         named = [f for f in _FORMS.values() if re.search(any_of([f.name, *f.aliases]), text)]
         if len(named) == 1:
@@ -92,12 +103,13 @@ def _choose(responses: Responses, ctx: Context) -> Questionnaire:
         fitting = [form for form in _FORMS.values() if re.search(any_of(_cues(form)), text)]
         if len(fitting) == 1 and (place or _is_a_start(fitting[0], ctx.goal)):
             return fitting[0]
-    language = ctx.language
-    messages = [text for sheet in sheets for text in _help(sheet.form, sheet.alerts, language)]
+    return None
+
+
+def _which(language: str) -> list[str]:
     listed = [f"- {form.name} {localize(form.title, language)}".strip() for form in _FORMS.values()]
     lead = pick(language, "Which questionnaire? I have these:", "请问是哪一份量表？目前有：")
-    question = "\n\n".join([*dict.fromkeys(messages), lead, "\n".join(listed)])
-    raise Ask(question, field="questionnaire", choices=list(_FORMS))
+    return [lead, "\n".join(listed)]
 
 
 def _cues(form: Questionnaire) -> list[str]:

@@ -42,7 +42,7 @@ _GENDERS = {
     "female": r"female|{}(?:woman|girl|lady|f){}|坤造|(?<![子儿男处])女(?![朋友方同神人儿婿])",
 }
 # "A man" is a gender in "I'm a man" and in "1990-05-17, man", but not in "will I meet a man".
-_OWN = r"(?:(?:^|[,;:/.\n])\s*(?:a\s)?|\b(?:i'm|i\sam|for)\sa\s|(?<=[0-9m])\s)"
+_OWN = r"(?:(?:^|[,;:/\n]|\.\s)\s*(?:a\s)?|\b(?:i'm|i\sam|for)\sa\s|(?<=[0-9m])\s)"
 _ALONE = r"(?![a-z.']\w|[a-z])"
 _DUNNO = (
     r"(?:unknown|not\s(?:sure|known)|unsure|no\sidea|forg[eo]t|(?:don't|dont|do\snot|can't|cannot)"
@@ -71,13 +71,20 @@ def read_birth(given: Values, earlier: Values, ctx: Context, *, exact: bool) -> 
 
     Raises one Ask for all that is missing. An `exact` chart needs the hour and the gender.
     """
-    said = _read(ctx.goal, ctx.today)
+    said: Values = {}
     for name, value in given.items():
         if name in ("birth_date", "birth_time"):
             found = _read(str(value), ctx.today)
             said |= found if found.get(name) else {}
         elif value is not None:
             said[name] = value
+    words = _read(ctx.goal, ctx.today)
+    known = earlier.get("birth_date")
+    if words.get("birth_date", known) != known or re.search(_SOMEONE_ELSE, ctx.goal.lower()):
+        # A routing model can copy the last person's data out of the conversation.
+        copied = [name for name in ("birth_date", "birth_time") if name in earlier]
+        said = {k: v for k, v in said.items() if k not in copied or v != earlier[k]}
+    said |= {name: value for name, value in words.items() if value is not None or name not in said}
     for _, answer in ctx.answers:
         found = _read(answer, ctx.today)
         if found.get("birth_date") and said.get("birth_date"):
@@ -85,7 +92,6 @@ def read_birth(given: Values, earlier: Values, ctx: Context, *, exact: bool) -> 
         said |= found
 
     # One person's hour or gender must never join another's date.
-    known = earlier.get("birth_date")
     if said.get("birth_date", known) != known or (
         "birth_date" not in said and re.search(_SOMEONE_ELSE, ctx.goal.lower())
     ):

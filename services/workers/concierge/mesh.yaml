@@ -7,6 +7,7 @@ teams:
   concierge:
     description: Chats, casts Chinese birth charts, and gives screening questionnaires
     strategy: handoff
+    strict: true
     instructions: >-
       Hand every request for a chart to chart_agent, even one with no birth data. Hand anything
       about a questionnaire, a score, low mood, anxiety or self-harm to scale_report_agent. Never
