@@ -52,12 +52,12 @@ def upload(**files):
     return {name: "\n".join(lines).encode() for name, lines in files.items()}
 
 
-def run_command(home, *arguments):
-    """What `cardmesh ARGUMENTS --json` prints, with no model."""
+def run_command(home, *arguments, model=()):
+    """What `cardmesh ARGUMENTS --json` prints. `model` is the variables that name one."""
     env = {k: v for k, v in os.environ.items() if not k.startswith("CARDMESH_")}
     done = subprocess.run(
         [Path(sys.executable).with_name("cardmesh"), *map(str, arguments), "--json"],
-        env={**env, "CARDMESH_HOME": str(home)},
+        env={**env, **dict(model), "CARDMESH_HOME": str(home)},
         cwd=home,
         stdin=subprocess.DEVNULL,
         capture_output=True,
