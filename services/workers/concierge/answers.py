@@ -1,5 +1,6 @@
 """Reading a questionnaire's answers: as a row of numbers, as numbered lines, or in words."""
 
+import math
 import re
 from dataclasses import dataclass, field
 
@@ -19,6 +20,7 @@ _ITEM = r"(?:\b(?:item|question|number|no\.|q)\s?#?|#|问题|第(?=\s?\w{1,3}\s?
 _NOT_ANSWERS = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d+[\s-]?(?:(?:day|week|month|year|hour|time|item|question)s?\b"
     r"(?![ ]?#?\d)|个?[天周月年岁次]|小时)|(?<=\()\d ?(?:-|to) ?\d(?=\))|(?:out of|满分) ?\d+"
+    r"|\b(?:i'm|i am|aged?) \d+"
 )
 _TOTAL = (
     rf"(?:scored?|total|got|result|总分|得分|分数|得了|结果|{_NAME})"
@@ -26,6 +28,12 @@ _TOTAL = (
     rf"(?: ?/ ?\d+(?! ?/))?(?!\d|(?:{_GAP})\d)"
 )
 _YES = r"\b(?:yes|yeah|sometimes|often|always|occasionally|a (?:bit|little))\b|(?<!没)有|偶尔|经常"
+_EVERY_OTHER = (
+    r"(?:\b(?:all|the rest|others|everything)\b|其余|其[他它]|剩下|全[部都是]|^\W*都是)"
+    r"(?=(?:\W|are|is|were|of|them|the|my|other|else|items|questions|answers|[的题都全是为选])*\d)"
+    r"|(?<=\d) +(?:for|to|on) (?:all|the rest|everything)\b"
+)
+_NUMBER_WORD = r"\b(?:zero|one|two|three|four|five)\b|[零一二三四五]"
 _SHORTEST_ROW = 3
 
 
@@ -36,7 +44,7 @@ class Sheet:
     form: Questionnaire
     answers: dict[int, int] = field(default_factory=dict)
     total: float | None = None
-    """A total that was stated, in place of the answers."""
+    """A total that was stated, in place of the answers. NaN if it could be either of two."""
     alerts: set[int] = field(default_factory=set)
     """The items that were ever answered positively, even if the answer was refused or changed."""
     voiced: set[int] = field(default_factory=set)
@@ -123,8 +131,10 @@ class Sheet:
             return text
         if len(match[1]) == len(self.form.items) > _SHORTEST_ROW and match[1].isdigit():
             return text  # The answers, with nothing between them.
-        self.total = float(match[1])
-        return text[: match.start()] + " " + text[match.end() :]
+        rest = text[: match.start()] + " " + text[match.end() :]
+        is_rivalled = len(_values(rest)) == 1 and not re.search(_LABEL, rest)
+        self.total = math.nan if is_rivalled else float(match[1])
+        return rest
 
     def _row(self, text: str, asked: bool) -> list[float | None]:
         sizes = (len(self.missing), len(self.form.items))
@@ -159,7 +169,11 @@ class Sheet:
         # An option such as "1-2 days" would otherwise be struck out as a duration.
         text = re.sub(rf"({any_of(w for w, _ in words)})|{_NOT_ANSWERS}", r" \1 ", text)
         for word, value in sorted(words, key=lambda pair: -len(pair[0])):
+            # "Not every day" is no option, though it is no denial either.
+            text = re.sub(rf"(?:\bnot |不是|没有){any_of([word])}", " sometimes ", text)
             text = re.sub(any_of([word]), f" {value} ", text)
+        if re.fullmatch(rf"(?:{_NUMBER_WORD}|\W)+", text):
+            text = re.sub(_NUMBER_WORD, lambda m: f" {parse_number(m[0])} ", text)
         text = re.sub(r"(?<![a-z])(?:zero(?:e?s)?)(?![a-z])", "0", text)
         return self._mark_items(text)
 
@@ -167,6 +181,11 @@ class Sheet:
         def numbered(match: re.Match[str]) -> str:
             return _label(min(int(parse_number(match[1])), 255))
 
+        text = re.sub(
+            r"\b(?:items|questions) ((?:\d\d?(?:, ?| ))+and \d\d?)",
+            lambda m: re.sub(r"(\d+)", numbered, m[1]),
+            text,
+        )
         text = re.sub(
             rf"{_ITEM}(\d\d?(?!\d)|十[一二三四五六七八九]?|[一二三四五六七八九])", numbered, text
         )
@@ -189,8 +208,13 @@ class Sheet:
         # "2 for item 9" and "item 9 scored 2" are both "item 9: 2".
         text = re.sub(rf"({_VALUE}) +(?:on|for|to) +(?:the +)?({_LABEL})", r"\2 \1", text)
         text = re.sub(rf"({_LABEL})[ 题项条我i]*(?:scored?|got|得分|得了)", r"\1", text)
-        rest = r"\b(?:all|the rest|others|everything)\b|其余|其[他它]|剩下|全[部都是]|^\W*都是"
-        return re.sub(rest, _REST, text)
+        # "Items 8 and 9 are both 2" gives the answer to each.
+        text = re.sub(
+            rf"((?:{_LABEL}(?:[ ,、题和]|and)*){{2,}})(?:are|were|both|all|[ :都均是为选])+(?=(\d+))",
+            lambda m: f" {m[2]} ".join(re.findall(_LABEL, m[1])) + " ",
+            text,
+        )
+        return re.sub(_EVERY_OTHER, _REST, text)
 
 
 def _label(item: int) -> str:

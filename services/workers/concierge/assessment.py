@@ -62,14 +62,11 @@ def add_up(responses: Responses, ctx: Context) -> Score:
     language = ctx.language
     sheets = {name: _fill(form, responses, ctx) for name, form in _FORMS.items()}
     form = _choose(responses, ctx)
-    # Until the questionnaire is known, the answers may be those of any.
-    messages = [
-        message
-        for each in sheets.values()
-        for message in _help(
-            each.form, each.voiced | (each.alerts if form in (None, each.form) else set()), language
-        )
-    ]
+    messages = []
+    for each in sheets.values():
+        # Until the questionnaire is known, the answers may be those of any.
+        is_meant = form in (None, each.form) or _names(plain(ctx.goal), each.form)
+        messages += _help(each.form, each.voiced | (each.alerts if is_meant else set()), language)
     if form is None:
         question = "\n\n".join([*messages, *_which(language)])
         raise Ask(question, field="questionnaire", choices=list(_FORMS))
@@ -95,7 +92,7 @@ def add_up(responses: Responses, ctx: Context) -> Score:
 def _choose(responses: Responses, ctx: Context) -> Questionnaire | None:
     texts = [ctx.goal, responses.questionnaire or "", *(answer for _, answer in ctx.answers)]
     for text in map(plain, reversed(texts)):
-        named = [f for f in _FORMS.values() if re.search(any_of([f.name, *f.aliases]), text)]
+        named = [form for form in _FORMS.values() if _names(text, form)]
         if len(named) == 1:
             return named[0]
     # A topic only starts a questionnaire: "my depression score is 20" may be from another one.
@@ -110,6 +107,10 @@ def _which(language: str) -> list[str]:
     listed = [f"- {form.name} {localize(form.title, language)}".strip() for form in _FORMS.values()]
     lead = pick(language, "Which questionnaire? I have these:", "请问是哪一份量表？目前有：")
     return [lead, "\n".join(listed)]
+
+
+def _names(text: str, form: Questionnaire) -> bool:
+    return bool(re.search(any_of([form.name, *form.aliases]), text))
 
 
 def _cues(form: Questionnaire) -> list[str]:
@@ -152,10 +153,8 @@ def _question(sheet: Sheet, language: str) -> list[str]:
         low, high = form.totals[0], form.totals[-1]
         return [
             say(
-                f"A {form.name} total is a whole number from {low} to {high}, so it cannot be"
-                f" {sheet.total:g}. What is the total?",
-                f"{form.name} 的总分是 {low} 到 {high} 的整数，"
-                f"不会是 {sheet.total:g}。总分是多少？",
+                f"I need one {form.name} total, a whole number from {low} to {high}. What is it?",
+                f"请给出一个 {form.name} 总分，应为 {low} 到 {high} 的整数。",
             )
         ]
     lead = [

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from cardmesh import Context, Invalid, check
+from cardmesh.readers.numbers import parse_number
 
 from . import symbols
 from .birth import Chart
@@ -115,6 +116,7 @@ def _pillar_faults(chart: FourPillars, text: str) -> Iterator[str]:
         if {part.title() for part in re.findall(word, claim, re.I)} - right:
             yield f"the day master is {chart.day_master}, not {claim}"
 
+    yield from _miscounts(chart, text)
     stars = _find({**STARS, **symbols.SYMBOLIC_STARS, **symbols.TEN_GODS}, text)
     for star in stars:
         if star.symbol not in chart.ten_gods:
@@ -122,6 +124,15 @@ def _pillar_faults(chart: FourPillars, text: str) -> Iterator[str]:
     yield from _unknown_stars(text, stars)
     if not (mentions or claims):
         yield "the reading names nothing in the chart; name its day master or a pillar"
+
+
+def _miscounts(chart: FourPillars, text: str) -> Iterator[str]:
+    counts = map(int, re.findall(r"\d", chart.element_counts))
+    number = r"(\d+|\b(?:one|two|three|four|five|six|seven|eight)|[一二两三四五六七八](?=[个重]))"
+    for (element, (name, *_)), count in zip(ELEMENTS.items(), counts, strict=True):
+        for match in re.finditer(rf"{number}[ 个重]?(?:{element}|{name}\b)", text, re.I):
+            if parse_number(match[1]) != count:
+                yield f"the chart has {count} {name}, not {match[0]}"
 
 
 def _star_faults(chart: ZiWeiChart, text: str) -> Iterator[str]:
@@ -192,6 +203,8 @@ def _general_faults(chart: Chart, text: str, language: str) -> Iterator[str]:
         yield "the reading repeats the chart; interpret it instead"
     if re.search(r"https?:|www\.|<\w|\]\(", text):
         yield "the reading must be plain text, with no links"
+    for figure in sorted(set(re.findall(r"\d+", text)) - set(re.findall(r"\d+", chart.digest))):
+        yield f"{figure} is not a figure of the chart"
     data = chart.model_dump(mode="json", exclude={"reading", "notes"})
     for finding in check(re.sub(_COUNTS, "chart", text, flags=re.I), data):
         if finding.kind in ("figure", "date"):

@@ -1,9 +1,9 @@
 import json
 
 import pytest
+from cardmesh.services.workers.concierge.chart import worker
 from iztro_py import astro
 
-from cardmesh.services.workers.concierge.chart import worker
 from cardmesh.testing import LocalWorker, ScriptedModel
 
 BORN = "1990-05-17 14:30, female"  # 庚午 辛巳 壬午 丁未
@@ -130,6 +130,7 @@ def test_a_faithful_reading_is_kept(skill, reading):
         ("four_pillars", "Your Day Master is Yin Fire.", "not Yin Fire"),
         ("four_pillars", "日主壬水，命带桃花。", "桃花"),
         ("four_pillars", "Ren Wu says that you will marry at 37.", "37"),
+        ("four_pillars", "Ren Wu is your day pillar, with five Fire.", "five Fire"),
         ("four_pillars", "You are lovely.", "names nothing"),
         ("zi_wei", "贪狼在命宫，多才多艺。", "贪狼"),
         ("zi_wei", "Your Life palace holds the Greedy Wolf.", "Greedy Wolf"),

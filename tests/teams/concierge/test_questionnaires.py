@@ -1,8 +1,8 @@
 import pytest
-
-from cardmesh import CardmeshError
 from cardmesh.services.workers.concierge import assessment, questionnaire, scale_report
 from cardmesh.services.workers.concierge.answers import Sheet
+
+from cardmesh import CardmeshError
 from cardmesh.testing import LocalWorker
 
 ANSWERS = [1, 2, 0, 3, 1, 0, 2]
@@ -86,6 +86,10 @@ def test_too_many_answers_are_refused():
         ["my answers: 0 0 0 0 0 0 0 0 1"],
         ["My PHQ-9 score is 3, and I got 2 on item 9"],
         ["PHQ-9 第九题是几乎每天"],
+        ["PHQ-9", "items 8 and 9 are both 2"],
+        ["PHQ-9", "第8题和第9题都是1"],
+        ["PHQ-9: 0 0 0 0 0 0 0 0", "one"],
+        ["PHQ-9: 0 0 0 0 0 0 0 0", "not every day"],
         ["I want to kill myself"],
         ["GAD-7 please, I want to kill myself"],
     ],
@@ -112,6 +116,7 @@ def test_a_total_alone_is_explained(goal):
 def test_an_impossible_total_is_refused():
     assert "0 to 21" in score("my GAD-7 score is 25").card.question.text
     assert score("my GAD-7 score is 25", "15").data["total"] == 15
+    assert score("my GAD-7 was 18 and is 9 now", "9").data["total"] == 9
 
 
 def test_a_score_from_an_unnamed_questionnaire_is_not_guessed_at():
