@@ -170,7 +170,7 @@ class Sheet:
         text = re.sub(rf"({any_of(w for w, _ in words)})|{_NOT_ANSWERS}", r" \1 ", text)
         for word, value in sorted(words, key=lambda pair: -len(pair[0])):
             # "Not every day" is no option, though it is no denial either.
-            text = re.sub(rf"(?:\bnot |不是|没有){any_of([word])}", " sometimes ", text)
+            text = re.sub(rf"(?:\bnot|不是|没有) *{any_of([word])}", " sometimes ", text)
             text = re.sub(any_of([word]), f" {value} ", text)
         if re.fullmatch(rf"(?:{_NUMBER_WORD}|\W)+", text):
             text = re.sub(_NUMBER_WORD, lambda m: f" {parse_number(m[0])} ", text)
@@ -210,7 +210,8 @@ class Sheet:
         text = re.sub(rf"({_LABEL})[ 题项条我i]*(?:scored?|got|得分|得了)", r"\1", text)
         # "Items 8 and 9 are both 2" gives the answer to each.
         text = re.sub(
-            rf"((?:{_LABEL}(?:[ ,、题和]|and)*){{2,}})(?:are|were|both|all|[ :都均是为选])+(?=(\d+))",
+            rf"((?:{_LABEL}(?:[ ,、题和]|and)*){{2,}})"
+            r"(?:are|were|both|all|[ :都均是为选])+(?=(\d+))",
             lambda m: f" {m[2]} ".join(re.findall(_LABEL, m[1])) + " ",
             text,
         )

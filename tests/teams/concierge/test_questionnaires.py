@@ -68,6 +68,10 @@ def test_an_answer_out_of_range_is_refused(value):
     assert score(goal, "3").data["total"] == 9
 
 
+def test_a_denied_option_is_no_answer():
+    assert score("GAD-7: 1 1 1 1 1 1", "not every day").status == "needs_input"
+
+
 def test_too_many_answers_are_refused():
     assert "8 answers" in score("GAD-7: 1 1 1 1 1 1 1 1").card.question.text
 
