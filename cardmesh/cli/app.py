@@ -27,6 +27,7 @@ COMMANDS = {
     "cancel": ("steering:cancel", "Stop a run."),
     "delete": ("records:delete", "Delete a run or a conversation."),
     "feedback": ("feedback:feedback", "Add, list or remove feedback on reports."),
+    "keys": ("keys:keys", "Create, list or revoke API keys."),
     "init": ("init:init", "Start a project: a worker, a mesh file and a test."),
     "call": ("call:call", "Try one skill by itself."),
     "up": ("hosting:up", "Keep a mesh running, and restart what dies."),

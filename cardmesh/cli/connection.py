@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cardmesh import tls
 from cardmesh.cli import terminal
 from cardmesh.cli.exits import BadInput
 from cardmesh.cli.local import catalog
@@ -20,9 +21,15 @@ from cardmesh.config import REPORTER, MeshFile, model_from_environment
 from cardmesh.errors import CardmeshError
 
 
-def client_at(address: str) -> Client:
-    """Every command's client is built here."""
-    return Client(address)
+def client_at(address: str, local: MeshFile | None = None) -> Client:
+    """Every command's client is built here. A local mesh is not sent what is meant for another."""
+    if local is None:
+        return Client(address)
+    return Client(
+        address,
+        api_key=None if local.settings.supervisor.require_keys else "",
+        ca=None if os.environ.get(tls.CERT) else "",
+    )
 
 
 @dataclass(frozen=True)
@@ -108,7 +115,7 @@ class Target:
             _check_started(mesh, host, team, drives)
             if team and (notice := model_notice(mesh, host.model, team)):
                 terminal.note(notice, "yellow")
-            with client_at(host.address) as client:
+            with client_at(host.address, mesh) as client:
                 yield Connection(client, self, mesh)
 
 

@@ -3,13 +3,14 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Any, Self, Unpack
 
 from google.protobuf.message import Message
 
-from cardmesh import payloads, rpc, telemetry
+from cardmesh import payloads, rpc, telemetry, tls
 from cardmesh import v1 as pb
-from cardmesh.client import requests
+from cardmesh.client import credentials, requests
 from cardmesh.client.requests import Files, ResumeOptions, RunOptions
 from cardmesh.errors import CardmeshError
 from cardmesh.storage import RemoteStorage, unspill
@@ -19,11 +20,16 @@ from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceStub
 class AsyncClient:
     """Calls a supervisor. A failed call raises CardmeshError; a failed run is returned."""
 
-    def __init__(self, address: str = requests.DEFAULT_ADDRESS) -> None:
+    def __init__(
+        self,
+        address: str = requests.DEFAULT_ADDRESS,
+        api_key: str | None = None,
+        ca: credentials.CaFile | None = None,
+    ) -> None:
+        self._authorization = credentials.authorization(api_key)
         self._peer = f"the supervisor at {address}"
-        self._channel = rpc.channel(address)
-        self._stub = SupervisorServiceStub(self._channel)
-        self._storage = RemoteStorage(lambda: self._channel, (), self._peer)
+        self._channel = tls.Renewing(credentials.trusted(ca), partial(rpc.channel, address))
+        self._storage = RemoteStorage(self._channel.current, self._authorization, self._peer)
 
     async def __aenter__(self) -> Self:
         return self
@@ -32,11 +38,12 @@ class AsyncClient:
         await self.close()
 
     async def close(self) -> None:
-        await self._channel.close()
+        for channel in self._channel.opened:
+            await channel.close()
 
     async def call(self, request: Message) -> Any:
         with rpc.calling(self._peer):
-            method = getattr(self._stub, requests.method_for(request))
+            method = getattr(self._stub(), requests.method_for(request))
             return await method(request, metadata=self._metadata())
 
     async def run(self, team: str, goal: str, **options: Unpack[RunOptions]) -> pb.Run:
@@ -57,7 +64,7 @@ class AsyncClient:
         give_up = 0.0
         while True:
             request = pb.WatchRunRequest(request_id=request_id, after_event=after)
-            call = self._stub.WatchRun(request, metadata=self._metadata())
+            call = self._stub().WatchRun(request, metadata=self._metadata())
             try:
                 with rpc.calling(self._peer):
                     async for response in call:
@@ -89,5 +96,8 @@ class AsyncClient:
         run: pb.Run = (await self.call(request)).run
         return run
 
+    def _stub(self) -> Any:
+        return SupervisorServiceStub(self._channel.current())
+
     def _metadata(self) -> tuple[tuple[str, str], ...]:
-        return telemetry.outgoing_metadata()
+        return (*telemetry.outgoing_metadata(), *self._authorization)

@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Self, Unpack
 
 import grpc
 from google.protobuf.message import Message
 
-from cardmesh import payloads, rpc, telemetry
+from cardmesh import payloads, rpc, telemetry, tls
 from cardmesh import v1 as pb
-from cardmesh.client import requests
+from cardmesh.client import credentials, requests
 from cardmesh.client.requests import Files, ResumeOptions, RunOptions
 from cardmesh.errors import CardmeshError
 from cardmesh.storage import chunks_of
@@ -21,13 +22,19 @@ class Client:
     """Calls a supervisor. A failed call raises CardmeshError; a failed run is returned.
 
     A run continues the caller's current OpenTelemetry trace. Threads may share one client.
+    `api_key` defaults to CARDMESH_API_KEY. `ca`, the file of certificates to trust, defaults to
+    CARDMESH_TLS_CA and turns TLS on. An empty string means none.
     """
 
-    def __init__(self, address: str = requests.DEFAULT_ADDRESS) -> None:
+    def __init__(
+        self,
+        address: str = requests.DEFAULT_ADDRESS,
+        api_key: str | None = None,
+        ca: credentials.CaFile | None = None,
+    ) -> None:
+        self._authorization = credentials.authorization(api_key)
         self._peer = f"the supervisor at {address}"
-        self._channel = grpc.insecure_channel(address, rpc.CHANNEL_OPTIONS)
-        self._stub = SupervisorServiceStub(self._channel)
-        self._storage = StorageServiceStub(self._channel)
+        self._channel = tls.Renewing(credentials.trusted(ca), partial(_open, address))
 
     def __enter__(self) -> Self:
         return self
@@ -36,12 +43,13 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._channel.close()
+        for channel in self._channel.opened:
+            channel.close()
 
     def call(self, request: Message) -> Any:
         """The response to any request of the SupervisorService but WatchRunRequest."""
         with rpc.calling(self._peer):
-            method = getattr(self._stub, requests.method_for(request))
+            method = getattr(self._stub(), requests.method_for(request))
             return method(request, metadata=self._metadata())
 
     def run(self, team: str, goal: str, **options: Unpack[RunOptions]) -> pb.Run:
@@ -65,7 +73,7 @@ class Client:
         give_up = 0.0
         while True:
             request = pb.WatchRunRequest(request_id=request_id, after_event=after)
-            call = self._stub.WatchRun(request, metadata=self._metadata())
+            call = self._stub().WatchRun(request, metadata=self._metadata())
             try:
                 with rpc.calling(self._peer):
                     for response in call:
@@ -85,7 +93,7 @@ class Client:
         uploaded = []
         for artifact, content in requests.read_files(files):
             with rpc.calling(self._peer):
-                stored = self._storage.PutArtifact(chunks_of(content), metadata=self._metadata())
+                stored = self._storage().PutArtifact(chunks_of(content), metadata=self._metadata())
             artifact.MergeFrom(stored.artifact)
             uploaded.append(artifact)
         return uploaded
@@ -93,7 +101,7 @@ class Client:
     def download(self, artifact: pb.Artifact) -> bytes:
         request = pb.GetArtifactRequest(digest=artifact.digest)
         with rpc.calling(self._peer):
-            parts = self._storage.GetArtifact(request, metadata=self._metadata())
+            parts = self._storage().GetArtifact(request, metadata=self._metadata())
             return b"".join(part.chunk for part in parts)
 
     def data(self, task: pb.Task) -> Any:
@@ -106,5 +114,17 @@ class Client:
         run: pb.Run = self.call(request).run
         return run
 
+    def _stub(self) -> Any:
+        return SupervisorServiceStub(self._channel.current())
+
+    def _storage(self) -> Any:
+        return StorageServiceStub(self._channel.current())
+
     def _metadata(self) -> tuple[tuple[str, str], ...]:
-        return telemetry.outgoing_metadata()
+        return (*telemetry.outgoing_metadata(), *self._authorization)
+
+
+def _open(address: str, secured: grpc.ChannelCredentials | None) -> grpc.Channel:
+    if secured is None:
+        return grpc.insecure_channel(address, rpc.CHANNEL_OPTIONS)
+    return grpc.secure_channel(address, secured, rpc.CHANNEL_OPTIONS)

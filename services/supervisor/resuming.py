@@ -23,7 +23,7 @@ _RESPONSES = {
 
 
 def resume(graph: Graph, roster: Roster, request: pb.ResumeRunRequest, by: str) -> None:
-    wait = _open_wait(graph, request.wait_id)
+    wait = wait_to_settle(graph, request.wait_id)
     response = request.WhichOneof("response")
     if response not in _RESPONSES[wait.kind] or (response == "approve" and not request.approve):
         _refuse(f"the wait {wait.wait_id} takes one of: {', '.join(_RESPONSES[wait.kind])}")
@@ -57,7 +57,7 @@ def same_question(graph: Graph, wait: pb.Wait) -> list[pb.Wait]:
     return list(alike.values())
 
 
-def _open_wait(graph: Graph, wait_id: str) -> pb.Wait:
+def wait_to_settle(graph: Graph, wait_id: str) -> pb.Wait:
     run = graph.run
     if any(wait.wait_id == wait_id for wait in run.closed_waits):
         _refuse(f"the wait {wait_id} has already been settled", "WRONG_STATE")

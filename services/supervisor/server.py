@@ -4,16 +4,22 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from functools import partial
 
 from cardmesh import rpc
 from cardmesh.config import MeshFile
 from cardmesh.v1.storage_pb2_grpc import add_StorageServiceServicer_to_server
 from cardmesh.v1.supervisor_pb2_grpc import add_SupervisorServiceServicer_to_server
 
+from . import bus, webhooks
+from .access import KeyGate
+from .chores import repeating
 from .engine import Engine
+from .retention import Retention
 from .runs import Runs
 from .storage_service import StorageService
 from .store import Database, Store
+from .store.keys import Keys
 from .supervisor_service import SupervisorService
 from .wiring import Wiring
 
@@ -24,10 +30,10 @@ _SERVICES = ["cardmesh.v1.SupervisorService", "cardmesh.v1.StorageService"]
 async def serve(mesh: MeshFile, listen: str, recover: bool = True) -> AsyncIterator[str]:
     """Serves the mesh and yields its address. Unless it is to `recover`, it drives no run."""
     async with AsyncExitStack() as stack:
-        server = rpc.Server(listen)
-        database = Database(mesh.database_url)
+        database = Database(mesh.database_url, mesh.settings.supervisor.lease_seconds)
+        server = rpc.Server(listen, KeyGate(mesh, Keys(database)))
         stack.enter_context(database.open())
-        channels = await stack.enter_async_context(aclosing(rpc.Channels()))
+        channels = await stack.enter_async_context(aclosing(rpc.Channels(healthy_only=True)))
         wiring = Wiring(mesh, Store(database), channels, _reachable(server.address))
         engine = Engine(wiring) if recover else None
         supervisor = SupervisorService(wiring, Runs(wiring, engine))
@@ -36,6 +42,7 @@ async def serve(mesh: MeshFile, listen: str, recover: bool = True) -> AsyncItera
         if engine is not None:
             await asyncio.to_thread(wiring.models.warm, "planner", "router")
             await stack.enter_async_context(engine.running())
+            await stack.enter_async_context(_chores(wiring))
         await stack.enter_async_context(server.serving(_SERVICES))
         try:
             yield server.address
@@ -45,6 +52,18 @@ async def serve(mesh: MeshFile, listen: str, recover: bool = True) -> AsyncItera
             if engine is not None:
                 await engine.drain(rpc.drain_seconds())
             wiring.bus.close()
+
+
+@asynccontextmanager
+async def _chores(wiring: Wiring) -> AsyncIterator[None]:
+    retention = Retention(wiring.mesh, wiring.store)
+    async with (
+        aclosing(webhooks.Courier(wiring.mesh, wiring.store.outbox)) as courier,
+        repeating(courier.send_due, webhooks.POLL_SECONDS),
+        repeating(partial(wiring.bus.poll, wiring.store), bus.POLL_SECONDS),
+        repeating(retention.sweep, retention.pause_seconds),
+    ):
+        yield
 
 
 def _reachable(address: str) -> str:

@@ -8,7 +8,7 @@ from cardmesh.errors import CardmeshError
 from cardmesh.storage import TOKEN_HEADER
 
 from . import limits
-from .access import tenant_of
+from .access import caller
 from .store import Store
 from .store.artifacts import Shelf
 from .tokens import Grant
@@ -53,7 +53,7 @@ class StorageService:
 
     async def _shelf(self, call: rpc.Call) -> Shelf:
         if TOKEN_HEADER not in rpc.metadata_of(call):
-            return self._store.artifacts.of(tenant_of(call))
+            return self._store.artifacts.of(caller().tenant)
         grant = await self._grant(call)
         return self._store.artifacts.of(grant.tenant, grant.run_id)
 

@@ -1,26 +1,35 @@
-"""The SupervisorService: each RPC, from its request to its response."""
+"""The SupervisorService: each RPC, from its request to its response.
+
+A call arrives with the right that access.RIGHTS asks for. A handler finds a run with `_row`, and
+checks a team with `_check_team`; neither tells the caller of what is not theirs.
+"""
 
 import asyncio
 import uuid
 
 from cardmesh import rpc
 from cardmesh import v1 as pb
+from cardmesh.config import suggest
+from cardmesh.errors import CardmeshError
 from cardmesh.telemetry.spans import REQUEST_ID_HEADER, incoming_context
 from cardmesh.usage import Meter
+from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceServicer
 
 from . import limits, story
-from .access import tenant_of
+from .access import APPROVE, RUN, caller, denied
 from .deciding import decide
 from .intake import Intake
+from .resuming import wait_to_settle
 from .runs import Runs
 from .store import RunRow
+from .store.usage import usage_by_team
 from .wiring import Wiring
 
 _PAGE = 50
 _LARGEST_PAGE = 200
 
 
-class SupervisorService:
+class SupervisorService(SupervisorServiceServicer):
     def __init__(self, wiring: Wiring, runs: Runs) -> None:
         self._wiring = wiring
         self._runs = runs
@@ -29,8 +38,10 @@ class SupervisorService:
     async def CreateRun(self, request: pb.CreateRunRequest, call: rpc.Call) -> pb.CreateRunResponse:
         header = rpc.metadata_of(call).get(REQUEST_ID_HEADER)
         request.request_id = request.request_id or header or uuid.uuid4().hex
+        self._check_team(request.team)
+        await self._check_conversation(request.user, request.conversation_id)
         run = await self._runs.start(
-            tenant_of(call),
+            caller().tenant,
             request.request_id,
             request,
             lambda: self._intake(call).from_request(request),
@@ -39,8 +50,10 @@ class SupervisorService:
 
     async def RetryRun(self, request: pb.RetryRunRequest, call: rpc.Call) -> pb.RetryRunResponse:
         request.new_request_id = request.new_request_id or uuid.uuid4().hex
+        if caller().teams:
+            await self._row(request.request_id)
         run = await self._runs.start(
-            tenant_of(call),
+            caller().tenant,
             request.new_request_id,
             request,
             lambda: self._intake(call).from_retry(request),
@@ -48,12 +61,12 @@ class SupervisorService:
         return pb.RetryRunResponse(run=run)
 
     async def GetRun(self, request: pb.GetRunRequest, call: rpc.Call) -> pb.GetRunResponse:
-        row = await self._row(request.request_id, call)
+        row = await self._row(request.request_id)
         return pb.GetRunResponse(run=await self._runs.get(row, request.wait))
 
     async def WatchRun(self, request: pb.WatchRunRequest, call: rpc.Call) -> None:
         await self._runs.watch(
-            await self._row(request.request_id, call),
+            await self._row(request.request_id),
             max(0, request.after_event),
             lambda event: call.write(pb.WatchRunResponse(event=event)),
         )
@@ -61,15 +74,20 @@ class SupervisorService:
     async def ResumeRun(self, request: pb.ResumeRunRequest, call: rpc.Call) -> pb.ResumeRunResponse:
         limits.check_name("decided_by", request.decided_by)
         limits.at_most("bytes in the response", request.ByteSize(), limits.MAX_JSON_BYTES)
-        row = await self._row(request.request_id, call)
-        return pb.ResumeRunResponse(run=await self._runs.resume(row, request, request.decided_by))
+        row = await self._row(request.request_id)
+        wait = wait_to_settle(await self._wiring.load(row), request.wait_id)
+        caller().need(RUN if wait.kind == pb.WAIT_KIND_QUESTION else APPROVE)
+        request.wait_id = wait.wait_id  # Else a later wait, of another kind, could be settled.
+        run = await self._runs.resume(row, request, caller().signed(request.decided_by))
+        return pb.ResumeRunResponse(run=run)
 
     async def CancelRun(self, request: pb.CancelRunRequest, call: rpc.Call) -> pb.CancelRunResponse:
-        row = await self._row(request.request_id, call)
+        limits.check_text("the reason", request.reason, may_be_empty=True)
+        row = await self._row(request.request_id)
         return pb.CancelRunResponse(run=await self._runs.cancel(row, request.reason))
 
     async def DeleteRun(self, request: pb.DeleteRunRequest, call: rpc.Call) -> pb.DeleteRunResponse:
-        await self._runs.delete(await self._row(request.request_id, call))
+        await self._runs.delete(await self._row(request.request_id))
         return pb.DeleteRunResponse()
 
     async def ListRuns(self, request: pb.ListRunsRequest, call: rpc.Call) -> pb.ListRunsResponse:
@@ -83,7 +101,9 @@ class SupervisorService:
             if not (moment.isdecimal() and len(moment) < 19 and request_id.isprintable()):
                 raise limits.invalid("page_token is not one that ListRuns returned")
             before = int(moment), request_id
-        runs = await self._store.runs.page(tenant_of(call), request, before, size + 1)
+        runs = await self._store.runs.page(
+            caller().tenant, request, before, size + 1, caller().teams
+        )
         response = pb.ListRunsResponse(runs=runs[:size])
         if len(runs) > size:
             last = runs[size - 1]
@@ -93,6 +113,7 @@ class SupervisorService:
     async def PreviewPlan(
         self, request: pb.PreviewPlanRequest, call: rpc.Call
     ) -> pb.PreviewPlanResponse:
+        self._check_team(request.team)
         imagined = pb.CreateRunRequest(
             request_id=f"preview-{uuid.uuid4().hex}",
             team=request.team,
@@ -107,9 +128,8 @@ class SupervisorService:
 
     async def ListTeams(self, request: pb.ListTeamsRequest, call: rpc.Call) -> pb.ListTeamsResponse:
         size = _page_size(request.page_size)
-        names = sorted(
-            name for name in self._wiring.mesh.settings.teams if name > request.page_token
-        )
+        teams = caller().among(self._wiring.mesh.settings.teams)
+        names = sorted(name for name in teams if name > request.page_token)
         rosters = await asyncio.gather(*map(self._wiring.directory.roster, names[:size]))
         return pb.ListTeamsResponse(
             teams=[roster.describe() for roster in rosters],
@@ -122,8 +142,9 @@ class SupervisorService:
         limits.check_text("conversation_id", request.conversation_id)
         limits.check_name("conversation_id", request.conversation_id)
         limits.check_name("user", request.user)
+        await self._check_conversation(request.user, request.conversation_id)
         count = await self._runs.delete_conversation(
-            tenant_of(call), request.user, request.conversation_id
+            caller().tenant, request.user, request.conversation_id
         )
         return pb.DeleteConversationResponse(deleted_runs=count)
 
@@ -131,8 +152,8 @@ class SupervisorService:
         self, request: pb.CreateFeedbackRequest, call: rpc.Call
     ) -> pb.CreateFeedbackResponse:
         limits.check_text("the feedback", request.text, limit=limits.MAX_FEEDBACK)
-        run = await self._runs.get(await self._row(request.request_id, call))
-        feedback = await self._store.feedback.add(tenant_of(call), run, request.text)
+        run = await self._runs.get(await self._row(request.request_id))
+        feedback = await self._store.feedback.add(caller().tenant, run, request.text)
         return pb.CreateFeedbackResponse(feedback=feedback)
 
     async def ListFeedback(
@@ -142,23 +163,55 @@ class SupervisorService:
         limits.check_name("page_token", request.page_token)
         size = _page_size(request.page_size)
         found = await self._store.feedback.page(
-            tenant_of(call), request.user, request.page_token, size + 1
+            caller().tenant, request.user, request.page_token, size + 1
         )
         token = found[size - 1].feedback_id if len(found) > size else ""
-        return pb.ListFeedbackResponse(feedback=found[:size], next_page_token=token)
+        shown = [each for each in found[:size] if await self._may_see(each)]
+        return pb.ListFeedbackResponse(feedback=shown, next_page_token=token)
 
     async def DeleteFeedback(
         self, request: pb.DeleteFeedbackRequest, call: rpc.Call
     ) -> pb.DeleteFeedbackResponse:
         limits.check_name("feedback_id", request.feedback_id)
-        await self._store.feedback.delete(tenant_of(call), request.feedback_id)
+        found = await self._store.feedback.find(caller().tenant, request.feedback_id)
+        if found is None or not await self._may_see(found):
+            message = f"there is no feedback {request.feedback_id!r}"
+            raise CardmeshError(message, reason="UNKNOWN_FEEDBACK")
+        await self._store.feedback.delete(caller().tenant, request.feedback_id)
         return pb.DeleteFeedbackResponse()
 
-    def _intake(self, call: rpc.Call) -> Intake:
-        return Intake(self._wiring, tenant_of(call), incoming_context(rpc.metadata_of(call)))
+    async def GetUsage(self, request: pb.GetUsageRequest, call: rpc.Call) -> pb.GetUsageResponse:
+        totals = await usage_by_team(self._store.database, caller().tenant, request)
+        return pb.GetUsageResponse(teams=[each for each in totals if caller().may_use(each.team)])
 
-    async def _row(self, request_id: str, call: rpc.Call) -> RunRow:
-        return await self._store.runs.get(tenant_of(call), request_id)
+    def _intake(self, call: rpc.Call) -> Intake:
+        return Intake(self._wiring, caller().tenant, incoming_context(rpc.metadata_of(call)))
+
+    async def _row(self, request_id: str) -> RunRow:
+        row = await self._store.runs.find(caller().tenant, request_id)
+        if row is None or not caller().may_use(row.team):
+            raise CardmeshError(f"there is no run {request_id[:128]!r}", reason="UNKNOWN_RUN")
+        return row
+
+    def _check_team(self, team: str) -> None:
+        limits.check_name("the team's name", team)
+        teams = caller().among(self._wiring.mesh.settings.teams)
+        if caller().teams and team not in teams:
+            message = f"there is no team {team!r}; {suggest(team, teams)}"
+            raise CardmeshError(message, reason="UNKNOWN_TEAM")
+
+    async def _check_conversation(self, user: str, conversation_id: str) -> None:
+        """A conversation shows each of its turns the earlier ones, whatever their team."""
+        if caller().teams and conversation_id and (user + conversation_id).isprintable():
+            rows = await self._store.runs.conversation(caller().tenant, user, conversation_id)
+            if not all(caller().may_use(row.team) for row in rows):
+                raise denied("the conversation is with a team that this key may not use")
+
+    async def _may_see(self, feedback: pb.Feedback) -> bool:
+        if not caller().teams:
+            return True
+        row = await self._store.runs.find(caller().tenant, feedback.request_id)
+        return row is not None and caller().may_use(row.team)
 
 
 def _page_size(asked: int) -> int:

@@ -94,6 +94,7 @@ class Child:
 
     async def _spawn(self, theirs: socket.socket) -> asyncio.subprocess.Process:
         env = {key: value for key, value in os.environ.items() if key != "OTEL_SERVICE_NAME"}
+        env.pop("CARDMESH_HEALTH_LISTEN", None)  # One port cannot serve two processes.
         env |= {**self.launch.env, lifeline.VARIABLE: str(theirs.fileno())}
         try:
             with ExitStack() as stack:

@@ -22,7 +22,16 @@ T = TypeVar("T")
 MIGRATIONS: dict[int, Callable[[sa.Connection], None]] = {}
 """For each older format, what turns it into the next."""
 
+CONNECT_OPTIONS = {
+    "connect_timeout": 5,
+    # Without these, a connection whose other end has vanished hangs for many minutes.
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "tcp_user_timeout": 10_000,
+}
+
 _CONNECTIONS = 8
+_STALLED = "25P03"  # idle_in_transaction_session_timeout
 _SETUP_LOCK = 0x6361_7264  # Any number that no other user of the database locks.
 
 
@@ -31,29 +40,28 @@ def now() -> int:
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, stall_seconds: float = 30) -> None:
+        """PostgreSQL ends a transaction, and frees its locks, once it stalls for `stall_seconds`."""
         self.url = url.replace("postgres://", "postgresql://", 1)
         self.is_sqlite = url.startswith("sqlite")
         self.secret = b""
         """Known to every replica, and to nobody else."""
         if self.is_sqlite:
-            self._engine = sa.create_engine(url, connect_args={"timeout": 30})
+            self._engine = self._spare = sa.create_engine(url, connect_args={"timeout": 30})
         else:
-            self._engine = sa.create_engine(
-                sa.make_url(self.url).set(drivername="postgresql+psycopg"),
-                pool_size=_CONNECTIONS,
-                connect_args={"connect_timeout": 5},
-            )
+            self._engine = _postgresql(self.url, stall_seconds, pool_size=_CONNECTIONS)
+            self._spare = _postgresql(self.url, stall_seconds, isolation_level="AUTOCOMMIT")
         # SQLite has one writer at a time, and a queue is quicker than its own sleeping lock.
         self._threads = ThreadPoolExecutor(1 if self.is_sqlite else _CONNECTIONS, "store")
 
     @contextmanager
-    def open(self) -> Iterator[None]:
-        """Makes or upgrades the tables, and on SQLite holds the right to drive its runs."""
+    def open(self, *, drives: bool = True) -> Iterator[None]:
+        """Makes or upgrades the tables, and if it `drives`, holds a SQLite file's lock."""
         with ExitStack() as stack:
-            if self.is_sqlite:
+            if self.is_sqlite and drives:
                 stack.enter_context(self._locked(Path(self._engine.url.database or "")))
             stack.callback(self._engine.dispose)
+            stack.callback(self._spare.dispose)
             stack.callback(self._threads.shutdown)
             try:
                 self._set_up()
@@ -67,18 +75,26 @@ class Database:
         """Runs `work` in one transaction. If this raises UNAVAILABLE, it may have committed."""
         return await asyncio.get_running_loop().run_in_executor(self._threads, self._transact, work)
 
+    def at_once(self, statement: sa.Update | sa.Delete) -> int:
+        """Runs one statement in this thread, on a connection of its own, and counts its rows."""
+        with _outages(), self._spare.begin() as connection:
+            return connection.execute(statement).rowcount
+
+    def clock(self, seconds_ahead: float = 0) -> sa.ColumnElement[int]:
+        """The database's own time, which all replicas share."""
+        ahead = round(seconds_ahead * 1e6)
+        if self.is_sqlite:
+            return sa.literal(now() + ahead, sa.BigInteger)
+        seconds = sa.extract("epoch", sa.func.clock_timestamp())
+        return sa.cast(seconds * 1_000_000, sa.BigInteger) + sa.literal(ahead, sa.BigInteger)
+
     def insert(self, table: sa.Table) -> Any:
         """An INSERT that has ON CONFLICT."""
         return (sqlite if self.is_sqlite else postgresql).insert(table)
 
     def _transact(self, work: Callable[[sa.Connection], T]) -> T:
-        try:
-            with self._engine.begin() as connection:
-                return work(connection)
-        except (sa.exc.OperationalError, sa.exc.InterfaceError) as error:
-            raise Retry(
-                f"the database is unavailable: {_cause(error)}", reason="UNAVAILABLE"
-            ) from None
+        with _outages(), self._engine.begin() as connection:
+            return work(connection)
 
     @contextmanager
     def _locked(self, path: Path) -> Iterator[None]:
@@ -125,6 +141,36 @@ class Database:
         if self.is_sqlite:
             with self._engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+
+
+def _postgresql(url: str, stall_seconds: float, **options: Any) -> sa.Engine:
+    engine = sa.create_engine(
+        sa.make_url(url).set(drivername="postgresql+psycopg"),
+        connect_args=CONNECT_OPTIONS,
+        **options,
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def limit_stalls(connection: Any, _: object) -> None:
+        # Else a replica that is paused in a transaction would keep its runs from being claimed.
+        milliseconds = max(1, round(stall_seconds * 1000))
+        connection.execute(f"SET idle_in_transaction_session_timeout = {milliseconds}")
+        connection.commit()
+
+    return engine
+
+
+@contextmanager
+def _outages() -> Iterator[None]:
+    try:
+        yield
+    except sa.exc.DBAPIError as error:
+        passing = isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError)
+        if getattr(error.orig, "sqlstate", None) == _STALLED or error.connection_invalidated:
+            passing = True
+        if not passing:
+            raise
+        raise Retry(f"the database is unavailable: {_cause(error)}", reason="UNAVAILABLE") from None
 
 
 def _cause(error: sa.exc.DBAPIError) -> str:

@@ -5,7 +5,6 @@ import secrets
 import sqlalchemy as sa
 
 from cardmesh import v1 as pb
-from cardmesh.errors import CardmeshError
 
 from .database import Database, now
 from .tables import feedback
@@ -34,10 +33,13 @@ class Feedback:
         query = self._of(tenant, user).order_by(feedback.c.feedback_id.desc()).limit(count)
         return (await self._read(query))[::-1]
 
+    async def find(self, tenant: str, feedback_id: str) -> pb.Feedback | None:
+        query = sa.select(feedback.c.feedback).filter_by(tenant=tenant, feedback_id=feedback_id)
+        return next(iter(await self._read(query)), None)
+
     async def delete(self, tenant: str, feedback_id: str) -> None:
         delete = feedback.delete().filter_by(tenant=tenant, feedback_id=feedback_id)
-        if not await self._database.run(lambda connection: connection.execute(delete).rowcount):
-            raise CardmeshError(f"there is no feedback {feedback_id!r}", reason="UNKNOWN_FEEDBACK")
+        await self._database.run(lambda connection: connection.execute(delete))
 
     def _of(self, tenant: str, user: str) -> sa.Select[bytes]:
         return sa.select(feedback.c.feedback).filter_by(tenant=tenant, user_id=user)

@@ -7,10 +7,11 @@ import sqlalchemy as sa
 
 from cardmesh import v1 as pb
 from cardmesh.cards import FINAL_RUN_STATES
-from cardmesh.errors import CardmeshError
+from cardmesh.errors import CardmeshError, Retry
 
 from .artifacts import link_artifacts, unlink_artifacts
 from .database import Database
+from .outbox import Message, post
 from .tables import events, labels, rosters, runs
 
 _SUMMARY_FIELDS = (
@@ -49,9 +50,17 @@ class RunRow(NamedTuple):
     state: pb.RunState.ValueType
     last_event: int
     turn: bytes | None
+    team: str = ""
 
 
 _ROW = sa.select(*(runs.c[name] for name in RunRow._fields))
+# Written out, because SQLAlchemy drops the tables' names from a RETURNING clause for SQLite.
+_OTHERS_UNFINISHED = sa.text(
+    "(SELECT count(*) FROM runs AS other WHERE other.owner IS NOT NULL"
+    " AND other.tenant = :of_tenant AND other.run_id <> :apart_from)"
+)
+# More runs than all replicas together can be storing at one moment.
+_UNSEEN_RUNS = 256
 _ADVANCE = runs.update().where(
     runs.c.run_id == sa.bindparam("id"), runs.c.last_event == sa.bindparam("expected")
 )
@@ -71,8 +80,14 @@ class Runs:
         roster: bytes,
         owner: str,
         inherits_from: str = "",
+        *,
+        limit: int,
+        messages: Sequence[Message] = (),
     ) -> bool:
-        """Stores a new run, unless its tenant has one with that request id."""
+        """Stores a new run, unless its tenant has one with that request id.
+
+        Raises OVERLOADED if the tenant has `limit` unfinished runs.
+        """
         created = first_events[0].created
         values = {
             **row._asdict(),
@@ -84,10 +99,23 @@ class Runs:
             **_progress(run, changed_state=True),
         }
 
+        others = _OTHERS_UNFINISHED.bindparams(of_tenant=row.tenant, apart_from=row.run_id)
+
         def work(connection: sa.Connection) -> bool:
-            insert = self._database.insert(runs).on_conflict_do_nothing().returning(runs.c.run_id)
-            if connection.scalar(insert, values) is None:
+            insert = self._database.insert(runs).on_conflict_do_nothing().returning(others)
+            if (unfinished := connection.scalar(insert, values)) is None:
                 return False
+            if limit - _UNSEEN_RUNS <= unfinished < limit and not self._database.is_sqlite:
+                # Near the limit, a tenant's runs are let in one at a time, so that it is exact.
+                turn = sa.func.pg_advisory_xact_lock(sa.func.hashtext(row.tenant))
+                connection.execute(sa.select(turn))
+                unfinished = connection.scalar(sa.select(others))
+            if unfinished >= limit:
+                raise Retry(
+                    f"the tenant {row.tenant} has {unfinished} unfinished runs, which is its limit;"
+                    " try again when some have finished, or raise supervisor.max_runs_per_tenant",
+                    reason="OVERLOADED",
+                )
             if created.team_digest not in self._stored_rosters:
                 copy = {"digest": created.team_digest, "roster": roster}
                 connection.execute(self._database.insert(rosters).on_conflict_do_nothing(), copy)
@@ -96,6 +124,7 @@ class Runs:
                 rows = [{"run_id": row.run_id, "key": k, "value": v} for k, v in pairs]
                 connection.execute(labels.insert(), rows)
             link_artifacts(connection, row.tenant, row.run_id, created.files, inherits_from)
+            post(connection, messages)
             return True
 
         if stored := await self._database.run(work):
@@ -111,6 +140,7 @@ class Runs:
         changed_state: bool,
         owner: str | None,
         turn: pb.Turn | None,
+        messages: Sequence[Message] = (),
     ) -> None:
         """Adds events that follow the last stored one. Doing so twice is harmless.
 
@@ -125,6 +155,7 @@ class Runs:
         def work(connection: sa.Connection) -> None:
             if connection.execute(_ADVANCE if owner is None else _ADVANCE_OWNED, values).rowcount:
                 _insert_events(connection, run_id, new)
+                post(connection, messages)
                 return
             holder = connection.execute(
                 sa.select(runs.c.owner).where(runs.c.run_id == run_id)
@@ -143,9 +174,18 @@ class Runs:
         claim = update.values(owner=owner).returning(*_ROW.selected_columns)
         return _row(await self._database.run(lambda connection: connection.execute(claim).first()))
 
-    async def unfinished(self, owner: str) -> list[str]:
-        query = sa.select(runs.c.run_id).where(runs.c.owner == owner)
-        return await self._database.run(lambda connection: list(connection.scalars(query)))
+    async def last_events(self, run_ids: Sequence[str]) -> dict[str, int]:
+        """The number of each run's last event. A deleted run is left out."""
+        among: sa.ColumnElement[bool] = runs.c.run_id.in_(run_ids)
+        if not self._database.is_sqlite:  # One parameter, however many runs there are.
+            among = runs.c.run_id == sa.any_(sa.literal(list(run_ids), sa.ARRAY(sa.Text)))
+        query = sa.select(runs.c.run_id, runs.c.last_event).where(among)
+        return await self._database.run(lambda c: {run: last for run, last in c.execute(query)})
+
+    async def finished_before(self, moment: int, limit: int) -> list[RunRow]:
+        query = _ROW.where(runs.c.finished_at < moment).limit(limit)
+        rows = await self._database.run(lambda connection: connection.execute(query).all())
+        return [RunRow(*row) for row in rows]
 
     async def find(self, tenant: str, request_id: str) -> RunRow | None:
         if not request_id.isprintable():
@@ -162,8 +202,20 @@ class Runs:
         query = sa.select(runs.c.owner).where(runs.c.run_id == run_id)
         return await self._database.run(lambda connection: connection.scalar(query)) is not None
 
-    async def events(self, run_id: str, after: int = 0) -> list[pb.RunEvent]:
-        return await self._database.run(lambda connection: _read_events(connection, run_id, after))
+    async def events(
+        self, run_id: str, after: int = 0, owner: str | None = None
+    ) -> list[pb.RunEvent]:
+        """With an `owner`, raises Fenced unless it still has the run."""
+
+        def work(connection: sa.Connection) -> list[pb.RunEvent]:
+            found = _read_events(connection, run_id, after)
+            if owner is not None:
+                holder = sa.select(runs.c.owner).where(runs.c.run_id == run_id)
+                if connection.scalar(holder) != owner:
+                    raise Fenced
+            return found
+
+        return await self._database.run(work)
 
     async def roster(self, digest: str) -> bytes:
         query = sa.select(rosters.c.roster).where(rosters.c.digest == digest)
@@ -193,7 +245,12 @@ class Runs:
         return [(run_id, pb.Run.FromString(summary).goal) for run_id, summary in rows]
 
     async def page(
-        self, tenant: str, request: pb.ListRunsRequest, before: tuple[int, str] | None, size: int
+        self,
+        tenant: str,
+        request: pb.ListRunsRequest,
+        before: tuple[int, str] | None,
+        size: int,
+        teams: Sequence[str] = (),
     ) -> list[pb.Run]:
         """Summaries, newest first, from just past the creation time and request id in `before`."""
         query = sa.select(runs.c.summary).where(runs.c.tenant == tenant)
@@ -203,6 +260,8 @@ class Runs:
             runs.c.conversation_id: request.conversation_id,
         }
         query = query.where(*(column == value for column, value in wanted.items() if value))
+        if teams:
+            query = query.where(runs.c.team.in_(teams))
         if request.states:
             query = query.where(runs.c.state.in_(list(request.states)))
         if request.HasField("created_after"):
@@ -222,11 +281,11 @@ class Runs:
         found = await self._database.run(lambda connection: list(connection.scalars(query)))
         return [pb.Run.FromString(summary) for summary in found]
 
-    async def delete(self, row: RunRow) -> None:
+    async def delete(self, row: RunRow, files_stored_before: int | None = None) -> None:
         def work(connection: sa.Connection) -> None:
             for table in (runs, events, labels):
                 connection.execute(table.delete().where(table.c.run_id == row.run_id))
-            unlink_artifacts(connection, row.tenant, row.run_id)
+            unlink_artifacts(connection, row.tenant, row.run_id, files_stored_before)
 
         await self._database.run(work)
 
