@@ -16,9 +16,10 @@ from cardmesh.usage import Meter
 from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceServicer
 
 from . import limits, story
-from .access import APPROVE, RUN, caller, denied
+from .access import APPROVE, READ, RUN, caller, denied
 from .deciding import decide
 from .intake import Intake
+from .replay import replay
 from .resuming import wait_to_settle
 from .runs import Runs
 from .store import RunRow
@@ -59,6 +60,11 @@ class SupervisorService(SupervisorServiceServicer):
             lambda: self._intake(call).from_retry(request),
         )
         return pb.RetryRunResponse(run=run)
+
+    async def ReplayRun(self, request: pb.ReplayRunRequest, call: rpc.Call) -> pb.ReplayRunResponse:
+        caller().need(READ)
+        limits.check_text("the prompt", request.prompt, may_be_empty=True)
+        return await replay(self._wiring, await self._row(request.request_id), request)
 
     async def GetRun(self, request: pb.GetRunRequest, call: rpc.Call) -> pb.GetRunResponse:
         row = await self._row(request.request_id)
