@@ -16,6 +16,8 @@ class CardmeshError(Exception):
 
     reason = "INTERNAL"
     retryable = False
+    retry_after: float | None = None
+    """The seconds that an overloaded service asked its caller to wait."""
 
     def __init__(self, message: str, *, reason: str | None = None) -> None:
         super().__init__(message)

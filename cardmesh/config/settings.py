@@ -1,5 +1,7 @@
 """The keys of a mesh file, with their defaults. docs/configuration.md describes them for users."""
 
+import base64
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -193,6 +195,20 @@ class WebhookSettings(Section):
     url: Annotated[str, Field(pattern=r"^https?://")]
     secret: SecretStr
     tenants: list[str] = []
+
+    @property
+    def key(self) -> bytes:
+        """What signs the messages. Standard Webhooks writes it as `whsec_` and base64."""
+        return base64.b64decode(self.secret.get_secret_value().strip().removeprefix("whsec_"))
+
+    @field_validator("secret")
+    @classmethod
+    def _is_a_key(cls, secret: SecretStr) -> SecretStr:
+        text = secret.get_secret_value().strip().removeprefix("whsec_")
+        with suppress(ValueError):
+            if len(base64.b64decode(text, validate=True)) >= 24:
+                return secret
+        raise ValueError("write whsec_ and then the output of `openssl rand -base64 32`")
 
 
 class SupervisorSettings(Section):

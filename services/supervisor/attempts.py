@@ -20,6 +20,7 @@ from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 
 from .graph import Graph, timestamp
 from .inputs import literal_input, source_of
+from .journal import through_outages
 from .memory import remembered
 from .results import accept
 from .roster import Roster
@@ -72,7 +73,7 @@ class Attempt:
             return response.result
 
         try:
-            values = await self._input()
+            values = await through_outages(self._input)
             result = await self._send(values, call)
         except CardmeshError as error:
             return self._failed(error), ""
@@ -103,10 +104,10 @@ class Attempt:
             return result  # type: ignore[no-any-return]
 
         try:
-            result = await self._send(await self._input(), call)
+            result = await self._send(await through_outages(self._input), call)
             self.spent = result.metrics
             if result.status in _WITH_DATA:
-                await self._verify(result)
+                await through_outages(lambda: self._verify(result))
             else:
                 result.ClearField("data_json")
         except CardmeshError as error:
@@ -138,7 +139,7 @@ class Attempt:
 
     async def _send(self, values: dict[str, Any], call: Callable[..., Any]) -> pb.ResultCard:
         """Calls the worker. A full worker is waited for, which uses up no attempt."""
-        card = await self._card(values)
+        card = await through_outages(lambda: self._card(values))
         while True:
             left = task_deadline(self._graph, card.task_id) - time.time()
             if left <= 0:
@@ -146,6 +147,7 @@ class Attempt:
             stub = WorkerServiceStub(
                 await self._wiring.directory.connect(self._task.assignee, left)
             )
+            await self._wiring.lease.held()  # Else another replica may be sending the task too.
             timeout = min(self._timeout, task_deadline(self._graph, card.task_id) - time.time())
             card.deadline.CopyFrom(timestamp(time.time() + timeout))
             self._sent = True
@@ -161,7 +163,9 @@ class Attempt:
                 if error.reason != "OVERLOADED":
                     raise error from None
                 self._sent = False
-                await asyncio.sleep(random.uniform(0.05, 0.5))
+                await asyncio.sleep(
+                    min(error.retry_after or 0.25, 30, left) * random.uniform(1, 1.5)
+                )
             else:
                 return _tidied(result)
 

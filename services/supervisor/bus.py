@@ -6,14 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from cardmesh import v1 as pb
-from cardmesh.errors import Retry
+from cardmesh.errors import CardmeshError, Retry
 
 from .store import Store
 
 Listener = Callable[[int, Sequence[pb.RunEvent]], None]
 """Told the number of the run's last stored event, and the newest events if they are at hand."""
 
+POLL_SECONDS = 0.2
+
 _BACKLOG = 64
+_DELETED = -1
 
 
 class Bus:
@@ -35,6 +38,13 @@ class Bus:
         for listener in self._listeners.get(run_id, ()):
             listener(last, events)
 
+    async def poll(self, store: Store) -> None:
+        """Finds out, with one query, what other replicas have done to the runs listened to here."""
+        if run_ids := list(self._listeners):
+            last_events = await store.runs.last_events(run_ids)
+            for run_id in run_ids:
+                self.publish(run_id, last_events.get(run_id, _DELETED))
+
     def close(self) -> None:
         """Sends every watcher away, to try again at another replica."""
         self.closed = True
@@ -52,6 +62,7 @@ class Feed:
         self._after = after
         self._last = after
         self._unread = True
+        self._deleted = False
         self._batches: deque[Sequence[pb.RunEvent]] = deque(maxlen=_BACKLOG)
         self._moved = asyncio.Event()
 
@@ -67,6 +78,8 @@ class Feed:
             if batch := await self._take():
                 self._after = max(self._after, batch[-1].number)
                 return batch
+            if self._deleted:
+                raise CardmeshError("the run was deleted meanwhile", reason="UNKNOWN_RUN")
             if self._bus.closed:
                 raise Retry("this supervisor is shutting down; try again", reason="UNAVAILABLE")
             await self._moved.wait()
@@ -83,6 +96,8 @@ class Feed:
 
     def _hear(self, last: int, events: Sequence[pb.RunEvent]) -> None:
         self._last = max(self._last, last)
+        self._deleted |= last == _DELETED
         if events:
             self._batches.append(events)
-        self._moved.set()
+        if events or last > self._after or self._deleted or self._bus.closed:
+            self._moved.set()

@@ -187,6 +187,7 @@ class Driver:
     async def _guarded(self, key: str, job: Job) -> Change:
         """A job that breaks fails its run. It must never leave the run hanging."""
         try:
+            await self._wiring.lease.held()
             return await through_outages(job)
         except CardmeshError as error:
             code, message = error.reason, str(error)

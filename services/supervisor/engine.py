@@ -3,25 +3,32 @@
 A run is one workflow, which DBOS keeps on record until it returns and starts again after a crash.
 The workflow has no steps. The run's own events are its checkpoints, so starting it again means
 reading them and driving on, and no code has to replay the same way twice.
+
+DBOS does not notice that a replica has died. Leases do, and DBOS then hands each of its workflows
+to one live replica. That one claims the run, which fences off whoever had it before.
 """
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from contextvars import Context
 from functools import partial
 
-from dbos import DBOS, DBOSConfig, SetWorkflowID, WorkflowSerializationFormat
+from dbos import DBOS, DBOSConfig, SetWorkflowID, WorkflowSerializationFormat, WorkflowStatus
 
 from cardmesh import v1 as pb
 
 from . import story, transitions
+from .chores import repeating
 from .driver import Driver
 from .graph import Graph
 from .journal import Journal, through_outages
+from .lease import replica_of
 from .roster import Roster
 from .store import Fenced
+from .store.database import CONNECT_OPTIONS
 from .wiring import Wiring
 
 log = logging.getLogger(__name__)
@@ -31,25 +38,38 @@ log = logging.getLogger(__name__)
 _APPLICATION_VERSION = "1"
 _WORKFLOW = "run"
 
+_RESCUE_SECONDS = 0.3
+_PATIENCE_SECONDS = 1
+_TIDY_SECONDS = 30
+_AFTER_A_BUG_SECONDS = 30
+_BATCH = 500
+
 
 class Engine:
     def __init__(self, wiring: Wiring) -> None:
-        self.replica = "local"
         self._wiring = wiring
+        self._lease = wiring.lease
         self._fresh: dict[str, Journal] = {}
-        self._drivers: dict[str, tuple[Driver, asyncio.Task[None]]] = {}
+        self._attending: dict[str, asyncio.Task[bool]] = {}
+        self._drivers: set[Driver] = set()
+        self._dropped: set[str] = set()
+        self._stalled_since: dict[str, float] = {}
         self._stopping = False
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        """Takes up the unfinished runs, and drives them and new ones."""
+        """Drives new runs, and those that no live replica has."""
         config: DBOSConfig = {
             "name": "cardmesh",
             "system_database_url": self._wiring.store.database.url,
             "application_version": _APPLICATION_VERSION,
-            "executor_id": self.replica,
+            "executor_id": self._lease.replica,
             "log_level": "ERROR",
         }
+        if not self._wiring.store.database.is_sqlite:
+            config["sys_db_pool_size"] = 8
+            config["db_engine_kwargs"] = {"connect_args": dict(CONNECT_OPTIONS)}
+            config["sys_db_idle_transaction_timeout_sec"] = self._lease.seconds
         DBOS(config=config)
 
         @DBOS.workflow(
@@ -61,57 +81,88 @@ class Engine:
             await self._run(run_id)
 
         self._workflow = workflow
-        DBOS.launch()
-        try:
-            # A crash may have come between storing a run and starting its workflow.
-            for run_id in await self._wiring.store.runs.unfinished(self.replica):
-                await self._start(run_id)
-            yield
-        finally:
-            await self.drain(0)
-            await asyncio.to_thread(DBOS.destroy, destroy_registry=True)
+        async with self._lease.keeping(on_loss=self._let_go):
+            DBOS.launch()
+            try:
+                async with (
+                    repeating(self._rescue, _RESCUE_SECONDS),
+                    repeating(self._tidy, _TIDY_SECONDS),
+                ):
+                    yield
+            finally:
+                await self.drain(0)
+                await asyncio.to_thread(DBOS.destroy, destroy_registry=True)
 
-    async def start(self, graph: Graph, roster: Roster) -> None:
-        """Starts driving a run that has just been stored."""
-        self._fresh[graph.run_id] = Journal(self._wiring, graph, roster, self.replica)
-        await self._start(graph.run_id)
+    async def start(self, graph: Graph, roster: Roster, owner: str) -> None:
+        """Starts driving a run that has just been stored. If that fails, `_rescue` sees to it."""
+        if owner == self._lease.id:
+            self._fresh[graph.run_id] = Journal(self._wiring, graph, roster, owner)
+        try:
+            await self._start(graph.run_id)
+        except Exception as error:
+            log.warning("The run %s will start late: %s", graph.run.request_id, error)
+            self._fresh.pop(graph.run_id, None)
 
     async def drain(self, seconds: float) -> None:
-        """Gives the work that is out this long to come back. The runs stay on record as pending."""
+        """Gives the work that is out this long to come back. Other replicas then get the runs."""
         self._stopping = True
-        driving = [task for _, task in self._drivers.values()]
-        for driver, _ in self._drivers.values():
+        for driver in self._drivers:
             driver.drain()
-        if driving:
-            _, late = await asyncio.wait(driving, timeout=seconds)
-            for task in late:
-                task.cancel()
-            await asyncio.gather(*late, return_exceptions=True)
+        if self._attending:
+            await asyncio.wait(self._attending.values(), timeout=seconds)
+        await self._let_go()
+
+    async def _let_go(self) -> None:
+        self._fresh.clear()
+        await _cancel(self._attending.values())
 
     async def _start(self, run_id: str) -> None:
         with SetWorkflowID(run_id):  # Starting a workflow that exists does nothing.
             await DBOS.start_workflow_async(self._workflow, run_id)
 
     async def _run(self, run_id: str) -> None:
-        journal = self._fresh.pop(run_id, None)
+        earlier = self._attending.get(run_id)
+        attending = self._attend(run_id, self._fresh.pop(run_id, None), earlier)
+        task = self._attending[run_id] = asyncio.create_task(attending, context=Context())
+        self._dropped.discard(run_id)
         try:
-            journal = journal or await through_outages(partial(self._take_over, run_id))
-            if journal is None:
-                return
-            if not self._stopping:
+            if not await task:
+                # Returning or raising an error would tell DBOS that the run is done.
+                raise asyncio.CancelledError
+        except asyncio.CancelledError:
+            if self._attending.get(run_id) is task:
+                self._dropped.add(run_id)
+            raise
+        finally:
+            if self._attending.get(run_id) is task:
+                del self._attending[run_id]
+
+    async def _attend(
+        self, run_id: str, journal: Journal | None, earlier: asyncio.Task[bool] | None
+    ) -> bool:
+        """Whether the run is over."""
+        try:
+            if earlier is not None:
+                await _cancel([earlier])
+            await self._lease.held()
+            if self._stopping:
+                return False
+            if journal is None or journal.owner != self._lease.id:
+                journal = await through_outages(partial(self._take_over, run_id))
+            if journal is not None and not self._stopping:
                 await self._drive(journal)
+            return journal is None or journal.graph.finished
         except Fenced:
-            return
-        if not journal.graph.finished:
-            # Returning would tell DBOS that the run is done.
-            raise asyncio.CancelledError
+            return False
+        except Exception:
+            log.exception("Taking up the run %s failed unexpectedly", run_id)
+            await asyncio.sleep(_AFTER_A_BUG_SECONDS)
+            return False
 
     async def _drive(self, journal: Journal) -> None:
-        run_id, driver = journal.graph.run_id, Driver(self._wiring, journal)
-        task = asyncio.create_task(driver.drive(), context=Context())
-        self._drivers[run_id] = driver, task
+        self._drivers.add(driver := Driver(self._wiring, journal))
         try:
-            await task
+            await driver.drive()
         except Fenced:
             raise
         except Exception:
@@ -119,19 +170,77 @@ class Engine:
             await journal.reload()
             await journal.commit(partial(_give_up, journal.roster))
         finally:
-            del self._drivers[run_id]
+            self._drivers.remove(driver)
 
     async def _take_over(self, run_id: str) -> Journal | None:
-        wiring = self._wiring
-        if (row := await wiring.store.runs.claim(run_id, self.replica)) is None:
+        wiring, owner, replica = self._wiring, self._lease.id, self._lease.replica
+        if (row := await wiring.store.runs.claim(run_id, owner)) is None:
             return None
         events = await wiring.store.runs.events(run_id)
         graph = Graph(run_id, row.tenant, events)
-        journal = Journal(wiring, graph, await wiring.roster_of(graph), self.replica)
+        journal = Journal(wiring, graph, await wiring.roster_of(graph), owner)
         if graph.run.state != pb.RUN_STATE_WAITING:
             story.retell(graph, events)
-            await journal.commit(lambda g: transitions.recover(g, journal.roster, self.replica))
+            await journal.commit(lambda g: transitions.recover(g, journal.roster, replica))
         return journal
+
+    async def _rescue(self) -> None:
+        """Gets a workflow going for every unfinished run that nobody is driving."""
+        if not self._lease.holds:
+            return
+        owners = await self._wiring.store.leases.runs_for(self._lease.id)
+        idle = sorted(owners.keys() - self._attending.keys() - self._fresh.keys())
+        found: dict[str, WorkflowStatus] = {}
+        for start in range(0, len(idle), _BATCH):
+            batch = await _workflows(workflow_ids=idle[start : start + _BATCH])
+            found |= {each.workflow_id: each for each in batch}
+        await self._recover(found.values())
+
+        # What is left has no workflow, or one that DBOS believes to be running here. That may be
+        # true in a moment, unless this replica knows that it let the run go.
+        now, since = time.monotonic(), self._stalled_since
+        stalled = [each for each in idle if each not in found or self._is_mine(found[each])]
+        self._stalled_since = since = {each: since.get(each, now) for each in stalled}
+        self._dropped &= owners.keys()
+        for run_id in stalled:
+            patience = _PATIENCE_SECONDS * (5 if run_id in found else 1)
+            overdue = run_id in self._dropped or now - since[run_id] > patience
+            if overdue and run_id not in self._attending:
+                self._dropped.discard(run_id)
+                del since[run_id]
+                await (DBOS.resume_workflow_async if run_id in found else self._start)(run_id)
+
+    def _is_mine(self, workflow: WorkflowStatus) -> bool:
+        return workflow.status == "PENDING" and workflow.executor_id == self._lease.replica
+
+    async def _recover(self, workflows: Iterable[WorkflowStatus]) -> None:
+        executors = {each.executor_id or "" for each in workflows if each.status == "PENDING"}
+        if not executors:
+            return
+        alive = map(replica_of, await self._wiring.store.leases.held())
+        if dead := sorted(executors.difference(alive, [self._lease.replica])):
+            log.warning("Recovering the runs of %s", ", ".join(dead))
+            await DBOS.recover_workflows_async(dead)
+
+    async def _tidy(self) -> None:
+        """Deletes DBOS's rows for runs that are over. A run's events are its whole record."""
+        await self._lease.held()
+        # A replica may have stopped between finishing a run and finishing its workflow.
+        await self._recover(await _workflows(status="PENDING"))
+        while done := await _workflows(status=["SUCCESS", "ERROR", "CANCELLED"], limit=_BATCH):
+            await DBOS.delete_workflows_async([each.workflow_id for each in done])
+            if len(done) < _BATCH:
+                return
+
+
+_workflows = partial(DBOS.list_workflows_async, name=_WORKFLOW, load_input=False, load_output=False)
+
+
+async def _cancel(tasks: Iterable[asyncio.Task[bool]]) -> None:
+    if tasks := list(tasks):
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
 
 
 def _give_up(roster: Roster, graph: Graph) -> None:

@@ -13,7 +13,8 @@ from . import story
 from .graph import Graph
 from .memory import turn_of
 from .roster import Roster
-from .store import Outdated
+from .store import Fenced, Outdated
+from .webhooks import messages_about
 from .wiring import Wiring
 
 log = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ class Journal:
         self.graph = graph
         self.roster = roster
         self._wiring = wiring
-        self._owner = owner
+        self.owner = owner
 
     async def commit(self, change: Callable[[Graph], T]) -> T:
         """Raises Fenced if the run has passed to another replica."""
@@ -45,14 +46,17 @@ class Journal:
             outcome = change(graph)
             if not (events := graph.seal()):
                 return outcome
+            changed_state = graph.run.state != before
+            news = messages_about(self._wiring.mesh, graph, events[-1]) if changed_state else []
             append = partial(
                 self._wiring.store.runs.append,
                 graph.run_id,
                 graph.run,
                 events,
-                changed_state=graph.run.state != before,
-                owner=self._owner,
+                changed_state=changed_state,
+                owner=self.owner,
                 turn=turn_of(graph, self.roster),
+                messages=news,
             )
             try:
                 await self._persist(append)
@@ -64,12 +68,14 @@ class Journal:
 
     async def reload(self) -> None:
         graph = self.graph
-        events = await self._persist(partial(self._wiring.store.runs.events, graph.run_id))
+        read = partial(self._wiring.store.runs.events, graph.run_id, owner=self.owner)
+        if not (events := await self._persist(read)):
+            raise Fenced
         self.graph = Graph(graph.run_id, graph.tenant, events)
 
     async def _persist(self, work: Callable[[], Awaitable[T]]) -> T:
         """A caller hears of a lost database. A run's owner has results to keep, and waits."""
-        return await (work() if self._owner is None else through_outages(work))
+        return await (work() if self.owner is None else through_outages(work))
 
 
 def announce(wiring: Wiring, graph: Graph, events: Sequence[pb.RunEvent]) -> None:

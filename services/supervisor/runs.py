@@ -17,6 +17,7 @@ from .journal import Journal, announce
 from .resuming import resume
 from .roster import Roster
 from .store import Fenced, RunRow
+from .webhooks import messages_about
 from .wiring import Wiring
 
 
@@ -56,12 +57,17 @@ class Runs:
         events = graph.seal()
         run, source = graph.run, earlier.run_id if earlier else ""
         row = RunRow(graph.run_id, graph.tenant, run.request_id, mark, run.state, len(events), None)
+        mesh, owner = self._wiring.mesh, self._wiring.lease.id
+        # A run that answers a waiting one takes its place.
+        replaces = earlier is not None and not earlier.finished
+        limit = mesh.settings.supervisor.max_runs_per_tenant + replaces
+        news = messages_about(mesh, graph, events[-1])
         if not await self._store.create(
-            row, run, events, new.roster.stored, engine.replica, source
+            row, run, events, new.roster.stored, owner, source, limit=limit, messages=news
         ):
             return ()
         announce(self._wiring, graph, events)
-        await engine.start(graph, new.roster)
+        await engine.start(graph, new.roster, owner)
         if earlier is not None and not earlier.finished:
             await self._stop(earlier, "CONTINUED", f"the run {row.request_id} took over")
         return events

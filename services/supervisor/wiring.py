@@ -11,6 +11,7 @@ from cardmesh.models.embeddings import embeddings_for
 from .bus import Bus
 from .directory import Directory
 from .graph import Graph
+from .lease import Lease
 from .roster import Roster
 from .store import RunRow, Store
 from .tokens import Grant
@@ -23,6 +24,7 @@ class Wiring:
         self.mesh = mesh
         self.store = store
         self.bus = Bus()
+        self.lease = Lease(store, mesh.settings.supervisor.lease_seconds)
         self.directory = Directory(mesh, channels)
         self.models = Models(mesh)
         self._address = address

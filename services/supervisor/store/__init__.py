@@ -3,6 +3,8 @@
 from .artifacts import Artifacts
 from .database import Database
 from .feedback import Feedback
+from .leases import Leases
+from .outbox import Outbox
 from .runs import Fenced, Outdated, RunRow, Runs
 from .state import WorkerState
 
@@ -16,3 +18,5 @@ class Store:
         self.artifacts = Artifacts(database)
         self.state = WorkerState(database)
         self.feedback = Feedback(database)
+        self.leases = Leases(database)
+        self.outbox = Outbox(database)

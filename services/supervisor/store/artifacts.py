@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import sqlalchemy as sa
 
@@ -21,6 +22,21 @@ class Artifacts:
 
     def of(self, tenant: str, run_id: str = "") -> "Shelf":
         return Shelf(self._database, tenant, run_id)
+
+    async def delete_unused(self, stored_before: int, limit: int) -> int:
+        """Deletes old files that no run refers to, and says how many it looked at."""
+        used = sa.exists().where(
+            run_artifacts.c.tenant == artifacts.c.tenant,
+            run_artifacts.c.digest == artifacts.c.digest,
+        )
+        query = sa.select(artifacts.c.tenant, artifacts.c.digest)
+        query = query.where(artifacts.c.stored_at < stored_before, ~used).limit(limit)
+        found = await self._database.run(lambda connection: connection.execute(query).all())
+        for tenant, digest in found:
+            await self._database.run(
+                partial(delete_if_unused, tenant=tenant, digest=digest, stored_before=stored_before)
+            )
+        return len(found)
 
 
 @dataclass(frozen=True)
@@ -103,15 +119,23 @@ def link_artifacts(
     connection.execute(run_artifacts.insert(), rows)
 
 
-def unlink_artifacts(connection: sa.Connection, tenant: str, run_id: str) -> None:
+def unlink_artifacts(
+    connection: sa.Connection, tenant: str, run_id: str, stored_before: int | None
+) -> None:
     unlink = run_artifacts.delete().filter_by(run_id=run_id).returning(run_artifacts.c.digest)
     for digest in sorted(connection.scalars(unlink)):
-        delete_if_unused(connection, tenant, digest)
+        delete_if_unused(connection, tenant, digest, stored_before)
 
 
-def delete_if_unused(connection: sa.Connection, tenant: str, digest: str) -> None:
+def delete_if_unused(
+    connection: sa.Connection, tenant: str, digest: str, stored_before: int | None
+) -> None:
     key = {"tenant": tenant, "digest": digest}
-    connection.execute(sa.select(artifacts.c.digest).filter_by(**key).with_for_update())
+    stored_at = connection.scalar(
+        sa.select(artifacts.c.stored_at).filter_by(**key).with_for_update()
+    )
+    if stored_at is None or (stored_before is not None and stored_at >= stored_before):
+        return
     if connection.execute(run_artifacts.select().filter_by(**key).limit(1)).first() is None:
         connection.execute(artifacts.delete().filter_by(**key))
         connection.execute(chunks.delete().filter_by(**key))

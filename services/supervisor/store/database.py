@@ -41,7 +41,7 @@ def now() -> int:
 
 class Database:
     def __init__(self, url: str, stall_seconds: float = 30) -> None:
-        """PostgreSQL ends a transaction, and frees its locks, once it stalls for `stall_seconds`."""
+        """PostgreSQL ends a transaction, freeing its locks, if it stalls for `stall_seconds`."""
         self.url = url.replace("postgres://", "postgresql://", 1)
         self.is_sqlite = url.startswith("sqlite")
         self.secret = b""

@@ -180,7 +180,7 @@ class Runs:
         if not self._database.is_sqlite:  # One parameter, however many runs there are.
             among = runs.c.run_id == sa.any_(sa.literal(list(run_ids), sa.ARRAY(sa.Text)))
         query = sa.select(runs.c.run_id, runs.c.last_event).where(among)
-        return await self._database.run(lambda c: {run: last for run, last in c.execute(query)})
+        return await self._database.run(lambda c: dict(c.execute(query).all()))
 
     async def finished_before(self, moment: int, limit: int) -> list[RunRow]:
         query = _ROW.where(runs.c.finished_at < moment).limit(limit)

@@ -1,5 +1,7 @@
 """The stored format. Times are microseconds since 1970, and blobs are `cardmesh.v1` messages."""
 
+from typing import Any
+
 import sqlalchemy as sa
 
 FORMAT_VERSION = 1
@@ -19,6 +21,10 @@ def _blob(name: str, *, nullable: bool = False) -> sa.Column[bytes]:
     return sa.Column(name, sa.LargeBinary, nullable=nullable)
 
 
+def _only(condition: str) -> dict[str, Any]:
+    return {"sqlite_where": sa.text(condition), "postgresql_where": sa.text(condition)}
+
+
 meta = sa.Table("cardmesh_meta", metadata, _text("key", key=True), _text("value"))
 
 # The events are the record. A run's row only finds them, and says who may add to them.
@@ -34,7 +40,7 @@ runs = sa.Table(
     _text("conversation_id"),
     _number("state"),
     _number("last_event"),
-    sa.Column("owner", sa.Text),  # The replica that drives the run; null once it has finished.
+    sa.Column("owner", sa.Text),  # The lease under which it is driven; null once it has finished.
     _number("created_at"),
     sa.Column("finished_at", sa.BigInteger),
     _number("model_calls"),
@@ -46,7 +52,22 @@ runs = sa.Table(
     sa.UniqueConstraint("tenant", "request_id"),
     sa.Index("runs_by_time", "tenant", "created_at"),
     sa.Index("runs_by_conversation", "tenant", "user_id", "conversation_id", "created_at"),
-    sa.Index("runs_by_owner", "owner"),
+    sa.Index("runs_by_owner", "owner", "tenant", **_only("owner IS NOT NULL")),
+    sa.Index("runs_by_finish", "finished_at", **_only("finished_at IS NOT NULL")),
+)
+
+leases = sa.Table("leases", metadata, _text("lease_id", key=True), _number("expires_at"))
+
+outbox = sa.Table(
+    "webhook_outbox",
+    metadata,
+    _text("endpoint", key=True),
+    _text("message_id", key=True),
+    _blob("body"),
+    _number("attempts"),
+    _number("created_at"),
+    _number("due_at"),
+    sa.Index("outbox_by_time", "endpoint", "due_at", "created_at"),
 )
 
 events = sa.Table(
