@@ -28,11 +28,13 @@ COMMANDS = {
     "delete": ("records:delete", "Delete a run or a conversation."),
     "feedback": ("feedback:feedback", "Add, list or remove feedback on reports."),
     "keys": ("keys:keys", "Create, list or revoke API keys."),
+    "usage": ("usage:usage", "Total tokens and cost by tenant and team."),
     "init": ("init:init", "Start a project: a worker, a mesh file and a test."),
     "call": ("call:call", "Try one skill by itself."),
     "up": ("hosting:up", "Keep a mesh running, and restart what dies."),
     "supervisor": ("services:supervisor", "Serve the supervisor."),
     "reporter": ("services:reporter", "Serve the reporter."),
+    "gateway": ("gateway:gateway", "Serve the HTTP API and the web console."),
     "worker": ("services:worker", "Serve one worker."),
     "keep": ("hosting:keep", ""),
 }

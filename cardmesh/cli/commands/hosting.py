@@ -25,6 +25,7 @@ def up(file: MeshPath = None, listen: Listen = None) -> None:
     It restarts what dies, and starts workers that are added to the file. With no -f it runs
     ./mesh.yaml, or else every shipped team whose extra is installed.
     """
+    from cardmesh.cli.commands import gateway
     from cardmesh.telemetry import logs
 
     mesh = MeshFile(file or (catalog.HERE if catalog.HERE.exists() else shipped.write_combined()))
@@ -45,10 +46,10 @@ def up(file: MeshPath = None, listen: Listen = None) -> None:
             raise supervisor.failure
         await hosts.announce_when_ready(folder, fleet, host)
         teams = ", ".join(mesh.settings.teams)
-        print(f"The mesh is up at {host.address} with {teams}. Ctrl-C stops it.", file=sys.stderr)
-        if notice:
-            print(notice, file=sys.stderr)
-        await asyncio.Future()
+        running = f"The mesh is up at {host.address} with {teams}. Ctrl-C stops it."
+        async with gateway.beside(mesh, host.address) as console:
+            print(*filter(None, (running, console, notice)), sep="\n", file=sys.stderr)
+            await asyncio.Future()
 
     with hosts.become_host(mesh, folder) as lock:
         asyncio.run(run(lock))

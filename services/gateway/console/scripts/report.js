@@ -1,0 +1,78 @@
+// The report. Each cited piece is a button that shows its source, and commentary is marked.
+
+import { h, region } from "./dom.js";
+import { pretty } from "./json.js";
+import { t } from "./language.js";
+import { render } from "./markdown.js";
+import { sourcePopover } from "./source.js";
+
+const STEPS = { ArrowRight: 1, ArrowLeft: -1 };
+
+export function reportView(openTask) {
+  const body = region();
+  const popover = sourcePopover(openTask);
+  let run;
+
+  function article({ markdown, citations, commentary, maker }) {
+    const write = annotator(citations, commentary, (piece, sources) => popover.open(piece, sources, run));
+    const text = h("div.prose", { lang: run.language, onkeydown: moveFocus }, render(markdown, write));
+    text.querySelector(".cite")?.setAttribute("tabindex", 0);
+    return h("article.card.report", { "aria-label": t("report") }, text,
+      (citations.length > 0 || commentary.length > 0) && h("footer.muted", {},
+        citations.length > 0 && h("span", {}, t("citeHelp")),
+        commentary.length > 0 && h("span.commentary", {}, t("commentary")),
+        h("span", {}, t("writtenBy", t(maker)))));
+  }
+
+  return {
+    element: [body, popover.element],
+    show(latest) {
+      run = latest;
+      body.show([run.report?.markdown, run.output_json], () => [
+        run.report?.markdown && article(run.report),
+        run.output_json && h("section.card.stack", {},
+          h("h2", {}, t("output")), h("pre", { tabindex: 0 }, pretty(run.output_json))),
+      ]);
+    },
+  };
+}
+
+/** Makes the `write` of `render`: it cuts a stretch wherever a citation or commentary begins or ends. */
+function annotator(citations, commentary, open) {
+  const cited = [], remarks = [];
+  citations.forEach(({ start, end }, number) => {
+    for (let at = start; at < end; at++) (cited[at] ??= []).push(number);
+  });
+  for (const { start, end } of commentary) for (let at = start; at < end; at++) remarks[at] = true;
+
+  function piece({ text, at }) {
+    if (!cited[at]) return remarks[at] ? h("span.commentary", { title: t("commentary") }, text) : text;
+    const show = () => open(element, cited[at].map((number) => citations[number]));
+    const onkeydown = (event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), show());
+    // A <button> would not wrap with the line, and a cited piece may be a whole sentence.
+    const element = h("span.cite", {
+      role: "button", tabindex: -1, "aria-haspopup": "dialog", "data-key": at, onclick: show, onkeydown,
+    }, text);
+    return element;
+  }
+
+  return (glyphs) => {
+    const pieces = [];
+    for (const { character, at } of glyphs) {
+      const kind = `${cited[at]} ${remarks[at]}`;
+      if (pieces.at(-1)?.kind !== kind) pieces.push({ kind, at, text: "" });
+      pieces.at(-1).text += character;
+    }
+    return pieces.map(piece);
+  };
+}
+
+/** A report may have hundreds of citations, so Tab stops at one, and the arrows move among them. */
+function moveFocus(event) {
+  const pieces = [...event.currentTarget.querySelectorAll(".cite")];
+  const next = pieces.includes(event.target) && pieces[pieces.indexOf(event.target) + STEPS[event.key]];
+  if (!next) return;
+  event.preventDefault();
+  for (const piece of pieces) piece.tabIndex = piece === next ? 0 : -1;
+  next.focus();
+}

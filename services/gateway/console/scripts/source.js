@@ -1,0 +1,68 @@
+// Where a piece of the report came from: the task, the pointer, and the value found there.
+
+import { dataOf } from "./api.js";
+import { button, facts, failure, fill, h, loading } from "./dom.js";
+import { skillName } from "./format.js";
+import { indented, parse, resolve } from "./json.js";
+import { t } from "./language.js";
+
+const MARGIN = 8;
+
+export function sourcePopover(openTask) {
+  const element = h("div.source", { popover: "auto", role: "dialog", tabindex: -1, "aria-label": t("source") });
+  const results = new Map();
+
+  async function valueOf(task, pointer) {
+    if (!results.has(task.task_id)) results.set(task.task_id, parse(await dataOf(task)));
+    const value = resolve(results.get(task.task_id), pointer);
+    return typeof value === "string" ? value : indented(value);
+  }
+
+  async function describe({ task_id, pointer, derivation }, run) {
+    const task = run.tasks.find((each) => each.task_id === task_id);
+    const open = () => {
+      element.hidePopover();
+      openTask(task_id);
+    };
+    return facts([
+      [t("value"), task && h("strong.value", {}, await valueOf(task, pointer))],
+      [t("derivation"), derivation],
+      [t("task"), task ? [button("link", task_id, open), " ", h("span.muted", {}, skillName(task))] : task_id],
+      [t("pointer"), h("code", {}, pointer)],
+    ]);
+  }
+
+  function placeAt(piece) {
+    const { left, top, bottom } = piece.getBoundingClientRect();
+    const { offsetWidth: width, offsetHeight: height } = element;
+    const fitsBelow = bottom + height + 2 * MARGIN < innerHeight;
+    element.style.left = `${Math.max(MARGIN, Math.min(left, innerWidth - width - MARGIN))}px`;
+    element.style.top = `${fitsBelow ? bottom + MARGIN : Math.max(MARGIN, top - height - MARGIN)}px`;
+  }
+
+  let anchor;
+  element.addEventListener("beforetoggle", ({ newState }) => anchor.ariaExpanded = String(newState === "open"));
+
+  return {
+    element,
+    async open(piece, citations, run) {
+      element.togglePopover(false);
+      anchor = piece;
+      fill(element, loading());
+      element.showPopover();
+      element.focus();
+      placeAt(piece);
+      const sources = await Promise.all(citations.map((each) => describe(each, run))).catch(failure);
+      if (anchor !== piece) return;
+      fill(element, h("h3", {}, t("source")), sources);
+      placeAt(piece);
+      piece.closest("main").addEventListener("scroll", () => placeAt(anchor), { signal: untilClosed(element) });
+    },
+  };
+}
+
+function untilClosed(popover) {
+  const closed = new AbortController();
+  popover.addEventListener("beforetoggle", () => closed.abort(), { once: true });
+  return closed.signal;
+}
