@@ -4,6 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.infra.components.chromium import chromium
 from tests.infra.components.ollama import serve_ollama
 from tests.infra.components.programs import PACKAGES, ComponentError, cache_folder, program
 
@@ -12,6 +13,7 @@ def main() -> None:
     print(f"Installing any missing test components into {cache_folder()}", flush=True)
     for name in PACKAGES:
         program(name)
+    chromium()
     with tempfile.TemporaryDirectory() as folder, serve_ollama(Path(folder)):
         pass  # Starting the server imports its model.
 
