@@ -13,6 +13,10 @@ teams:
       about a questionnaire, a score, low mood, anxiety or self-harm to scale_report_agent. Never
       cast a chart or score a questionnaire yourself.
     title: {en: Your result, zh: 您的结果}
+    sections:
+      - {id: chart, title: {en: Chart, zh: 命盘}, workers: [chart_agent]}
+      - {id: score, title: {en: Score, zh: 得分}, workers: [assessment_agent]}
+      - {id: meaning, title: {en: What it means, zh: 结果说明}, workers: [scale_report_agent]}
     voice:
       en: Warm, calm and brief. Add no interpretation or advice of your own.
       zh: 温和、平静、简洁。不要自行添加解读或建议。
