@@ -26,16 +26,18 @@ def up(file: MeshPath = None, listen: Listen = None) -> None:
     ./mesh.yaml, or else every shipped team whose extra is installed.
     """
     from cardmesh.cli.commands import gateway
+    from cardmesh import rpc
     from cardmesh.telemetry import logs
 
     mesh = MeshFile(file or (catalog.HERE if catalog.HERE.exists() else shipped.write_combined()))
     notice = model_notice(mesh, os.environ.get("CARDMESH_MODEL", "").strip())
+    address = listen or mesh.settings.supervisor.listen
     logs.setup("up")
     folder = Folder(mesh)
     folder.keep_spans()
 
     async def run(lock: BinaryIO) -> None:
-        supervisor = _supervisor(mesh, listen or mesh.settings.supervisor.listen, lock.fileno())
+        supervisor = _supervisor(mesh, address, lock.fileno())
         async with Fleet(mesh, supervisor) as fleet:
             await hosts.unless_signalled(stay(fleet))
 
@@ -43,7 +45,8 @@ def up(file: MeshPath = None, listen: Listen = None) -> None:
         host, supervisor = Host(), fleet.children[SUPERVISOR]
         await supervisor.tried.wait()
         if supervisor.failure:
-            raise supervisor.failure
+            message = f"the supervisor did not start: {supervisor.failure}"
+            raise CardmeshError(message, reason=supervisor.failure.reason)
         await hosts.announce_when_ready(folder, fleet, host)
         teams = ", ".join(mesh.settings.teams)
         running = f"The mesh is up at {host.address} with {teams}. Ctrl-C stops it."
@@ -52,6 +55,7 @@ def up(file: MeshPath = None, listen: Listen = None) -> None:
             await asyncio.Future()
 
     with hosts.become_host(mesh, folder) as lock:
+        rpc._check_free(address)  # Before any child has logged a line.
         asyncio.run(run(lock))
 
 
