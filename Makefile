@@ -8,7 +8,7 @@ MODEL_SIZE ?= 360m
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo test test-infra test-live model lint stubs
+.PHONY: help demo test test-infra test-live model lint stubs baseline
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
@@ -17,11 +17,11 @@ demo: $(PLAIN) ## Run a sample team; needs no key, model or Docker
 	@$(BIN)/cardmesh demo
 
 test: $(DEV) ## Run the tests that need only Python
-	$(BIN)/pytest -n 2 --ignore=tests/infra --ignore=tests/live
+	$(BIN)/pytest -n 2 --ignore=tests/infra --ignore=tests/robustness --ignore=tests/live
 
 test-infra: $(DEV) ## Run the tests against real servers and a local model; needs micromamba
 	$(BIN)/python -m scripts.install_components
-	$(BIN)/pytest tests/infra
+	$(BIN)/pytest tests/infra tests/robustness
 
 test-live: ## Run the shipped teams against the model in CARDMESH_MODEL
 	@test -n "$$CARDMESH_MODEL" || { \
@@ -39,10 +39,14 @@ lint: $(DEV) ## Check style, types, import rules, contracts and stubs
 	$(BIN)/mypy cardmesh services
 	scripts/check-imports
 	$(BIN)/buf lint
+	$(BIN)/buf breaking --against protos/baseline.binpb
 	scripts/stubs --check
 
 stubs: $(DEV) ## Generate cardmesh/v1 from protos/
 	scripts/stubs
+
+baseline: $(DEV) ## At a release, make protos/ the contracts that later changes must not break
+	$(BIN)/buf build --exclude-source-info --output protos/baseline.binpb
 
 $(BIN)/uv:
 	@scripts/create-venv $(PYTHON)

@@ -18,6 +18,7 @@ from functools import partial
 
 from dbos import DBOS, DBOSConfig, SetWorkflowID, WorkflowSerializationFormat, WorkflowStatus
 
+from cardmesh import redaction
 from cardmesh import v1 as pb
 
 from . import story, transitions
@@ -162,7 +163,8 @@ class Engine:
     async def _drive(self, journal: Journal) -> None:
         self._drivers.add(driver := Driver(self._wiring, journal))
         try:
-            await driver.drive()
+            with redaction.concealing(private=journal.roster.takes_sensitive):
+                await driver.drive()
         except Fenced:
             raise
         except Exception:

@@ -84,9 +84,9 @@ def list_runs(
         labels=options.pairs("--label", labels),
     )
     if since:
-        request.created_after.FromDatetime(_moment("--since", since))
+        request.created_after.FromDatetime(moment("--since", since))
     if until:
-        request.created_before.FromDatetime(_moment("--until", until))
+        request.created_before.FromDatetime(moment("--until", until))
     runs: list[pb.Run] = []
     for connection in Target(file, address).for_records():
         runs += islice(connection.pages(request, "runs"), limit + 1)
@@ -178,7 +178,7 @@ def _state(name: str) -> pb.RunState.ValueType:
     return _STATES[name]
 
 
-def _moment(flag: str, given: str) -> datetime:
+def moment(flag: str, given: str) -> datetime:
     try:
         if given[-1] in "smhd":
             return datetime.now(UTC) - timedelta(seconds=options.seconds(flag, given))
