@@ -25,8 +25,8 @@ def up(file: MeshPath = None, listen: Listen = None) -> None:
     It restarts what dies, and starts workers that are added to the file. With no -f it runs
     ./mesh.yaml, or else every shipped team whose extra is installed.
     """
-    from cardmesh.cli.commands import gateway
     from cardmesh import rpc
+    from cardmesh.cli.commands import gateway
     from cardmesh.telemetry import logs
 
     mesh = MeshFile(file or (catalog.HERE if catalog.HERE.exists() else shipped.write_combined()))
