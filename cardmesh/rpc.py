@@ -160,7 +160,12 @@ def error_from(failure: Any, peer: str) -> CardmeshError:
                 elif detail.Unpack(retry := error_details_pb2.RetryInfo()):
                     retry_after = retry.retry_delay.ToMilliseconds() / 1000
     if not reason and code == _Code.UNAVAILABLE:
-        message = f"{peer} is unreachable ({message.rpartition(': ')[2]}); check that it is running"
+        advice = "check that it is running"
+        if "handshake" in message.lower() or "socket closed" in message.lower():
+            advice += f", and that {tls.CA} is set if, and only if, it serves TLS"
+        if "certificate" in message.lower() or "verification" in message.lower():
+            advice = f"check that {tls.CA} signed its certificate, and that this names its host"
+        message = f"{peer} is unreachable ({message.rpartition(': ')[2]}); {advice}"
     elif not reason:
         message = f"{peer}: {message}"
     error = CardmeshError(clip(message, _MAX_STATUS_BYTES), reason=reason or code.name)
@@ -293,27 +298,35 @@ async def until_signalled() -> None:
     await stop.wait()
 
 
+def check_free(listen: str, setting: str = "--listen") -> None:
+    """gRPC says only that it failed to bind, and logs the cause from C."""
+    host, _, port = listen.rpartition(":")
+    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
+    try:
+        socket.create_server((host.strip("[]"), int(port)), family=family).close()
+    except (ValueError, OverflowError):
+        raise _cannot_listen(listen, "write it as HOST:PORT", setting) from None
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
+        raise _cannot_listen(listen, cause.lower(), setting) from None
+
+
 def _bind(
     server: grpc.aio.Server,
     listen: str,
     credentials: grpc.ServerCredentials | None,
     setting: str = "--listen",
 ) -> str:
-    host, _, port = listen.rpartition(":")
-    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
+    check_free(listen, setting)
+    host = listen.rpartition(":")[0]
     try:
-        # gRPC says only that it failed to bind, and logs the cause from C.
-        socket.create_server((host.strip("[]"), int(port)), family=family).close()
         if credentials is None:
             return f"{host}:{server.add_insecure_port(listen)}"
         return f"{host}:{server.add_secure_port(listen, credentials)}"
-    except (ValueError, OverflowError):
-        cause = "write it as HOST:PORT"
-    except OSError as error:
-        cause = (
-            os.strerror(error.errno).lower() if error.errno and error.errno > 0 else "unknown host"
-        )
     except RuntimeError:
-        cause = "the address was refused"
+        raise _cannot_listen(listen, "the address was refused", setting) from None
+
+
+def _cannot_listen(listen: str, cause: str, setting: str) -> CardmeshError:
     message = f"cannot listen on {listen}: {cause}; choose another address with {setting}"
-    raise CardmeshError(message, reason="CANNOT_LISTEN")
+    return CardmeshError(message, reason="CANNOT_LISTEN")

@@ -9,6 +9,8 @@ from cardmesh.marks import KEYWORD
 
 Schema = Mapping[str, Any]
 
+REDACTED = "[redacted]"
+
 _MAX_PROBLEMS = 10
 _MAX_PROBLEM_LENGTH = 300
 
@@ -85,6 +87,59 @@ def schema_at(root: Schema, pointer: str) -> Schema | None:
     return schema
 
 
+def has_sensitive(schema: Any) -> bool:
+    """Whether any field, however deep, is marked sensitive."""
+    if isinstance(schema, Mapping):
+        return _is_sensitive(schema) or any(map(has_sensitive, schema.values()))
+    return isinstance(schema, list) and any(map(has_sensitive, schema))
+
+
+def masked(value: Any, schema: Schema, removed: list[Any] | None = None) -> Any:
+    """`value` with REDACTED for each sensitive field, whose values are added to `removed`."""
+
+    def walk(value: Any, schemas: list[Any]) -> Any:
+        options = _options(schemas, schema)
+        if value is None or not options:
+            return value
+        if any(map(_is_sensitive, options)):
+            if removed is not None:
+                removed.append(value)
+            return REDACTED
+        if isinstance(value, dict):
+            return {
+                name: walk(
+                    inner,
+                    [
+                        o.get("properties", {}).get(name, o.get("additionalProperties"))
+                        for o in options
+                    ],
+                )
+                for name, inner in value.items()
+            }
+        if isinstance(value, list):
+            return [
+                walk(
+                    inner, [(o.get("prefixItems", [])[n:] or [o.get("items")])[0] for o in options]
+                )
+                for n, inner in enumerate(value)
+            ]
+        return value
+
+    return walk(value, [schema]) if has_sensitive(schema) else value
+
+
+def _options(schemas: list[Any], root: Schema, depth: int = 4) -> list[Schema]:
+    """Every schema that a value may fall under. A mark on any of them counts."""
+    found = [resolve(schema, root) for schema in schemas if isinstance(schema, Mapping)]
+    inner = [each for o in found for key in ("anyOf", "oneOf", "allOf") for each in o.get(key, ())]
+    return found + _options(inner, root, depth - 1) if inner and depth else found
+
+
+def _is_sensitive(schema: Schema) -> bool:
+    mark = schema.get(KEYWORD)
+    return isinstance(mark, Mapping) and bool(mark.get("sensitive"))
+
+
 def problems(value: Any, schema: Schema, *, partial: bool = False) -> list[str]:
     """What is wrong with `value`, a line each. With `partial`, top-level fields may be absent."""
     from jsonschema import Draft202012Validator, FormatChecker
@@ -102,7 +157,12 @@ def problems(value: Any, schema: Schema, *, partial: bool = False) -> list[str]:
         # "Not valid under any of the given schemas" says less than the first of its causes.
         cause = error.context[0] if error.context else error
         where = "/".join(str(step) for step in cause.absolute_path)
-        message = cause.message
+        if not found:
+            quotable = masked(value, schema)
+        shown = quotable
+        for step in cause.absolute_path:
+            shown = shown[step] if isinstance(shown, dict | list) else shown
+        message = cause.message.replace(repr(cause.instance), repr(shown), 1)
         if len(message) > _MAX_PROBLEM_LENGTH:  # It starts with the value and ends with the rule.
             half = _MAX_PROBLEM_LENGTH // 2
             message = f"{message[:half]} … {message[-half:]}"

@@ -71,6 +71,7 @@ class ModelSettings(Section):
     timeout_seconds: PositiveFloat = 120
     max_parallel: PositiveInt = 16
     calls_tools: bool | None = None
+    redact: bool = False
     price: Price | None = None
     fallback: "ModelSettings | None" = None
 

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from cardmesh.config import ModelSettings
+from cardmesh.redaction import redact
 
 
 class _Lazy:
@@ -25,10 +26,13 @@ class _Lazy:
         return init_embeddings(settings.name, **arguments)
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
-        return list(self._client.embed_documents(texts))
+        return list(self._client.embed_documents([self._sendable(text) for text in texts]))
 
     def embed_query(self, text: str) -> list[float]:
-        return list(self._client.embed_query(text))
+        return list(self._client.embed_query(self._sendable(text)))
+
+    def _sendable(self, text: str) -> str:
+        return redact(text) if self._settings.redact else text
 
 
 def embeddings_for(settings: ModelSettings | None) -> _Lazy | None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from pydantic import BaseModel, ValidationError
 
-from cardmesh import payloads
+from cardmesh import payloads, redaction
 from cardmesh.config import ModelSettings
 from cardmesh.errors import CardmeshError, Invalid, clip
 from cardmesh.guard import Guarded, guard
@@ -47,9 +47,13 @@ class Model:
 
     def __init__(self, settings: ModelSettings) -> None:
         self.name = settings.name
+        self.redacts = settings.redact
         self._settings = settings
         self._endpoints = [Endpoint(settings, url) for url in settings.base_url or [""]]
-        self._fallback = Model(settings.fallback) if settings.fallback else None
+        fallback = settings.fallback
+        if fallback and settings.redact:
+            fallback = fallback.model_copy(update={"redact": True})
+        self._fallback = Model(fallback) if fallback else None
         self._slots = asyncio.Semaphore(settings.max_parallel)
         self._calls_tools = settings.calls_tools
 
@@ -167,6 +171,8 @@ class Model:
             if reason:
                 messages += [("assistant", clip(draft, room // 4))] if draft else []
                 messages.append(("user", f"That answer was refused: {reason}\nAnswer again."))
+            if self.redacts:
+                messages = [(role, redaction.redact(text)) for role, text in messages]
             needed = sum(estimate_tokens(text) for _, text in messages)
             if needed <= allowed:
                 return messages

@@ -7,15 +7,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import Any
 
 from opentelemetry import trace
 from opentelemetry.context import Context
 from opentelemetry.sdk.resources import Resource
-from opentelemetry.sdk.trace import ReadableSpan, Span, SpanProcessor, TracerProvider
+from opentelemetry.sdk.trace import Event, ReadableSpan, Span, SpanProcessor, TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter, SpanExportResult
 from opentelemetry.sdk.trace.id_generator import RandomIdGenerator
+from opentelemetry.util.types import Attributes, AttributeValue
 
 from cardmesh.errors import CardmeshError
+from cardmesh.redaction import redact
 from cardmesh.telemetry.spans import REQUEST_ID, chosen_ids, current_request_id
 
 SPANS_FOLDER = "CARDMESH_SPANS"
@@ -39,7 +42,7 @@ def setup(service: str) -> None:
     provider.add_span_processor(_RequestIds())
     delay = None if "OTEL_BSP_SCHEDULE_DELAY" in os.environ else BATCH_DELAY_SECONDS * 1000
     for exporter in exporters:
-        provider.add_span_processor(BatchSpanProcessor(exporter, schedule_delay_millis=delay))
+        provider.add_span_processor(_RedactedBatches(exporter, schedule_delay_millis=delay))
     trace.set_tracer_provider(provider)
 
 
@@ -90,6 +93,39 @@ class _RequestIds(SpanProcessor):
     def on_start(self, span: Span, parent_context: Context | None = None) -> None:
         if request_id := current_request_id.get():
             span.set_attribute(REQUEST_ID, request_id)
+
+
+class _RedactedBatches(BatchSpanProcessor):
+    """Redacts every span, a library's too, as it ends: only then is it known what to conceal."""
+
+    def on_end(self, span: ReadableSpan) -> None:
+        cause = span.status.description
+        redacted = ReadableSpan(
+            name=redact(span.name),
+            context=span.context,
+            parent=span.parent,
+            resource=span.resource,
+            attributes=_redacted(span.attributes),
+            events=[
+                Event(redact(e.name), _redacted(e.attributes), e.timestamp) for e in span.events
+            ],
+            links=span.links,
+            kind=span.kind,
+            status=trace.Status(span.status.status_code, cause and redact(cause)),
+            start_time=span.start_time,
+            end_time=span.end_time,
+            instrumentation_scope=span.instrumentation_scope,
+        )
+        super().on_end(redacted)
+
+
+def _redacted(attributes: Attributes) -> dict[str, AttributeValue]:
+    def clean(value: Any) -> Any:
+        if isinstance(value, tuple | list):
+            return tuple(map(clean, value))
+        return redact(value) if isinstance(value, str) else value
+
+    return {k: v if k == REQUEST_ID else clean(v) for k, v in (attributes or {}).items()}
 
 
 class _Files(SpanExporter):

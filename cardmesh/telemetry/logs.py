@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from opentelemetry import trace
 
 from cardmesh.errors import CardmeshError, clip
+from cardmesh.redaction import redact
 from cardmesh.telemetry.spans import REQUEST_ID, current_request_id
 
 # These log every request that they make at the level INFO.
@@ -37,7 +38,7 @@ class _Text(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         line = f"{self.formatTime(record, '%H:%M:%S')} {record.levelname:<7} {self._service}: "
-        line += super().format(record)
+        line += redact(super().format(record))
         ids = " ".join(_ids().values())
         first, newline, rest = line.partition("\n")
         return f"{first} [{ids}]{newline}{rest}" if ids else line
@@ -50,11 +51,11 @@ class _Json(_Text):
             "level": record.levelname,
             "service": self._service,
             "logger": record.name,
-            "message": record.getMessage(),
+            "message": redact(record.getMessage()),
             **_ids(),
         }
         if record.exc_info:
-            entry["exception"] = self.formatException(record.exc_info)
+            entry["exception"] = redact(self.formatException(record.exc_info))
         return json.dumps(entry, ensure_ascii=False)
 
 
@@ -65,7 +66,8 @@ class _SpanEvents(logging.Handler):
         current = trace.get_current_span()
         if current.is_recording():
             try:
-                current.add_event(clip(record.getMessage(), 300), {"level": record.levelname})
+                message = clip(redact(record.getMessage()), 300)
+                current.add_event(message, {"level": record.levelname})
             except (TypeError, ValueError):
                 self.handleError(record)
 

@@ -9,10 +9,12 @@ from opentelemetry import context, trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from opentelemetry.util.types import AttributeValue
 
+from cardmesh import redaction
 from cardmesh.errors import CardmeshError, clip
 
 REQUEST_ID = "cardmesh.request_id"
 REQUEST_ID_HEADER = "x-request-id"
+_PRIVATE_HEADER = "x-cardmesh-private"
 
 tracer = trace.get_tracer("cardmesh")
 current_request_id: ContextVar[str] = ContextVar("request_id", default="")
@@ -25,11 +27,18 @@ _propagator = TraceContextTextMapPropagator()
 def capturing_content() -> bool:
     """Whether prompts and payloads may go into spans."""
     setting = os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "")
-    return setting.lower() == "true"
+    return setting.lower() == "true" and not _is_private()
+
+
+def _is_private() -> bool:
+    return redaction.is_private() or bool(context.get_value(_PRIVATE_HEADER))
 
 
 def incoming_context(metadata: Mapping[str, str]) -> context.Context:
-    return _propagator.extract(metadata, context.Context())
+    caller = _propagator.extract(metadata, context.Context())
+    return (
+        context.set_value(_PRIVATE_HEADER, True, caller) if _PRIVATE_HEADER in metadata else caller
+    )
 
 
 def outgoing_metadata() -> tuple[tuple[str, str], ...]:
@@ -38,6 +47,8 @@ def outgoing_metadata() -> tuple[tuple[str, str], ...]:
     _propagator.inject(carrier)
     if request_id := current_request_id.get():
         carrier[REQUEST_ID_HEADER] = request_id
+    if _is_private():
+        carrier[_PRIVATE_HEADER] = "1"
     return tuple(carrier.items())
 
 
@@ -84,4 +95,4 @@ def span(
 
 def mark_failed(failed: trace.Span, reason: str, message: str) -> None:
     failed.set_attribute("error.type", reason)
-    failed.set_status(trace.StatusCode.ERROR, clip(message, 300))
+    failed.set_status(trace.StatusCode.ERROR, clip(redaction.redact(message), 300))

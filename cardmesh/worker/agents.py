@@ -5,8 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from cardmesh import payloads, redaction
 from cardmesh.errors import Invalid
 from cardmesh.models.replies import parse_object, without_thinking
+from cardmesh.schemas import masked
 from cardmesh.usage import ModelUnavailable
 from cardmesh.worker.context import Context
 
@@ -51,8 +53,10 @@ def _message(given: BaseModel, ctx: Context) -> str:
     if part != ctx.goal:
         parts.append(f"Your part: {part}")
     if not isinstance(given, AgentTask):
-        parts.append(f"Input: {given.model_dump_json()}")
+        values = masked(given.model_dump(mode="json", by_alias=True), given.model_json_schema())
+        parts.append(f"Input: {payloads.dumps(values)}")
     parts += [f"{question} {answer}" for question, answer in ctx.answers]
     if ctx.feedback:
         parts.append(f"Your last answer was refused: {ctx.feedback}")
-    return "\n\n".join(filter(None, parts))
+    clean = redaction.redact if ctx.model and ctx.model.redacts else redaction.without_concealed
+    return clean("\n\n".join(filter(None, parts)))

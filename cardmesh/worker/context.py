@@ -18,6 +18,7 @@ from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError, Fail, Retry, clip
 from cardmesh.language import language_of
 from cardmesh.models import Model
+from cardmesh.redaction import without_concealed
 from cardmesh.storage import Storage
 
 T = TypeVar("T")
@@ -129,7 +130,7 @@ class Context:
 
     def progress(self, message: str, fraction: float | None = None) -> None:
         """Tells whoever is watching what the task is doing. Safe from any thread."""
-        update = pb.Progress(message=clip(message, 200), fraction=fraction)
+        update = pb.Progress(message=clip(without_concealed(message), 200), fraction=fraction)
         self._loop.call_soon_threadsafe(self._on_progress, update)
 
     async def files(self, name: str) -> list[File]:

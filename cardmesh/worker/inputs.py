@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from cardmesh import payloads
+from cardmesh import payloads, redaction
 from cardmesh import v1 as pb
 from cardmesh.errors import Ask, Fail, clip
 from cardmesh.language import localize
@@ -138,7 +138,9 @@ class Filling:
         )
 
     async def _ask_model(self, system: str, instructions: str) -> None:
-        wanted = [name for name in self._missing() if name not in self._names]
+        # A sensitive value is asked of the user, so that no model is set to look for it.
+        open_to_model = [name for name in self._missing() if not self._mark(name).sensitive]
+        wanted = [name for name in open_to_model if name not in self._names]
         ctx = self._ctx
         if not wanted or ctx.model is None or not ctx.goal:
             return
@@ -159,10 +161,11 @@ class Filling:
         if ctx.instruction != ctx.goal:
             lines.append(f"The part that matters here: {ctx.instruction}")
         lines += [f"{a.question.text} {a.text}" for a in self._card.answers]
+        redaction.conceal(self._values, self._schema)
         proposal = await ctx.model.propose(
             "input",
             f"{system}\n{instructions}",
-            "\n".join(lines),
+            redaction.without_concealed("\n".join(lines)),
             {**schema, "required": wanted},
             lambda draft: supported(
                 {name: draft.get(name) for name in wanted},

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import PydanticSerializationError
 
-from cardmesh import payloads, telemetry
+from cardmesh import payloads, redaction, telemetry
 from cardmesh import v1 as pb
 from cardmesh.candidates import candidates_of
 from cardmesh.cards import error_message
@@ -23,7 +23,7 @@ from cardmesh.guard import TRIES, guard
 from cardmesh.matcher import Matcher
 from cardmesh.models import Model, Models, classify
 from cardmesh.models.roles import meter_langchain
-from cardmesh.schemas import properties, validation_problems
+from cardmesh.schemas import has_sensitive, properties, validation_problems
 from cardmesh.storage import Storage, spill, unspill
 from cardmesh.usage import Meter
 from cardmesh.worker.context import Context
@@ -93,7 +93,11 @@ class Runner:
         async with self._slot(ctx):
             started = time.perf_counter()
             meter_langchain()
-            with telemetry.span(f"invoke_agent {self.name}", attributes) as span, meter.running():
+            with (
+                redaction.concealing(),
+                telemetry.span(f"invoke_agent {self.name}", attributes) as span,
+                meter.running(),
+            ):
                 await self._attempt(card, ctx, result, prepare_only)
                 if result.status == pb.RESULT_STATUS_FAILED:
                     telemetry.mark_failed(span, result.error.code, result.error.message)
@@ -127,8 +131,12 @@ class Runner:
             async with asyncio.timeout(_seconds_left(ctx)) as clock:
                 given = await _given(card, ctx)
                 skill = self._choose(card, given)
+                redaction.conceal(given, skill.input_schema)
+                for answer in card.answers:
+                    redaction.conceal({answer.question.field: answer.text}, skill.input_schema)
                 filling = Filling(skill, card, given, ctx)
                 value = await filling.complete(self._prompt(card), self._worker._instructions)
+                redaction.conceal(filling.filled, skill.input_schema)
                 result.filled_json = payloads.dumps(filling.filled) if filling.filled else ""
                 result.status = pb.RESULT_STATUS_SUCCEEDED
                 if not prepare_only:
@@ -146,7 +154,7 @@ class Runner:
                 error = CardmeshError(str(error), reason="OUTCOME_UNKNOWN")
             declined = isinstance(error, Decline)
             result.status = pb.RESULT_STATUS_DECLINED if declined else pb.RESULT_STATUS_FAILED
-            result.error.CopyFrom(error_message(error))
+            result.error.CopyFrom(_told(error))
 
     def _prompt(self, card: pb.TaskCard) -> str:
         team = self._mesh.settings.teams.get(card.team) if self._mesh else None
@@ -195,6 +203,11 @@ async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.Resu
 
     async def validate(draft: Any) -> Any:
         output = _typed(skill, draft)
+        if has_sensitive(skill.output_schema):
+            plain = skill.output_type.dump_python(
+                output, mode="json", by_alias=True, warnings=False
+            )
+            redaction.conceal(plain, skill.output_schema)
         if skill.validator is not None and await skill.validator(ctx, output, value) is False:
             raise Invalid("the skill's validator refused the result")
         return output
@@ -223,7 +236,14 @@ async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.Resu
     result.artifacts.extend(ctx._saved.values())
     if outcome.degraded is not None:
         result.status = pb.RESULT_STATUS_DEGRADED
-        result.error.CopyFrom(error_message(outcome.degraded))
+        result.error.CopyFrom(_told(outcome.degraded))
+
+
+def _told(error: CardmeshError) -> pb.Error:
+    """A failure is shown to planners, traces and watchers, so it quotes nothing private."""
+    told = error_message(error)
+    told.message = clip(redaction.redact(told.message))
+    return told
 
 
 def _typed(skill: Skill, draft: Any) -> Any:

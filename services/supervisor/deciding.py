@@ -66,6 +66,8 @@ async def _match(roster: Roster, request: str) -> tuple[Selection, list[Match]]:
 
 async def _precedents(wiring: Wiring, graph: Graph, roster: Roster) -> list[Precedent]:
     """The plans of the tenant's successful runs whose requests were most like this one."""
+    if roster.takes_sensitive:
+        return []  # They are other users' words.
     earlier = await wiring.store.runs.successes(graph.tenant, roster.name, _SEARCHED_RUNS)
     by_goal = {goal: run_id for run_id, goal in reversed(earlier)}
     if not by_goal:

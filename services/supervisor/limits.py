@@ -1,6 +1,7 @@
 """The limits on what a request may hold. They are far above real use."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
@@ -31,7 +32,7 @@ def check_request(request: pb.CreateRunRequest) -> None:
     for key, value in request.labels.items():
         check_name("a label's key", key)
         check_name(f"the label {key}", value)
-    at_most("bytes in the plan", sum(task.ByteSize() for task in request.plan), MAX_JSON_BYTES)
+    check_plan(request.plan)
     if not 0 <= request.deadline_seconds <= MAX_SECONDS:
         raise invalid("deadline_seconds must be a positive number of seconds")
     if not all(value >= 0 for _, value in request.budget.ListFields()):
@@ -41,6 +42,14 @@ def check_request(request: pb.CreateRunRequest) -> None:
             raise ValueError
     except ValueError:
         raise invalid(f"today is {request.today[:40]!r}; write it as YYYY-MM-DD") from None
+
+
+def check_plan(plan: Sequence[pb.PlannedTask]) -> None:
+    at_most("bytes in the plan", sum(task.ByteSize() for task in plan), MAX_JSON_BYTES)
+    for task in plan:
+        at_most("characters in a task's description", len(task.description), MAX_TEXT)
+        at_most("characters in a task's output_format", len(task.output_format), MAX_TEXT)
+        at_most("characters in a worker's or skill's name", len(task.assignee + task.skill), 256)
 
 
 def check_request_id(request_id: str) -> None:
@@ -65,6 +74,9 @@ def check_files(files: list[pb.Artifact]) -> None:
     for file in files:
         check_name("a file's name", file.name)
         at_most("characters in a filename", len(file.filename) + len(file.media_type), 1000)
+        # A skill may well join one of these to a folder of its own.
+        if any(re.search(r"[/\0]|(^|\\)\.\.(\\|$)", name) for name in (file.name, file.filename)):
+            raise invalid(f"the file {file.name!r} is named by a path; give only its last part")
         if not file.name or not re.fullmatch(r"[0-9a-f]{64}", file.digest):
             raise invalid("each file needs a name, and the digest that PutArtifact returned")
 

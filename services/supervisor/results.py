@@ -7,7 +7,7 @@ from typing import Any
 
 from referencing.exceptions import Unresolvable
 
-from cardmesh import payloads
+from cardmesh import payloads, redaction
 from cardmesh import v1 as pb
 from cardmesh.digest import summarize
 from cardmesh.errors import clip
@@ -36,7 +36,10 @@ def accept(
         found = [f"its schema refers to {error.ref}, which is not a part of it"]
     if not found:
         result.summary = clip(result.summary) or summarize(data, skill.output_schema, language)
-    return found
+        return []
+    with redaction.concealing():  # These go to the planner, and back to the worker's model.
+        redaction.conceal(data, skill.output_schema)
+        return [redaction.without_concealed(each) for each in found]
 
 
 def _against_constraints(data: Any, task: pb.PlannedTask, filled: dict[str, Any]) -> Iterator[str]:

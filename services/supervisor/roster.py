@@ -14,7 +14,7 @@ from cardmesh import v1 as pb
 from cardmesh.candidates import candidates_of
 from cardmesh.config import TeamSettings
 from cardmesh.matcher import Embeddings, Matcher
-from cardmesh.schemas import properties, required, type_name
+from cardmesh.schemas import Schema, has_sensitive, properties, required, type_name
 
 
 class Skill:
@@ -62,6 +62,21 @@ class Roster:
         """The inputs that are some skill's output, each with the name of its type."""
         types = {name: type_name(field) for name, field in skill.fields.items()}
         return {name: kind for name, kind in types.items() if kind in self.producers}
+
+    @cached_property
+    def sensitive_inputs(self) -> list[Schema]:
+        """The input schemas that have a sensitive field."""
+        schemas = [skill.input_schema for skill in self.skills.values()]
+        return list(filter(has_sensitive, [*schemas, self.settings.input_schema or {}]))
+
+    @property
+    def takes_sensitive(self) -> bool:
+        """If so, anything that the user says may hold a sensitive value."""
+        return bool(self.sensitive_inputs)
+
+    @cached_property
+    def gives_sensitive(self) -> bool:
+        return any(has_sensitive(skill.output_schema) for skill in self.skills.values())
 
     @cached_property
     def matcher(self) -> Matcher:

@@ -7,17 +7,17 @@ checks a team with `_check_team`; neither tells the caller of what is not theirs
 import asyncio
 import uuid
 
-from cardmesh import rpc
+from cardmesh import redaction, rpc
 from cardmesh import v1 as pb
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError
 from cardmesh.telemetry.spans import REQUEST_ID_HEADER, incoming_context
 from cardmesh.usage import Meter
-from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceServicer
 
 from . import limits, story
 from .access import APPROVE, READ, RUN, caller, denied
 from .deciding import decide
+from .disclosure import Disclosure
 from .intake import Intake
 from .replay import replay
 from .resuming import wait_to_settle
@@ -28,9 +28,10 @@ from .wiring import Wiring
 
 _PAGE = 50
 _LARGEST_PAGE = 200
+_LARGE_EVENT_BYTES = 2**15
 
 
-class SupervisorService(SupervisorServiceServicer):
+class SupervisorService:
     def __init__(self, wiring: Wiring, runs: Runs) -> None:
         self._wiring = wiring
         self._runs = runs
@@ -64,22 +65,30 @@ class SupervisorService(SupervisorServiceServicer):
     async def ReplayRun(self, request: pb.ReplayRunRequest, call: rpc.Call) -> pb.ReplayRunResponse:
         caller().need(READ)
         limits.check_text("the prompt", request.prompt, may_be_empty=True)
-        return await replay(self._wiring, await self._row(request.request_id), request)
+        with redaction.concealing(private=True):  # Its team is not known yet.
+            return await replay(self._wiring, await self._row(request.request_id), request)
 
     async def GetRun(self, request: pb.GetRunRequest, call: rpc.Call) -> pb.GetRunResponse:
         row = await self._row(request.request_id)
         return pb.GetRunResponse(run=await self._runs.get(row, request.wait))
 
     async def WatchRun(self, request: pb.WatchRunRequest, call: rpc.Call) -> None:
-        await self._runs.watch(
-            await self._row(request.request_id),
-            max(0, request.after_event),
-            lambda event: call.write(pb.WatchRunResponse(event=event)),
-        )
+        row = await self._row(request.request_id)
+        disclosure = await Disclosure.of(self._wiring, row)
+
+        async def send(event: pb.RunEvent) -> None:
+            if event.ByteSize() > _LARGE_EVENT_BYTES:
+                shown = await asyncio.to_thread(disclosure.shown, event)
+            else:
+                shown = disclosure.shown(event)
+            await call.write(pb.WatchRunResponse(event=shown))
+
+        await self._runs.watch(row, max(0, request.after_event), send)
 
     async def ResumeRun(self, request: pb.ResumeRunRequest, call: rpc.Call) -> pb.ResumeRunResponse:
         limits.check_name("decided_by", request.decided_by)
         limits.at_most("bytes in the response", request.ByteSize(), limits.MAX_JSON_BYTES)
+        limits.check_plan(request.plan.tasks)
         row = await self._row(request.request_id)
         wait = wait_to_settle(await self._wiring.load(row), request.wait_id)
         caller().need(RUN if wait.kind == pb.WAIT_KIND_QUESTION else APPROVE)
@@ -127,7 +136,10 @@ class SupervisorService(SupervisorServiceServicer):
             input_json=request.input_json,
         )
         new = await self._intake(call).from_request(imagined)
-        with story.previewing(new.graph, incoming_context(rpc.metadata_of(call))):
+        with (
+            redaction.concealing(private=new.roster.takes_sensitive),
+            story.previewing(new.graph, incoming_context(rpc.metadata_of(call))),
+        ):
             meter = Meter(new.graph.created.budget)
             decision = await decide(self._wiring, new.graph, new.roster, [], meter)
         return pb.PreviewPlanResponse(tasks=decision.tasks, decision=decision)

@@ -4,8 +4,6 @@ import re
 from collections.abc import Collection, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from jsonschema import Draft202012Validator, SchemaError
-
 from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
@@ -13,6 +11,7 @@ from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError, Invalid
 from cardmesh.schemas import Schema, problems, properties, schema_at, type_name
 
+from .formats import check_format
 from .graph import Graph
 from .inputs import literal_input, source_of
 from .roster import Roster, Skill
@@ -132,9 +131,9 @@ class _Check:
             self._fault(task, f"constraints: {error}")
         if task.output_format.lstrip().startswith("{"):
             try:
-                Draft202012Validator.check_schema(payloads.load_object(task.output_format))
-            except (ValueError, SchemaError) as error:
-                self._fault(task, f"output_format is no JSON Schema: {str(error).splitlines()[0]}")
+                check_format(task.output_format)
+            except ValueError as error:
+                self._fault(task, f"output_format is no JSON Schema that can be used: {error}")
 
     def _check_input(self, task: pb.PlannedTask, skill: Skill) -> None:
         values = literal_input(self._graph, task, skill)

@@ -55,7 +55,7 @@ def up(file: MeshPath = None, listen: Listen = None) -> None:
             await asyncio.Future()
 
     with hosts.become_host(mesh, folder) as lock:
-        rpc._check_free(address)  # Before any child has logged a line.
+        rpc.check_free(address)  # Before any child has logged a line.
         asyncio.run(run(lock))
 
 

@@ -51,7 +51,7 @@ def supervisor(
         if alone:
             _serve(_supervisor(mesh, listen, recover), lifeline)
         else:
-            rpc._check_free(listen)  # Before any child has logged a line.
+            rpc.check_free(listen)  # Before any child has logged a line.
             _serve(_supervisor_and_fleet(mesh, listen, lock), lifeline)
 
 
