@@ -54,7 +54,9 @@ class Shelf:
 
         def work(connection: sa.Connection) -> None:
             # This locks the file's row, so that nobody deletes it before it is linked.
-            touch = insert(artifacts).on_conflict_do_update(list(key), set_={"stored_at": now()})
+            touch = insert(artifacts).on_conflict_do_update(
+                index_elements=list(key), set_={"stored_at": now()}
+            )
             connection.execute(touch, {**key, "size_bytes": len(content), "stored_at": now()})
             if not connection.scalar(
                 sa.select(sa.func.count()).select_from(chunks).filter_by(**key)

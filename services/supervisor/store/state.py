@@ -27,7 +27,7 @@ class WorkerState:
         insert = self._database.insert(worker_state).values(**key, value_json=value, version=1)
         statement: sa.Insert | sa.Update
         if not request.HasField("expected_version"):
-            statement = insert.on_conflict_do_update(list(key), set_=following)
+            statement = insert.on_conflict_do_update(index_elements=list(key), set_=following)
         elif request.expected_version == 0:
             statement = insert.on_conflict_do_nothing()
         else:

@@ -4,6 +4,7 @@ import os
 import pwd
 import secrets
 import signal
+import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,15 @@ import psycopg
 from .process import HOST, ServerProcess, free_ports
 from .programs import ComponentError, program, run
 
+_AS_USER = """
+import os, sys
+user, group, *command = sys.argv[1:]
+os.setgroups([])
+os.setgid(int(group))
+os.setuid(int(user))
+os.execv(command[0], command)
+"""
+
 
 class Postgres(ServerProcess):
     """`stop()` cuts off every client. `start()` brings back the same data on the same port."""
@@ -20,9 +30,24 @@ class Postgres(ServerProcess):
     def __init__(self, folder, password, **popen_options):
         port = free_ports(1)[0]
         self._server_url = f"postgresql://postgres:{password}@{HOST}:{port}"
+        # An empty -k turns off the Unix socket.
+        command = [
+            program("postgres"),
+            "-D",
+            folder / "data",
+            "-h",
+            HOST,
+            "-p",
+            str(port),
+            "-k",
+            "",
+        ]
+        if user := popen_options.pop("user", None):
+            # Popen would fork to change user, and a fork can crash once gRPC has threads.
+            group, _ = popen_options.pop("group"), popen_options.pop("extra_groups")
+            command = [sys.executable, "-I", "-c", _AS_USER, str(user), str(group), *command]
         super().__init__(
-            # An empty -k turns off the Unix socket.
-            [program("postgres"), "-D", folder / "data", "-h", HOST, "-p", str(port), "-k", ""],
+            command,
             ready=self._accepts_connections,
             log=folder / "postgres.log",
             stop_signal=signal.SIGINT,  # On SIGTERM it would wait for its clients to leave.
