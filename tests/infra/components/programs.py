@@ -10,9 +10,13 @@ from filelock import FileLock
 
 # Executable -> the conda-forge package that holds it.
 PACKAGES = {
+    "docker-compose": "docker-compose",
+    "etcd": "etcd",
     "grpcurl": "grpcurl",
     "initdb": "postgresql",
     "jaeger-all-in-one": "jaeger-all-in-one",
+    "kube-apiserver": "kubernetes-server",
+    "kubectl": "kubernetes-client",
     "ollama": "ollama=*=cpu*",
     "postgres": "postgresql",
 }
