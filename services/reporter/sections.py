@@ -190,6 +190,8 @@ def _setbacks(results: Sequence[Result], language: str) -> Iterator[str]:
         if task.state == pb.TASK_STATE_SUCCEEDED:
             continue
         cause = task.result.error.message or task.result.error.code
+        if task.result.error.code == "INVALID_RESULT":  # The cause quotes what was refused.
+            cause = say("invalid", language)
         needed = [lost[other] for other in task.plan.depends_on if other in lost]
         if needed and (task.state == pb.TASK_STATE_SKIPPED or not cause):
             cause = say("needs", language, say("comma", language).join(needed))

@@ -26,6 +26,7 @@ _WORDS = {
     "degraded": ("{} gave a fallback result", "{} 给出的是备用结果"),
     "unfinished": ("{} did not finish", "{} 未完成"),
     "needs": ("it needs {}, which gave no result", "它依赖的 {} 没有结果"),
+    "invalid": ("its answer did not pass its checks", "它的回答未通过核查"),
     "unreadable": ("The result of {} could not be read", "无法读取 {} 的结果"),
     "template": (
         "The report comes from the template, because {}.",

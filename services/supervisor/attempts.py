@@ -210,6 +210,7 @@ class Attempt:
             answers=[answer for answer in graph.answers if self._may_use(answer)],
             remembered_json=payloads.dumps(memory) if memory else "",
             follow_up=decision.follow_up,
+            earlier_goals=[turn.goal for turn in self._history],
         )
 
     def _may_use(self, answer: pb.Answer) -> bool:

@@ -72,7 +72,9 @@ def _ending(state: pb.RunState.ValueType, error: pb.Error) -> pb.RunEnding:
 def _error_of(task: pb.Task) -> pb.Error:
     cause = task.result.error
     what = f"task {task.task_id} ({task.assignee}.{task.skill}) {task_state_name(task.state)}"
-    return pb.Error(code=cause.code or "TASK_FAILED", message=clip(f"{what}: {cause.message}"))
+    # Why a result was refused quotes it, and so stays with the task.
+    why = "its answer did not pass its checks" if cause.code == "INVALID_RESULT" else cause.message
+    return pb.Error(code=cause.code or "TASK_FAILED", message=clip(f"{what}: {why}"))
 
 
 def output_of(roster: Roster, tasks: Sequence[pb.Task], data: Mapping[str, Any]) -> str:

@@ -16,6 +16,7 @@ _ELLIPSIS = re.compile(
     re.IGNORECASE,
 )
 _ELLIPSIS_LENGTH = 60
+_RIVAL_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,11 @@ async def choose(situation: Situation) -> Choice:
     unsure = not selection.matches or (elliptical and not selection.confident)
     if unsure and any(stated_input(situation, skill) for skill in previous):
         return instead(previous, "the request varies the previous one", True)
+    # "And Oslo?" may give a name that only the worker knows, and that fits other skills as well.
+    takes_names = any(Mark.of(f).verbatim for skill in previous for f in skill.fields.values())
+    near = [skill_of(m) for m in ranking if m.score >= _RIVAL_SHARE * ranking[0].score]
+    if elliptical and takes_names and (not selection.matches or set(near) & set(previous)):
+        return instead(previous, "the request varies the previous one", True)
     if selection.matches:
         scores = ", ".join(f"{skill_of(m).key} {m.score:.2f}" for m in selection.matches[:8])
         return Choice(
@@ -66,9 +72,6 @@ async def choose(situation: Situation) -> Choice:
             follow_up=elliptical and bool(previous),
             reason=f"the request matches {scores}",
         )
-    if elliptical and any(Mark.of(f).verbatim for s in previous for f in s.fields.values()):
-        # It may give a name that only the worker knows.
-        return instead(previous, "the request varies the previous one", True)
     fitting = [skill for skill in ranked if _has_its_input(situation, skill)]
     if len(fitting) == 1:
         return instead(fitting, f"only {fitting[0].key} takes the values given", False)

@@ -20,7 +20,7 @@ from .situation import Situation
 Role = Literal["planner", "router"]
 
 _ABILITIES = 12
-_STAND_IN_SHARE = 0.6
+_STAND_IN_SHARE = 0.5
 
 
 def add(tasks: Sequence[pb.PlannedTask], reason: str, choice: Choice, **more: Any) -> pb.Decision:

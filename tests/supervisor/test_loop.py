@@ -1,0 +1,183 @@
+"""The supervisor loop, with a model that behaves and one that does not."""
+
+import asyncio
+
+import pytest
+
+from cardmesh import Context, Worker
+from cardmesh import v1 as pb
+from cardmesh.testing import Reply, ScriptedModel
+from tests.mesh import Mesh, state, task
+from tests.supervisor.workers import BOTH, WEATHER, Number, counter, travel
+
+FINISH = {"reason": "all is known", "next": "FINISH"}
+
+
+def pick(skill, **more):
+    return {"reason": "it is needed", "next": skill, "instruction": "look it up", **more}
+
+
+def loop(mesh, model, *workers, **settings):
+    return mesh.team(*workers, strategy="loop", models={"router": model.settings}, **settings)
+
+
+async def test_the_model_picks_one_task_a_round_and_sees_each_result(mesh):
+    calls = []
+    with ScriptedModel(pick("trains.departure"), pick("weather.forecast"), FINISH) as model:
+        async with loop(mesh, model, *travel(calls), instructions="Be thrifty.") as client:
+            run = await client.run("team", BOTH)
+    assert (state(run), calls) == ("succeeded", ["trains Oslo", "weather Oslo"])
+    assert [(d.maker, d.reason) for d in run.decisions[1:]] == [
+        (pb.MAKER_MODEL, "it is needed"),
+        (pb.MAKER_MODEL, "all is known"),
+    ]
+    system, prompt = (message["content"] for message in model.requests[1]["messages"])
+    assert "Be thrifty." in system
+    assert "t1 trains.departure succeeded: Platform: 4" in prompt
+    assert run.usage.model_calls == 3
+
+
+async def test_a_finished_worker_picked_again_and_again_runs_once(mesh):
+    calls = []
+    with ScriptedModel(then=pick("weather.forecast", input={"city": "Oslo"})) as model:
+        async with loop(mesh, model, *travel(calls)) as client:
+            run = await client.run("team", WEATHER)
+    assert (state(run), calls) == ("succeeded", ["weather Oslo"])
+    assert "weather.forecast has already run" in run.decisions[-1].reason
+    assert "17" in run.report.markdown
+    assert "The matcher decided" in run.notices[0]
+
+
+async def test_a_worker_that_does_not_exist_is_refused_with_the_reason(mesh):
+    calls = []
+    with ScriptedModel(pick("oracle.guess"), pick("weather.forecast"), FINISH) as model:
+        async with loop(mesh, model, *travel(calls)) as client:
+            run = await client.run("team", WEATHER)
+    assert calls == ["weather Oslo"]
+    assert "'oracle.guess' is not a choice" in run.decisions[0].rejections[0]
+    assert run.decisions[0].rejections[0] in model.requests[1]["messages"][-1]["content"]
+
+
+async def test_the_model_can_neither_finish_early_nor_invent_an_input(mesh):
+    calls = []
+    script = (
+        pick("weather.forecast", input={"city": "Bergen"}),
+        FINISH,
+        pick("trains.departure"),
+        FINISH,
+    )
+    with ScriptedModel(*script) as model:
+        async with loop(mesh, model, *travel(calls)) as client:
+            await client.run("team", BOTH)
+    assert calls == ["weather Oslo", "trains Oslo"]
+
+
+async def test_untidy_answers_are_repaired(mesh):
+    script = (
+        '<think>Hm, {maybe}.</think>```json\n{"next": "weather.forecast", // first\n}\n```',
+        "I choose {'next': 'trains.departure'} because it is left.",
+        "",
+        FINISH,
+    )
+    with ScriptedModel(*script) as model:
+        async with loop(mesh, model, *travel([])) as client:
+            run = await client.run("team", BOTH)
+    assert {decision.maker for decision in run.decisions} == {pb.MAKER_MODEL}
+    assert [len(decision.rejections) for decision in run.decisions] == [0, 0, 1]
+
+
+@pytest.mark.parametrize("answer", ["Let me think about that.", "null", Reply("down", status=503)])
+async def test_the_matcher_takes_over_from_a_useless_model_and_says_so(mesh, answer):
+    with ScriptedModel(then=answer) as model:
+        async with loop(mesh, model, *travel([])) as client:
+            run = await client.run("team", WEATHER)
+    assert (state(run), run.decisions[0].maker) == ("succeeded", pb.MAKER_MATCHER)
+    assert run.notices[0].startswith("The matcher decided, because")
+
+
+async def test_a_wrong_key_is_an_error_and_not_a_fallback(mesh):
+    calls = []
+    with ScriptedModel(Reply("Incorrect API key: scripted", status=401)) as model:
+        async with loop(mesh, model, *travel(calls)) as client:
+            run = await client.run("team", WEATHER)
+    assert (state(run), run.error.code, calls) == ("failed", "MODEL_REJECTED", [])
+    assert "refused the API key" in run.error.message
+
+
+async def test_the_loop_stops_at_max_rounds_and_reports_what_it_has(mesh):
+    script = [pick("counter.add_one", input={"value": value}) for value in (10, 11)]
+    with ScriptedModel(*script) as model:
+        async with loop(mesh, model, counter([]), max_rounds=2) as client:
+            run = await client.run("team", "add one to the value 10, over and over")
+    assert run.decisions[-1].reason == "the limit of 2 rounds was reached"
+    assert len(run.tasks) == 2
+
+
+async def test_the_model_may_ask_about_an_unclear_request(mesh):
+    script = pick("ASK", instruction="What about Oslo?"), pick("weather.forecast"), FINISH
+    with ScriptedModel(*script) as model:
+        async with loop(mesh, model, *travel([])) as client:
+            run = await client.run("team", "hmm")
+            assert run.waits[0].question.text == "What about Oslo?"
+            run = await client.resume(run.request_id, answer=WEATHER)
+    assert state(run) == "succeeded"
+
+
+def writer():
+    worker = Worker("writer")
+
+    @worker.skill(examples=["write a verse"])
+    async def verse(ctx: Context) -> Number:
+        return Number(value=len(await ctx.model.ask("a verse") + await ctx.model.ask("another")))
+
+    return worker
+
+
+async def test_a_runs_tokens_and_cost_equal_the_model_servers_count(mesh):
+    with ScriptedModel(pick("writer.verse"), "roses", "violets", FINISH, then="done") as model:
+        priced = {"default": model.settings | {"price": {"input": 2, "output": 10}}}
+        async with mesh.team(writer(), strategy="loop", models=priced) as client:
+            run = await client.run("team", "write a verse")
+    usage = run.usage
+    assert (usage.input_tokens, usage.output_tokens) == (model.input_tokens, model.output_tokens)
+    assert (usage.model_calls, run.tasks[0].usage.model_calls) == (len(model.requests), 2)
+    assert usage.cost_usd == pytest.approx(
+        (2 * usage.input_tokens + 10 * usage.output_tokens) / 1e6
+    )
+    assert "12" in run.report.markdown
+
+
+@pytest.mark.parametrize(
+    "budget", [{"max_model_calls": 1}, {"max_tokens": 1}, {"max_cost_usd": 1e-9}]
+)
+async def test_a_spent_budget_stops_model_calls_but_not_the_run(mesh, budget):
+    with ScriptedModel(pick("weather.forecast")) as model:
+        priced = {"default": model.settings | {"price": {"input": 1, "output": 1}}}
+        async with mesh.team(*travel([]), strategy="loop", models=priced) as client:
+            run = await client.run("team", BOTH, **budget)
+    assert (state(run), len(run.tasks), run.usage.model_calls) == ("succeeded", 2, 1)
+    assert "budget" in run.notices[0]
+
+
+async def test_cancelling_drops_the_model_call_and_logs_no_context_error(tmp_path, caplog):
+    stall = Reply("never", delay=120)
+    with Mesh(tmp_path, env={"CARDMESH_SPANS": str(tmp_path / "spans")}) as mesh:
+        for script, plan, counted in [
+            ([stall], None, 0),
+            (["roses", stall], [task("a", "writer.verse")], 1),
+            (["roses", "violets", stall], [task("a", "writer.verse")], 2),
+        ]:
+            with ScriptedModel(*script) as model:
+                async with mesh.team(
+                    writer(), strategy="loop", models={"default": model.settings}
+                ) as client:
+                    run = await client.run("team", "write a verse", plan=plan, wait=False)
+                    while len(model.requests) < len(script):
+                        await asyncio.sleep(0.02)
+                    await asyncio.sleep(0.3)  # Lets the worker's word of its first call arrive.
+                    run = await client.cancel(run.request_id)
+                    assert await asyncio.to_thread(model.hung_up.wait, 60)
+            assert (state(run), run.usage.model_calls) == ("cancelled", counted)
+    logs = "".join(service.log.read_text() for service in mesh.services) + caplog.text
+    assert "ERROR" not in logs
+    assert "context" not in logs.lower()

@@ -1,0 +1,30 @@
+from cardmesh import v1 as pb
+from cardmesh.testing import ScriptedModel
+from tests.mesh import state, states
+from tests.supervisor.workers import BOTH, travel
+
+
+async def test_a_replay_needs_no_model_or_worker_and_agrees_with_the_record(mesh):
+    calls = []
+    script = {"next": "weather.forecast"}, {"next": "trains.departure"}, {"next": "FINISH"}
+    with ScriptedModel(*script) as model:
+        models = {"router": model.settings}
+        async with mesh.team(*travel(calls), strategy="loop", models=models) as client:
+            run = await client.run("team", BOTH)
+            replayed = await client.call(pb.ReplayRunRequest(request_id=run.request_id))
+    assert (state(replayed.run), states(replayed.run)) == (state(run), states(run))
+    assert (replayed.run.report, list(replayed.differences)) == (run.report, [])
+    assert (len(calls), replayed.run.usage.model_calls) == (2, 0)
+
+
+async def test_a_replay_can_rewrite_the_report_with_another_prompt_and_model(mesh):
+    async with mesh.team(*travel([])) as client:
+        run = await client.run("team", BOTH)
+    with ScriptedModel(then="done") as model:
+        async with mesh.team(absent=["gone"], models={"reporter": model.settings}) as client:
+            request = pb.ReplayRunRequest(request_id=run.request_id, prompt="Write like a sailor.")
+            replayed = await client.call(request)
+            assert await client.get(run.request_id) == run
+    assert "Write like a sailor." in model.requests[0]["messages"][0]["content"]
+    assert replayed.run.usage.model_calls == len(model.requests)
+    assert replayed.run.report.markdown.count("17") == 1
