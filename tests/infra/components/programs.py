@@ -19,6 +19,8 @@ PACKAGES = {
     "kubectl": "kubernetes-client",
     "ollama": "ollama=*=cpu*",
     "postgres": "postgresql",
+    "prometheus": "prometheus",
+    "promtool": "prometheus",
 }
 
 
