@@ -7,9 +7,13 @@ from typing import Generic, TypeVar
 
 from cardmesh import telemetry
 from cardmesh.errors import CardmeshError, Invalid, clip
+from cardmesh.telemetry.metrics import Counter
 from cardmesh.usage import ModelUnavailable
 
 TRIES = 3
+
+_REJECTIONS = Counter("guard.rejections", "Drafts that a guard refused.")
+_DEGRADATIONS = Counter("degradations", "Times that a guard fell back on its stand-in.")
 
 Draft = TypeVar("Draft")
 T = TypeVar("T")
@@ -47,12 +51,14 @@ async def guard(
                 return Guarded(await _settled(validate(draft)), tuple(rejections))
         except Invalid as refusal:
             cause = refusal
+            _REJECTIONS.add(boundary=boundary)
             rejections.append(clip(str(refusal)))
         except ModelUnavailable as outage:
             cause = outage
             break
     if degrade is None:
         raise cause
+    _DEGRADATIONS.add(boundary=boundary)
     return Guarded(await _settled(degrade()), tuple(rejections), cause)
 
 

@@ -3,6 +3,7 @@
 Importing this module installs the hook. It covers a skill's own models and agents too.
 """
 
+import time
 from asyncio import CancelledError
 from contextvars import ContextVar
 from typing import Any
@@ -16,10 +17,16 @@ from opentelemetry.trace import SpanKind
 
 from cardmesh import telemetry
 from cardmesh import v1 as pb
+from cardmesh.telemetry.metrics import Counter, Timer
 from cardmesh.usage import current_meter
 
 PRICE = "cardmesh_price"
 """The key in a chat model's metadata for its configured input and output price."""
+
+_CALLS = Counter("model.calls", "Model calls that were answered or failed.")
+_CALL_TIME = Timer("model.call.duration", "The time that a model took to answer.")
+_TOKENS = Counter("model.tokens", "Tokens sent to models and received from them.")
+_COST = Counter("model.cost_usd", "What the calls with a known price have cost, in US dollars.")
 
 
 def _cost(metadata: dict[str, Any], tokens: dict[str, Any]) -> float | None:
@@ -39,6 +46,16 @@ def _cost(metadata: dict[str, Any], tokens: dict[str, Any]) -> float | None:
     except (LookupError, ValueError):
         return None
     return float(found.total_price)
+
+
+def _count(about: dict[str, Any], call: pb.Usage) -> None:
+    model = about["model"]
+    _CALLS.add(model=model, outcome="answered")
+    _CALL_TIME.record(time.monotonic() - about["started"], model=model)
+    _TOKENS.add(call.input_tokens, model=model, direction="input")
+    _TOKENS.add(call.output_tokens, model=model, direction="output")
+    if call.HasField("cost_usd"):
+        _COST.add(call.cost_usd, model=model)
 
 
 class _Handler(BaseCallbackHandler):
@@ -71,7 +88,7 @@ class _Handler(BaseCallbackHandler):
         )
         if telemetry.capturing_content():
             span.set_attribute("gen_ai.input.messages", [m.text for m in messages[0]])
-        meter.open_calls[run_id] = span, about
+        meter.open_calls[run_id] = span, about | {"model": model, "started": time.monotonic()}
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
         meter = current_meter.get()
@@ -91,16 +108,18 @@ class _Handler(BaseCallbackHandler):
             span.set_attribute("gen_ai.output.messages", [reply.text])
         span.end()
         meter.add(call)
+        _count(about, call)
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
         meter = current_meter.get()
         if meter is not None and run_id in meter.open_calls:
-            span, _ = meter.open_calls.pop(run_id)
+            span, about = meter.open_calls.pop(run_id)
             # A provider's own words may quote the key or the prompt.
             status = getattr(error, "status_code", None)
             if isinstance(error, CancelledError):
                 span.set_attribute("cardmesh.cancelled", True)
             else:
+                _CALLS.add(model=about["model"], outcome="failed")
                 telemetry.mark_failed(
                     span, type(error).__name__, f"HTTP {status}" if status else ""
                 )

@@ -1,6 +1,6 @@
-"""Traces and logs. Every span and log line carries the request id."""
+"""Traces, logs and metrics. Every span and log line carries the request id."""
 
-from cardmesh.telemetry import export, logs
+from cardmesh.telemetry import export, logs, metrics
 from cardmesh.telemetry.export import flush
 from cardmesh.telemetry.spans import (
     REQUEST_ID,
@@ -26,6 +26,7 @@ __all__ = [
 
 
 def setup(service: str) -> None:
-    """Sets up this process's logs and span export, as the service called `service`."""
+    """Sets up this process's logs, span export and metrics, as the service called `service`."""
     logs.setup(service)
     export.setup(service)
+    metrics.setup(service)

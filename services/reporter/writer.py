@@ -10,6 +10,7 @@ from cardmesh import v1 as pb
 from cardmesh.cards import error_message
 from cardmesh.errors import CardmeshError, Invalid, clip
 from cardmesh.models import Model, ModelRejected
+from cardmesh.telemetry.metrics import Counter
 from cardmesh.usage import Meter
 
 from .brief import Brief
@@ -22,6 +23,8 @@ from .template import Template
 from .wording import say
 
 REJECTED_SENTENCES = "cardmesh.report.rejected_sentences"
+
+_REJECTED = Counter("rejected_sentences", "Sentences of a model that were kept out of reports.")
 
 _MAX_SECTIONS = 12
 _REASONS_LENGTH = 900
@@ -85,6 +88,7 @@ async def write(
             summary.error.CopyFrom(error_message(rejection))
     summary.usage.CopyFrom(meter.usage)
     trace.get_current_span().set_attribute(REJECTED_SENTENCES, drafts.rejected_sentences)
+    _REJECTED.add(drafts.rejected_sentences)
     if cause is not None:
         summary.notices.append(_notice(cause, brief, drafts, template.language))
     return {

@@ -21,7 +21,7 @@ from dbos import DBOS, DBOSConfig, SetWorkflowID, WorkflowSerializationFormat, W
 from cardmesh import redaction
 from cardmesh import v1 as pb
 
-from . import story, transitions
+from . import metrics, story, transitions
 from .chores import repeating
 from .driver import Driver
 from .graph import Graph
@@ -163,7 +163,10 @@ class Engine:
     async def _drive(self, journal: Journal) -> None:
         self._drivers.add(driver := Driver(self._wiring, journal))
         try:
-            with redaction.concealing(private=journal.roster.takes_sensitive):
+            with (
+                redaction.concealing(private=journal.roster.takes_sensitive),
+                metrics.driving(lambda: journal.graph),
+            ):
                 await driver.drive()
         except Fenced:
             raise
@@ -181,8 +184,8 @@ class Engine:
         events = await wiring.store.runs.events(run_id)
         graph = Graph(run_id, row.tenant, events)
         journal = Journal(wiring, graph, await wiring.roster_of(graph), owner)
+        story.retell(graph, events)
         if graph.run.state != pb.RUN_STATE_WAITING:
-            story.retell(graph, events)
             await journal.commit(lambda g: transitions.recover(g, journal.roster, replica))
         return journal
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
 
-from . import story
+from . import metrics, story
 from .graph import Graph
 from .memory import turn_of
 from .roster import Roster
@@ -80,6 +80,7 @@ class Journal:
 
 def announce(wiring: Wiring, graph: Graph, events: Sequence[pb.RunEvent]) -> None:
     story.tell(graph, events)
+    metrics.count(graph, events)
     wiring.bus.publish(graph.run_id, events[-1].number, events)
 
 

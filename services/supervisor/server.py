@@ -11,7 +11,7 @@ from cardmesh.config import MeshFile
 from cardmesh.v1.storage_pb2_grpc import add_StorageServiceServicer_to_server
 from cardmesh.v1.supervisor_pb2_grpc import add_SupervisorServiceServicer_to_server
 
-from . import bus, webhooks
+from . import bus, metrics, webhooks
 from .access import KeyGate
 from .chores import repeating
 from .engine import Engine
@@ -40,6 +40,7 @@ async def serve(mesh: MeshFile, listen: str, recover: bool = True) -> AsyncItera
         add_SupervisorServiceServicer_to_server(supervisor, server.grpc)  # type: ignore[arg-type]
         add_StorageServiceServicer_to_server(StorageService(wiring.store), server.grpc)  # type: ignore[arg-type]
         if engine is not None:
+            metrics.begin(mesh.settings)
             await asyncio.to_thread(wiring.models.warm, "planner", "router")
             await stack.enter_async_context(engine.running())
             await stack.enter_async_context(_chores(wiring))

@@ -95,6 +95,8 @@ class Child:
     async def _spawn(self, theirs: socket.socket) -> asyncio.subprocess.Process:
         env = {key: value for key, value in os.environ.items() if key != "OTEL_SERVICE_NAME"}
         env.pop("CARDMESH_HEALTH_LISTEN", None)  # One port cannot serve two processes.
+        if self.launch.arguments[0] != "supervisor":
+            env.pop("CARDMESH_METRICS_LISTEN", None)
         env |= {**self.launch.env, lifeline.VARIABLE: str(theirs.fileno())}
         try:
             with ExitStack() as stack:
