@@ -165,6 +165,8 @@ def _check_names(settings: MeshSettings) -> None:
     for name, team in settings.teams.items():
         if not settings.members(name):
             raise ConfigError(f"teams.{name}: has no workers; add one under `workers`")
+        if team.otherwise and team.otherwise.rpartition(".")[0] not in settings.members(name):
+            raise ConfigError(f"teams.{name}.otherwise: write WORKER.SKILL, for one of its workers")
         lists = {f"sections.{i}.workers": part.workers for i, part in enumerate(team.sections)}
         for key, workers in {"workers": team.workers, **lists}.items():
             for worker in workers:

@@ -174,6 +174,7 @@ class TeamSettings(Section):
     sections: list[ReportSection] = []
     strict: bool = False
 
+    otherwise: str = ""
     approve_plan: bool = False
     on_invalid: Literal["degrade", "escalate"] = "degrade"
     trust_matcher: bool = False

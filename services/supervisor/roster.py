@@ -13,7 +13,7 @@ from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.candidates import candidates_of
 from cardmesh.config import TeamSettings
-from cardmesh.matcher import Embeddings, Matcher
+from cardmesh.matcher import Candidate, Embeddings, Matcher
 from cardmesh.schemas import Schema, has_sensitive, properties, required, type_name
 
 
@@ -79,12 +79,21 @@ class Roster:
         return any(has_sensitive(skill.output_schema) for skill in self.skills.values())
 
     @cached_property
+    def candidates(self) -> list[Candidate]:
+        """The skills to choose among. A catch-all with no examples is only ever fallen back on."""
+        return [
+            each
+            for each in candidates_of(self.workers.values())
+            if each.examples or f"{each.worker}.{each.skill}" != self.settings.otherwise
+        ]
+
+    @cached_property
     def matcher(self) -> Matcher:
-        return Matcher(candidates_of(self.workers.values()))
+        return Matcher(self.candidates)
 
     @cached_property
     def matcher_by_meaning(self) -> Matcher:
-        return Matcher(candidates_of(self.workers.values()), self.embeddings)
+        return Matcher(self.candidates, self.embeddings)
 
     @cached_property
     def stored(self) -> bytes:

@@ -5,7 +5,7 @@ import uuid
 import pytest
 from pydantic import BaseModel
 
-from cardmesh import CardmeshError, Decline, Fail, Invalid, Period, Worker
+from cardmesh import CardmeshError, Context, Decline, Fail, Invalid, Period, Worker
 from cardmesh import v1 as pb
 from cardmesh.testing import ScriptedModel
 from tests.mesh import state, states, task
@@ -215,3 +215,19 @@ async def test_feedback_reaches_its_users_later_reports_until_it_is_removed(mesh
             [entry] = (await client.call(pb.ListFeedbackRequest(user=user))).feedback
             await client.call(pb.DeleteFeedbackRequest(feedback_id=entry.feedback_id))
             assert not await heeded(user)
+
+
+async def test_a_request_that_fits_no_skill_goes_to_the_teams_catch_all(mesh):
+    worker = Worker("desk")
+
+    @worker.skill
+    async def listen(ctx: Context) -> Number:
+        if "!" not in ctx.goal:
+            raise Decline("nothing urgent")
+        return Number(value=112)
+
+    settings = {"strategy": "router", "otherwise": "desk.listen", "greeting": "Ask away."}
+    async with mesh.team(worker, *travel([]), **settings) as client:
+        urgent, hello = await client.run("team", "fire!"), await client.run("team", "hello")
+    assert "112" in urgent.report.markdown
+    assert (state(hello), hello.report.markdown) == ("succeeded", "Ask away.\n")

@@ -42,15 +42,21 @@ def no_skill(situation: Situation, reason: str) -> pb.Decision:
     return finish(reason, text=text)
 
 
-def small_talk(situation: Situation, choice: Choice, reason: str) -> pb.Decision:
-    """What a team says by itself to a message that is for none of its workers."""
+def small_talk(
+    situation: Situation, choice: Choice, reason: str, *, excuses: bool = True
+) -> pb.Decision:
+    """What a team says by itself to a message that is for none of its workers.
+
+    With `excuses`, it passes on why each worker declined.
+    """
     graph = situation.graph
     greeting = localize(situation.roster.settings.greeting, graph.created.language)
-    if choice.uncovered or graph.tasks:
+    declined = situation.declined() if excuses else []
+    if choice.uncovered or declined:
         text = f"{say(graph, 'no_skill')}\n\n{greeting or _abilities(situation)}"
     else:
         text = greeting or f"{say(graph, 'greeting')} {_abilities(situation)}"
-    causes = [f"- {task.assignee}: {task.result.error.message}" for task in situation.declined()]
+    causes = [f"- {task.assignee}: {task.result.error.message}" for task in declined]
     text = "\n\n".join([text, "\n".join(causes)]).strip()
     return pb.Decision(
         kind=pb.DECISION_KIND_REPLY, maker=pb.MAKER_MATCHER, reason=reason, text=text
@@ -59,7 +65,7 @@ def small_talk(situation: Situation, choice: Choice, reason: str) -> pb.Decision
 
 def _abilities(situation: Situation) -> str:
     roster = situation.roster
-    abilities = [skill.info.description or skill.key for skill in roster.skills.values()]
+    abilities = [each.description or each.skill for each in roster.candidates]
     if len(abilities) > _ABILITIES:
         abilities = [worker.description or worker.name for worker in roster.workers.values()]
     lines = [f"- {clip(ability, 200)}" for ability in abilities[:_ABILITIES]]

@@ -2,12 +2,12 @@
 
 from typing import get_args
 
-from cardmesh import Context, Worker
+from cardmesh import Context, Decline, Worker
 
 from . import examples
 from .research import Research, research
-from .results import Care, HealthAdvice
-from .symptoms import care_for, is_about_prevention, own_words
+from .results import Care, HealthAdvice, Result
+from .symptoms import care_for, is_about_prevention, own_words, warning
 
 worker = Worker("health_agent", "Answers on a runner's pain, injuries and symptoms")
 
@@ -20,6 +20,14 @@ async def _passages_alone(ctx: Context) -> HealthAdvice:
 async def advise_on_pain(ctx: Context) -> HealthAdvice:
     """Looks up a pain, injury or symptom, with exercises for it and when to seek care."""
     return _advice(await research("health", ctx, with_model=True), ctx)
+
+
+@worker.skill
+async def screen(ctx: Context) -> Result:
+    """Looks for red flags in a message that is for no other specialist."""
+    if (found := warning(ctx)) is None:
+        raise Decline("the message holds no red flag")
+    return Result(warning=found)
 
 
 def _advice(found: Research, ctx: Context) -> HealthAdvice:

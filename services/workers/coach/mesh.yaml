@@ -8,6 +8,7 @@ teams:
   coach:
     description: A running coach that reviews your runs, looks up pain and theory, and plans a week
     strategy: router
+    otherwise: health_agent.screen  # A red flag is answered, whatever else the message says.
     strict: true  # A model's sentence that rests on no result is left out of the report.
     title: {en: Your running coach, zh: 你的跑步教练}
     voice:

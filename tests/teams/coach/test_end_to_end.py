@@ -82,3 +82,10 @@ def test_the_tutorial_adds_a_worker_to_the_running_team(shell):
             assert mesh.poll() is None
         finally:
             mesh.terminate()
+
+
+def test_a_red_flag_is_answered_even_if_the_router_picks_nobody(shell):
+    with ScriptedModel({"tasks": []}, then="All is well.") as model:
+        shell["env"] |= model.env
+        answer = output("cardmesh run coach 'Funny thing at the bakery, I blacked out'", shell)
+    assert "Stop and seek care" in answer

@@ -2,10 +2,11 @@ from datetime import date, timedelta
 from itertools import pairwise
 
 import pytest
-from cardmesh.services.workers.coach.planning import plan_week
-from cardmesh.services.workers.coach.results import Load
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from cardmesh.services.workers.coach.planning import plan_week
+from cardmesh.services.workers.coach.results import Load
 
 STEADY = Load(
     weekly_km=40, weekly_runs=4, last_week_km=40, longest_km=16, seconds_per_km=330, vo2max=45

@@ -2,9 +2,9 @@ import gzip
 from datetime import date, datetime, timedelta
 
 import pytest
+
 from cardmesh.services.workers.coach.activities import Unreadable, read_activities
 from cardmesh.services.workers.coach.data_agent import worker
-
 from cardmesh.testing import LocalWorker
 
 TODAY = date(2025, 3, 31)

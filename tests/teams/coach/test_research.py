@@ -1,7 +1,7 @@
 import pytest
+
 from cardmesh.services.workers.coach import health_agent, knowledge_agent
 from cardmesh.services.workers.coach.library import search, shelf
-
 from cardmesh.testing import LocalWorker, Reply, ScriptedModel
 
 KNEE = "my outer knee hurts"

@@ -1,11 +1,11 @@
 import pytest
-from cardmesh.services.workers.coach import coach_agent, data_agent, health_agent, knowledge_agent
 
 from cardmesh.candidates import candidates_of
 from cardmesh.matcher import Matcher
+from cardmesh.services.workers.coach import coach_agent, data_agent, health_agent, knowledge_agent
 
 AGENTS = (coach_agent, data_agent, health_agent, knowledge_agent)
-MATCHER = Matcher(candidates_of([agent.worker._describe() for agent in AGENTS]))
+MATCHER = Matcher([c for c in candidates_of([a.worker._describe() for a in AGENTS]) if c.examples])
 REQUESTS = {
     "data": [
         "how much did I run in November?",

@@ -1,7 +1,7 @@
 import pytest
+
 from cardmesh.services.workers.coach import coach_agent, data_agent, health_agent, knowledge_agent
 from cardmesh.services.workers.coach.symptoms import care_for
-
 from cardmesh.testing import LocalWorker, ScriptedModel
 
 STOP = """I get chest pain on hills

@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from cardmesh.services.workers.concierge.chart import worker
 from iztro_py import astro
 
+from cardmesh.services.workers.concierge.chart import worker
 from cardmesh.testing import LocalWorker, ScriptedModel
 
 BORN = "1990-05-17 14:30, female"  # 庚午 辛巳 壬午 丁未

@@ -1,8 +1,8 @@
 import pytest
-from cardmesh.services.workers.concierge import assessment, questionnaire, scale_report
-from cardmesh.services.workers.concierge.answers import Sheet
 
 from cardmesh import CardmeshError
+from cardmesh.services.workers.concierge import assessment, questionnaire, scale_report
+from cardmesh.services.workers.concierge.answers import Sheet
 from cardmesh.testing import LocalWorker
 
 ANSWERS = [1, 2, 0, 3, 1, 0, 2]

@@ -1,10 +1,10 @@
 """Requests that are not among the skills' examples."""
 
 import pytest
-from cardmesh.services.workers.concierge import assessment, chart, scale_report
 
 from cardmesh.candidates import candidates_of
 from cardmesh.matcher import Matcher
+from cardmesh.services.workers.concierge import assessment, chart, scale_report
 
 REQUESTS = {
     "four_pillars": [

@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
-from cardmesh.services.workers.sales import analyst, data_fetcher, data_processor, deck_builder
 from pptx import Presentation
 
+from cardmesh.services.workers.sales import analyst, data_fetcher, data_processor, deck_builder
 from cardmesh.testing import LocalWorker
 
 DEMO = "把华东区最近三个月的销售和库存按周汇总，找出异常波动的品类，做成 PPT"

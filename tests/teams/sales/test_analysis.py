@@ -3,9 +3,9 @@
 from datetime import date, timedelta
 
 import pytest
+
 from cardmesh.services.workers.sales import data_processor
 from cardmesh.services.workers.sales.outliers import find_outliers
-
 from tests.teams.sales.pipeline import DEMO, call, fetch, review, upload
 
 MONDAY = date(2024, 1, 1)

@@ -1,12 +1,12 @@
 """The sales team through the `cardmesh` command."""
 
-import re
 from datetime import datetime
 
 from pptx import Presentation
 
 from cardmesh.testing import ScriptedModel
 from tests.teams.sales.pipeline import run_command
+from tests.teams.writer import state_the_key_figures
 
 
 def tasks_of(run):
@@ -33,17 +33,6 @@ def test_weekly_totals_of_a_sales_file_make_no_deck_and_say_that_stock_was_left_
     [report] = (tmp_path / "out").iterdir()
     assert "567" in report.read_text("utf-8")
     assert "Stock was not analysed" in report.read_text("utf-8")
-
-
-def state_the_key_figures(request):
-    """The reporter's reply: for each section of its prompt, the facts that are marked KEY."""
-    _, *parts = re.split(r"Facts for section (s\d+)", request["messages"][-1]["content"])
-    return {
-        section: "".join(
-            f"{name}：{fact}。" for fact, name in re.findall(r"(\{f\d+\}) KEY (.*?) =", facts)
-        )
-        for section, facts in zip(parts[::2], parts[1::2], strict=True)
-    }
 
 
 def test_with_a_model_the_demo_takes_two_calls(tmp_path):

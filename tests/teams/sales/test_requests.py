@@ -1,10 +1,10 @@
 """From words to skills, regions and periods."""
 
 import pytest
-from cardmesh.services.workers.sales import analyst, data_fetcher, data_processor, deck_builder
 
 from cardmesh.candidates import candidates_of
 from cardmesh.matcher import Matcher
+from cardmesh.services.workers.sales import analyst, data_fetcher, data_processor, deck_builder
 from tests.teams.sales.pipeline import DEMO, call, fetch, review
 
 # Each skill brings in those before it that it needs, so the last one picked decides the plan.

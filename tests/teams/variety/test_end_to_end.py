@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from cardmesh.testing import ScriptedModel
+from tests.teams.writer import state_the_key_figures
 
 COMMAND = Path(sys.executable).with_name("cardmesh")
 
@@ -55,6 +56,15 @@ def test_a_model_takes_three_decisions_and_finishes_and_its_invention_is_kept_ou
         run = cardmesh("demo", "variety", env=model.env)
     assert [decision["maker"] for decision in run["decisions"]] == ["MAKER_MODEL"] * 4
     assert "168 cm" in run["report"]["markdown"] and "999" not in run["report"]["markdown"]
+
+
+def test_with_a_model_the_demo_takes_five_calls(cardmesh):
+    steps = ["field_investigator.profile", "dus_examiner.examine", "checklist_clerk.checklist"]
+    moves = [{"next": step} for step in [*steps, "FINISH"]]
+    with ScriptedModel(*moves, state_the_key_figures) as model:
+        run = cardmesh("demo", "variety", env=model.env)
+    assert (run["usage"]["model_calls"], run["report"]["maker"]) == (5, "MAKER_MODEL")
+    assert run["notices"] == []
 
 
 def test_one_part_is_answered_from_the_users_file_in_chinese(cardmesh, tmp_path):

@@ -1,10 +1,10 @@
 """Which workers a request reaches when there is no model. None of these is a skill's example."""
 
 import pytest
-from cardmesh.services.workers.variety import checklist_clerk, dus_examiner, field_investigator
 
 from cardmesh.candidates import candidates_of
 from cardmesh.matcher import Matcher
+from cardmesh.services.workers.variety import checklist_clerk, dus_examiner, field_investigator
 
 WORKERS = [field_investigator.worker, dus_examiner.worker, checklist_clerk.worker]
 MATCHER = Matcher(candidates_of([worker._describe() for worker in WORKERS]))

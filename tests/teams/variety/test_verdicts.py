@@ -1,4 +1,5 @@
 import pytest
+
 from cardmesh.services.workers.variety.columns import dus_test_of
 from cardmesh.services.workers.variety.verdicts import overall, read_verdict, verdict_of
 

@@ -3,8 +3,8 @@ import json
 
 import openpyxl
 import pytest
-from cardmesh.services.workers.variety import checklist_clerk, dus_examiner, field_investigator
 
+from cardmesh.services.workers.variety import checklist_clerk, dus_examiner, field_investigator
 from cardmesh.testing import LocalWorker
 
 HEADERS = ["品种名称", "亲本来源", "生育期", "株高", "特异性", "一致性", "稳定性", "变异系数(%)"]
