@@ -13,6 +13,9 @@ from cardmesh.schemas import Schema, problems, properties
 from .graph import Graph
 from .roster import Skill
 
+_LONGEST_PHRASE = 200
+"""Longer text is no way to say one value, and reading it would hold the supervisor up."""
+
 
 def source_of(binding: str) -> tuple[str, str]:
     """The task id and the JSON Pointer in "a/kcal"."""
@@ -32,7 +35,9 @@ def converted(values: Mapping[str, Any], schema: Schema, today: date) -> dict[st
         if not isinstance(value, str) or name not in fields:
             continue
         if problems({name: value}, schema, partial=True):
-            read = [read_answer(schema, name, value, today=today).get(name, value)]
+            read = []
+            if len(value) <= _LONGEST_PHRASE:
+                read.append(read_answer(schema, name, value, today=today).get(name, value))
             with suppress(ValueError):
                 read.insert(0, payloads.loads(value))
             valid = (each for each in read if not problems({name: each}, schema, partial=True))

@@ -34,6 +34,8 @@ def accept(
         ]
     except Unresolvable as error:
         found = [f"its schema refers to {error.ref}, which is not a part of it"]
+    except OverflowError:
+        found = ["it, or its schema, holds a number that is too large to check"]
     if not found:
         result.summary = clip(result.summary) or summarize(data, skill.output_schema, language)
         return []
