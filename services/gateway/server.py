@@ -79,13 +79,17 @@ def _listening(listen: str) -> socket.socket:
     host, _, port = listen.rpartition(":")
     family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
     try:
-        return socket.create_server((host.strip("[]"), int(port)), family=family)
+        listener = socket.create_server((host.strip("[]"), int(port)), family=family)
+        # asyncio sets this only on sockets that it makes. Without it, a body waits on an ACK.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
     except (ValueError, OverflowError):
         cause = "write it as HOST:PORT"
     except OSError as error:
         known = error.errno and error.errno > 0
         cause = os.strerror(error.errno or 0).lower() if known else "unknown host"
     raise CardmeshError(
-        f"cannot listen on {listen}: {cause}; choose another address with gateway.listen",
+        f"cannot listen on {listen}: {cause}; choose another address with gateway.listen"
+        " or `cardmesh gateway --listen`",
         reason="CANNOT_LISTEN",
     )

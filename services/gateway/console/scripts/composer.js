@@ -9,7 +9,8 @@ import { go, runLink } from "./places.js";
 // crypto.randomUUID exists only on HTTPS and localhost.
 export const newId = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(12)), (byte) =>
-    byte.toString(16).padStart(2, "0")).join("");
+    byte.toString(16).padStart(2, "0"),
+  ).join("");
 
 /** `fields()` gives the rest of the CreateRunRequest, and `extras` go beside the send button. */
 export function composer({ label, placeholder, fields, extras }) {
@@ -25,11 +26,17 @@ export function composer({ label, placeholder, fields, extras }) {
     go(runLink(id));
   }
 
-  const element = form("form.composer", start, goal, files.list,
-    h("div.actions", {}, files.control, extras, h("button.primary", {}, t("send"))));
+  const element = form(
+    "form.composer",
+    start,
+    goal,
+    files.list,
+    h("div.actions", {}, files.control, extras, h("button.primary", {}, t("send"))),
+  );
   goal.addEventListener("keydown", (event) => {
     // Enter also confirms a word in a Chinese input method; Safari reports that as key 229.
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229)
+      return;
     event.preventDefault();
     element.requestSubmit();
   });
@@ -56,9 +63,13 @@ export function attachments() {
       const value = file.name.replace(/\.[^.]*$/, "");
       const name = h("input", { value, required: true, "aria-label": t("nameOf", file.name) });
       const entry = { file, name };
-      const row = h("div.attachment", {}, name,
+      const row = h(
+        "div.attachment",
+        {},
+        name,
         h("span", {}, file.name, " ", h("span.muted", {}, size(file.size))),
-        button("quiet", t("remove"), () => (chosen.delete(entry), row.remove())));
+        button("quiet", t("remove"), () => (chosen.delete(entry), row.remove())),
+      );
       chosen.add(entry);
       list.append(row);
     }

@@ -18,10 +18,17 @@ export function earlierTurns(run) {
     const { runs } = await get("v1/runs", query);
     const own = runs.filter((turn) => turn.user === user).reverse();
     const read = await Promise.all(own.map((turn) => get(runPath(turn.request_id))));
-    fill(element, read.map(({ run: turn }) => [
-      h("a.said", { href: runLink(turn.request_id) }, turn.goal),
-      h("div.replied", {}, turn.report?.markdown ? render(turn.report.markdown) : badge(turn.state)),
-    ]));
+    fill(
+      element,
+      read.map(({ run: turn }) => [
+        h("a.said", { href: runLink(turn.request_id) }, turn.goal),
+        h(
+          "div.replied",
+          {},
+          turn.report?.markdown ? render(turn.report.markdown) : badge(turn.state),
+        ),
+      ]),
+    );
   }
   if (run.conversation_id) load().catch((error) => fill(element, failure(error)));
   return element;
@@ -29,5 +36,8 @@ export function earlierTurns(run) {
 
 export function followUp({ team, user, conversation_id }) {
   const fields = () => ({ team, user, conversation_id });
-  return conversation_id && composer({ label: t("followUp"), placeholder: t("followUp"), fields }).element;
+  return (
+    conversation_id &&
+    composer({ label: t("followUp"), placeholder: t("followUp"), fields }).element
+  );
 }

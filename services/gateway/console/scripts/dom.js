@@ -58,9 +58,12 @@ export const field = (label, control) => h("label.field", {}, h("span", {}, labe
 export const loading = () => h("p.loading", { role: "status" }, t("loading"));
 
 export function failure(error, retry) {
-  return h("div.notice.bad", { role: "alert" },
+  return h(
+    "div.notice.bad",
+    { role: "alert" },
     h("span", {}, error.message, " ", error.reason && h("code", {}, error.reason)),
-    retry && button("plain", t("tryAgain"), retry));
+    retry && button("plain", t("tryAgain"), retry),
+  );
 }
 
 /** Runs `work` once at a time for a part of the page, and shows any failure in that part. */
@@ -89,6 +92,9 @@ export function form(selector, submit, ...children) {
 /** A list of terms and values, less those that have no value. */
 export function facts(pairs) {
   const rows = pairs.filter(([, value]) => value);
-  return h("dl.facts", {}, rows.map(([term, value]) =>
-    h("div", {}, h("dt", {}, term), h("dd", {}, value))));
+  return h(
+    "dl.facts",
+    {},
+    rows.map(([term, value]) => h("div", {}, h("dt", {}, term), h("dd", {}, value))),
+  );
 }

@@ -39,9 +39,12 @@ function describe(task, run, close) {
   const { plan, result } = task;
   const bindings = Object.entries(plan.input_from).map(([name, source]) => `${name} ← ${source}`);
   return [
-    h("header.title", {},
+    h(
+      "header.title",
+      {},
       h("div", {}, h("h2", {}, task.task_id), h("p.muted", {}, skillName(task))),
-      button("plain", t("close"), close, { "data-key": "close" })),
+      button("plain", t("close"), close, { "data-key": "close" }),
+    ),
     facts([
       [t("state"), badge(task.state)],
       [t("attempts"), String(task.attempts)],
@@ -60,25 +63,37 @@ function describe(task, run, close) {
     ]),
     h("h3", {}, t("resultCard")),
     !result && h("p.muted", {}, t("noResult")),
-    result?.error && h("p.notice.bad", {}, h("span", {}, result.error.message, " ", h("code", {}, result.error.code))),
-    result && facts([
-      [t("summary"), result.summary],
-      [t("question"), result.question?.text],
-      [t("files"), files(result.artifacts)],
-      [t("data"), (result.data_json || result.data_artifact) && data(task)],
-    ]),
+    result?.error &&
+      h(
+        "p.notice.bad",
+        {},
+        h("span", {}, result.error.message, " ", h("code", {}, result.error.code)),
+      ),
+    result &&
+      facts([
+        [t("summary"), result.summary],
+        [t("question"), result.question?.text],
+        [t("files"), files(result.artifacts)],
+        [t("data"), (result.data_json || result.data_artifact) && data(task)],
+      ]),
   ];
 }
 
 function code(text) {
   const cut = text.length > LONGEST_SHOWN;
-  return text && [h("pre", { tabindex: 0 }, text.slice(0, LONGEST_SHOWN)), cut && h("p.muted", {}, t("cut"))];
+  return (
+    text && [
+      h("pre", { tabindex: 0 }, text.slice(0, LONGEST_SHOWN)),
+      cut && h("p.muted", {}, t("cut")),
+    ]
+  );
 }
 
 function data(task) {
   const element = h("div", {}, loading());
   dataOf(task).then(
     (text) => fill(element, code(pretty(text) || text)),
-    (error) => fill(element, failure(error)));
+    (error) => fill(element, failure(error)),
+  );
   return element;
 }

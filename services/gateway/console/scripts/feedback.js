@@ -7,13 +7,25 @@ import { t } from "./language.js";
 export function feedback(run) {
   const given = h("div.stack", { "aria-live": "polite" });
   const text = h("input", {
-    required: true, maxlength: 500, placeholder: t("feedbackHint"), "aria-label": t("feedback"),
+    required: true,
+    maxlength: 500,
+    placeholder: t("feedbackHint"),
+    "aria-label": t("feedback"),
   });
 
   async function list() {
     const entries = await all("v1/feedback", "feedback", { user: run.user });
-    fill(given, entries.map((entry) => h("p.notice", {}, h("span", {}, entry.text),
-      button("quiet", t("remove"), () => attempt(element, () => withdraw(entry))))));
+    fill(
+      given,
+      entries.map((entry) =>
+        h(
+          "p.notice",
+          {},
+          h("span", {}, entry.text),
+          button("quiet", t("remove"), () => attempt(element, () => withdraw(entry))),
+        ),
+      ),
+    );
   }
 
   async function withdraw(entry) {
@@ -27,10 +39,13 @@ export function feedback(run) {
     await list();
   }
 
-  const element = form("form.stack", save,
+  const element = form(
+    "form.stack",
+    save,
     h("p.muted", {}, t("feedbackHelp")),
     h("div.row", {}, text, h("button.plain", {}, t("save"))),
-    given);
+    given,
+  );
   attempt(element, list);
   return h("details", {}, h("summary", {}, t("giveFeedback")), element);
 }

@@ -4,7 +4,8 @@ import { t } from "./language.js";
 
 export function parse(text) {
   return JSON.parse(text, (_, value, context) =>
-    typeof value === "number" && JSON.rawJSON ? JSON.rawJSON(context.source) : value);
+    typeof value === "number" && JSON.rawJSON ? JSON.rawJSON(context.source) : value,
+  );
 }
 
 export const indented = (value) => JSON.stringify(value, null, 2);

@@ -20,15 +20,24 @@ export function askForKey() {
       asking = undefined;
       resolve(Boolean(dialog.returnValue));
     };
-    const dialog = h("dialog", { onclose, "aria-label": t("keyTitle") },
-      h("form.stack", { method: "dialog" },
+    const dialog = h(
+      "dialog",
+      { onclose, "aria-label": t("keyTitle") },
+      h(
+        "form.stack",
+        { method: "dialog" },
         h("h2", {}, t("keyTitle")),
         h("p.muted", {}, t("keyHelp"), " ", h("code", {}, "cardmesh keys create")),
         storedKey() && h("p.notice.bad", { role: "alert" }, t("keyRefused")),
         field(t("key"), input),
-        h("div.actions", {},
+        h(
+          "div.actions",
+          {},
           h("button.primary", { value: "given" }, t("continue")),
-          button("plain", t("notNow"), () => dialog.close()))));
+          button("plain", t("notNow"), () => dialog.close()),
+        ),
+      ),
+    );
     document.body.append(dialog);
     dialog.showModal();
   });

@@ -17,17 +17,25 @@ function drawShell() {
   shell = new AbortController();
   root.lang = locale();
   runs = runList(shell.signal);
-  fill(document.body,
+  fill(
+    document.body,
     button("skip", t("skip"), () => main.focus()),
-    h("div.sidebar", {},
+    h(
+      "div.sidebar",
+      {},
       h("a.brand", { href: HOME }, h("img", { src: "console/icon.svg", alt: "" }), "cardmesh"),
       h("a.plain.new", { href: HOME }, t("newRun"), h("kbd", { "aria-hidden": "true" }, "N")),
       runs.element,
-      h("footer", {},
+      h(
+        "footer",
+        {},
         button("quiet", t("otherLanguage"), () => (switchLanguage(), drawShell())),
         button("quiet", t("theme"), switchTheme),
-        button("quiet.sign-out", t("forgetKey"), () => (forgetKey(), location.reload())))),
-    main);
+        button("quiet.sign-out", t("forgetKey"), () => (forgetKey(), location.reload())),
+      ),
+    ),
+    main,
+  );
   drawPage();
 }
 

@@ -7,7 +7,10 @@
 import { h } from "./dom.js";
 
 const PUNCTUATION = /[!-/:-@[-`{-~]/;
-const HEADING = /^#{1,6} /, QUOTE = /^> ?/, BULLET = /^ *-(?: |$)/, ROW = /^\|/;
+const HEADING = /^#{1,6} /,
+  QUOTE = /^> ?/,
+  BULLET = /^ *-(?: |$)/,
+  ROW = /^\|/;
 
 const asText = (glyphs) => glyphs.map((glyph) => glyph.character).join("");
 
@@ -58,8 +61,16 @@ function blocks(lines, write) {
     } else if (marker(line, BULLET)) nodes.push(list(marked(BULLET), write));
     else if (marker(line, ROW)) nodes.push(table(marked(ROW), write));
     else {
-      const prose = take((each) => each.length && ![HEADING, QUOTE, BULLET].some((p) => marker(each, p)));
-      nodes.push(h("p", {}, prose.map((each, number) => [number > 0 && " ", inline(each, write)])));
+      const prose = take(
+        (each) => each.length && ![HEADING, QUOTE, BULLET].some((p) => marker(each, p)),
+      );
+      nodes.push(
+        h(
+          "p",
+          {},
+          prose.map((each, number) => [number > 0 && " ", inline(each, write)]),
+        ),
+      );
     }
   }
   return nodes;
@@ -79,12 +90,31 @@ function list(lines, write) {
 
 function table(lines, write) {
   const [header, rules = [], ...rows] = lines.map(cells);
-  const row = (tag, contents) => h("tr", {}, contents.map((cell, column) => {
-    const amounts = asText(rules[column] ?? []).trim().endsWith(":");
-    return h(amounts ? `${tag}.amount` : tag, {}, inline(cell, write));
-  }));
-  return h("div.scrolls", {},
-    h("table", {}, h("thead", {}, row("th", header)), h("tbody", {}, rows.map((each) => row("td", each)))));
+  const row = (tag, contents) =>
+    h(
+      "tr",
+      {},
+      contents.map((cell, column) => {
+        const amounts = asText(rules[column] ?? [])
+          .trim()
+          .endsWith(":");
+        return h(amounts ? `${tag}.amount` : tag, {}, inline(cell, write));
+      }),
+    );
+  return h(
+    "div.scrolls",
+    {},
+    h(
+      "table",
+      {},
+      h("thead", {}, row("th", header)),
+      h(
+        "tbody",
+        {},
+        rows.map((each) => row("td", each)),
+      ),
+    ),
+  );
 }
 
 function cells(line) {
@@ -99,7 +129,9 @@ function cells(line) {
 /** An asterisk that is not escaped always opens or closes emphasis. */
 function inline(glyphs, write) {
   const nodes = [];
-  let bold = false, italic = false, start = 0;
+  let bold = false,
+    italic = false,
+    start = 0;
   for (let at = 0; at <= glyphs.length; at++) {
     if (at < glyphs.length && !is(glyphs[at], "*")) continue;
     let stretch = at > start && write(glyphs.slice(start, at));

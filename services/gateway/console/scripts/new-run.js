@@ -6,7 +6,7 @@ import { button, failure, field, fill, h, loading } from "./dom.js";
 import { checked } from "./json.js";
 import { locale, t } from "./language.js";
 
-const EXAMPLES = 4;
+const EXAMPLES = 6;
 
 export function newRunPage() {
   const body = h("div.stack");
@@ -21,7 +21,12 @@ export function newRunPage() {
     }
   }
   load();
-  return h("div.page.start", {}, h("header", {}, h("h1", {}, t("askTeam")), h("p.muted", {}, t("askHelp"))), body);
+  return h(
+    "div.page.start",
+    {},
+    h("header", {}, h("h1", {}, t("askTeam")), h("p.muted", {}, t("askHelp"))),
+    body,
+  );
 }
 
 function request(teams) {
@@ -56,24 +61,54 @@ function request(teams) {
       goal.value = example;
       goal.focus();
     };
-    fill(about,
+    fill(
+      about,
       Object.entries(team.absent_workers).map(([name, why]) =>
-        h("p.notice.warn", {}, t("absent", name), " ", why)),
-      h("div.chips", {}, examples(team).map((text) => button("chip", text, () => use(text)))));
+        h("p.notice.warn", {}, t("absent", name), " ", why),
+      ),
+      h(
+        "div.chips",
+        {},
+        examples(team).map((text) => button("chip", text, () => use(text))),
+      ),
+    );
   }
 
   choose(team);
   return [
-    h("div.teams", { role: "radiogroup", "aria-label": t("team") }, teams.map((each) =>
-      h("label.card", {},
-        h("input", { type: "radio", name: "team", checked: each === team, onchange: () => choose(each) }),
-        h("strong", {}, each.name),
-        h("span.tag", {}, t(`strategy.${each.strategy}`)),
-        h("span.muted", {}, each.description)))),
+    h(
+      "div.teams",
+      { role: "radiogroup", "aria-label": t("team") },
+      teams.map((each) =>
+        h(
+          "label.card",
+          {},
+          h("input", {
+            type: "radio",
+            name: "team",
+            checked: each === team,
+            onchange: () => choose(each),
+          }),
+          h("strong", {}, each.name),
+          h("span.tag", {}, t(`strategy.${each.strategy}`)),
+          h("span.muted", {}, each.description),
+        ),
+      ),
+    ),
     element,
     about,
-    h("details", {}, h("summary", {}, t("options")),
-      h("div.options", {}, field(t("user"), user), field(t("today"), today), field(t("inputValues"), input))),
+    h(
+      "details",
+      {},
+      h("summary", {}, t("options")),
+      h(
+        "div.options",
+        {},
+        field(t("user"), user),
+        field(t("today"), today),
+        field(t("inputValues"), input),
+      ),
+    ),
   ];
 }
 

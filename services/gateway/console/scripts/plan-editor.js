@@ -6,24 +6,36 @@ import { skillName } from "./format.js";
 import { checked, parse, pretty } from "./json.js";
 import { t } from "./language.js";
 
-export function planSummary(tasks) {
-  const value = (each) => (typeof each === "string" ? each : JSON.stringify(each));
-  return h("ol.plan", {}, tasks.map((task) =>
-    h("li", {},
-      h("strong", {}, task.task_id), " ", h("span.muted", {}, skillName(task)), " ",
-      Object.entries(parse(task.input_json || "{}")).map(([name, each]) =>
-        [h("span.tag", {}, `${name}: ${value(each)}`), " "]),
-      task.description && h("p", {}, task.description))));
+/** What each skill of a team does, by its name. A plan can be read and edited without this. */
+export async function skillsOf(teamName) {
+  const teams = await all("v1/teams", "teams").catch(() => []);
+  const skills = new Map();
+  for (const worker of teams.find(({ name }) => name === teamName)?.workers ?? []) {
+    for (const { name, description } of worker.skills)
+      skills.set(`${worker.name}.${name}`, description);
+  }
+  return skills;
+}
+
+export function planSummary(tasks, skills) {
+  const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+  function item(task) {
+    const values = Object.entries(parse(task.input_json || "{}"));
+    const about = h("span.muted", {}, task.description);
+    if (!task.description) skills.then((known) => fill(about, known.get(skillName(task))));
+    const tags = values.map(([name, value]) => [
+      " ",
+      h("span.tag", {}, `${name}: ${shown(value)}`),
+    ]);
+    return h("li", {}, h("strong", {}, skillName(task)), " ", about, tags);
+  }
+  return h("ol.plan", {}, tasks.map(item));
 }
 
 /** `tasks()` gives the plan as it stands. The supervisor checks it, as it does every plan. */
-export function planEditor(teamName, planned) {
+export function planEditor(planned, skills) {
   const rows = new Set();
   const list = h("div.stack");
-  // Without the team's skills, a task can still be edited or removed.
-  const skills = all("v1/teams", "teams").catch(() => []).then((teams) =>
-    (teams.find(({ name }) => name === teamName)?.workers ?? []).flatMap((worker) =>
-      worker.skills.map((skill) => skillName({ assignee: worker.name, skill: skill.name }))));
 
   function add(task) {
     const row = taskRow(task, skills, () => {
@@ -40,7 +52,9 @@ export function planEditor(teamName, planned) {
     let number = rows.size + 1;
     while ([...rows].some((row) => row.id === `task${number}`)) number++;
     const blank = { description: "", input_json: "", depends_on: [], after: [], input_from: {} };
-    add({ task_id: `task${number}`, ...blank }).element.querySelector("select").focus();
+    add({ task_id: `task${number}`, ...blank })
+      .element.querySelector("select")
+      .focus();
   }
 
   planned.forEach(add);
@@ -53,24 +67,39 @@ export function planEditor(teamName, planned) {
 function taskRow(task, skills, remove) {
   const own = skillName(task);
   const skill = h("select", { required: true }, h("option", {}, own));
-  skills.then((names) =>
-    fill(skill, [...new Set([own, ...names])].map((name) => h("option", {}, name))));
+  skills.then((known) => {
+    for (const name of known.keys()) if (name !== own) skill.append(h("option", {}, name));
+  });
   const description = h("input", { value: task.description });
   const needs = h("input", { value: task.depends_on.join(", ") });
-  const input = h("textarea.code", { spellcheck: "false", placeholder: "{}" }, pretty(task.input_json));
+  const input = h(
+    "textarea.code",
+    { spellcheck: "false", placeholder: "{}" },
+    pretty(task.input_json),
+  );
   const needed = () => needs.value.split(/[\s,，、]+/).filter(Boolean);
   let after = task.after;
 
   return {
     id: task.task_id,
-    element: h("fieldset.planned", { "aria-label": task.task_id },
-      h("div.title", {}, h("strong", {}, task.task_id), button("quiet.danger", t("remove"), remove)),
+    element: h(
+      "fieldset.planned",
+      { "aria-label": task.task_id },
+      h(
+        "div.title",
+        {},
+        h("strong", {}, task.task_id),
+        button("quiet.danger", t("remove"), remove),
+      ),
       field(t("skill"), skill),
       field(t("dependsOn"), needs),
       field(t("instruction"), description),
-      field(t("inputValues"), input)),
+      field(t("inputValues"), input),
+    ),
     forget(id) {
-      needs.value = needed().filter((each) => each !== id).join(", ");
+      needs.value = needed()
+        .filter((each) => each !== id)
+        .join(", ");
       after = after.filter((each) => each !== id);
     },
     task() {

@@ -14,14 +14,28 @@ export function reportView(openTask) {
   let run;
 
   function article({ markdown, citations, commentary, maker }) {
-    const write = annotator(citations, commentary, (piece, sources) => popover.open(piece, sources, run));
-    const text = h("div.prose", { lang: run.language, onkeydown: moveFocus }, render(markdown, write));
+    const write = annotator(citations, commentary, (piece, sources) =>
+      popover.open(piece, sources, run),
+    );
+    const text = h(
+      "div.prose",
+      { lang: run.language, onkeydown: moveFocus },
+      render(markdown, write),
+    );
     text.querySelector(".cite")?.setAttribute("tabindex", 0);
-    return h("article.card.report", { "aria-label": t("report") }, text,
-      (citations.length > 0 || commentary.length > 0) && h("footer.muted", {},
-        citations.length > 0 && h("span", {}, t("citeHelp")),
-        commentary.length > 0 && h("span.commentary", {}, t("commentary")),
-        h("span", {}, t("writtenBy", t(maker)))));
+    return h(
+      "article.card.report",
+      { "aria-label": t("report") },
+      text,
+      (citations.length > 0 || commentary.length > 0) &&
+        h(
+          "footer.muted",
+          {},
+          citations.length > 0 && h("span", {}, t("citeHelp")),
+          commentary.length > 0 && h("span.commentary", {}, t("commentary")),
+          h("span", {}, t("writtenBy", t(maker))),
+        ),
+    );
   }
 
   return {
@@ -30,8 +44,13 @@ export function reportView(openTask) {
       run = latest;
       body.show([run.report?.markdown, run.output_json], () => [
         run.report?.markdown && article(run.report),
-        run.output_json && h("section.card.stack", {},
-          h("h2", {}, t("output")), h("pre", { tabindex: 0 }, pretty(run.output_json))),
+        run.output_json &&
+          h(
+            "section.card.stack",
+            {},
+            h("h2", {}, t("output")),
+            h("pre", { tabindex: 0 }, pretty(run.output_json)),
+          ),
       ]);
     },
   };
@@ -39,20 +58,36 @@ export function reportView(openTask) {
 
 /** Makes the `write` of `render`: it cuts a stretch wherever a citation or commentary begins or ends. */
 function annotator(citations, commentary, open) {
-  const cited = [], remarks = [];
+  const cited = [],
+    remarks = [];
   citations.forEach(({ start, end }, number) => {
     for (let at = start; at < end; at++) (cited[at] ??= []).push(number);
   });
   for (const { start, end } of commentary) for (let at = start; at < end; at++) remarks[at] = true;
 
   function piece({ text, at }) {
-    if (!cited[at]) return remarks[at] ? h("span.commentary", { title: t("commentary") }, text) : text;
-    const show = () => open(element, cited[at].map((number) => citations[number]));
-    const onkeydown = (event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), show());
+    if (!cited[at])
+      return remarks[at] ? h("span.commentary", { title: t("commentary") }, text) : text;
+    const show = () =>
+      open(
+        element,
+        cited[at].map((number) => citations[number]),
+      );
+    const onkeydown = (event) =>
+      ["Enter", " "].includes(event.key) && (event.preventDefault(), show());
     // A <button> would not wrap with the line, and a cited piece may be a whole sentence.
-    const element = h("span.cite", {
-      role: "button", tabindex: -1, "aria-haspopup": "dialog", "data-key": at, onclick: show, onkeydown,
-    }, text);
+    const element = h(
+      "span.cite",
+      {
+        role: "button",
+        tabindex: -1,
+        "aria-haspopup": "dialog",
+        "data-key": at,
+        onclick: show,
+        onkeydown,
+      },
+      text,
+    );
     return element;
   }
 
@@ -70,7 +105,8 @@ function annotator(citations, commentary, open) {
 /** A report may have hundreds of citations, so Tab stops at one, and the arrows move among them. */
 function moveFocus(event) {
   const pieces = [...event.currentTarget.querySelectorAll(".cite")];
-  const next = pieces.includes(event.target) && pieces[pieces.indexOf(event.target) + STEPS[event.key]];
+  const next =
+    pieces.includes(event.target) && pieces[pieces.indexOf(event.target) + STEPS[event.key]];
   if (!next) return;
   event.preventDefault();
   for (const piece of pieces) piece.tabIndex = piece === next ? 0 : -1;

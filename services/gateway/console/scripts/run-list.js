@@ -9,14 +9,27 @@ import { currentRunId, runLink } from "./places.js";
 
 const PAGE = 30;
 const POLL_MS = 4000;
-const STATES = ["running", "waiting", "succeeded", "degraded", "needs_human", "failed", "cancelled"];
+const STATES = [
+  "running",
+  "waiting",
+  "succeeded",
+  "degraded",
+  "needs_human",
+  "failed",
+  "cancelled",
+];
 
 export function runList(signal) {
   const list = region("div.runs");
-  const filter = h("select", { "aria-label": t("filter"), onchange: () => refresh() },
+  const filter = h(
+    "select",
+    { "aria-label": t("filter"), onchange: () => refresh() },
     h("option", { value: "" }, t("allStates")),
-    STATES.map((state) => h("option", { value: state }, t(`state.${state}`))));
-  let pages = 1, latest = 0, needsKey = false;
+    STATES.map((state) => h("option", { value: state }, t(`state.${state}`))),
+  );
+  let pages = 1,
+    latest = 0,
+    needsKey = false;
 
   async function refresh() {
     const turn = ++latest;
@@ -47,14 +60,21 @@ export function runList(signal) {
   const timer = setInterval(() => document.hidden || needsKey || refresh(), POLL_MS);
   signal.addEventListener("abort", () => clearInterval(timer));
   list.show(null, loading);
-  const element = h("nav", { "aria-label": t("runs") },
-    h("header", {}, h("h2", {}, t("runs")), filter), list);
+  const element = h(
+    "nav",
+    { "aria-label": t("runs") },
+    h("header", {}, h("h2", {}, t("runs")), filter),
+    list,
+  );
   return { element, refresh };
 }
 
 function entry(run) {
   const id = run.request_id;
-  return h("a", { href: runLink(id), "data-key": id, "aria-current": id === currentRunId() && "page" },
+  return h(
+    "a",
+    { href: runLink(id), "data-key": id, "aria-current": id === currentRunId() && "page" },
     h("span.goal", {}, run.goal),
-    h("span.about", {}, badge(run.state), h("span.team", {}, run.team), moment(run.create_time)));
+    h("span.about", {}, badge(run.state), h("span.team", {}, run.team), moment(run.create_time)),
+  );
 }

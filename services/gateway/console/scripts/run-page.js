@@ -35,7 +35,8 @@ export function runPage(id, signal, onChange) {
 }
 
 async function follow(run, view, signal) {
-  let wanted = run.last_event, reading = false;
+  let wanted = run.last_event,
+    reading = false;
 
   async function catchUp() {
     if (reading) return;
@@ -62,7 +63,13 @@ async function follow(run, view, signal) {
 }
 
 function runView(settings, onChange) {
-  const [turns, head, alerts, answer, made, history, ending] = Array.from({ length: 7 }, () => region());
+  const turns = region(),
+    head = region(),
+    alerts = region(),
+    made = region();
+  const answer = region(),
+    ending = region(),
+    history = region();
   const offline = h("p.notice.warn", { role: "status", hidden: true }, t("reconnecting"));
   const waits = h("div.region", { "aria-live": "polite" });
   const drawer = taskDrawer();
@@ -80,19 +87,40 @@ function runView(settings, onChange) {
     drawer.show(run);
     report.show(run);
     const working = !run.report?.markdown && run.state === "RUN_STATE_RUNNING";
-    answer.show([working, run.tasks.length > 0], () =>
-      working && h("p.loading", { role: "status" }, t(run.tasks.length ? "working" : "planning")));
-    const artifacts = run.tasks.flatMap((task) => (task.replaced ? [] : (task.result?.artifacts ?? [])));
+    answer.show(
+      [working, run.tasks.length > 0],
+      () =>
+        working && h("p.loading", { role: "status" }, t(run.tasks.length ? "working" : "planning")),
+    );
+    const artifacts = run.tasks.flatMap((task) =>
+      task.replaced ? [] : (task.result?.artifacts ?? []),
+    );
     made.show(artifacts, () => files(artifacts));
     history.show([run.decisions, run.closed_waits], () => decisions(run));
     ending.show(finished, () => finished && [followUp(run), run.report?.markdown && feedback(run)]);
+    // In a conversation of short replies, the next message can be typed at once.
+    if (finished && !run.tasks.length && document.activeElement.matches("body, main")) {
+      ending.querySelector("textarea")?.focus();
+    }
     if (state && state !== run.state) onChange();
     state = run.state;
   }
 
   return {
-    parts: [turns, head, offline, alerts, waits, graph.element, made, report.element, answer,
-      ending, history, drawer.element],
+    parts: [
+      turns,
+      head,
+      offline,
+      alerts,
+      waits,
+      graph.element,
+      made,
+      report.element,
+      answer,
+      ending,
+      history,
+      drawer.element,
+    ],
     show,
     progress: graph.progress,
     connected(is) {

@@ -9,8 +9,15 @@ import { t } from "./language.js";
 const MARGIN = 8;
 
 export function sourcePopover(openTask) {
-  const element = h("div.source", { popover: "auto", role: "dialog", tabindex: -1, "aria-label": t("source") });
+  const element = h("div.source", {
+    popover: "auto",
+    autofocus: true,
+    role: "dialog",
+    tabindex: -1,
+    "aria-label": t("source"),
+  });
   const results = new Map();
+  let anchor;
 
   async function valueOf(task, pointer) {
     if (!results.has(task.task_id)) results.set(task.task_id, parse(await dataOf(task)));
@@ -27,21 +34,28 @@ export function sourcePopover(openTask) {
     return facts([
       [t("value"), task && h("strong.value", {}, await valueOf(task, pointer))],
       [t("derivation"), derivation],
-      [t("task"), task ? [button("link", task_id, open), " ", h("span.muted", {}, skillName(task))] : task_id],
+      [
+        t("task"),
+        task ? [button("link", task_id, open), " ", h("span.muted", {}, skillName(task))] : task_id,
+      ],
       [t("pointer"), h("code", {}, pointer)],
     ]);
   }
 
-  function placeAt(piece) {
-    const { left, top, bottom } = piece.getBoundingClientRect();
+  function place() {
+    const { left, top, bottom } = anchor.getBoundingClientRect();
     const { offsetWidth: width, offsetHeight: height } = element;
     const fitsBelow = bottom + height + 2 * MARGIN < innerHeight;
     element.style.left = `${Math.max(MARGIN, Math.min(left, innerWidth - width - MARGIN))}px`;
     element.style.top = `${fitsBelow ? bottom + MARGIN : Math.max(MARGIN, top - height - MARGIN)}px`;
   }
 
-  let anchor;
-  element.addEventListener("beforetoggle", ({ newState }) => anchor.ariaExpanded = String(newState === "open"));
+  element.addEventListener("beforetoggle", ({ newState }) => {
+    const open = newState === "open";
+    anchor.ariaExpanded = String(open);
+    if (open) addEventListener("scroll", place, true);
+    else removeEventListener("scroll", place, true);
+  });
 
   return {
     element,
@@ -50,19 +64,13 @@ export function sourcePopover(openTask) {
       anchor = piece;
       fill(element, loading());
       element.showPopover();
-      element.focus();
-      placeAt(piece);
-      const sources = await Promise.all(citations.map((each) => describe(each, run))).catch(failure);
+      place();
+      const sources = await Promise.all(citations.map((each) => describe(each, run))).catch(
+        failure,
+      );
       if (anchor !== piece) return;
       fill(element, h("h3", {}, t("source")), sources);
-      placeAt(piece);
-      piece.closest("main").addEventListener("scroll", () => placeAt(anchor), { signal: untilClosed(element) });
+      place();
     },
   };
-}
-
-function untilClosed(popover) {
-  const closed = new AbortController();
-  popover.addEventListener("beforetoggle", () => closed.abort(), { once: true });
-  return closed.signal;
 }
