@@ -220,12 +220,17 @@ class Engine:
 
     async def _recover(self, workflows: Iterable[WorkflowStatus]) -> None:
         executors = {each.executor_id or "" for each in workflows if each.status == "PENDING"}
-        if not executors:
+        if not executors or self._stopping:
             return
         alive = map(replica_of, await self._wiring.store.leases.held())
         if dead := sorted(executors.difference(alive, [self._lease.replica])):
             log.warning("Recovering the runs of %s", ", ".join(dead))
-            await DBOS.recover_workflows_async(dead)
+            recovering = asyncio.ensure_future(DBOS.recover_workflows_async(dead))
+            try:
+                await asyncio.shield(recovering)
+            finally:
+                # Its thread cannot be cancelled, and needs DBOS for as long as it runs.
+                await asyncio.wait([recovering], timeout=self._lease.seconds)
 
     async def _tidy(self) -> None:
         """Deletes DBOS's rows for runs that are over. A run's events are its whole record."""

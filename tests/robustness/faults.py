@@ -33,7 +33,8 @@ class Cable:
         except OSError:
             writer.transport.abort()
             return
-        await asyncio.gather(self._pump(reader, far_writer), self._pump(far_reader, writer))
+        with suppress(asyncio.CancelledError):  # Else asyncio logs each one at the end of the test.
+            await asyncio.gather(self._pump(reader, far_writer), self._pump(far_reader, writer))
 
     async def _pump(self, reader, writer):
         self._writers.add(writer)

@@ -149,6 +149,8 @@ def _postgresql(url: str, stall_seconds: float, **options: Any) -> sa.Engine:
         connect_args=CONNECT_OPTIONS,
         **options,
     )
+    # Many rows go in one INSERT. Else psycopg opens a pipeline, where no timeout sees a stall.
+    engine.dialect.use_insertmanyvalues_wo_returning = True
 
     @sa.event.listens_for(engine, "connect")
     def limit_stalls(connection: Any, _: object) -> None:

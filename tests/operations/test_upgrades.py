@@ -1,0 +1,75 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+
+from cardmesh import v1 as pb
+from cardmesh.errors import CardmeshError
+from cardmesh.services.supervisor.store import Database, database, tables
+from tests.mesh import Mesh, state
+
+from .desk import Desk, start
+from .stored_format import DUMPS
+
+FORMATS = range(1, tables.FORMAT_VERSION + 1)
+
+
+def restored(folder, version, then=""):
+    path = folder / "runs.sqlite"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript((DUMPS / f"{version}.sql").read_text() + then)
+    return path
+
+
+@pytest.mark.parametrize("version", FORMATS)
+async def test_the_runs_in_a_stored_database_are_finished(tmp_path, version):
+    desk = Desk()
+    desk.open.set()
+    mesh = Mesh(tmp_path, database=f"sqlite:///{restored(tmp_path, version)}")
+    async with mesh.team(desk.worker) as client:
+        with mesh:
+            run = await client.get("finished")
+            assert (state(run), dict(run.labels)) == ("succeeded", {"kind": "sample"})
+            assert await client.download(run.tasks[0].result.artifacts[0]) == b"hello"
+            assert state(await client.get("running", wait=True)) == "succeeded"
+            assert state(await client.resume("waiting", approve=True)) == "succeeded"
+            run = await client.get("acting", wait=True)
+            assert [wait.kind for wait in run.waits] == [pb.WAIT_KIND_UNCLEAR_OUTCOME]
+            assert state(await client.resume("acting", result={"text": "done"})) == "succeeded"
+            assert state(await start(client, "running", "quick", "slow")) == "succeeded"
+    assert desk.calls == [("running", "slow"), ("waiting", "quick")]
+
+
+@pytest.mark.parametrize("version", FORMATS)
+def test_a_stored_database_comes_to_have_todays_tables(tmp_path, version):
+    """If this fails, the tables have changed: raise FORMAT_VERSION, and add a migration."""
+    url = f"sqlite:///{restored(tmp_path, version)}"
+    with Database(url).open():
+        found = sa.inspect(sa.create_engine(url, poolclass=sa.NullPool))
+        for name, table in tables.metadata.tables.items():
+            assert {column["name"] for column in found.get_columns(name)} == set(table.c.keys())
+
+
+def test_a_database_from_a_newer_version_is_refused_untouched(tmp_path):
+    path = restored(tmp_path, 1, "UPDATE cardmesh_meta SET value = '999' WHERE key = 'format';")
+    before = path.read_bytes()
+    refused = pytest.raises(CardmeshError, match=r"format 999.*upgrade cardmesh")
+    with refused, Database(f"sqlite:///{path}").open():
+        pass
+    assert path.read_bytes() == before
+
+
+def test_a_migration_happens_wholly_or_not_at_all(tmp_path, monkeypatch):
+    url, version = f"sqlite:///{restored(tmp_path, FORMATS[-1])}", FORMATS[-1]
+    steps = ["CREATE TABLE added (n INTEGER)", "a mistake"]
+    monkeypatch.setattr(tables, "FORMAT_VERSION", version + 1)
+    monkeypatch.setitem(
+        database.MIGRATIONS, version, lambda connection: [*map(connection.exec_driver_sql, steps)]
+    )
+    with pytest.raises(CardmeshError, match="syntax error"), Database(url).open():
+        pass
+    steps.pop()
+    for _ in range(2):  # Had the table been left, or were it made twice, this would raise.
+        with Database(url).open():
+            pass
