@@ -17,7 +17,7 @@ from cardmesh.config.settings import MeshSettings, ModelSettings
 from cardmesh.errors import CardmeshError
 from cardmesh.tables import decode_text
 
-_VARIABLE = re.compile(r"\$(\$?)\{(\w+)(?::-([^}]*))?\}")
+VARIABLE = re.compile(r"\$(\$?)\{(\w+)(?::-([^}]*))?\}")
 
 
 class ConfigError(CardmeshError):
@@ -36,7 +36,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 def load_mesh(path: Path) -> MeshSettings:
     """The file's settings, with variables expanded, prompts read and paths made absolute."""
     try:
-        raw = _expand(_parse(path), ())
+        raw = _expand(read_yaml(path), ())
         if not isinstance(raw, dict):
             raise ConfigError("expected the keys `workers` and `teams`; `cardmesh init` writes one")
         try:
@@ -47,6 +47,28 @@ def load_mesh(path: Path) -> MeshSettings:
         return _anchor(settings, path.resolve().parent)
     except ConfigError as error:
         raise ConfigError(f"{path}: {error}") from None
+
+
+def mesh_as_written(path: Path) -> dict[str, Any]:
+    """The file's keys with `${VARIABLES}` left in, checked as far as those allow."""
+    try:
+        raw = _expand(_parse(path), (), variables=False)
+        if not isinstance(raw, dict):
+            raise ConfigError("expected the keys `workers` and `teams`; `cardmesh init` writes one")
+        try:
+            _check_names(MeshSettings.model_validate(raw))
+        except ValidationError as error:
+            if certain := [e for e in error.errors() if not _depends_on_a_variable(e)]:
+                raise ConfigError("; ".join(_explain(e) for e in certain[:5])) from None
+        return raw
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from None
+
+
+def _depends_on_a_variable(error: ErrorDetails) -> bool:
+    if error["type"] in ("extra_forbidden", "dict_type", "model_type", "list_type"):
+        return False
+    return not isinstance(error["input"], dict) and "${" in str(error["input"])
 
 
 def model_from_environment(base: ModelSettings | None) -> ModelSettings | None:
@@ -79,7 +101,7 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def _parse(path: Path) -> Any:
+def read_yaml(path: Path) -> Any:
     try:
         return yaml.load(_read(path), _Loader)
     except yaml.MarkedYAMLError as error:
@@ -99,19 +121,19 @@ def _read(path: Path) -> str:
         raise ConfigError(str(error)) from None
 
 
-def _expand(value: Any, where: tuple[str, ...]) -> Any:
+def _expand(value: Any, where: tuple[str, ...], variables: bool = True) -> Any:
     """Expands `${VAR}` in values only, after parsing, so that no variable can add a key."""
     if len(where) > 64:
         raise ConfigError(f"{where[0]}: an alias refers to itself; write the value out")
     if isinstance(value, dict):
-        return {key: _expand(item, (*where, str(key))) for key, item in value.items()}
+        return {key: _expand(item, (*where, str(key)), variables) for key, item in value.items()}
     if isinstance(value, list):
-        return [_expand(item, (*where, str(i))) for i, item in enumerate(value)]
+        return [_expand(item, (*where, str(i)), variables) for i, item in enumerate(value)]
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, bool) and where[-2:-1] == ("env",):
         return str(value).lower()
-    if not isinstance(value, str):
+    if not isinstance(value, str) or not variables:
         return value
 
     def replace(match: re.Match[str]) -> str:
@@ -126,7 +148,7 @@ def _expand(value: Any, where: tuple[str, ...]) -> Any:
             )
         return os.environ[name]
 
-    return _VARIABLE.sub(replace, value)
+    return VARIABLE.sub(replace, value)
 
 
 def _explain(error: ErrorDetails) -> str:

@@ -1,0 +1,1 @@
+"""How well a supervisor chooses skills and plans, measured through PreviewPlan on public data."""
