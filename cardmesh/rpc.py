@@ -160,17 +160,21 @@ def error_from(failure: Any, peer: str) -> CardmeshError:
                 elif detail.Unpack(retry := error_details_pb2.RetryInfo()):
                     retry_after = retry.retry_delay.ToMilliseconds() / 1000
     if not reason and code == _Code.UNAVAILABLE:
-        advice = "check that it is running"
-        if "handshake" in message.lower() or "socket closed" in message.lower():
-            advice += f", and that {tls.CA} is set if, and only if, it serves TLS"
-        if "certificate" in message.lower() or "verification" in message.lower():
-            advice = f"check that {tls.CA} signed its certificate, and that this names its host"
-        message = f"{peer} is unreachable ({message.rpartition(': ')[2]}); {advice}"
+        message = f"{peer} is unreachable ({message.rpartition(': ')[2]}); {_advice(message)}"
     elif not reason:
         message = f"{peer}: {message}"
     error = CardmeshError(clip(message, _MAX_STATUS_BYTES), reason=reason or code.name)
     error.retryable, error.retry_after = code in _TRANSIENT, retry_after
     return error
+
+
+def _advice(cause: str) -> str:
+    cause = cause.lower()
+    if "certificate" in cause or "verification" in cause:
+        return f"check that {tls.CA} signed its certificate, and that this names its host"
+    if "handshake" in cause or ("failed to connect" in cause and "socket closed" in cause):
+        return f"check that it is running, and that both ends use TLS ({tls.CA}) or neither"
+    return "check that it is running"
 
 
 @contextmanager

@@ -4,10 +4,6 @@ import json
 from contextlib import suppress
 from datetime import date
 
-from cardmesh.services.supervisor.graph import Graph
-from cardmesh.services.supervisor.results import accept
-from cardmesh.services.supervisor.roster import Roster
-from cardmesh.services.supervisor.validation import checked_plan
 from pydantic import BaseModel
 
 from cardmesh import CardmeshError, Period, Worker, payloads
@@ -23,6 +19,10 @@ from cardmesh.readers.numbers import find_numbers
 from cardmesh.readers.periods import find_periods
 from cardmesh.readers.times import find_times
 from cardmesh.redaction import redact
+from cardmesh.services.supervisor.graph import Graph
+from cardmesh.services.supervisor.results import accept
+from cardmesh.services.supervisor.roster import Roster
+from cardmesh.services.supervisor.validation import checked_plan
 from cardmesh.tables import Column, TableError, read_table
 
 TODAY = date(2026, 6, 17)
