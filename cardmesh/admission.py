@@ -45,7 +45,7 @@ class SupervisorOnly:
 
 def check_exposure(listen: str, gate: Gate) -> None:
     """Refuses an address beyond loopback for an open gate, unless the operator insists."""
-    if gate.how_to_close and os.environ.get("CARDMESH_INSECURE") != "1" and _is_exposed(listen):
+    if gate.how_to_close and os.environ.get("CARDMESH_INSECURE") != "1" and is_exposed(listen):
         raise CardmeshError(
             f"refusing to listen on {listen}, where anyone could call; {gate.how_to_close},"
             " or set CARDMESH_INSECURE=1 if the network keeps others out",
@@ -53,7 +53,7 @@ def check_exposure(listen: str, gate: Gate) -> None:
         )
 
 
-def _is_exposed(listen: str) -> bool:
+def is_exposed(listen: str) -> bool:
     host = listen.rpartition(":")[0]
     if not host:
         return True

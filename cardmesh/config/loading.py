@@ -52,7 +52,7 @@ def load_mesh(path: Path) -> MeshSettings:
 def mesh_as_written(path: Path) -> dict[str, Any]:
     """The file's keys with `${VARIABLES}` left in, checked as far as those allow."""
     try:
-        raw = _expand(_parse(path), (), variables=False)
+        raw = _expand(read_yaml(path), (), variables=False)
         if not isinstance(raw, dict):
             raise ConfigError("expected the keys `workers` and `teams`; `cardmesh init` writes one")
         try:

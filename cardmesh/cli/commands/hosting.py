@@ -5,8 +5,11 @@ import logging
 import os
 import sys
 from pathlib import Path
-from typing import BinaryIO
+from typing import Annotated, BinaryIO
 
+from typer import Option
+
+from cardmesh.cli.exits import BadInput
 from cardmesh.cli.local import catalog, hosts, shipped
 from cardmesh.cli.local.children import ANY_PORT, Launch
 from cardmesh.cli.local.fleet import SUPERVISOR, Fleet
@@ -19,7 +22,12 @@ from cardmesh.errors import CardmeshError
 _VACANCY_SECONDS = 0.2
 
 
-def up(file: MeshPath = None, listen: Listen = None) -> None:
+def up(
+    file: MeshPath = None,
+    listen: Listen = None,
+    docker: Annotated[bool, Option("--docker", help="Run each service in a container.")] = False,
+    image: Annotated[str, Option("--image", metavar="IMAGE", help="The image for --docker.")] = "",
+) -> None:
     """Keep a mesh running in the foreground, until Ctrl-C.
 
     It restarts what dies, and starts workers that are added to the file. With no -f it runs
@@ -32,6 +40,12 @@ def up(file: MeshPath = None, listen: Listen = None) -> None:
     mesh = MeshFile(file or (catalog.HERE if catalog.HERE.exists() else shipped.write_combined()))
     notice = model_notice(mesh, os.environ.get("CARDMESH_MODEL", "").strip())
     address = listen or mesh.settings.supervisor.listen
+    if docker:
+        from cardmesh.cli.commands import docker as in_containers
+
+        return in_containers.up(mesh, address, image)
+    if image:
+        raise BadInput("--image is for containers; add --docker")
     logs.setup("up")
     folder = Folder(mesh)
     folder.keep_spans()

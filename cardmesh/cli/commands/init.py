@@ -22,8 +22,10 @@ def init(
         str, Option("--from", metavar="TEAM", help="Start from a shipped team's mesh file.")
     ] = "",
 ) -> None:
-    """Write a worker, a mesh file and a test. No file is ever overwritten."""
+    """Write a worker, a mesh file, a test and a Dockerfile. No file is ever overwritten."""
     files = _shipped_files(source) if source else _starter_files()
+    # A folder that already builds an image keeps its own way of doing so.
+    files |= {name: text for name, text in _image_files() if not os.path.lexists(folder / name)}
     if taken := [str(folder / name) for name in files if os.path.lexists(folder / name)]:
         raise BadInput(f"{taken[0]} exists, so nothing was written; name a new folder")
     if folder.exists() and not folder.is_dir():
@@ -48,6 +50,12 @@ def init(
 def _starter_files() -> dict[Path, bytes]:
     templates = sorted(resources.files("cardmesh.cli").joinpath("starter").iterdir(), key=str)
     return {Path(file.name.removesuffix(".txt")): file.read_bytes() for file in templates}
+
+
+def _image_files() -> Iterator[tuple[Path, bytes]]:
+    templates = resources.files("cardmesh.deploy").joinpath("starter")
+    yield Path("Dockerfile"), templates.joinpath("Dockerfile.txt").read_bytes()
+    yield Path(".dockerignore"), templates.joinpath("dockerignore.txt").read_bytes()
 
 
 def _shipped_files(team: str) -> dict[Path, bytes]:

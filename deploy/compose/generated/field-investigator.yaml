@@ -1,0 +1,5 @@
+workers:
+  field_investigator:
+    module: cardmesh.services.workers.variety.field_investigator:worker
+teams:
+  variety: {}

@@ -1,0 +1,5 @@
+workers:
+  field_investigator:
+    address: unused
+teams:
+  variety: {}

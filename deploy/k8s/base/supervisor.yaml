@@ -1,0 +1,319 @@
+# Written by `cardmesh k8s`. Change it with an overlay, or write it again.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: supervisor-mesh
+  labels:
+    app.kubernetes.io/name: supervisor
+    app.kubernetes.io/component: supervisor
+    app.kubernetes.io/part-of: cardmesh
+data:
+  mesh.yaml: |
+    database: ${CARDMESH_DATABASE_URL}
+    supervisor:
+      advertise: dns:///supervisor:7400
+      require_keys: ${CARDMESH_REQUIRE_KEYS:-true}
+    reporter:
+      address: dns:///reporter:7402
+    workers:
+      field_investigator:
+        address: dns:///field-investigator:7401
+      dus_examiner:
+        address: dns:///dus-examiner:7401
+      checklist_clerk:
+        address: dns:///checklist-clerk:7401
+    teams:
+      variety:
+        description: Drafts the application dossier for a new crop variety.
+        strategy: loop
+        instructions: A dossier or an application needs all three workers, each once. A request for one
+          part needs only that part's worker. For a variety's name alone, give its profile.
+        title:
+          en: Variety application dossier
+          zh: 品种申报材料
+        voice:
+          en: Formal and plain, as in an application to a registration office. Promise no outcome.
+          zh: 正式、平实的申报材料文体，不承诺申报结果。
+        greeting:
+          en: 'Give a crop variety''s name and say what you need: its characteristics, its DUS verdict,
+            the documents to submit, or the whole application dossier.'
+          zh: 请写明品种名称和需要的内容：特征特性、DUS 测试结论、申报材料清单，或整套申报材料。
+        sections:
+        - id: characteristics
+          title:
+            en: Characteristics
+            zh: 品种特征特性
+          workers:
+          - field_investigator
+        - id: dus
+          title:
+            en: DUS verdict
+            zh: DUS 测试结论
+          workers:
+          - dus_examiner
+        - id: documents
+          title:
+            en: Documents and cultivation
+            zh: 申报材料与栽培要点
+          workers:
+          - checklist_clerk
+        demo:
+        - Draft the application dossier for the rapeseed variety 秦油2026
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: supervisor
+  labels:
+    app.kubernetes.io/name: supervisor
+    app.kubernetes.io/component: supervisor
+    app.kubernetes.io/part-of: cardmesh
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    app.kubernetes.io/name: supervisor
+    app.kubernetes.io/component: supervisor
+    app.kubernetes.io/part-of: cardmesh
+  ports:
+  - name: grpc
+    port: 7400
+    appProtocol: grpc
+  - name: metrics
+    port: 9464
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: supervisor
+  labels:
+    app.kubernetes.io/name: supervisor
+    app.kubernetes.io/component: supervisor
+    app.kubernetes.io/part-of: cardmesh
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: supervisor
+      app.kubernetes.io/component: supervisor
+      app.kubernetes.io/part-of: cardmesh
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: supervisor
+        app.kubernetes.io/component: supervisor
+        app.kubernetes.io/part-of: cardmesh
+      annotations:
+        cardmesh/mesh-digest: sha256:9b727b39df7d52f1f49ee10a4618cc8c7a8cc56c6298bb246291094f54a15008
+        prometheus.io/scrape: 'true'
+        prometheus.io/port: '9464'
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 50
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        runAsGroup: 10001
+        fsGroup: 10001
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: supervisor
+            app.kubernetes.io/component: supervisor
+            app.kubernetes.io/part-of: cardmesh
+      containers:
+      - name: supervisor
+        image: cardmesh:dev
+        command:
+        - cardmesh
+        args:
+        - supervisor
+        - --alone
+        - --mesh=/app/mesh.yaml
+        - --listen=0.0.0.0:7400
+        env:
+        - name: CARDMESH_HEALTH_LISTEN
+          value: 0.0.0.0:7409
+        - name: CARDMESH_METRICS_LISTEN
+          value: 0.0.0.0:9464
+        - name: CARDMESH_DRAIN_SECONDS
+          value: '20'
+        - name: CARDMESH_LOG_FORMAT
+          value: json
+        - name: CARDMESH_DATABASE_URL
+          valueFrom:
+            secretKeyRef:
+              name: cardmesh
+              key: CARDMESH_DATABASE_URL
+              optional: false
+        envFrom:
+        - configMapRef:
+            name: cardmesh-settings
+        - secretRef:
+            name: cardmesh-model
+            optional: true
+        ports:
+        - name: grpc
+          containerPort: 7400
+        - name: health
+          containerPort: 7409
+        - name: metrics
+          containerPort: 9464
+        startupProbe:
+          grpc:
+            port: 7409
+          timeoutSeconds: 5
+          periodSeconds: 2
+          failureThreshold: 60
+        readinessProbe:
+          grpc:
+            port: 7409
+          timeoutSeconds: 5
+          periodSeconds: 5
+        livenessProbe:
+          grpc:
+            port: 7409
+          timeoutSeconds: 5
+          periodSeconds: 10
+          failureThreshold: 6
+        resources:
+          requests:
+            cpu: 500m
+            memory: 256Mi
+          limits:
+            memory: 1Gi
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop:
+            - ALL
+        volumeMounts:
+        - name: mesh
+          mountPath: /app/mesh.yaml
+          subPath: mesh.yaml
+          readOnly: true
+        - name: tls
+          mountPath: /etc/cardmesh/tls
+          readOnly: true
+        - name: tmp
+          mountPath: /tmp
+      volumes:
+      - name: mesh
+        configMap:
+          name: supervisor-mesh
+      - name: tls
+        secret:
+          secretName: supervisor-tls
+          optional: true
+      - name: tmp
+        emptyDir:
+          sizeLimit: 2Gi
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: supervisor
+  labels:
+    app.kubernetes.io/name: supervisor
+    app.kubernetes.io/component: supervisor
+    app.kubernetes.io/part-of: cardmesh
+spec:
+  scaleTargetRef:
+    apiVersion: apps/v1
+    kind: Deployment
+    name: supervisor
+  minReplicas: 2
+  maxReplicas: 3
+  metrics:
+  - type: Resource
+    resource:
+      name: cpu
+      target:
+        type: Utilization
+        averageUtilization: 80
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: supervisor
+  labels:
+    app.kubernetes.io/name: supervisor
+    app.kubernetes.io/component: supervisor
+    app.kubernetes.io/part-of: cardmesh
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: supervisor
+      app.kubernetes.io/component: supervisor
+      app.kubernetes.io/part-of: cardmesh
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: supervisor
+  labels:
+    app.kubernetes.io/name: supervisor
+    app.kubernetes.io/component: supervisor
+    app.kubernetes.io/part-of: cardmesh
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: supervisor
+      app.kubernetes.io/component: supervisor
+      app.kubernetes.io/part-of: cardmesh
+  policyTypes:
+  - Ingress
+  - Egress
+  ingress:
+  - from:
+    - podSelector:
+        matchLabels:
+          app.kubernetes.io/component: reporter
+          app.kubernetes.io/part-of: cardmesh
+    - podSelector:
+        matchLabels:
+          app.kubernetes.io/component: worker
+          app.kubernetes.io/part-of: cardmesh
+    - podSelector:
+        matchLabels:
+          cardmesh/client: 'true'
+    - namespaceSelector:
+        matchLabels:
+          cardmesh/client: 'true'
+    ports:
+    - port: 7400
+  egress:
+  - to:
+    - podSelector:
+        matchLabels:
+          app.kubernetes.io/component: reporter
+          app.kubernetes.io/part-of: cardmesh
+    ports:
+    - port: 7402
+  - to:
+    - podSelector:
+        matchLabels:
+          app.kubernetes.io/component: worker
+          app.kubernetes.io/part-of: cardmesh
+    ports:
+    - port: 7401
+  - to:
+    - namespaceSelector: {}
+    - ipBlock:
+        cidr: 0.0.0.0/0
+        except:
+        - 169.254.0.0/16
+    ports:
+    - port: 5432
