@@ -3,12 +3,13 @@
 BIN := .venv/bin
 PLAIN := .venv/.installed
 DEV := .venv/.installed-dev
+PEERS := .infra/peers/.installed
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
 MODEL_SIZE ?= 360m
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo test test-infra test-live model lint stubs baseline
+.PHONY: help demo test test-infra test-live model lint stubs baseline bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
@@ -32,6 +33,9 @@ test-live: ## Run the shipped teams against the model in CARDMESH_MODEL
 
 model: $(DEV) ## Serve the tests' local model (MODEL_SIZE=1.7b for a better one); needs micromamba
 	@$(BIN)/python -m scripts.serve_model $(MODEL_SIZE)
+
+bench: $(DEV) $(PEERS) ## Measure cardmesh beside its peers (ARGS='--only w'); needs micromamba
+	@$(BIN)/python -m benchmarks.peers $(ARGS)
 
 lint: $(DEV) ## Check style, types, import rules, contracts and stubs
 	$(BIN)/ruff check
@@ -62,3 +66,9 @@ $(DEV): pyproject.toml | $(BIN)/uv
 	@$(INSTALL) --editable '.[dev]'
 	@$(BIN)/python -m compileall -q cardmesh services
 	@touch $@ $(PLAIN)
+
+$(PEERS): benchmarks/peers/requirements.txt | $(BIN)/uv
+	@echo "Installing the benchmark's peers into $(@D)" >&2
+	@$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	@$(BIN)/uv pip sync --quiet --python $(@D)/bin/python --compile-bytecode $<
+	@touch $@
