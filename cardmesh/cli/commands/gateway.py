@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Option
 
-from cardmesh.cli.commands.services import _process, _serve, _set_up
+from cardmesh.cli.commands.services import run_service, service_process, set_up
 from cardmesh.cli.exits import BadInput
 from cardmesh.cli.local import catalog, hosts, shipped
 from cardmesh.cli.local.children import Child, Launch
@@ -29,7 +29,7 @@ def gateway(
 
     What the options leave out comes from the mesh file, by default ./mesh.yaml if there is one.
     """
-    with _process() as lifeline:
+    with service_process() as lifeline:
         if missing := shipped.missing_libraries("gateway"):
             raise ConfigError(
                 f"the gateway needs {' and '.join(missing)};"
@@ -40,9 +40,9 @@ def gateway(
         address = address or os.environ.get("CARDMESH_ADDRESS") or hosts.dialable(supervisor.listen)
         if address.startswith(("http://", "https://")):
             raise BadInput(f"{address!r} is a URL; write the address like 127.0.0.1:7400")
-        _set_up("gateway", None)
+        set_up("gateway", None)
         server = import_module("cardmesh.services.gateway.server")
-        _serve(server.serve(mesh, listen or _listen(mesh), address), lifeline)
+        run_service(server.serve(mesh, listen or _listen(mesh), address), lifeline)
 
 
 @asynccontextmanager

@@ -41,27 +41,29 @@ def supervisor(
 
     It also starts the reporter and each `module:` worker, unless the file gives their address.
     """
-    with _process() as lifeline:
+    with service_process() as lifeline:
         mesh = MeshFile(file or Path("mesh.yaml"))
         lock = None
         if not alone and _is_on_sqlite(mesh):
             lock = hosts.become_host(mesh, Folder(mesh))
-        _set_up("supervisor", mesh)
+        set_up("supervisor", mesh)
         listen = listen or mesh.settings.supervisor.listen
         if alone:
-            _serve(_supervisor(mesh, listen, recover), lifeline)
+            run_service(_supervisor(mesh, listen, recover), lifeline)
         else:
             rpc.check_free(listen)  # Before any child has logged a line.
-            _serve(_supervisor_and_fleet(mesh, listen, lock), lifeline)
+            run_service(_supervisor_and_fleet(mesh, listen, lock), lifeline)
 
 
 def reporter(file: MeshPath = None, listen: Listen = None) -> None:
     """Serve the reporter. It takes its models from the mesh file, or from CARDMESH_MODEL."""
-    with _process() as lifeline:
+    with service_process() as lifeline:
         mesh = MeshFile(file) if file else None
-        _set_up("reporter", mesh)
+        set_up("reporter", mesh)
         listen = listen or (mesh.settings.reporter if mesh else ReporterSettings()).listen
-        _serve(import_module("cardmesh.services.reporter.server").serve(mesh, listen), lifeline)
+        run_service(
+            import_module("cardmesh.services.reporter.server").serve(mesh, listen), lifeline
+        )
 
 
 def worker(
@@ -76,19 +78,19 @@ def worker(
     from cardmesh.worker.loading import load_worker
     from cardmesh.worker.server import serve
 
-    with _process() as lifeline:
+    with service_process() as lifeline:
         mesh = MeshFile(file) if file else None
         if mesh and (entry := mesh.settings.workers.get(reference)) and entry.module:
             os.environ.update(entry.env)
             name, reference = name or reference, entry.module
         sys.path.append(str(mesh.path.parent if mesh else Path.cwd()))
         loaded = load_worker(reference)
-        _set_up(name or loaded.name, mesh)
-        _serve(serve(loaded, listen or WORKER_LISTEN, mesh, name or loaded.name), lifeline)
+        set_up(name or loaded.name, mesh)
+        run_service(serve(loaded, listen or WORKER_LISTEN, mesh, name or loaded.name), lifeline)
 
 
 @contextmanager
-def _process() -> Iterator[Lifeline]:
+def service_process() -> Iterator[Lifeline]:
     """Makes whatever stops a service one line, for the parent if there is one, and for stderr."""
     lifeline = Lifeline()
     try:
@@ -109,7 +111,7 @@ def _unexpected(error: Exception) -> CardmeshError:
     return CardmeshError(f"{clip(cause, 400)} (CARDMESH_LOG_LEVEL=DEBUG logs the traceback)")
 
 
-def _set_up(service: str, mesh: MeshFile | None) -> None:
+def set_up(service: str, mesh: MeshFile | None) -> None:
     try:
         rpc.drain_seconds()
     except ValueError:
@@ -124,7 +126,7 @@ def _is_on_sqlite(mesh: MeshFile) -> bool:
     return mesh.database_url.startswith("sqlite:")
 
 
-def _serve(service: Service, lifeline: Lifeline) -> None:
+def run_service(service: Service, lifeline: Lifeline) -> None:
     async def until_signalled() -> None:
         async with service as address:
             signalled = asyncio.create_task(rpc.until_signalled())
