@@ -1,5 +1,6 @@
 """Plan files: a plan as people write and save it."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from cardmesh import payloads
 from cardmesh import v1 as pb
+from cardmesh.cards import FINAL_RUN_STATES
 from cardmesh.errors import CardmeshError
 from cardmesh.schemas import validation_problems
 
@@ -68,6 +70,22 @@ def plan_from(tasks: Iterable[pb.PlannedTask]) -> dict[str, Any]:
         for task in tasks
     ]
     return {"plan": [entry.model_dump(exclude_defaults=True) for entry in entries]}
+
+
+def plan_of(run: pb.Run) -> list[pb.PlannedTask]:
+    """A run's plan: as it stands while it may be edited, and fit for reuse once the run is over.
+
+    What a model read out of one request, such as its dates, must not carry over to the next. It
+    stays only where it tells several tasks of one skill apart.
+    """
+    tasks = [task for task in run.tasks if not task.replaced]
+    uses = Counter((task.assignee, task.skill) for task in tasks)
+    plan = [pb.PlannedTask.FromString(task.plan.SerializeToString()) for task in tasks]
+    for task, planned in zip(tasks, plan, strict=True):
+        by_model = run.decisions[task.decision - 1].maker == pb.MAKER_MODEL
+        if run.state in FINAL_RUN_STATES and by_model and uses[task.assignee, task.skill] == 1:
+            planned.description = planned.input_json = ""
+    return plan
 
 
 def _task(raw: Any) -> pb.PlannedTask:

@@ -254,8 +254,5 @@ async def _cancel(tasks: Iterable[asyncio.Task[bool]]) -> None:
 
 
 def _give_up(roster: Roster, graph: Graph) -> None:
-    if not graph.finished:
-        message = "internal error; the supervisor's log has the cause"
-        transitions.stop(graph, pb.RUN_STATE_FAILED, "INTERNAL", message)
-        transitions.withdraw(graph, roster, {})
-        graph.record(finished=graph.stopping)
+    message = "internal error; the supervisor's log has the cause"
+    transitions.abandon(graph, roster, pb.RUN_STATE_FAILED, "INTERNAL", message)

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
 
 from cardmesh import v1 as pb
 from cardmesh.cards import FINAL_RUN_STATES, run_state_name
@@ -23,7 +22,7 @@ from .wiring import Wiring
 
 class Runs:
     def __init__(self, wiring: Wiring, engine: Engine | None) -> None:
-        """With no `engine`, runs can be read and deleted, but nothing moves."""
+        """With no `engine`, runs can be read, cancelled and deleted, but no work starts."""
         self._wiring = wiring
         self._engine = engine
         self._store = wiring.store.runs
@@ -91,6 +90,7 @@ class Runs:
                         return
 
     async def resume(self, row: RunRow, request: pb.ResumeRunRequest, by: str) -> pb.Run:
+        self._driving()
         graph = await self._change(
             await self._wiring.load(row), lambda graph, roster: resume(graph, roster, request, by)
         )
@@ -108,21 +108,21 @@ class Runs:
     async def delete_conversation(self, tenant: str, user: str, conversation_id: str) -> int:
         rows = await self._store.conversation(tenant, user, conversation_id)
         for row in rows:
-            if row.state not in FINAL_RUN_STATES and self._engine is not None:
+            if row.state not in FINAL_RUN_STATES:
                 await self.cancel(row, "its conversation was deleted")
             await self._store.delete(row)
         return len(rows)
 
     async def _stop(self, graph: Graph, code: str, message: str) -> pb.Run:
-        if not graph.finished:
-            stop = partial(
-                transitions.stop, state=pb.RUN_STATE_CANCELLED, code=code, message=message
-            )
-            graph = await self._change(graph, lambda graph, _: stop(graph))
-        return await self._view(graph, wait=True)
+        def stop(graph: Graph, roster: Roster) -> None:
+            if self._engine is None:
+                transitions.abandon(graph, roster, pb.RUN_STATE_CANCELLED, code, message)
+            else:
+                transitions.stop(graph, pb.RUN_STATE_CANCELLED, code, message)
+
+        return await self._view(await self._change(graph, stop), wait=True)
 
     async def _change(self, graph: Graph, change: Callable[[Graph, Roster], None]) -> Graph:
-        self._driving()
         journal = Journal(self._wiring, graph, await self._wiring.roster_of(graph))
         try:
             await asyncio.shield(journal.commit(lambda graph: change(graph, journal.roster)))

@@ -177,6 +177,16 @@ def withdraw(graph: Graph, roster: Roster, spent: dict[str, pb.Usage]) -> None:
             graph.move(task_id, CANCELLED, result=result)
 
 
+def abandon(
+    graph: Graph, roster: Roster, state: pb.RunState.ValueType, code: str, message: str
+) -> None:
+    """Ends a run that has no driver to wind it up."""
+    if not graph.finished:
+        stop(graph, state, code, message)
+        withdraw(graph, roster, {})
+        graph.record(finished=graph.stopping)
+
+
 def pass_time(graph: Graph, now: float) -> None:
     """Applies the deadlines that have come, and skips the tasks that can no longer run."""
     if now >= run_deadline(graph):

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from cardmesh import Fail, Mark, Retry, Worker
 from cardmesh import v1 as pb
+from cardmesh.plans import plan_from, plan_of
 from cardmesh.testing import ScriptedModel
 from tests.mesh import state, states
 from tests.supervisor.workers import BOTH, WEATHER, Departure, Forecast, travel
@@ -220,3 +221,14 @@ async def test_hundreds_of_skills_and_a_small_context_still_make_a_bounded_promp
     assert run.decisions[0].maker == pb.MAKER_MODEL
     assert run.usage.input_tokens < 1536
     assert "the prompt needs about" in long.notices[0]
+
+
+async def test_a_saved_plan_runs_on_a_new_request_with_no_planner(mesh):
+    calls = []
+    fetch = {"instruction": "Oslo's weather", "input": {"city": "Oslo"}}
+    first = plan(("t1", "weather.forecast", fetch), ("t2", "packer.pack", {}))
+    with ScriptedModel(first) as model:
+        async with planning(mesh, model, packer(calls), *travel(calls)) as client:
+            saved = plan_from(plan_of(await client.run("team", PACK)))
+            run = await client.run("team", "what should I pack for Bergen", plan=saved)
+    assert (state(run), run.usage.model_calls, calls[2]) == ("succeeded", 0, "weather Bergen")

@@ -19,7 +19,7 @@ from cardmesh.cli.local import spans
 from cardmesh.cli.views import record, waits, waterfall, words
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError
-from cardmesh.plans import plan_from
+from cardmesh.plans import plan_from, plan_of
 
 _STATES = {cards.run_state_name(state): state for state in pb.RunState.values() if state}
 _EXPORT_SECONDS = 0.6
@@ -163,7 +163,7 @@ def _delete_conversation(connection: Connection, conversation: str, user: str) -
 
 
 def _save_plan(run: pb.Run, path: Path) -> None:
-    tasks = [task.plan for task in run.tasks if not task.replaced]
+    tasks = plan_of(run)
     if not tasks:
         raise BadInput(f"run {run.request_id} has no tasks, so there is no plan to save")
     source = json.dumps(plan_from(tasks), ensure_ascii=False, indent=2)

@@ -139,7 +139,7 @@ def cancel(
     as_json: options.Json = False,
 ) -> None:
     """Stop a run, with its tasks and their model calls. A finished run is left as it is."""
-    with Target(file, address).for_run(request_id, drives=True) as connection:
+    with Target(file, address).for_run(request_id, drives=False) as connection:
         run = connection.client.cancel(request_id, reason or f"cancelled by {following.os_user()}")
         if as_json:
             terminal.print_json(following.run_as_json(connection.client, run))
