@@ -27,6 +27,7 @@ SPANS_FOLDER = "CARDMESH_SPANS"
 BATCH_DELAY_SECONDS = 0.2
 """Short, because `kill -9` loses whatever has not been sent."""
 _FLUSH_SECONDS = 2
+_FLUSHER = "cardmesh-flush"
 
 
 def setup(service: str) -> None:
@@ -49,8 +50,10 @@ def setup(service: str) -> None:
 def flush() -> None:
     """Sends the spans that are left, without letting a dead collector hold up the exit."""
     provider = trace.get_tracer_provider()
-    if isinstance(provider, TracerProvider):
-        sender = threading.Thread(target=provider.force_flush, daemon=True)
+    # If an earlier flush is still waiting, the collector has had its time.
+    is_stuck = any(thread.name == _FLUSHER for thread in threading.enumerate())
+    if isinstance(provider, TracerProvider) and not is_stuck:
+        sender = threading.Thread(target=provider.force_flush, name=_FLUSHER, daemon=True)
         sender.start()
         sender.join(_FLUSH_SECONDS)
 

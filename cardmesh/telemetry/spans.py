@@ -1,6 +1,7 @@
 """Opening spans, and carrying the trace and the request id from one service to the next."""
 
 import os
+from asyncio import CancelledError
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -84,6 +85,9 @@ def span(
     ) as opened:
         try:
             yield opened
+        except CancelledError:
+            opened.set_attribute("cardmesh.cancelled", True)
+            raise
         except CardmeshError as error:
             if error.reason not in ("NEEDS_INPUT", "DECLINED"):
                 mark_failed(opened, error.reason, str(error))

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
+from opentelemetry import trace
 from pydantic import BaseModel, ValidationError
 from pydantic_core import PydanticSerializationError
 
@@ -33,6 +34,7 @@ from cardmesh.worker.skill import Skill
 
 log = logging.getLogger(__name__)
 
+_SHOWN_LENGTH = 8000
 _QUEUE_SECONDS = 2
 """How long a task waits for a slot. After that the supervisor may do better at another replica."""
 
@@ -59,6 +61,8 @@ class Runner:
                     self._resources = await stack.enter_async_context(lifespan)
                 else:
                     self._resources = stack.enter_context(lifespan)
+                # An adapter learns its skills only as it connects.
+                self.info = self._worker._describe()
             yield
 
     def model_for(self, team: str) -> Model | None:
@@ -193,6 +197,8 @@ async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.Resu
         ctx.feedback = reason or ctx.feedback
         ctx._saved.clear()
         attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": skill.name}
+        if _may_show(skill):
+            attributes["gen_ai.tool.call.arguments"] = clip(value.model_dump_json(), _SHOWN_LENGTH)
         with telemetry.span(f"execute_tool {skill.name}", attributes):
             try:
                 return await skill.run(ctx, value)
@@ -229,6 +235,8 @@ async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.Resu
         data = payloads.loads(text)
     except (PydanticSerializationError, ValueError) as error:
         raise Invalid(f"the output cannot be written as JSON: {error}") from None
+    if _may_show(skill):
+        trace.get_current_span().set_attribute("cardmesh.task.output", clip(text, _SHOWN_LENGTH))
     result.summary = summarize(data, skill.output_schema, ctx.language)
     result.data_json, spilled = await spill(ctx._storage, text)
     if spilled is not None:
@@ -237,6 +245,12 @@ async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.Resu
     if outcome.degraded is not None:
         result.status = pb.RESULT_STATUS_DEGRADED
         result.error.CopyFrom(_told(outcome.degraded))
+
+
+def _may_show(skill: Skill) -> bool:
+    """Whether the skill's input and output may go into spans."""
+    schemas = (skill.input_schema, skill.output_schema)
+    return telemetry.capturing_content() and not any(map(has_sensitive, schemas))
 
 
 def _told(error: CardmeshError) -> pb.Error:

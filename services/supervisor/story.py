@@ -84,15 +84,23 @@ def tell(graph: Graph, events: Sequence[pb.RunEvent]) -> None:
                 _tell_wait(graph, event.wait_closed, at)
             case "recovered":
                 attributes = {"cardmesh.replica": event.recovered.replica}
-                _send(graph, f"event/{event.number}", RUN, "recovered", at, at, attributes)
+                name = "recovered by a supervisor"
+                _send(graph, f"event/{event.number}", RUN, name, at, at, attributes)
             case "finished":
                 _tell_run(graph, at)
 
 
 def retell(graph: Graph, events: Sequence[pb.RunEvent]) -> None:
     """Sends again the last spans of a supervisor that died, which may never have left it."""
-    since = seconds(events[-1].time) - _RETOLD_SECONDS
+    last = next((event for event in reversed(events) if _is_the_drivers(event)), events[0])
+    since = seconds(last.time) - _RETOLD_SECONDS
     tell(graph, [event for event in events if seconds(event.time) >= since])
+
+
+def _is_the_drivers(event: pb.RunEvent) -> bool:
+    """An answer or a cancellation may be recorded long after the run's driver has died."""
+    kinds = ("wait_opened", "section_written", "recovered")
+    return bool(event.task_changed.attempt) or event.WhichOneof("kind") in kinds
 
 
 def _tell_task(graph: Graph, change: pb.TaskChanged, at: float) -> None:
@@ -107,7 +115,8 @@ def _tell_task(graph: Graph, change: pb.TaskChanged, at: float) -> None:
         start = graph.attempt_started[task.task_id, change.attempt]
         fault = error if change.result.status == pb.RESULT_STATUS_FAILED else None
         own = task_key(task.task_id, change.attempt)
-        _send(graph, own, key, f"attempt {change.attempt}", start, at, attributes, fault)
+        name = f"attempt {change.attempt}" + " (interrupted)" * (error.code == "INTERRUPTED")
+        _send(graph, own, key, name, start, at, attributes, fault)
     if change.state not in TASK_TRANSITIONS:
         starts = [seconds(w.open_time) for w in graph.run.closed_waits if w.task_id == task.task_id]
         start = min([*starts, seconds(task.start_time) if task.attempts else at])
