@@ -1,5 +1,6 @@
 """`call`: one skill, run in this process."""
 
+import asyncio
 import os
 import sys
 import uuid
@@ -10,6 +11,7 @@ from typing import Annotated
 from typer import Argument
 
 from cardmesh import payloads
+from cardmesh.adapters import adapted_worker, learn_skills
 from cardmesh.cli import following, options, saving, terminal
 from cardmesh.cli.exits import BadInput, Status
 from cardmesh.cli.local import catalog, shipped
@@ -75,11 +77,15 @@ def _load(reference: str, file: Path | None) -> tuple[Worker, LocalWorker]:
         return worker, LocalWorker(worker)
     path, settings = _mesh_with(reference, file)
     entry = settings.workers[reference]
-    if not entry.module:
+    if not (entry.module or entry.mcp or entry.a2a):
         raise BadInput(f"worker {reference} runs at {entry.address}; try it with `run --plan`")
     os.environ.update(entry.env)
     sys.path.append(str(path.absolute().parent))
-    worker = load_worker(entry.module)
+    if entry.module:
+        worker = load_worker(entry.module)
+    else:
+        worker = adapted_worker(reference, entry, path.absolute().parent)
+        asyncio.run(learn_skills(worker))
     model = (
         entry.model
         or worker._model

@@ -75,16 +75,20 @@ def worker(
     listen: Listen = None,
 ) -> None:
     """Serve one worker, by default at 127.0.0.1:7401. With -f, it uses that file's models."""
+    from cardmesh.adapters import adapted_worker
     from cardmesh.worker.loading import load_worker
     from cardmesh.worker.server import serve
 
     with service_process() as lifeline:
         mesh = MeshFile(file) if file else None
-        if mesh and (entry := mesh.settings.workers.get(reference)) and entry.module:
+        if entry := mesh and mesh.settings.workers.get(reference):
             os.environ.update(entry.env)
-            name, reference = name or reference, entry.module
+            name, reference = name or reference, entry.module or reference
         sys.path.append(str(mesh.path.parent if mesh else Path.cwd()))
-        loaded = load_worker(reference)
+        if mesh and entry and (entry.mcp or entry.a2a):
+            loaded = adapted_worker(reference, entry, mesh.path.parent)
+        else:
+            loaded = load_worker(reference)
         set_up(name or loaded.name, mesh)
         run_service(serve(loaded, listen or WORKER_LISTEN, mesh, name or loaded.name), lifeline)
 

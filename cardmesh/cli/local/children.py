@@ -37,6 +37,8 @@ class Launch:
     listen: str = ANY_PORT
     keeps_port: bool = False
     inherits: Sequence[int] = ()
+    settings: object = None
+    """What the service reads only as it starts, so that an edit to it makes another launch."""
 
 
 class Child:
