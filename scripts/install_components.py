@@ -6,7 +6,13 @@ from pathlib import Path
 
 from tests.infra.components.chromium import chromium
 from tests.infra.components.ollama import serve_ollama
-from tests.infra.components.programs import PACKAGES, ComponentError, cache_folder, program
+from tests.infra.components.programs import (
+    PACKAGES,
+    ComponentError,
+    cache_folder,
+    node_folder,
+    program,
+)
 
 
 def main() -> None:
@@ -14,6 +20,7 @@ def main() -> None:
     for name in PACKAGES:
         program(name)
     chromium()
+    node_folder()
     with tempfile.TemporaryDirectory() as folder, serve_ollama(Path(folder)):
         pass  # Starting the server imports its model.
 

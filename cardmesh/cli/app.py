@@ -33,6 +33,7 @@ COMMANDS = {
     "usage": ("usage:usage", "Total tokens and cost by tenant and team."),
     "init": ("init:init", "Start a project: a worker, a mesh file and a test."),
     "call": ("call:call", "Try one skill by itself."),
+    "check-worker": ("check_worker:check_worker", "Test a running worker against the contract."),
     "up": ("hosting:up", "Keep a mesh running, and restart what dies."),
     "k8s": ("k8s:k8s", "Print a mesh's Kubernetes manifests."),
     "supervisor": ("services:supervisor", "Serve the supervisor."),

@@ -41,9 +41,15 @@ def cache_folder():
     return folder.resolve()
 
 
-def program(name):
+def node_folder():
+    """The folder with node and npm: those on the PATH, or else conda-forge's."""
+    found = shutil.which("npm") and shutil.which("node")
+    return Path(found or program("node", "nodejs")).parent
+
+
+def program(name, package=None):
     """The path of an executable in PACKAGES. Safe to call from several processes at once."""
-    package = PACKAGES[name]
+    package = package or PACKAGES[name]
     prefix = cache_folder() / "programs" / re.sub(r"[^\w.]+", "-", package).strip("-")
     with FileLock(f"{prefix}.lock"):
         # Written last, so that an interrupted install is done again.
