@@ -35,6 +35,7 @@ model: $(DEV) ## Serve the tests' local model (MODEL_SIZE=1.7b for a better one)
 	@$(BIN)/python -m scripts.serve_model $(MODEL_SIZE)
 
 bench: $(DEV) $(PEERS) ## Measure cardmesh beside its peers (ARGS='--only w'); needs micromamba
+	@$(BIN)/python -m compileall -q cardmesh services benchmarks/peers
 	@$(BIN)/python -m benchmarks.peers $(ARGS)
 
 lint: $(DEV) ## Check style, types, import rules, contracts and stubs

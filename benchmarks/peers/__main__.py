@@ -5,6 +5,7 @@ import asyncio
 import json
 import os
 import platform
+import signal
 import sys
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -80,6 +81,7 @@ def measure(options: argparse.Namespace) -> table.Samples:
 
 def main() -> None:
     options = parse_options()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped.
     options.json.parent.mkdir(parents=True, exist_ok=True)
     conditions = {
         "cores": len(os.sched_getaffinity(0)),

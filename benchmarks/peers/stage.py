@@ -26,6 +26,7 @@ PEERS_PYTHON = ROOT / ".infra/peers/bin/python"
 CARDMESH = [sys.executable, "-m", "cardmesh"]
 SPECIALISTS = [lookup.worker for lookup in LOOKUPS]
 WORKERS = [*COUNTERS, *SPECIALISTS]
+_START_SECONDS = 300
 
 
 class Server(ServerProcess):
@@ -100,8 +101,8 @@ def set_stage(peers: Sequence[str], profile: Path | None) -> Iterator[Stage]:
             ready, log = partial(accepts, ports[name]), folder / f"{name}.log"
             servers[name] = Server(command, ready=ready, log=log, env=env, cwd=ROOT)
             stack.callback(servers[name].stop)
-        with ThreadPoolExecutor(4) as threads:
-            list(threads.map(Server.start, servers.values()))
+        with ThreadPoolExecutor(len(servers)) as threads:
+            list(threads.map(partial(Server.start, timeout=_START_SECONDS), servers.values()))
 
         pids = {name: server.pid for name, server in servers.items()}
         with psycopg.connect(database) as connection:
