@@ -24,7 +24,7 @@ from tests.infra.components.postgres import serve_postgres
 from tests.mesh import Mesh, state, task
 
 CALLERS = 16
-SAMPLES = 10
+SAMPLES = 20
 
 
 class Note(BaseModel):

@@ -7,6 +7,8 @@ from contextlib import asynccontextmanager
 
 from cardmesh.errors import Retry
 
+from .store.database import outages
+
 log = logging.getLogger(__name__)
 
 
@@ -19,7 +21,8 @@ async def repeating(chore: Callable[[], Awaitable[object]], seconds: float) -> A
     async def repeat() -> None:
         while True:
             try:
-                await chore()
+                with outages():
+                    await chore()
             except Retry as error:
                 log.debug("Putting off %s, because %s", name, error)
             except Exception:

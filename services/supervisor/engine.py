@@ -40,7 +40,8 @@ _APPLICATION_VERSION = "1"
 _WORKFLOW = "run"
 
 _RESCUE_SECONDS = 0.3
-_PATIENCE_SECONDS = 1
+_START_SECONDS = 1
+_DEQUEUE_SECONDS = 5
 _TIDY_SECONDS = 30
 _AFTER_A_BUG_SECONDS = 30
 _BATCH = 500
@@ -205,15 +206,20 @@ class Engine:
         # true in a moment, unless this replica knows that it let the run go.
         now, since = time.monotonic(), self._stalled_since
         stalled = [each for each in idle if each not in found or self._is_mine(found[each])]
-        self._stalled_since = since = {each: since.get(each, now) for each in stalled}
+        self._stalled_since = {each: since.get(each, now) for each in stalled}
         self._dropped &= owners.keys()
-        for run_id in stalled:
-            patience = _PATIENCE_SECONDS * (5 if run_id in found else 1)
-            overdue = run_id in self._dropped or now - since[run_id] > patience
-            if overdue and run_id not in self._attending:
-                self._dropped.discard(run_id)
-                del since[run_id]
-                await (DBOS.resume_workflow_async if run_id in found else self._start)(run_id)
+        due = [each for each in stalled if self._is_overdue(each, each in found)]
+        if again := [each for each in due if each in found]:
+            self._dropped.difference_update(again)
+            await DBOS.resume_workflows_async(again)
+        await asyncio.gather(*(self._start(each) for each in due if each not in found))
+        for run_id in due:
+            del self._stalled_since[run_id]
+
+    def _is_overdue(self, run_id: str, has_workflow: bool) -> bool:
+        patience = _DEQUEUE_SECONDS if has_workflow else _START_SECONDS
+        waited = time.monotonic() - self._stalled_since[run_id]
+        return run_id not in self._attending and (run_id in self._dropped or waited > patience)
 
     def _is_mine(self, workflow: WorkflowStatus) -> bool:
         return workflow.status == "PENDING" and workflow.executor_id == self._lease.replica

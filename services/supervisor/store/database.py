@@ -77,7 +77,7 @@ class Database:
 
     def at_once(self, statement: sa.Update | sa.Delete) -> int:
         """Runs one statement in this thread, on a connection of its own, and counts its rows."""
-        with _outages(), self._spare.begin() as connection:
+        with outages(), self._spare.begin() as connection:
             return connection.execute(statement).rowcount
 
     def clock(self, seconds_ahead: float = 0) -> sa.ColumnElement[int]:
@@ -93,7 +93,7 @@ class Database:
         return (sqlite if self.is_sqlite else postgresql).insert(table)
 
     def _transact(self, work: Callable[[sa.Connection], T]) -> T:
-        with _outages(), self._engine.begin() as connection:
+        with outages(), self._engine.begin() as connection:
             return work(connection)
 
     @contextmanager
@@ -163,7 +163,8 @@ def _postgresql(url: str, stall_seconds: float, **options: Any) -> sa.Engine:
 
 
 @contextmanager
-def _outages() -> Iterator[None]:
+def outages() -> Iterator[None]:
+    """Turns the errors that will pass into UNAVAILABLE."""
     try:
         yield
     except sa.exc.DBAPIError as error:
