@@ -234,7 +234,8 @@ def _only(section: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:
 
 
 def _is_started_here(worker: dict[str, Any]) -> bool:
-    return bool(worker.get("module")) and is_loopback(worker.get("address") or "localhost")
+    has_source = any(worker.get(key) for key in ("module", "mcp", "a2a"))
+    return has_source and is_loopback(worker.get("address") or "localhost")
 
 
 def _address(host: str, kind: Kind) -> str:
