@@ -115,7 +115,7 @@ def _tell_task(graph: Graph, change: pb.TaskChanged, at: float) -> None:
         start = graph.attempt_started[task.task_id, change.attempt]
         fault = error if change.result.status == pb.RESULT_STATUS_FAILED else None
         own = task_key(task.task_id, change.attempt)
-        name = f"attempt {change.attempt}" + " (interrupted)" * (error.code == "INTERRUPTED")
+        name = f"attempt {change.attempt}{_aside(change.result)}"
         _send(graph, own, key, name, start, at, attributes, fault)
     if change.state not in TASK_TRANSITIONS:
         starts = [seconds(w.open_time) for w in graph.run.closed_waits if w.task_id == task.task_id]
@@ -127,13 +127,20 @@ def _tell_task(graph: Graph, change: pb.TaskChanged, at: float) -> None:
         )
 
 
+def _aside(result: pb.ResultCard) -> str:
+    """Why another attempt follows one in which the worker did not fail."""
+    if result.status == pb.RESULT_STATUS_NEEDS_INPUT:
+        return " (needs input)"
+    return " (interrupted)" if result.error.code == "INTERRUPTED" else ""
+
+
 def _tell_wait(graph: Graph, wait: pb.Wait, at: float) -> None:
     kind = pb.WaitKind.Name(wait.kind).removeprefix("WAIT_KIND_").lower().replace("_", " ")
     verdict = pb.Verdict.Name(wait.resolution.verdict).removeprefix("VERDICT_").lower()
     parent = task_key(wait.task_id) if wait.task_id else RUN
     attributes = {"cardmesh.wait_id": wait.wait_id, "cardmesh.wait.verdict": verdict}
-    start = seconds(wait.open_time)
-    _send(graph, f"wait/{wait.wait_id}", parent, f"wait: {kind}", start, at, attributes)
+    name, start = f"wait {wait.wait_id}: {kind}", seconds(wait.open_time)
+    _send(graph, f"wait/{wait.wait_id}", parent, name, start, at, attributes)
 
 
 def _tell_run(graph: Graph, at: float) -> None:
