@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
+from typing import Any
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
@@ -44,9 +45,8 @@ async def _frames(
     try:
         yield "retry: 1000\n\n"
         while not closing.done():
-            await asyncio.wait(
-                [coming, closing], timeout=HEARTBEAT_SECONDS, return_when=asyncio.FIRST_COMPLETED
-            )
+            either: list[asyncio.Future[Any]] = [coming, closing]
+            await asyncio.wait(either, timeout=HEARTBEAT_SECONDS, return_when="FIRST_COMPLETED")
             if not coming.done():
                 yield ":\n\n"  # Proxies close a silent connection.
             elif response := coming.result():

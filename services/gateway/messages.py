@@ -102,7 +102,7 @@ def _value(text: str, field: FieldDescriptor) -> str | bool:
 
 def _plan(plan: Any) -> list[pb.PlannedTask]:
     """The tasks of a plan file, an EditedPlan, or a list in the form of either."""
-    entries = plan.get("tasks", plan.get("plan")) if isinstance(plan, dict) else plan
+    entries: Any = plan.get("tasks", plan.get("plan")) if isinstance(plan, dict) else plan
     if isinstance(entries, list):
         entries = [
             _parse(entry, pb.PlannedTask.DESCRIPTOR) if _is_a_message(entry) else entry
@@ -127,5 +127,5 @@ def _parse(fields: dict[str, Any], kind: Descriptor) -> Message:
             raise invalid(f"there is no field {name!r}; {suggest(name, known)}")
     try:
         return json_format.ParseDict(fields, message_factory.GetMessageClass(kind)())
-    except json_format.ParseError as error:
+    except (json_format.ParseError, OverflowError) as error:
         raise invalid(" ".join(str(error).split())) from None

@@ -4,10 +4,13 @@ An AsyncClient holds one key for all its calls, and whole files in memory. The g
 and passes files through, so it uses the stubs on the same kind of channel.
 """
 
+import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import grpc
 from fastapi import Request
 from google.protobuf.message import Message
 
@@ -22,6 +25,7 @@ from .errors import invalid
 
 _PASSED_ON = ("authorization", "traceparent", "tracestate", "x-request-id")
 _LONGEST_HEADER = 1024
+_PUT_ARTIFACT = "/cardmesh.v1.StorageService/PutArtifact"
 
 
 class Upstream:
@@ -53,10 +57,23 @@ class Upstream:
 
     async def upload(self, chunks: AsyncIterable[bytes], caller: Request) -> pb.Artifact:
         """If `chunks` raises, the call is cancelled, so that no part of a file is stored."""
-        parts = (pb.PutArtifactRequest(chunk=chunk) async for chunk in chunks)
-        method = StorageServiceStub(self._channel.current()).PutArtifact
+        channel, metadata = self._channel.current(), _metadata(caller)
+        call = StorageServiceStub(channel).PutArtifact(metadata=metadata)  # type: ignore[call-arg]
         with rpc.calling(self._peer):
-            return (await method(parts, metadata=_metadata(caller))).artifact
+            try:
+                with suppress(asyncio.InvalidStateError):  # It has ended, and its status says why.
+                    async for chunk in chunks:
+                        await call.write(pb.PutArtifactRequest(chunk=chunk))
+                    await call.done_writing()
+                return (await call).artifact
+            except grpc.aio.AioRpcError as failure:
+                # A refusal that lands during a write is lost, and grpcio says INTERNAL instead.
+                # An empty file in a single message gets the same refusal, whole.
+                if failure.code() == grpc.StatusCode.INTERNAL:
+                    await channel.unary_unary(_PUT_ARTIFACT)(b"", metadata=metadata)
+                raise
+            finally:
+                call.cancel()
 
     async def _stream(self, method: Any, message: Message, caller: Request) -> AsyncGenerator[Any]:
         call = method(message, metadata=_metadata(caller))

@@ -3,6 +3,7 @@ import json
 import random
 from urllib.parse import quote
 
+import httpx
 import pytest
 from jsonschema import Draft202012Validator
 
@@ -85,6 +86,18 @@ async def test_a_file_goes_up_and_comes_down_only_as_an_attachment(http):
     assert refusal(await http.get(f"/v1/files/{'0' * 64}")) == (404, "UNKNOWN_ARTIFACT")
 
 
+async def test_an_upload_that_is_cut_short_stores_nothing(http):
+    async def cut_short():
+        yield b"half"
+        await http.get("/v1/teams")  # By now the gateway has passed the first chunk on.
+        raise ConnectionAbortedError
+
+    with pytest.raises((ConnectionAbortedError, httpx.TransportError)):
+        await http.post("/v1/files", content=cut_short(), headers=BYTES)
+    stored = await http.get(f"/v1/files/{hashlib.sha256(b'half').hexdigest()}")
+    assert refusal(stored) == (404, "UNKNOWN_ARTIFACT")
+
+
 @pytest.mark.parametrize(
     ("body", "said"),
     [
@@ -95,6 +108,7 @@ async def test_a_file_goes_up_and_comes_down_only_as_an_attachment(http):
         (b'{"wait": "soon"}', "wait"),
         (b'{"goal": "\\ud800"}', "goal"),
         (b'{"budget": 5}', "budget"),
+        pytest.param(b'{"deadline_seconds": 1%s}' % (b"0" * 400), "too large", id="huge"),
         (b'{"input": {}, "input_json": "{}"}', "not both"),
         (b'{"plan": [{"task_id": "a"}]}', "assignee"),
         (b'{"plan": 5}', "the plan has no tasks"),

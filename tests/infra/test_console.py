@@ -55,7 +55,8 @@ async def up(team, folder):
     said = ""
     try:
         while not (found := re.search(r"The console is at (\S+)", said)):
-            assert (line := await process.stderr.readline()), said
+            line = await process.stderr.readline()
+            assert line, said
             said += line.decode()
         yield found[1]
     finally:
