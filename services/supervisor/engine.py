@@ -12,11 +12,12 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from contextvars import Context
 from functools import partial
 
 from dbos import DBOS, DBOSConfig, SetWorkflowID, WorkflowSerializationFormat, WorkflowStatus
+from dbos import error as dbos_error
 
 from cardmesh import redaction
 from cardmesh import v1 as pb
@@ -211,7 +212,8 @@ class Engine:
         due = [each for each in stalled if self._is_overdue(each, each in found)]
         if again := [each for each in due if each in found]:
             self._dropped.difference_update(again)
-            await DBOS.resume_workflows_async(again)
+            with suppress(dbos_error.DBOSNonExistentWorkflowError):  # One has just ended.
+                await DBOS.resume_workflows_async(again)
         await asyncio.gather(*(self._start(each) for each in due if each not in found))
         for run_id in due:
             del self._stalled_since[run_id]
