@@ -140,7 +140,8 @@ async def test_no_promise_is_broken_by_faults(own_postgres, tmp_path, pytestconf
         faults = Faults(
             random.Random(seed), supervisors, workers, own_postgres, [database, *cables]
         )
-        rounds = max(len(faults.kinds), count // RUNS_FOR_EACH_FAULT)
+        asked = pytestconfig.getoption("faults", None) or count // RUNS_FOR_EACH_FAULT
+        rounds = max(len(faults.kinds), asked)
         callers = []
         for number, fault in zip(range(rounds), faults.schedule(), strict=False):
             for history in list(histories.values())[number::rounds]:
