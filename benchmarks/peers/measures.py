@@ -92,7 +92,6 @@ MEASURES = {
         [
             System(CARDMESH, CARDMESH, "trip"),
             System("langgraph-supervisor", "agents", "supervisor"),
-            System("langgraph-supervisor, parallel", "agents", "parallel-supervisor"),
             System("parallel sub-agents", "agents", "sub-agents"),
             System("one in-process agent", "agents", "one-agent"),
         ],

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from benchmarks.peers.workloads import CITY, LOOKUPS
+from benchmarks.peers.workloads import CITY, LOOKUPS, Lookup
 from cardmesh.testing import Reply
 
 Request = dict[str, Any]
@@ -21,7 +21,7 @@ class Script:
         if "tools" not in request:
             reply = _report(said) if "Facts for section" in said else _plan()
             return Reply(json.dumps(reply), delay=self.delay)
-        if calls := _calls_left(request):
+        if calls := _calls_left(request, said):
             one_at_a_time = request.get("parallel_tool_calls") is False
             return Reply(tool_calls=calls[:1] if one_at_a_time else calls, delay=self.delay)
         return Reply(_answer(said), delay=self.delay)
@@ -50,12 +50,15 @@ def _report(prompt: str) -> dict[str, str]:
     return sections
 
 
-def _calls_left(request: Request) -> list[tuple[str, dict[str, str]]]:
-    """A call to each tool on offer that has not been called yet."""
-    calls = (call for message in request["messages"] for call in message.get("tool_calls") or ())
-    called = {call["function"]["name"] for call in calls}
-    tools = sorted((tool["function"] for tool in request["tools"]), key=lambda tool: tool["name"])
-    return [(tool["name"], _arguments(tool)) for tool in tools if tool["name"] not in called]
+def _calls_left(request: Request, said: str) -> list[tuple[str, dict[str, str]]]:
+    """A call to each tool on offer that leads to a figure which is still missing."""
+    tools = [tool["function"] for tool in request["tools"]]
+    return [
+        (tool["name"], _arguments(tool))
+        for lookup in LOOKUPS
+        for tool in tools
+        if tool["name"].endswith((lookup.worker, lookup.tool)) and not _figure(lookup, said)
+    ]
 
 
 def _arguments(tool: dict[str, Any]) -> dict[str, str]:
@@ -64,5 +67,11 @@ def _arguments(tool: dict[str, Any]) -> dict[str, str]:
 
 
 def _answer(said: str) -> str:
-    found = (re.search(rf'({each.field})(?:": ?| is )(\d+)', said) for each in LOOKUPS)
-    return " ".join(f"The {match[1]} is {match[2]}." for match in found if match)
+    figures = {each.field: _figure(each, said) for each in LOOKUPS}
+    return " ".join(f"The {field} is {figure}." for field, figure in figures.items() if figure)
+
+
+def _figure(lookup: Lookup, said: str) -> str | None:
+    """From a tool's JSON or a specialist's sentence."""
+    match = re.search(rf'{lookup.field}(?:": ?| is )(\d+)', said)
+    return match[1] if match else None

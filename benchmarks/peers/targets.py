@@ -10,11 +10,9 @@ FLOOR = "bare grpc.aio"
 COMPARISONS = [
     Comparison("team", "model calls", target=Target("at most", 2)),
     Comparison("team", "ms", "langgraph-supervisor", US, Target("at least", 3)),
-    Comparison("team", "ms", "langgraph-supervisor, parallel", US),
     Comparison("team", "ms", "parallel sub-agents", US, Target("at least", 1.5)),
     Comparison("team", "ms", US, "one in-process agent", Target("at most", 1.15)),
     Comparison("team", "tokens", "langgraph-supervisor", US),
-    Comparison("team", "tokens", "langgraph-supervisor, parallel", US),
     Comparison("team", "tokens", "parallel sub-agents", US),
     Comparison("team", "tokens", "one in-process agent", US),
     Comparison("d", "times the critical path", target=Target("at most", 1.15)),

@@ -68,9 +68,6 @@ async def handlers(backend: Backend, settings: dict[str, Any]) -> AsyncIterator[
     ]
     agents = {
         "supervisor": create_supervisor(specialists, model=model, prompt=LEAD).compile(),
-        "parallel-supervisor": create_supervisor(
-            specialists, model=model, prompt=LEAD, parallel_tool_calls=True
-        ).compile(),
         "sub-agents": create_agent(
             model, list(map(as_tool, specialists, LOOKUPS)), system_prompt=LEAD
         ),
