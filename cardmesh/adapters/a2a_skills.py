@@ -134,7 +134,7 @@ async def _output(task: wire.Task, ctx: Context) -> dict[str, Any]:
     for name, parts in [*((a.name, a.parts) for a in task.artifacts), ("", last_words.parts)]:
         for part in parts:
             if part.HasField("data"):
-                data.append(_with_integers(MessageToDict(part.data)))
+                data.append(_settled(MessageToDict(part.data)))
             elif part.HasField("raw"):
                 await save_file(ctx, part.filename or name, part.raw, part.media_type)
             elif part.HasField("url"):
@@ -149,12 +149,12 @@ async def _output(task: wire.Task, ctx: Context) -> dict[str, Any]:
     return output | ({"links": links} if links else {})
 
 
-def _with_integers(value: Any) -> Any:
-    """A2A carries every number as a float, and a count of 3 must not be reported as 3.0."""
+def _settled(value: Any) -> Any:
+    """A2A's data has floats for counts, and keys in an order that changes from run to run."""
     if isinstance(value, dict):
-        return {key: _with_integers(inner) for key, inner in value.items()}
+        return {key: _settled(value[key]) for key in sorted(value)}
     if isinstance(value, list):
-        return [_with_integers(inner) for inner in value]
+        return [_settled(inner) for inner in value]
     whole = isinstance(value, float) and value.is_integer() and abs(value) <= 2**53
     return int(value) if whole else value
 

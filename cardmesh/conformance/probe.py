@@ -1,10 +1,11 @@
-"""Calls to the worker under test. Every task goes through `Probe._card`, which keeps it harmless."""
+"""Calls to the worker under test. `Probe._card` makes every task, and refuses a harmful one."""
 
 import asyncio
 import time
 import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -49,7 +50,7 @@ class Probe:
     def __init__(self, channel: grpc.aio.Channel, timeout: float) -> None:
         self.worker = pb.WorkerInfo()
         self._stub = WorkerServiceStub(channel)
-        self._health = health_pb2_grpc.HealthStub(channel)
+        self._health: Any = health_pb2_grpc.HealthStub(channel)
         self._timeout = timeout
 
     @property
