@@ -58,7 +58,7 @@ class Upstream:
     async def upload(self, chunks: AsyncIterable[bytes], caller: Request) -> pb.Artifact:
         """If `chunks` raises, the call is cancelled, so that no part of a file is stored."""
         channel, metadata = self._channel.current(), _metadata(caller)
-        call = StorageServiceStub(channel).PutArtifact(metadata=metadata)  # type: ignore[call-arg]
+        call = StorageServiceStub(channel).PutArtifact(metadata=metadata)
         with rpc.calling(self._peer):
             try:
                 with suppress(asyncio.InvalidStateError):  # It has ended, and its status says why.
@@ -70,7 +70,8 @@ class Upstream:
                 # A refusal that lands during a write is lost, and grpcio says INTERNAL instead.
                 # An empty file in a single message gets the same refusal, whole.
                 if failure.code() == grpc.StatusCode.INTERNAL:
-                    await channel.unary_unary(_PUT_ARTIFACT)(b"", metadata=metadata)
+                    put: Any = channel.unary_unary(_PUT_ARTIFACT)
+                    await put(b"", metadata=metadata)
                 raise
             finally:
                 call.cancel()
