@@ -1,7 +1,9 @@
 """The client side of the StorageService: files, large JSON, and workers' state."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol
+import asyncio
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, Protocol
 
 import grpc
 
@@ -46,6 +48,28 @@ def chunks_of(content: bytes) -> Iterator[pb.PutArtifactRequest]:
         yield pb.PutArtifactRequest(chunk=content[start : start + CHUNK_BYTES])
 
 
+async def upload(
+    channel: grpc.aio.Channel, chunks: AsyncIterable[bytes], metadata: tuple[tuple[str, str], ...]
+) -> pb.Artifact:
+    """If `chunks` raises, the call is cancelled, so that no part of a file is stored."""
+    call = StorageServiceStub(channel).PutArtifact(metadata=metadata)
+    try:
+        with suppress(asyncio.InvalidStateError):  # It has ended, and its status says why.
+            async for chunk in chunks:
+                await call.write(pb.PutArtifactRequest(chunk=chunk))
+            await call.done_writing()
+        return (await call).artifact
+    except grpc.aio.AioRpcError as failure:
+        # A refusal that lands during a write is lost, and grpcio says INTERNAL instead.
+        # An empty file in a single message gets the same refusal, whole.
+        if failure.code() == grpc.StatusCode.INTERNAL:
+            put: Any = channel.unary_unary("/cardmesh.v1.StorageService/PutArtifact")
+            await put(b"", metadata=metadata)
+        raise
+    finally:
+        call.cancel()
+
+
 class RemoteStorage:
     def __init__(
         self,
@@ -62,9 +86,12 @@ class RemoteStorage:
         return cls(lambda: channels.to(access.address), [(TOKEN_HEADER, access.token)])
 
     async def put(self, content: bytes) -> pb.Artifact:
+        async def chunks() -> AsyncIterator[bytes]:
+            for request in chunks_of(content):
+                yield request.chunk
+
         with rpc.calling(self._peer):
-            stub = StorageServiceStub(self._channel())
-            return (await stub.PutArtifact(chunks_of(content), metadata=self._metadata)).artifact
+            return await upload(self._channel(), chunks(), self._metadata)
 
     async def get(self, digest: str) -> bytes:
         with rpc.calling(self._peer):

@@ -4,13 +4,10 @@ An AsyncClient holds one key for all its calls, and whole files in memory. The g
 and passes files through, so it uses the stubs on the same kind of channel.
 """
 
-import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
-import grpc
 from fastapi import Request
 from google.protobuf.message import Message
 
@@ -18,6 +15,7 @@ from cardmesh import rpc, tls
 from cardmesh import v1 as pb
 from cardmesh.client import credentials
 from cardmesh.client.requests import method_for
+from cardmesh.storage import upload
 from cardmesh.v1.storage_pb2_grpc import StorageServiceStub
 from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceStub
 
@@ -25,7 +23,6 @@ from .errors import invalid
 
 _PASSED_ON = ("authorization", "traceparent", "tracestate", "x-request-id")
 _LONGEST_HEADER = 1024
-_PUT_ARTIFACT = "/cardmesh.v1.StorageService/PutArtifact"
 
 
 class Upstream:
@@ -56,25 +53,8 @@ class Upstream:
         return self._stream(method, pb.GetArtifactRequest(digest=digest), caller)
 
     async def upload(self, chunks: AsyncIterable[bytes], caller: Request) -> pb.Artifact:
-        """If `chunks` raises, the call is cancelled, so that no part of a file is stored."""
-        channel, metadata = self._channel.current(), _metadata(caller)
-        call = StorageServiceStub(channel).PutArtifact(metadata=metadata)
         with rpc.calling(self._peer):
-            try:
-                with suppress(asyncio.InvalidStateError):  # It has ended, and its status says why.
-                    async for chunk in chunks:
-                        await call.write(pb.PutArtifactRequest(chunk=chunk))
-                    await call.done_writing()
-                return (await call).artifact
-            except grpc.aio.AioRpcError as failure:
-                # A refusal that lands during a write is lost, and grpcio says INTERNAL instead.
-                # An empty file in a single message gets the same refusal, whole.
-                if failure.code() == grpc.StatusCode.INTERNAL:
-                    put: Any = channel.unary_unary(_PUT_ARTIFACT)
-                    await put(b"", metadata=metadata)
-                raise
-            finally:
-                call.cancel()
+            return await upload(self._channel.current(), chunks, _metadata(caller))
 
     async def _stream(self, method: Any, message: Message, caller: Request) -> AsyncGenerator[Any]:
         call = method(message, metadata=_metadata(caller))
