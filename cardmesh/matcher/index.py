@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from cardmesh.matcher.candidates import Intent
 from cardmesh.matcher.meaning import Embeddings, Meanings
+from cardmesh.matcher.parts import thing_to_make
 from cardmesh.matcher.terms import Kind, Token, Vector, names, subjects, tokenize, weigh
 from cardmesh.matcher.vectors import Postings, centroid, separator, unit
 
@@ -90,8 +91,9 @@ class Index:
         """How well `text` fits each intent, in order."""
         tokens = tokenize(text)
         query = self._vector(tokens)
-        topic = subjects(tokens) - self._stock
-        words = [token for token in tokens if token.kind is not Kind.COMMON]
+        about = tokenize(thing_to_make(text))
+        topic = subjects(about) - self._stock
+        words = [token for token in about if token.kind is not Kind.COMMON]
         only_names = bool(words) and all(word.stem in self._stock for word in words)
         ignored = self._stock | {name for name in names(text) if name not in self._rarity}
         familiarity = self._familiarity([word for word in words if word.stem not in ignored])

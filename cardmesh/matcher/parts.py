@@ -3,7 +3,7 @@
 import re
 
 from cardmesh.matcher.terms import HAN, Kind, tokenize
-from cardmesh.matcher.vocabulary import COMMANDS, MANNER_WORDS
+from cardmesh.matcher.vocabulary import COMMANDS, MAKING_VERBS, MANNER_WORDS
 
 _STOP = r"[;；。！？，\n]|[.!?,](?!\w)|(?<!\d)[,!?]"
 _THEN = r"\b(?:and|then|also|plus|but|as well as)\b|然后|并且|而且|另外|顺便|同时|还有|以及|但是"
@@ -28,7 +28,9 @@ _RESTRICTION = re.compile(
     rf"|(?<![^,;.，；。])([^,;.，；。]+?)(?:\bonly|就行|就好|即可|就够)了?(?={_STOP}|$)",
     re.I,
 )
+_QUALIFIER = re.compile(r"\s(?:for|of|from|in)\s.*", re.I)
 
+_MAKING = re.compile(rf"(?<![a-z])(?:{'|'.join(sorted(MAKING_VERBS))})(?![a-z])", re.I)
 _LEAD_IN = re.compile(r"^(?:(?:please|kindly|now|finally|next|first|so|最后|先|也|还)\s*)+", re.I)
 _WISH = re.compile(
     r"(?:can|could|would|will) you\b|(?:i|we) (?:need|want|would like)\b|i['’]d like\b"
@@ -71,8 +73,19 @@ def split_refusals(request: str) -> tuple[str, list[str]]:
 
 
 def restrictions(request: str) -> list[str]:
-    """What phrases such as "only the totals" name."""
-    return [after or before for after, before in _RESTRICTION.findall(request)]
+    """What phrases such as "only the totals" name: "the totals of the ledger" by its head too."""
+    phrases = [after or before for after, before in _RESTRICTION.findall(request)]
+    return list(
+        dict.fromkeys(t for phrase in phrases for t in (_QUALIFIER.sub("", phrase), phrase))
+    )
+
+
+def thing_to_make(text: str) -> str:
+    """What an order such as "write a poem" is about. Any other text is returned as it is."""
+    verb = _MAKING.search(text)
+    if verb and not has_subject(text[: verb.start()]) and has_subject(text[verb.end() :]):
+        return text[verb.end() :]
+    return text
 
 
 def is_bare_name(request: str) -> bool:

@@ -51,6 +51,11 @@ COMMANDS = _words("""
 """)
 """Words that open an order."""
 
+MAKING_VERBS = _words("""
+    build compose create draft generate prepare produce write 写 撰写 起草 生成 制作 创建 准备
+""")
+"""Orders whose subject is the thing to be made, and never the verb."""
+
 MANNER_WORDS = _words("""
     advance advice afternoon answer asap best brief briefly cause chinese clear clearly concise
     day detail detailed english evening explain going good great idea language lot mean morning

@@ -203,3 +203,27 @@ def test_any_text_gives_a_full_ranking_and_an_ordered_selection(text):
     for found in (ranked, matches):
         scores = [match.score for match in found]
         assert scores == sorted(scores, reverse=True)
+
+
+LEDGER = [
+    Candidate("books", "ledger", examples=("Draft the yearly ledger", "起草年度账簿")),
+    Candidate("books", "tax", examples=("How much tax is due?", "要交多少税")),
+]
+
+
+@pytest.mark.parametrize(
+    ("request_", "skills"),
+    [
+        ("Draft an email", []),
+        ("Please draft a poem", []),
+        ("起草一封邮件", []),
+        ("Draft a ledger", ["ledger"]),
+    ],
+)
+def test_an_order_to_make_something_is_about_the_thing(request_, skills):
+    assert [match.candidate.skill for match in Matcher(LEDGER).select(request_).matches] == skills
+
+
+def test_only_one_part_of_the_whole_selects_that_part():
+    selection = Matcher(TRAVEL).select("just the visa for the whole trip to Lisbon 2031")
+    assert [match.candidate.skill for match in selection.matches] == ["visas"]
