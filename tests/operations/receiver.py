@@ -22,7 +22,9 @@ class Receiver:
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                body = self.rfile.read(int(self.headers["content-length"]))
+                length = int(self.headers["content-length"])
+                if len(body := self.rfile.read(length)) < length:
+                    return  # The sender died or gave up halfway.
                 message, status = Webhook(SECRET).verify(body, dict(self.headers)), receiver.status
                 receiver.tried.append(self.headers["webhook-id"])
                 receiver.answering.wait()
