@@ -25,7 +25,6 @@ def parse_options() -> argparse.Namespace:
     add("--repeats", type=int, default=5, help="samples of each system (5)")
     add("--seconds", type=float, default=3, help="of load in each sample of w (3)")
     add("--alone", action="store_true", help="run cardmesh and no peer")
-    add("--profile", type=Path, metavar="FILE", help="run the supervisor under cProfile")
     add("--json", type=Path, metavar="FILE", default=ROOT / ".infra/bench.json")
     options = parser.parse_args()
     if options.repeats < 1:
@@ -68,7 +67,7 @@ def measure(options: argparse.Namespace) -> table.Samples:
         sys.exit("The peers are not installed. Run `make bench`, or add --alone.")
     samples: table.Samples = {}
     if entrants:
-        with set_stage(peers, options.profile) as stage:
+        with set_stage(peers) as stage:
             tell("process ids: " + ", ".join(f"{name} {pid}" for name, pid in stage.pids.items()))
             for name, systems in entrants.items():
                 samples[name] = asyncio.run(take_turns(name, systems, stage, options))

@@ -63,8 +63,8 @@ def accepts(port: int) -> bool:
 
 
 @contextmanager
-def set_stage(peers: Sequence[str], profile: Path | None) -> Iterator[Stage]:
-    """Starts cardmesh and these modules of `systems`. `profile` gets the supervisor's cProfile."""
+def set_stage(peers: Sequence[str]) -> Iterator[Stage]:
+    """Starts cardmesh and these modules of `systems`."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cardmesh-bench-")))
         postgres = stack.enter_context(serve_postgres())
@@ -79,17 +79,9 @@ def set_stage(peers: Sequence[str], profile: Path | None) -> Iterator[Stage]:
         mesh_file.write_text(json.dumps(_mesh(addresses, database, model)))
         peers_file.write_text(json.dumps(_peers(addresses, postgres.new_database(), model)))
 
-        profiler = ["-m", "cProfile", "-o", profile.resolve()] if profile else []
         commands = {name: worker_command(name) for name in WORKERS}
         commands["reporter"] = [*CARDMESH, "reporter", "-f", mesh_file]
-        commands["cardmesh"] = [
-            CARDMESH[0],
-            *profiler,
-            *CARDMESH[1:],
-            "supervisor",
-            "-f",
-            mesh_file,
-        ]
+        commands["cardmesh"] = [*CARDMESH, "supervisor", "-f", mesh_file]
         commands = {name: [*words, "--listen", addresses[name]] for name, words in commands.items()}
         for name in peers:
             module = "benchmarks.peers.systems"
