@@ -55,12 +55,13 @@ def _model(arguments: argparse.Namespace, folder: Path, stack: ExitStack) -> Row
 async def _measure(
     arguments: argparse.Namespace, folder: Path, model: Row | None, end: float, record: Record
 ) -> None:
-    sets = [SETS[name](arguments.data, arguments.half) for name in arguments.only]
+    whole = (SETS[name](arguments.data, arguments.half) for name in arguments.only)
+    sets = [each.sample(arguments.sample) for each in whole]
     columns = (MATCHER, MODEL, BOTH) if model else (MATCHER,)
     async with clients_for(folder, sets, columns, model) as clients:
-        await ask_matcher(clients[MATCHER], sets, arguments.sample, record)
+        await ask_matcher(clients[MATCHER], sets, record)
         if model:
-            await ask_model(clients, sets, arguments.sample, end - time.monotonic(), record)
+            await ask_model(clients, sets, end - time.monotonic(), record)
 
 
 def main() -> None:

@@ -4,10 +4,8 @@ import asyncio
 import json
 import sys
 import time
-from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +25,8 @@ Record = Callable[[Row], None]
 
 MATCHER, MODEL, BOTH, TRUSTING = COLUMNS = ("matcher", "model", "both", "trusting")
 _EVERY_SKILL = 1000
+_CALLERS = 8
+_PATIENCE = 20
 
 
 class Supervisor(Service):
@@ -49,6 +49,17 @@ class Supervisor(Service):
         if column == MODEL:
             self._command[:3] = [sys.executable, "-m", f"{__package__}.unaided"]
 
+    async def listening(self) -> None:
+        """Waits for as long as the process lives, since a busy machine may take minutes."""
+        while self.process.poll() is None:
+            try:
+                _, connection = await asyncio.open_connection(*self.address.split(":"))
+            except ConnectionError:
+                await asyncio.sleep(0.2)
+            else:
+                return connection.close()
+        raise CardmeshError(f"a supervisor did not start: {self.log.read_text()}")
+
 
 @asynccontextmanager
 async def clients_for(
@@ -66,10 +77,26 @@ async def clients_for(
             stack.callback(supervisor.start().kill)
         clients = {}
         for column, supervisor in supervisors.items():
-            await asyncio.to_thread(supervisor.wait_until_ready)
+            await supervisor.listening()
             client = AsyncClient(supervisor.address, api_key="", ca="")
             clients[column] = await stack.enter_async_context(client)
+        await asyncio.gather(*map(_meet_every_worker, clients.values()))
         yield clients
+
+
+async def _meet_every_worker(client: AsyncClient) -> None:
+    """On a busy machine a worker may miss the first call, and its team would decide without it."""
+    request, failures = pb.ListTeamsRequest(page_size=_CALLERS), 0
+    while True:
+        page = await client.call(request)
+        if absent := [cause for team in page.teams for cause in team.absent_workers.values()]:
+            if (failures := failures + 1) > _PATIENCE:
+                raise CardmeshError(absent[0])
+            await asyncio.sleep(1)
+        elif page.next_page_token:
+            request.page_token, failures = page.next_page_token, 0
+        else:
+            return
 
 
 async def ask(client: AsyncClient, data: DataSet, question: Question, column: str) -> Row:
@@ -108,18 +135,19 @@ async def ask(client: AsyncClient, data: DataSet, question: Question, column: st
     }
 
 
-async def ask_matcher(
-    client: AsyncClient, sets: Sequence[DataSet], limit: int | None, record: Record
-) -> None:
-    for data in sets:
-        for question in sample_of(data)[:limit]:
+async def ask_matcher(client: AsyncClient, sets: Sequence[DataSet], record: Record) -> None:
+    async def caller(data: DataSet, questions: Iterator[Question]) -> None:
+        for question in questions:
             record(await ask(client, data, question, MATCHER))
+
+    for data in sets:
+        questions = iter(data.questions)
+        await asyncio.gather(*(caller(data, questions) for _ in range(_CALLERS)))
 
 
 async def ask_model(
     clients: dict[str, AsyncClient],
     sets: Sequence[DataSet],
-    limit: int | None,
     seconds: float,
     record: Record,
 ) -> None:
@@ -133,7 +161,7 @@ async def ask_model(
     for done, (data, column) in enumerate(cells):
         share = (end - time.monotonic()) / (len(cells) - done)
         turn_ends, last = time.monotonic() + share, 0.0
-        for number, question in enumerate(sample_of(data)[:limit]):
+        for number, question in enumerate(data.questions):
             if time.monotonic() + last / 2 > turn_ends:
                 break
             try:
@@ -153,11 +181,3 @@ async def _trusting(client: AsyncClient, data: DataSet, question: Question, both
     if Matcher(team).select(question.request).confident:
         return await ask(client, data, question, TRUSTING)
     return both | {"column": TRUSTING}
-
-
-def sample_of(data: DataSet) -> list[Question]:
-    """The questions, taking their kinds in turn so that a short sample has some of each."""
-    kinds = defaultdict(list)
-    for question in data.questions:
-        kinds[question.kind].append(question)
-    return [question for turn in zip_longest(*kinds.values()) for question in turn if question]

@@ -4,7 +4,8 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,15 @@ class DataSet:
     teams: dict[str, list[Worker]]
     questions: list[Question]
     """In a seeded order."""
+
+    def sample(self, size: int | None) -> "DataSet":
+        """The first questions, taking their kinds in turn so that a few have some of each."""
+        kinds = defaultdict(list)
+        for question in self.questions:
+            kinds[question.kind].append(question)
+        questions = [each for turn in zip_longest(*kinds.values()) for each in turn if each][:size]
+        teams = {question.team: self.teams[question.team] for question in questions}
+        return replace(self, teams=teams, questions=questions)
 
 
 def clinc150(data: Path, half: str) -> DataSet:

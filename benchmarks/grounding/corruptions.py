@@ -86,15 +86,20 @@ class Tally:
         return Tally(*(getattr(self, name) + getattr(other, name) for name in vars(self)))
 
 
-def evaluate(report: str, facts: Sequence[Fact], *, seed: int = 0, given: str = "") -> Tally:
+def evaluate(
+    report: str, facts: Sequence[Fact], *, seed: int = 0, given: str = "", most: int | None = None
+) -> Tally:
     """Checks variants of a correct `report` that differ from it in one way each.
 
+    With `most`, only that many of its figures are varied, drawn by the seed.
     Raises ValueError if the report itself has a finding: every variant would then look caught.
     """
     if findings := examine(report, facts, given=given).findings:
         raise ValueError(f"the report has findings before it is corrupted: {findings}")
     figures = list(_figures(report, facts))
     chance = random.Random(seed)
+    if most is not None and len(figures) > most:
+        figures = chance.sample(figures, most)
     tally = Tally()
     for variant in _corruptions(report, figures, chance):
         tally.corrupted[variant.kind] += 1

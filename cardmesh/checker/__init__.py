@@ -14,6 +14,7 @@ from cardmesh.checker.findings import (
     Sentence,
     Support,
 )
+from cardmesh.checker.grades import Grades
 from cardmesh.checker.names import Request, check_dates, check_names, quotation
 from cardmesh.checker.prose import Passage, passages
 from cardmesh.checker.reading import Reading
@@ -60,6 +61,7 @@ class _Examiner:
     def __init__(self, facts: Sequence[Fact], given: str) -> None:
         self._evidence = Evidence(facts)
         self._verdicts = Verdicts(self._evidence)
+        self._grades = Grades(self._evidence)
         self._request = Request(given)
         self._asked = self._request.names(self._evidence)
         self._earlier: list[Quantity] = []
@@ -72,6 +74,7 @@ class _Examiner:
             return [(0, len(passage.text), quoted)], True
         reading = Reading(passage, self._evidence, self._asked)
         verdicts = [*self._verdicts.check(reading)]
+        verdicts += self._grades.check(reading, verdicts)
         statements = [
             *verdicts,
             *check_figures(reading, self._request.figures, self._earlier),

@@ -26,6 +26,7 @@ _FRACTION = re.compile(r"(?<![\d/.])([1-9])/([2-9]|10)(?![\d/])")
 _PROSE = re.compile("[，。：:为是]")
 _COUNTS = ("count", "tally")
 _COUNT = re.compile(r"(?i)\b(?:count|number|num)\b|数$|数量")
+_MONEY = re.compile(r"(?i)revenue|sales|amount|price|cost|value|profit|[额价费]|收入|成本|利润")
 _SHARE = re.compile(r"(?i)rate|ratio|share|percent|pct|change|growth|margin|[率比%幅]")
 
 
@@ -134,7 +135,9 @@ def _trace(claim: Claim, found: dict[Field, list[_Match]]) -> _Match | Fault | N
             # A number that the passage names, and misstates, is not excused by an unnamed twin.
             is_twin = claim.fit(quantity.field) < claim.fit(ranked[0].quantity.field) == 1
             return first if is_twin and first and first.kind in ("unit", "direction") else match
-        first = first or fault
+        # In a table, the right row with the wrong sign says more than any other row does.
+        is_own_row = fault.kind == "direction" and bool(claim.reading.passage.cells)
+        first = fault if is_own_row else first or fault
     return first
 
 
@@ -176,6 +179,14 @@ def _name_before(quantity: Quantity) -> str:
 def _wrong_unit(claim: Claim, match: _Match) -> Fault | None:
     field, fact, unit = match.quantity.field, match.quantity.fact, claim.figure.unit
     fits = match.unit_fits
+    is_priced = field.unit == NONE and unit.dimension in CURRENCIES
+    if is_priced and (currencies := claim.evidence.currencies_of(fact)):
+        if not any(ratio(currency, unit) for currency in currencies):
+            message = f"{claim.written} has the wrong currency; the data's is the "
+            return Fault("unit", f"{message}{currencies[0].dimension}.")
+        is_count = match.quantity.derivation in _COUNTS or _COUNT.search(field.label)
+        if _MONEY.search(field.label) and not is_count:
+            return None
     if fits and field.unit == NONE and unit not in (NONE, PERCENT) and not claim.figure.is_clock:
         # The data gives no unit, so the label must allow this one.
         word = terms(re.sub(r"[\d.,]+", " ", claim.written))

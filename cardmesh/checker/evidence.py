@@ -13,7 +13,7 @@ from cardmesh.checker.dates import When, dates_in, days_apart, year
 from cardmesh.checker.directions import leaning, names_a_change
 from cardmesh.checker.embedded import unpacked
 from cardmesh.checker.figures import Figure, figures_in
-from cardmesh.checker.units import NONE, Unit, unit_in_label, unit_of
+from cardmesh.checker.units import CURRENCIES, NONE, Unit, unit_in_label, unit_of
 from cardmesh.checker.words import Phrases, blank, label_terms, narrow, phrase, terms
 from cardmesh.facts import Fact
 
@@ -22,6 +22,7 @@ Phrase = tuple[str, ...]
 _MAX_CHOICES = 5
 _INDEX = re.compile(r"/\d+(?=/|$)")
 _YEAR_LABEL = re.compile(r"\b(?:year|date|season|time|period|born|founded)\b|年[份度]?$|日期", re.I)
+_CURRENCY_KEY = re.compile(r"(?:currency(?:.?code)?|币种|货币)$", re.I)
 _NUMERAL = re.compile(r"[\d零一二两三四五六七八九十]|[a-z] [a-z]", re.I)
 
 
@@ -127,6 +128,17 @@ class Evidence:
 
     def strings_beside(self, fact: Fact) -> Sequence[Fact]:
         return self._row_strings.get(row_of(fact), ())
+
+    def currencies_of(self, fact: Fact) -> list[Unit]:
+        """What the nearest `currency` field says: that of the fact's row, else any in its task."""
+        in_task = [f for f in self._currency_facts if f.task_id == fact.task_id]
+        nearest = [f for f in in_task if row_of(f) == row_of(fact)] or in_task
+        units = [unit_of(f.text or str(f.value)) for f in nearest]
+        return units if all(unit.dimension in CURRENCIES for unit in units) else []
+
+    @cached_property
+    def _currency_facts(self) -> list[Fact]:
+        return [fact for fact in self.facts if _CURRENCY_KEY.search(fact.pointer)]
 
     def direction_of(self, quantity: Quantity) -> int:
         """1 for a rise, -1 for a fall or any negative number, and 0 where the data does not say."""

@@ -31,7 +31,7 @@ _BIG = "hundred|thousand|million|billion"
 _BELOW_100 = rf"(?:(?:{_TENS})(?:[ -](?:{_SMALL}))?|{_SMALL})\b"
 _FIGURE = re.compile(
     rf"""
-    (?<![\d:])(?P<clock>\d{{1,3}}(?::[0-5]\d){{1,2}})(?!\d)(?:\.\d+(?=Z|\+))?(?:\s?(?P<noon>[ap])\.?m\b)?
+    (?<!\d)(?<!\d:)(?P<clock>\d{{1,3}}(?::[0-5]\d){{1,2}})(?!\d)(?:\.\d+(?=Z|\+))?(?:\s?(?P<noon>[ap])\.?m\b)?
     |(?<![\d.])(?P<hour>\d\d?)\s?(?P<hour_noon>[ap])\.?m\b
     |(?<![\d.])(?=\d)(?P<lapse>
         (?:(?P<h>\d{{1,3}})\s?(?:hours?|hrs?|h|个?小时|[时点]),?\s?(?:and\s)?)?

@@ -67,7 +67,7 @@ class Claim:
         fault = self._rivals[quantity.field]
         if fault or quantity.derivation:
             return fault
-        return self._wrong_row(quantity) or self._wrong_date(quantity)
+        return self._wrong_row(quantity) or self._wrong_date(quantity) or self._wrong_cell(quantity)
 
     @property
     def written(self) -> str:
@@ -92,6 +92,8 @@ class Claim:
         own = quantity.field
         about = parent_terms(quantity.fact)
         for rival in self.named_fields:
+            if self._is_spelled_out(rival, own) and not quantity.derivation:
+                return self._fault(quantity, f'"{rival.label}"', rival)
             if rival.terms == own.terms or (rival.terms <= about and self._explains(own, rival)):
                 continue
             if self.fit(own) == 1 and not own.terms < rival.terms:
@@ -110,6 +112,12 @@ class Claim:
                 message = f"{self.written} counts something else: {describe(quantity.fact)}."
                 return Fault("unit", message)
         return None
+
+    def _is_spelled_out(self, rival: Field, own: Field) -> bool:
+        """Whether only small words tell two labels apart, as in `Value of land`, and they stand."""
+        is_longer = len(phrase(rival.label)) > len(phrase(own.label))
+        is_twin = rival.terms == own.terms and rival.unit == own.unit
+        return is_twin and is_longer and phrase(self.lead) == phrase(rival.label)
 
     def _explains(self, own: Field, parent: Field) -> bool:
         """Whether naming a number's parent is a fair way to introduce it."""
@@ -178,6 +186,18 @@ class Claim:
         if any(key in own or key in beside for scope in scopes for key in scope):
             return self._wrong_owner(quantity, {*own, *beside})
         return self._wrong_owner(quantity, {*own, *beside}) or self._unnamed_row(quantity)
+
+    def _wrong_cell(self, quantity: Quantity) -> Fault | None:
+        """In a table, a text under a field's label must be from the same row as the number."""
+        beside = self.evidence.strings_beside(quantity.fact)
+        for cell in self.reading.passage.cells:
+            said = phrase(self.reading.text[cell.start : cell.end])
+            own = [fact for fact in beside if phrase(fact.label) == phrase(cell.header)]
+            if len(own) != 1 or said in (phrase(own[0].text), phrase(str(own[0].value))):
+                continue
+            if any(fact.label == own[0].label for fact in self.evidence.strings.get(said, ())):
+                return self._fault(quantity, self._spell(said))
+        return None
 
     def _respective(self, field: Field, names: list[Phrase]) -> list[Phrase]:
         """The name in the same place in its list as the figure is in its own."""

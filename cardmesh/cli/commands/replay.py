@@ -114,7 +114,8 @@ def _with_reporter(
             if failure := reporter.failure:
                 raise CardmeshError(f"the reporter did not start: {failure}", reason=failure.reason)
             mesh.publish_addresses({REPORTER: reporter.address})
-            return await asyncio.to_thread(client.call, request)
+            response: pb.ReplayRunResponse = await asyncio.to_thread(client.call, request)
+            return response
         except asyncio.CancelledError:
             client.close()  # Ctrl-C would otherwise wait for the thread's call.
             raise
