@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from tests.infra.components.chromium import chromium
+from tests.infra.components.images import base_folder
 from tests.infra.components.ollama import serve_ollama
 from tests.infra.components.programs import (
     PACKAGES,
@@ -20,6 +21,7 @@ def main() -> None:
     for name in PACKAGES:
         program(name)
     chromium()
+    base_folder()
     node_folder()
     with tempfile.TemporaryDirectory() as folder, serve_ollama(Path(folder)):
         pass  # Starting the server imports its model.

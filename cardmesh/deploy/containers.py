@@ -41,7 +41,7 @@ def engine() -> Iterator[docker.DockerClient]:
         client = docker.from_env()
     except DockerException as error:
         raise CardmeshError(
-            f"cannot reach a Docker engine ({clip(str(error), 200)}); start one, or set DOCKER_HOST",
+            f"no Docker engine answers ({clip(str(error), 200)}); start one, or set DOCKER_HOST",
             reason="UNAVAILABLE",
         ) from None
     try:
@@ -96,7 +96,8 @@ class Containers:
                 threading.Thread(target=_follow, args=(container, show), daemon=True).start()
             for service in group:
                 wait_until_healthy(service.name, self.made[service.name])
-        published = self.made[supervisor.name].ports[f"{supervisor.port}/tcp"][0]
+        ports = self.made[supervisor.name].attrs["NetworkSettings"]["Ports"]
+        published = ports[f"{supervisor.port}/tcp"][0]
         host = published["HostIp"] or "0.0.0.0"
         return f"{f'[{host}]' if ':' in host else host}:{published['HostPort']}"
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import Any
 
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -11,10 +12,9 @@ COMMAND = ["python", "-P", "-m", "cardmesh.deploy.probe"]
 
 def is_serving(address: str) -> bool:
     with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
+        stub: Any = health_pb2_grpc.HealthStub(channel)
         try:
-            reply = health_pb2_grpc.HealthStub(channel).Check(
-                health_pb2.HealthCheckRequest(), timeout=3
-            )
+            reply = stub.Check(health_pb2.HealthCheckRequest(), timeout=3)
         except grpc.RpcError:
             return False
     return bool(reply.status == health_pb2.HealthCheckResponse.SERVING)

@@ -51,6 +51,10 @@ class ServerProcess:
     def running(self):
         return self._process is not None and self._process.poll() is None
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def start(self, timeout=90):
         """Return once `ready()` holds. Does nothing if the server is running."""
         if self.running:
