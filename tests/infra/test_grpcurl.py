@@ -30,8 +30,8 @@ def test_the_manuals_one_call_starts_a_run_and_returns_its_report(grpcurl, addre
     [printed] = re.findall(r"^grpcurl (.*?CreateRun)$", MANUAL.read_text("utf-8"), re.M | re.S)
     arguments = shlex.split(printed.replace("\\\n", "").replace("127.0.0.1:7400", address))
     run = json.loads(subprocess.check_output([grpcurl, *arguments]))["run"]
-    assert (run["state"], run["requestId"]) == ("RUN_STATE_SUCCEEDED", "order-1042")
-    assert run["traceId"] == "4bf92f3577b34da6a3ce929d0e0e4736"
+    assert (run["state"], run["request_id"]) == ("RUN_STATE_SUCCEEDED", "order-1042")
+    assert run["trace_id"] == "4bf92f3577b34da6a3ce929d0e0e4736"
     assert "232 days" in run["report"]["markdown"]
 
 

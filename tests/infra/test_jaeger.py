@@ -27,11 +27,11 @@ def test_a_search_by_request_id_finds_the_trace_that_otlp_delivered(jaeger, tmp_
         return reply.raise_for_status().json()["data"]
 
     give_up = time.monotonic() + 60
-    while sum(len(trace["spans"]) for trace in search(run["requestId"])) < len(sent):
+    while sum(len(trace["spans"]) for trace in search(run["request_id"])) < len(sent):
         assert time.monotonic() < give_up, "Jaeger did not get every span"
         time.sleep(0.1)
-    [trace] = search(run["requestId"])
-    assert trace["traceID"].zfill(32) == run["traceId"]
+    [trace] = search(run["request_id"])
+    assert trace["traceID"].zfill(32) == run["trace_id"]
     assert sent == {
         (
             trace["processes"][span["processID"]]["serviceName"],

@@ -31,8 +31,8 @@ def test_the_demo_is_one_trace_across_five_services(tmp_path):
         run = run_demo(tmp_path, **collector.env)
     spans = collector.spans
     assert {span.service for span in spans} == SERVICES
-    assert {span.trace_id for span in spans} == {run["traceId"]}
-    assert {span.attributes[telemetry.REQUEST_ID] for span in spans} == {run["requestId"]}
+    assert {span.trace_id for span in spans} == {run["trace_id"]}
+    assert {span.attributes[telemetry.REQUEST_ID] for span in spans} == {run["request_id"]}
     assert absent_parents(spans) == {""}
     assert [span.name for span in spans if not span.parent_id] == ["invoke_workflow variety"]
     assert not [span.name for span in spans if "秦油2026" in span.text]
