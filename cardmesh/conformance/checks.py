@@ -19,6 +19,8 @@ from cardmesh.schemas import problems, properties, resolve
 
 _PROMPT_SECONDS = 1
 """Work that ends sooner than this may have ended before the worker looked at the clock."""
+_ARRIVAL_SECONDS = 0.1
+"""A call that is cancelled sooner than this may never have reached the worker."""
 _NO_SAMPLE = "no skill that may be run gave a result; give an input with --sample SKILL=JSON"
 _AFTER_DESCRIPTION = (
     "schemas",
@@ -234,7 +236,7 @@ async def _deadline(probe: Probe, results: Results) -> str:
 
 async def _cancellation(probe: Probe, results: Results) -> str:
     task, usual = _slowest(results)
-    if not await probe.interrupt(task, max(usual.seconds / 2, 0.1)):
+    if not await probe.interrupt(task, max(usual.seconds / 2, _ARRIVAL_SECONDS)):
         raise Untested(f"{task.skill} ends too soon to cancel; give a slower input with --sample")
     if not (again := await probe.execute(task)).has_data:
         raise Broken(f"after a cancelled call, the same task ended as {again.ending}")

@@ -143,6 +143,9 @@ async def test_a_worker_started_by_its_name_takes_a_run_through_its_questions(me
     try:
         await asyncio.to_thread(service.start().wait_until_ready)
         async with AsyncClient(mesh.supervisor.address) as client:
+            async with asyncio.timeout(60):
+                while (await client.call(pb.ListTeamsRequest())).teams[0].absent_workers:
+                    await asyncio.sleep(0.05)
             run = await client.run("team", "Book a trip")
             for question, reply in [("Which city?", "Oslo"), ("Which day?", "Monday")]:
                 assert run.waits[0].question.text == question

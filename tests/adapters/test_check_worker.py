@@ -133,6 +133,7 @@ FLAWS = {
 @pytest.mark.parametrize(("flaw", "check"), FLAWS.items())
 async def test_each_flaw_fails_its_own_check(flaw, check, monkeypatch):
     monkeypatch.setattr(checks, "_PROMPT_SECONDS", 0)
+    monkeypatch.setattr(checks, "_ARRIVAL_SECONDS", 60)
     async with serving(Flawed(flaw)) as address:
         assert those(await verdicts(address), "failed") == {check}
 
