@@ -49,15 +49,16 @@ class Supervisor(Service):
         if column == MODEL:
             self._command[:3] = [sys.executable, "-m", f"{__package__}.unaided"]
 
-    async def listening(self) -> None:
+    async def answering(self, client: AsyncClient) -> None:
         """Waits for as long as the process lives, since a busy machine may take minutes."""
         while self.process.poll() is None:
             try:
-                _, connection = await asyncio.open_connection(*self.address.split(":"))
-            except ConnectionError:
-                await asyncio.sleep(0.2)
-            else:
-                return connection.close()
+                await client.call(pb.ListTeamsRequest(page_size=1))
+                return
+            except CardmeshError as error:
+                if not error.retryable:
+                    raise
+            await asyncio.sleep(0.2)
         raise CardmeshError(f"a supervisor did not start: {self.log.read_text()}")
 
 
@@ -77,9 +78,9 @@ async def clients_for(
             stack.callback(supervisor.start().kill)
         clients = {}
         for column, supervisor in supervisors.items():
-            await supervisor.listening()
             client = AsyncClient(supervisor.address, api_key="", ca="")
             clients[column] = await stack.enter_async_context(client)
+            await supervisor.answering(client)
         await asyncio.gather(*map(_meet_every_worker, clients.values()))
         yield clients
 
