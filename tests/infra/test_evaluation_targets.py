@@ -32,8 +32,8 @@ def test_the_matcher_meets_its_targets_through_preview_plan(shared_data, tmp_pat
 def test_the_model_alone_gets_no_hint_and_no_fallback(shared_data, tmp_path):
     with ScriptedModel(then="I would rather not.") as model:
         flags = ("--model", model.name, "--base-url", model.base_url, "--sample", "1")
-        table, rows = benchmark(shared_data, tmp_path, "--only", "clinc150", "nestful", *flags)
-    by_column = {row["column"]: row for row in rows if row["set"] == "clinc150"}
+        table, rows = benchmark(shared_data, tmp_path, "--only", "nestful", *flags)
+    by_column = {row["column"]: row for row in rows}
     assert by_column["model"]["error"] and not by_column["model"]["skills"]
     assert by_column["both"]["skills"] == by_column["matcher"]["skills"] != []
     hinted = ["Its wording suggests" in json.dumps(request) for request in model.requests]
