@@ -11,7 +11,7 @@ groups:
 
       - alert: CardmeshRunsFailing
         expr: >-
-          sum by (team) (rate(cardmesh_runs_total{state=~"failed|needs_human"}[15m]))
+          sum by (team) (rate(cardmesh_runs_total{state=~"failed|needs-human"}[15m]))
           / sum by (team) (rate(cardmesh_runs_total[15m])) > 0.1
         for: 5m
         labels: {severity: critical}

@@ -92,7 +92,7 @@ async def a_days_work(mesh):
                 "shop", "Audit", plan=[task("t1", "warehouse.audit")], skip_report=True
             ),
         ]
-    assert [state(run) for run in runs] == ["succeeded", "succeeded", "needs_human"], runs
+    assert [state(run) for run in runs] == ["succeeded", "succeeded", "needs-human"], runs
     return runs
 
 
@@ -152,7 +152,7 @@ def test_the_counts_are_those_of_the_runs_and_a_replay_adds_nothing(watched):
 
     assert total("runs_started_total") == len(runs) + 1
     assert total('runs_total{state="succeeded"}') == 4
-    assert total('runs_total{state="needs_human"}') == 2
+    assert total('runs_total{state="needs-human"}') == 2
     assert total("run_duration_seconds_count") == len(runs)
     assert total('tasks_total{state="failed"}') == 4
     assert total("revisions_total") == 2
