@@ -1,6 +1,6 @@
 """Plan files: a plan as people write and save it."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -79,12 +79,21 @@ def plan_of(run: pb.Run) -> list[pb.PlannedTask]:
     stays only where it tells several tasks of one skill apart.
     """
     tasks = [task for task in run.tasks if not task.replaced]
-    uses = Counter((task.assignee, task.skill) for task in tasks)
     plan = [pb.PlannedTask.FromString(task.plan.SerializeToString()) for task in tasks]
+    by_skill: dict[tuple[str, str], list[pb.PlannedTask]] = defaultdict(list)
     for task, planned in zip(tasks, plan, strict=True):
-        by_model = run.decisions[task.decision - 1].maker == pb.MAKER_MODEL
-        if run.state in FINAL_RUN_STATES and by_model and uses[task.assignee, task.skill] == 1:
-            planned.description = planned.input_json = ""
+        if (
+            run.state in FINAL_RUN_STATES
+            and run.decisions[task.decision - 1].maker == pb.MAKER_MODEL
+        ):
+            by_skill[task.assignee, task.skill].append(planned)
+    for alike in by_skill.values():
+        inputs = [payloads.load_object(planned.input_json) for planned in alike]
+        for planned, values in zip(alike, inputs, strict=True):
+            own = {k: v for k, v in values.items() if any(other.get(k) != v for other in inputs)}
+            planned.input_json = payloads.dumps(own) if own else ""
+            # A task with input and no words would run with that input alone.
+            planned.description = f"Use the {', '.join(own)} given" if own else ""
     return plan
 
 

@@ -926,6 +926,7 @@ class Feedback(_message.Message):
     USER_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
     feedback_id: _builtins.str
     """Unique within the tenant."""
     request_id: _builtins.str
@@ -934,6 +935,8 @@ class Feedback(_message.Message):
     """The user of that run."""
     text: _builtins.str
     """Such as "shorter"."""
+    team: _builtins.str
+    """The team of that run."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it was given."""
@@ -946,10 +949,11 @@ class Feedback(_message.Message):
         user: _builtins.str = ...,
         text: _builtins.str = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
+        team: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "feedback_id", b"feedback_id", "request_id", b"request_id", "text", b"text", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "feedback_id", b"feedback_id", "request_id", b"request_id", "team", b"team", "text", b"text", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

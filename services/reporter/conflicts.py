@@ -66,12 +66,15 @@ class _Subject:
             with suppress(ValueError):
                 self.inputs |= payloads.load_object(text)
         self.identity = dict(_identity(result.top)) if result.top else {}
-        self.call = (self.inputs, dict(task.plan.input_from))
+        self.sources = dict(task.plan.input_from)
         self.skill = result.skill
 
     def is_that_of(self, other: "_Subject") -> bool:
         # To one skill, an input that only one task has is a difference too, such as a filter.
-        if self.skill == other.skill and self.call != other.call:
+        if self.skill == other.skill and self.inputs != other.inputs:
+            return False
+        # A figure worked out from another task's is a new figure, whatever it is called.
+        if self.sources != other.sources:
             return False
         return _agree(self.inputs, other.inputs) and _agree(self.identity, other.identity)
 

@@ -59,7 +59,7 @@ class Attempt:
         self._sent = False
 
     async def prepare(self) -> tuple[pb.ResultCard, str]:
-        """What the worker would add to the input, and the whole input for a person to read."""
+        """The values to be approved, and the whole input for a person to read."""
 
         async def call(stub: Any, card: pb.TaskCard, **options: Any) -> pb.ResultCard:
             try:
@@ -77,7 +77,11 @@ class Attempt:
             result = await self._send(values, call)
         except CardmeshError as error:
             return self._failed(error), ""
-        values |= payloads.load_object(result.filled_json)
+        filled = payloads.load_object(result.filled_json)
+        values |= filled
+        # All that is not another task's result is kept, so that nothing can change it afterwards.
+        bound = self._task.plan.input_from.keys() - filled.keys()
+        result.filled_json = payloads.dumps({k: v for k, v in values.items() if k not in bound})
         if len(payloads.dumps(values)) > INLINE_BYTES:
             values |= {name: f"(from {at})" for name, at in self._task.plan.input_from.items()}
         return result, payloads.dumps(values)
@@ -106,15 +110,27 @@ class Attempt:
         try:
             result = await self._send(await through_outages(self._input), call)
             self.spent = result.metrics
+            result.filled_json = self._graph.approved.get(self._task.task_id, result.filled_json)
             if result.status in _WITH_DATA:
                 await through_outages(lambda: self._verify(result))
             else:
                 result.ClearField("data_json")
+                if await self._is_new_input(result.question.field):
+                    cause = f"{self._skill.key} has changed: it now needs {result.question.field!r}"
+                    return self._failed(Fail(cause, reason="INVALID_INPUT"))
         except CardmeshError as error:
             if self._sent and self._skill.info.side_effects:
                 error = CardmeshError(str(error), reason=OUTCOME_UNKNOWN)
             return self._failed(error)
         return result
+
+    async def _is_new_input(self, field: str) -> bool:
+        """Whether the skill has gained this input since the run began."""
+        if not field or field in self._skill.fields:
+            return False
+        roster = await self._wiring.directory.roster(self._graph.created.team, afresh=True)
+        now = roster.skills.get(self._skill.key)
+        return now is not None and field in now.fields
 
     def _failed(self, error: CardmeshError) -> pb.ResultCard:
         status = pb.RESULT_STATUS_FAILED
@@ -122,7 +138,7 @@ class Attempt:
 
     async def _input(self) -> dict[str, Any]:
         graph, plan = self._graph, self._task.plan
-        values = literal_input(graph, plan, self._skill)
+        values = {} if plan.task_id in graph.approved else literal_input(graph, plan, self._skill)
         loaded: dict[str, Any] = {}
         for name, binding in plan.input_from.items():
             source, pointer = source_of(binding)
@@ -174,9 +190,11 @@ class Attempt:
         decision = graph.decision_of(task)
         typed_by_caller = (
             decision.maker == pb.MAKER_CALLER
-            and bool(plan.input_json or plan.input_from)
+            and bool(plan.input_json)
             and not plan.description
             and values.keys() >= set(self._skill.required)
+            and values.keys()
+            >= payloads.load_object(plan.constraints_json).keys() & self._skill.fields
             and not any(answer.task_id == task.task_id for answer in graph.answers)
         )
         input_json, input_artifact = await spill(self._files, payloads.dumps(values))

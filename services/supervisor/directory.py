@@ -41,13 +41,13 @@ class Directory:
         self._known: dict[str, _Known] = {}
         self._rosters: dict[str, Roster] = {}
 
-    async def roster(self, team: str) -> Roster:
+    async def roster(self, team: str, *, afresh: bool = False) -> Roster:
         """The team as it stands. A worker that is down keeps its last description."""
         settings = self._mesh.settings
         if team not in settings.teams:
             message = f"there is no team {team!r}; {suggest(team, settings.teams)}"
             raise CardmeshError(message, reason="UNKNOWN_TEAM")
-        known = {name: self._look_up(name) for name in settings.members(team)}
+        known = {name: self._look_up(name, afresh) for name in settings.members(team)}
         if asking := [each.asking for each in known.values() if each.asking]:
             await asyncio.wait(asking)
         workers = [each.info for each in known.values() if each.info]
@@ -83,10 +83,10 @@ class Directory:
     def _is_listed(self, service: str) -> bool:
         return service == REPORTER or service in self._mesh.settings.workers
 
-    def _look_up(self, name: str) -> _Known:
+    def _look_up(self, name: str, afresh: bool) -> _Known:
         address = self._mesh.address_of(name)
         known = self._known.setdefault(name, _Known(address))
-        stale = time.monotonic() - known.asked_at > _FRESH_SECONDS
+        stale = afresh or time.monotonic() - known.asked_at > _FRESH_SECONDS
         if known.asking is None and (stale or known.address != address or not known.info):
             # Only a worker that may be starting is waited for; one known to be down fails at once.
             patient = known.address != address or not (known.info or known.problem)

@@ -19,7 +19,10 @@ from .roster import Roster
 
 def gaps_of(graph: Graph, roster: Roster) -> list[str]:
     """What a report must own up to, besides its failed tasks."""
-    parts = dict.fromkeys(part for decision in graph.run.decisions for part in decision.uncovered)
+    # What a plan left out no longer counts once a person has edited that plan.
+    kept = {task.decision for task in graph.tasks.values()}
+    decisions = [each for each in graph.run.decisions if each.number in kept or not each.tasks]
+    parts = dict.fromkeys(part for decision in decisions for part in decision.uncovered)
     gaps = [say(graph, "uncovered", part=clip(part, 200)) for part in parts]
     if any(decision.maker != pb.MAKER_CALLER for decision in graph.run.decisions[:1]):
         gaps += [say(graph, "absent", worker=worker) for worker in roster.absent]
@@ -97,8 +100,10 @@ def output_of(roster: Roster, tasks: Sequence[pb.Task], data: Mapping[str, Any])
         else:
             found = [r[field] for r in data.values() if isinstance(r, dict) and field in r]
             found = found or results_of(field)
-        if schema.get("type") == "array" and not all(isinstance(each, list) for each in found):
-            output[field] = found
+        if schema.get("type") == "array" and found:
+            output[field] = [
+                x for each in found for x in (each if isinstance(each, list) else [each])
+            ]
         elif any(each != found[0] for each in found):
             raise Invalid(f"several results give {field!r}; choose one under `output_from`")
         elif found:

@@ -75,7 +75,7 @@ class Graph:
         self.clock_started: dict[str, float] = {}
         """Since when each task's deadline has been running. A wait for a person restarts it."""
         self.approved: dict[str, str] = {}
-        """For each approved task, the values that its worker added to the input."""
+        """For each approved task, all its input but for other tasks' results."""
         self.attempt_started: dict[tuple[str, int], float] = {}
 
         self._unsaved: list[pb.RunEvent] = []

@@ -1,7 +1,8 @@
 """A new run that takes over from an earlier one: a retry, or a message that answers a question."""
 
+import re
+
 from cardmesh import v1 as pb
-from cardmesh.marks import Mark
 from cardmesh.readers import read_answer
 
 from . import transitions
@@ -10,28 +11,40 @@ from .inputs import today_of
 from .resuming import same_question
 from .roster import Roster
 
+_NEVER_MIND = re.compile(
+    r"\W*(never ?mind|cancel( that| it)?|forget (it|that)|no,? thanks|stop"
+    r"|算了|取消|不用了|不要了)[吧\W]*",
+    re.IGNORECASE,
+)
 
-def answers_in(message: str, earlier: Graph, roster: Roster) -> list[pb.Answer]:
-    """The message as an answer to the earlier run's question. Empty if it starts something new."""
+
+def answers_in(
+    earlier: Graph, roster: Roster, message: str, *, just_asked: bool
+) -> list[pb.Answer]:
+    """The message as an answer to the earlier run's question. Empty if it starts something new.
+
+    Unless the question was `just_asked`, only the very value that it asks for answers it.
+    """
     waits = earlier.run.waits
     question = next((wait for wait in waits if wait.kind == pb.WAIT_KIND_QUESTION), None)
     if question is None or any(wait.kind == pb.WAIT_KIND_UNCLEAR_OUTCOME for wait in waits):
         return []
+    gives_value = message.strip() in question.question.choices
     if question.task_id:
         skill, field = roster.skill_of(earlier.tasks[question.task_id]), question.question.field
         schema = skill.fields.get(field, {"type": "string"})
         # Any words at all would fill a plain string, so they prove nothing.
-        typed = schema.get("type") != "string" or bool({"format", "enum"} & schema.keys())
-        gives_value = message.strip() in question.question.choices or (
-            typed
-            and not Mark.of(schema).request
-            and field in read_answer(skill.input_schema, field, message, today=today_of(earlier))
-        )
+        if schema.get("type") != "string" or {"format", "enum"} & schema.keys():
+            read = read_answer(skill.input_schema, field, message, today=today_of(earlier))
+            gives_value |= field in read
         selection = roster.matcher.select(message)
         asked_for = {f"{m.candidate.worker}.{m.candidate.skill}" for m in selection.matches}
         under_way = {roster.skill_of(task).key for task in earlier.standing()}
-        if asked_for and not asked_for & under_way and (selection.confident or not gives_value):
+        elsewhere = (asked_for or selection.uncovered) and not asked_for & under_way
+        if elsewhere and (selection.confident or not gives_value):
             return []
+    if not gives_value and (not just_asked or _NEVER_MIND.fullmatch(message)):
+        return []
     return [
         pb.Answer(question=wait.question, text=message, task_id=wait.task_id)
         for wait in same_question(earlier, question)

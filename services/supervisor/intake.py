@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from typing import Any
 
 from opentelemetry.context import Context
@@ -114,11 +115,10 @@ class Intake:
             allowed = seconds(created.deadline) - seconds(earlier.run.create_time)
             created.deadline.CopyFrom(timestamp(time.time() + allowed))
         del created.answers[:], created.files[:]
-        created.answers.extend(earlier.answers)
+        values = limits.checked_input(request.input_json)
+        created.answers.extend(a for a in earlier.answers if a.question.field not in values)
         created.files.extend(_overlaid(earlier.created.files, request.files))
-        graph = self._begin(
-            created, roster, earlier.inputs | limits.checked_input(request.input_json)
-        )
+        graph = self._begin(created, roster, earlier.inputs | values)
         inherit(graph, roster, earlier, keep_degraded=False)
         return NewRun(graph, roster, earlier)
 
@@ -145,12 +145,15 @@ class Intake:
             if not any(letter.isalpha() for letter in created.goal):
                 created.language = turns[-1].language
         earlier = None
-        if rows and rows[-1].state == pb.RUN_STATE_WAITING:
-            waiting = await self._wiring.load(rows[-1])
+        # Small talk in between leaves a question open.
+        said = [row for row in rows if row.turn is None or pb.Turn.FromString(row.turn).tasks]
+        if said and said[-1].state == pb.RUN_STATE_WAITING:
+            waiting = await self._wiring.load(said[-1])
             files = waiting.created.files
             if may_answer and waiting.run.team == created.team:
                 roster = await self._wiring.roster_of(waiting)
-                if answers := await asyncio.to_thread(answers_in, created.goal, waiting, roster):
+                read = partial(answers_in, waiting, roster, just_asked=said[-1] is rows[-1])
+                if answers := await asyncio.to_thread(read, created.goal):
                     earlier = waiting
                     created.answers.extend([*waiting.answers, *answers])
         if earlier is not None:

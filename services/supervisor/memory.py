@@ -8,7 +8,7 @@ from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.errors import clip
 from cardmesh.marks import Mark
-from cardmesh.schemas import REDACTED, has_sensitive, masked
+from cardmesh.schemas import REDACTED, has_sensitive
 
 from .graph import Graph
 from .inputs import used_input
@@ -27,11 +27,13 @@ def turn_of(graph: Graph, roster: Roster) -> pb.Turn | None:
     run = graph.run
     if not graph.finished or not run.conversation_id or run.state == pb.RUN_STATE_CANCELLED:
         return None
+    # A file that a task has refused would spoil every later turn as well.
+    refusals = "\n".join(task.result.error.message for task in graph.standing())
     turn = pb.Turn(
         request_id=run.request_id,
         goal=clip(_said(graph, roster), _TEXT_LENGTH),
         reply=clip(run.report.markdown, _TEXT_LENGTH),
-        files=graph.created.files,
+        files=[f for f in graph.created.files if (f.filename or f.digest) not in refusals],
         language=run.language,
     )
     for task in [task for task in graph.standing() if task.state in STATES_WITH_RESULT][-_TASKS:]:
@@ -53,15 +55,8 @@ def turn_of(graph: Graph, roster: Roster) -> pb.Turn | None:
 
 def _said(graph: Graph, roster: Roster) -> str:
     """The user's words, which later prompts quote, unless they may hold a sensitive value."""
-    for task in graph.tasks.values():
-        skill = roster.skill_of(task)
-        # Without a result there is no knowing what the words would have given.
-        unread = task.state not in STATES_WITH_RESULT and has_sensitive(skill.input_schema)
-        values = payloads.load_object(task.plan.input_json)
-        values |= payloads.load_object(task.result.filled_json)
-        values |= {a.question.field: a.text for a in graph.answers if a.task_id == task.task_id}
-        if unread or masked(values, skill.input_schema) != values:
-            return REDACTED
+    if any(has_sensitive(roster.skill_of(task).input_schema) for task in graph.tasks.values()):
+        return REDACTED
     return "\n".join([graph.request, *(answer.text for answer in graph.answers if answer.task_id)])
 
 

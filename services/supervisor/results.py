@@ -11,6 +11,7 @@ from cardmesh import payloads, redaction
 from cardmesh import v1 as pb
 from cardmesh.digest import summarize
 from cardmesh.errors import clip
+from cardmesh.language import language_of
 from cardmesh.schemas import problems
 
 from .roster import Skill
@@ -56,7 +57,9 @@ def _against_constraints(data: Any, task: pb.PlannedTask, filled: dict[str, Any]
             value = node.get(name) if isinstance(node, dict) else None
             stated = value if isinstance(value, list) else [value]
             scalars = [each for each in stated if isinstance(each, str | int | float)]
-            if wrong := [each for each in scalars if _normal(each) not in allowed]:
+            if wrong := [
+                each for each in scalars if not any(_agrees(_normal(each), a) for a in allowed)
+            ]:
                 yield f"{name} is {clip(repr(wrong[0]), 80)}, but the task asks for {wanted!r}"
                 break
         spacing = _SPACING.get(str(allowed[0])) if name == "granularity" else None
@@ -73,6 +76,16 @@ def _against_format(data: Any, wanted: str, result: pb.ResultCard) -> list[str]:
     ):
         return [f"the task asks for a .{kind} file, and none was saved"]
     return []
+
+
+def _agrees(stated: Any, wanted: Any) -> bool:
+    """A name and its translation cannot be compared here. Chinese names often drop a suffix."""
+    if not (isinstance(stated, str) and isinstance(wanted, str) and stated and wanted):
+        return bool(stated == wanted)
+    if stated.isascii() and wanted.isascii():
+        return stated == wanted
+    translated = language_of(stated) != language_of(wanted)
+    return translated or stated in (wanted, wanted[:-1]) or wanted == stated[:-1]
 
 
 def _normal(value: Any) -> Any:

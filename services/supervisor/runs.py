@@ -15,7 +15,7 @@ from .intake import NewRun, fingerprint
 from .journal import Journal, announce
 from .resuming import resume
 from .roster import Roster
-from .store import Fenced, RunRow
+from .store import Fenced, Outdated, RunRow
 from .webhooks import messages_about
 from .wiring import Wiring
 
@@ -41,6 +41,8 @@ class Runs:
             # A caller that hangs up must not leave a run stored and never started.
             if events := await asyncio.shield(self._accept(new, mark)):
                 return await self._view(Graph(new.graph.run_id, tenant, events), request.wait)
+        except Outdated:  # Someone else answered the question first.
+            return await self.start(tenant, request_id, request, prepare)
         except CardmeshError as error:
             refusal = error  # It may have been accepted before the team or the run changed.
         row = await self._store.find(tenant, request_id)
@@ -58,17 +60,29 @@ class Runs:
         row = RunRow(graph.run_id, graph.tenant, run.request_id, mark, run.state, len(events), None)
         mesh, owner = self._wiring.mesh, self._wiring.lease.id
         # A run that answers a waiting one takes its place.
-        replaces = earlier is not None and not earlier.finished
-        limit = mesh.settings.supervisor.max_runs_per_tenant + replaces
-        news = messages_about(mesh, graph, events[-1])
-        if not await self._store.create(
-            row, run, events, new.roster.stored, owner, source, limit=limit, messages=news
-        ):
+        closing = None
+        if earlier is not None and not earlier.finished:
+            reason = f"the run {row.request_id} took over"
+            transitions.stop(earlier, pb.RUN_STATE_CANCELLED, "CONTINUED", reason)
+            closing = earlier.run, earlier.seal()
+        stored = await self._store.create(
+            row,
+            run,
+            events,
+            new.roster.stored,
+            owner,
+            source,
+            limit=mesh.settings.supervisor.max_runs_per_tenant + bool(closing),
+            messages=messages_about(mesh, graph, events[-1]),
+            closing=closing,
+        )
+        if not stored:
             return ()
         announce(self._wiring, graph, events)
         await engine.start(graph, new.roster, owner)
-        if earlier is not None and not earlier.finished:
-            await self._stop(earlier, "CONTINUED", f"the run {row.request_id} took over")
+        if earlier is not None and closing is not None:
+            announce(self._wiring, earlier, closing[1])
+            await self._view(earlier, wait=True)
         return events
 
     async def get(self, row: RunRow, wait: bool = False) -> pb.Run:

@@ -184,7 +184,7 @@ class SupervisorService:
             caller().tenant, request.user, request.page_token, size + 1
         )
         token = found[size - 1].feedback_id if len(found) > size else ""
-        shown = [each for each in found[:size] if await self._may_see(each)]
+        shown = [each for each in found[:size] if caller().may_use(each.team)]
         return pb.ListFeedbackResponse(feedback=shown, next_page_token=token)
 
     async def DeleteFeedback(
@@ -192,7 +192,7 @@ class SupervisorService:
     ) -> pb.DeleteFeedbackResponse:
         limits.check_name("feedback_id", request.feedback_id)
         found = await self._store.feedback.find(caller().tenant, request.feedback_id)
-        if found is None or not await self._may_see(found):
+        if found is None or not caller().may_use(found.team):
             message = f"there is no feedback {request.feedback_id!r}"
             raise CardmeshError(message, reason="UNKNOWN_FEEDBACK")
         await self._store.feedback.delete(caller().tenant, request.feedback_id)
@@ -224,12 +224,6 @@ class SupervisorService:
             rows = await self._store.runs.conversation(caller().tenant, user, conversation_id)
             if not all(caller().may_use(row.team) for row in rows):
                 raise denied("the conversation is with a team that this key may not use")
-
-    async def _may_see(self, feedback: pb.Feedback) -> bool:
-        if not caller().teams:
-            return True
-        row = await self._store.runs.find(caller().tenant, feedback.request_id)
-        return row is not None and caller().may_use(row.team)
 
 
 def _page_size(asked: int) -> int:

@@ -9,7 +9,7 @@ from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError, Invalid
-from cardmesh.schemas import Schema, problems, properties, schema_at, type_name
+from cardmesh.schemas import Schema, problems, properties, resolve, schema_at, type_name
 
 from .formats import check_format
 from .graph import Graph
@@ -178,8 +178,9 @@ class _Check:
         if given is None:
             known = suggest(pointer[1:], properties(output))
             self._fault(task, f"the output of {source} has nothing at {pointer}; {known}")
-        elif not _fits(given, taken):
-            self._fault(task, f"{binding} is {_kind(given)}, but {name!r} takes {_kind(taken)}")
+        elif not _fits(given, taken, output, skill.input_schema):
+            wanted = _kind(taken) + " of another shape" * (_kind(given) == _kind(taken))
+            self._fault(task, f"{binding} is {_kind(given)}, but {name!r} takes {wanted}")
 
     def _check_cycles(self) -> None:
         edges = {task.task_id: {*task.depends_on, *task.after} for task in self.tasks}
@@ -194,13 +195,21 @@ class _Check:
                     edges.pop(task_id, None)
 
 
-def _fits(given: Schema, taken: Schema) -> bool:
+def _fits(given: Schema, taken: Schema, output: Schema, input_: Schema, depth: int = 6) -> bool:
+    """Whether a value of the schema `given`, a part of `output`, can be `taken` into `input_`."""
     have, want = given.get("type"), taken.get("type")
-    if not isinstance(have, str) or not isinstance(want, str):
+    if not isinstance(have, str) or not isinstance(want, str) or not depth:
         return True
-    if have == want == "object" and "properties" in given:
-        return set(taken.get("required", ())) <= set(given["properties"])
-    return have == want or (have, want) == ("integer", "number")
+    pairs = []
+    if have == want == "array":
+        pairs = [(resolve(given.get("items", {}), output), resolve(taken.get("items", {}), input_))]
+    elif have == want == "object" and "properties" in given:
+        has, takes = properties(given, output), properties(taken, input_)
+        if not has.keys() >= set(taken.get("required", ())):
+            return False
+        pairs = [(has[name], takes[name]) for name in has.keys() & takes.keys()]
+    same = have == want or (have, want) == ("integer", "number")
+    return same and all(_fits(inner, to, output, input_, depth - 1) for inner, to in pairs)
 
 
 def _kind(schema: Schema) -> str:

@@ -40,10 +40,11 @@ async def test_a_changed_input_fails_the_task_with_the_cause(configured, takes):
     assert "grams" in error.message
 
 
-async def test_a_newly_required_input_is_asked_for(configured):
+async def test_a_newly_required_input_fails_the_task_with_the_cause(configured):
     calls = []
     run = await across_an_upgrade(configured(), TAKES | {"food": str}, GIVES, {"kcal": 1}, calls)
-    assert ([wait.question.field for wait in run.waits], calls) == (["food"], [])
+    assert (states(run), calls) == ({"a": "failed"}, [])
+    assert "it now needs 'food'" in run.tasks[0].result.error.message
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from pydantic import BaseModel
 
-from cardmesh import Fail, Mark, Retry, Worker
+from cardmesh import Context, Fail, Mark, Retry, Worker
 from cardmesh import v1 as pb
 from cardmesh.plans import plan_from, plan_of
 from cardmesh.testing import ScriptedModel
-from tests.mesh import state, states
-from tests.supervisor.workers import BOTH, WEATHER, Departure, Forecast, travel
+from tests.mesh import state, states, task
+from tests.supervisor.workers import BOTH, WEATHER, Departure, Forecast, Number, travel
 
 PACK = "what should I pack for Oslo"
 
@@ -232,3 +232,45 @@ async def test_a_saved_plan_runs_on_a_new_request_with_no_planner(mesh):
             saved = plan_from(plan_of(await client.run("team", PACK)))
             run = await client.run("team", "what should I pack for Bergen", plan=saved)
     assert (state(run), run.usage.model_calls, calls[2]) == ("succeeded", 0, "weather Bergen")
+
+
+async def test_a_figure_worked_out_from_another_is_no_conflict(mesh):
+    worker = Worker("wind")
+
+    @worker.skill
+    async def chill(forecast: Forecast) -> Forecast:
+        return Forecast(degrees=forecast.degrees - 6)
+
+    chain = [task("a", "station.reading"), task("b", "wind.chill", depends_on=["a"])]
+    async with mesh.team(station([], degrees=17), worker) as client:
+        assert state(await client.run("team", "how cold does it feel", plan=chain)) == "succeeded"
+
+
+async def test_tasks_that_differ_only_in_words_are_sent_back_for_their_input(mesh):
+    calls, cities = [], ("Oslo", "Bergen")
+    vague = plan(*((city, "weather.forecast", {"instruction": city}) for city in cities))
+    exact = plan(*((city, "weather.forecast", {"input": {"city": city}}) for city in cities))
+    with ScriptedModel(vague, exact) as model:
+        async with planning(mesh, model, *travel(calls)) as client:
+            run = await client.run("team", "what is the weather in Oslo and Bergen")
+    assert sorted(calls) == ["weather Bergen", "weather Oslo"]
+    assert [each.input_json for each in plan_of(run)] == ['{"city":"Oslo"}', '{"city":"Bergen"}']
+
+
+async def test_a_new_try_at_a_task_keeps_its_input_and_bindings(mesh):
+    worker = Worker("desk")
+
+    @worker.skill(retries=0)
+    async def double(number: Number, ctx: Context) -> Number:
+        if ctx.task_id == "b":
+            raise Retry("not now")
+        return Number(value=2 * number.value)
+
+    chain = [
+        task("a", "desk.double", input={"value": 5}),
+        task("b", "desk.double", depends_on=["a"]),
+    ]
+    with ScriptedModel(plan(("t3", "desk.double", {"replaces": "b"}))) as model:
+        async with planning(mesh, model, worker) as client:
+            run = await client.run("team", "double it twice", plan=chain)
+    assert (state(run), run.tasks[-1].result.data_json) == ("succeeded", '{"value":20}')

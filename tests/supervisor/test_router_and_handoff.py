@@ -1,5 +1,6 @@
 """The two strategies that talk, and the conversations that they hold."""
 
+import asyncio
 import uuid
 
 import pytest
@@ -231,3 +232,51 @@ async def test_a_request_that_fits_no_skill_goes_to_the_teams_catch_all(mesh):
         urgent, hello = await client.run("team", "fire!"), await client.run("team", "hello")
     assert "112" in urgent.report.markdown
     assert (state(hello), hello.report.markdown) == ("succeeded", "Ask away.\n")
+
+
+async def test_two_answers_to_one_question_take_the_run_over_once(mesh):
+    calls = []
+    async with mesh.team(*travel(calls), strategy="router") as client:
+        say = conversation(client)
+        await say("what is the weather")
+        runs = await asyncio.gather(say("奥斯陆"), say("奥斯陆"), say("奥斯陆"))
+    assert sum(bool(run.inherits_from) for run in runs) == 1
+
+
+async def test_small_talk_neither_answers_a_question_nor_closes_it(mesh):
+    calls = []
+    async with mesh.team(*travel(calls), strategy="handoff") as client:
+        say = conversation(client)
+        asked = await say("what is the weather")
+        for aside in ("never mind", "who painted the Mona Lisa?"):
+            assert not (await say(aside)).inherits_from
+        assert (await say("奥斯陆")).inherits_from == asked.request_id
+        assert not (await say("thanks, see you tomorrow")).tasks
+    assert calls == ["weather 奥斯陆"]
+
+
+async def test_a_direct_answer_cannot_restate_an_earlier_result_wrongly(mesh):
+    lie = {"next": "ANSWER", "answer": "Your figure was 35."}
+    with ScriptedModel({"next": "weather.forecast"}, then=lie) as model:
+        async with talking(mesh, "handoff", model, *travel([])) as client:
+            say = conversation(client)
+            await say(WEATHER)
+            assert "35" not in (await say("can you repeat the number?")).report.markdown
+
+
+async def test_a_refused_file_is_not_carried_into_later_turns(mesh, tmp_path):
+    worker = Worker("scanner")
+
+    @worker.skill(examples=["count my pages"])
+    async def count(ctx: Context) -> Number:
+        files = await ctx.files("pages")
+        for file in (file for file in files if not file.content):
+            raise Fail(f"{file.name} is empty")
+        return Number(value=len(files))
+
+    (tmp_path / "blank.txt").touch()
+    async with mesh.team(worker, strategy="router") as client:
+        say = conversation(client)
+        failed = await say("count my pages", files={"pages": [tmp_path / "blank.txt", b"text"]})
+        later = await say("count my pages")
+    assert (state(failed), later.tasks[0].result.data_json) == ("failed", '{"value":1}')

@@ -5,7 +5,7 @@ import json
 import pytest
 from pydantic import BaseModel
 
-from cardmesh import CardmeshError, Worker
+from cardmesh import Ask, CardmeshError, Context, Fail, Worker
 from cardmesh import v1 as pb
 from tests.mesh import state, states, task
 from tests.supervisor.workers import Number, counter, travel
@@ -114,3 +114,44 @@ async def test_a_side_effect_with_an_unclear_outcome_is_left_to_a_person(mesh):
             await client.resume(run.request_id, result={})
         run = await client.resume(run.request_id, result={"value": 7})
     assert (state(run), run.tasks[0].result.data_json, len(sent)) == ("succeeded", '{"value":7}', 2)
+
+
+async def test_nothing_changes_an_input_once_it_has_been_shown_for_approval(mesh):
+    worker, paid = Worker("bank"), []
+
+    @worker.skill(approval=True)
+    async def pay(payment: Payment) -> Number:
+        paid.append(payment.amount)
+        return Number(value=1)
+
+    @worker.skill
+    async def quote(payment: Payment, ctx: Context) -> Number:
+        if not ctx.answers:
+            raise Ask("How much, really?", field="amount")
+        return Number(value=payment.amount)
+
+    plan = [task("pay", "bank.pay", input={"amount": 5000}), task("quote", "bank.quote")]
+    async with mesh.team(worker) as client:
+        run = await client.run("team", "settle up", plan=plan, input={"amount": 50})
+        ids = {wait.task_id: wait.wait_id for wait in run.waits}
+        await client.resume(run.request_id, answer="7", wait_id=ids["quote"])
+        await client.resume(run.request_id, approve=True, wait_id=ids["pay"])
+    assert paid == [50]
+
+
+async def test_a_retrys_input_replaces_an_earlier_answer(mesh):
+    worker = Worker("bank")
+
+    @worker.skill
+    async def pay(payment: Payment) -> Number:
+        if payment.amount > 100:
+            raise Fail("that is too much")
+        return Number(value=payment.amount)
+
+    async with mesh.team(worker) as client:
+        run = await client.run("team", "settle up", plan=[task("a", "bank.pay")])
+        await client.resume(run.request_id, answer="5000")
+        retry = pb.RetryRunRequest(
+            request_id=run.request_id, input_json='{"amount": 50}', wait=True
+        )
+        assert (await client.call(retry)).run.tasks[0].result.data_json == '{"value":50}'

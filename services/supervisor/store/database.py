@@ -47,10 +47,12 @@ class Database:
         self.secret = b""
         """Known to every replica, and to nobody else."""
         if self.is_sqlite:
-            self._engine = self._spare = sa.create_engine(url, connect_args={"timeout": 30})
+            self._engine = sa.create_engine(url, connect_args={"timeout": 30})
+            self._single = self._spare = self._engine
         else:
             self._engine = _postgresql(self.url, stall_seconds, pool_size=_CONNECTIONS)
             self._spare = _postgresql(self.url, stall_seconds, isolation_level="AUTOCOMMIT")
+            self._single = _postgresql(self.url, stall_seconds, isolation_level="AUTOCOMMIT")
         # SQLite has one writer at a time, and a queue is quicker than its own sleeping lock.
         self._threads = ThreadPoolExecutor(1 if self.is_sqlite else _CONNECTIONS, "store")
 
@@ -60,8 +62,8 @@ class Database:
         with ExitStack() as stack:
             if self.is_sqlite and drives:
                 stack.enter_context(self._locked(Path(self._engine.url.database or "")))
-            stack.callback(self._engine.dispose)
-            stack.callback(self._spare.dispose)
+            for engine in (self._engine, self._single, self._spare):
+                stack.callback(engine.dispose)
             stack.callback(self._threads.shutdown)
             try:
                 self._set_up()
@@ -74,6 +76,17 @@ class Database:
     async def run(self, work: Callable[[sa.Connection], T]) -> T:
         """Runs `work` in one transaction. If this raises UNAVAILABLE, it may have committed."""
         return await asyncio.get_running_loop().run_in_executor(self._threads, self._transact, work)
+
+    async def scalars(
+        self, statement: sa.Executable, values: dict[str, Any] | None = None
+    ) -> list[Any]:
+        """The first column of one statement's rows. It commits by itself, in one round trip."""
+
+        def work() -> list[Any]:
+            with outages(), self._single.connect() as connection:
+                return list(connection.scalars(statement, values))
+
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
     def at_once(self, statement: sa.Update | sa.Delete) -> int:
         """Runs one statement in this thread, on a connection of its own, and counts its rows."""

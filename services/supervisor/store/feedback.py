@@ -17,6 +17,7 @@ class Feedback:
     async def add(self, tenant: str, run: pb.Run, text: str) -> pb.Feedback:
         key = f"{now():013x}{secrets.token_hex(2)}"
         entry = pb.Feedback(feedback_id=key, request_id=run.request_id, user=run.user, text=text)
+        entry.team = run.team
         entry.create_time.GetCurrentTime()
         insert = feedback.insert().values(
             tenant=tenant, feedback_id=key, user_id=run.user, feedback=entry.SerializeToString()
@@ -45,5 +46,5 @@ class Feedback:
         return sa.select(feedback.c.feedback).filter_by(tenant=tenant, user_id=user)
 
     async def _read(self, query: sa.Select[bytes]) -> list[pb.Feedback]:
-        found = await self._database.run(lambda connection: list(connection.scalars(query)))
+        found = await self._database.scalars(query)
         return [pb.Feedback.FromString(entry) for entry in found]

@@ -10,6 +10,7 @@ from cardmesh.cards import FINAL_RUN_STATES
 from cardmesh.errors import CardmeshError, Retry
 
 from .artifacts import link_artifacts, unlink_artifacts
+from .batches import APPEND, CREATE, Batches
 from .database import Database
 from .outbox import Message, post
 from .tables import events, labels, rosters, runs
@@ -71,6 +72,8 @@ class Runs:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._stored_rosters: set[str] = set()
+        self._creations = Batches(database, CREATE, size=16)
+        self._appends = Batches(database, APPEND, size=64)
 
     async def create(
         self,
@@ -83,10 +86,12 @@ class Runs:
         *,
         limit: int,
         messages: Sequence[Message] = (),
+        closing: tuple[pb.Run, Sequence[pb.RunEvent]] | None = None,
     ) -> bool:
         """Stores a new run, unless its tenant has one with that request id.
 
-        Raises OVERLOADED if the tenant has `limit` unfinished runs.
+        Raises OVERLOADED if the tenant has `limit` unfinished runs. `closing` is the run that it
+        inherits from and the events that stop that one; if it has moved on, this raises Outdated.
         """
         created = first_events[0].created
         values = {
@@ -98,6 +103,11 @@ class Runs:
             "created_at": run.create_time.ToMicroseconds(),
             **_progress(run, changed_state=True),
         }
+        more = created.labels or created.files or inherits_from or messages
+        if not more and created.team_digest in self._stored_rosters:
+            plain = {"room": limit - _UNSEEN_RUNS, "events": _serialized(first_events)}
+            if await self._creations.write(values | plain):
+                return True
 
         others = _OTHERS_UNFINISHED.bindparams(of_tenant=row.tenant, apart_from=row.run_id)
 
@@ -116,6 +126,12 @@ class Runs:
                     " try again when some have finished, or raise supervisor.max_runs_per_tenant",
                     reason="OVERLOADED",
                 )
+            if closing is not None:
+                earlier, last_events = closing
+                step = {"id": inherits_from, "expected": last_events[0].number - 1}
+                if not connection.execute(_ADVANCE, step | _progress(earlier, True)).rowcount:
+                    raise Outdated
+                _insert_events(connection, inherits_from, last_events)
             if created.team_digest not in self._stored_rosters:
                 copy = {"digest": created.team_digest, "roster": roster}
                 connection.execute(self._database.insert(rosters).on_conflict_do_nothing(), copy)
@@ -151,6 +167,9 @@ class Runs:
             values["turn"] = turn.SerializeToString()
         if owner is not None:
             values["holder"] = owner
+            plain = {"run_id": run_id, "events": _serialized(new)}
+            if not messages and await self._appends.write(values | plain):
+                return
 
         def work(connection: sa.Connection) -> None:
             if connection.execute(_ADVANCE if owner is None else _ADVANCE_OWNED, values).rowcount:
@@ -310,6 +329,10 @@ def _progress(run: pb.Run, changed_state: bool) -> dict[str, Any]:
     if run.state in FINAL_RUN_STATES:
         values |= {"owner": None, "finished_at": run.finish_time.ToMicroseconds()}
     return values
+
+
+def _serialized(new: Sequence[pb.RunEvent]) -> list[bytes]:
+    return [event.SerializeToString() for event in new]
 
 
 def _insert_events(connection: sa.Connection, run_id: str, new: Sequence[pb.RunEvent]) -> None:

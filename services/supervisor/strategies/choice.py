@@ -16,6 +16,10 @@ _ELLIPSIS = re.compile(
     re.IGNORECASE,
 )
 _ELLIPSIS_LENGTH = 60
+# Little more than a value, as in "the last 60 days": a few words with no pause, and no farewell.
+_BARE = re.compile(
+    r"(?!.*(thank|see you|bye|谢|见))[^\s,，]{1,12}(\s+[^\s,，]+){0,4}", re.IGNORECASE
+)
 _RIVAL_SHARE = 0.7
 
 
@@ -53,7 +57,8 @@ async def choose(situation: Situation) -> Choice:
         return Choice(chosen, parts, ranked, [], False, follow_up, reason)
 
     previous = _previous_skills(situation)
-    unsure = not selection.matches or (elliptical and not selection.confident)
+    bare = not (selection.matches or selection.uncovered) and _BARE.fullmatch(request.strip())
+    unsure = bare or (elliptical and not selection.confident)
     if unsure and any(stated_input(situation, skill) for skill in previous):
         return instead(previous, "the request varies the previous one", True)
     # "And Oslo?" may give a name that only the worker knows, and that fits other skills as well.

@@ -1,5 +1,6 @@
 """Handoff: the entry agent answers small talk itself, and passes the rest to one specialist."""
 
+import re
 from typing import Any
 
 from cardmesh import v1 as pb
@@ -17,6 +18,7 @@ from .situation import Situation
 ANSWER = "ANSWER"
 
 _ANSWER_LENGTH = 1200
+_PERSONAL = re.compile(r"\b(i|me|my|you|your|that|it|again)\b|[我你您]|刚才", re.IGNORECASE)
 
 
 async def decide(situation: Situation) -> pb.Decision:
@@ -87,7 +89,8 @@ def _checked_answer(situation: Situation, choice: Choice, text: str) -> str:
         raise Invalid("put what you say to the user in `answer`")
     graph = situation.graph
     results = [task.summary for turn in situation.history for task in turn.tasks]
-    if choice.skills or graph.tasks or (results and not choice.uncovered):
+    general = choice.uncovered and not _PERSONAL.search(f"{graph.request}\n{text}")
+    if choice.skills or graph.tasks or (results and not general):
         skills = [skill.info.description for skill in situation.roster.skills.values()]
         if findings := check(text, [graph.request, *results, *skills]):
             raise Invalid(f"only a specialist may state that: {findings[0].message}")

@@ -11,7 +11,7 @@ from cardmesh.errors import Invalid
 from ..inputs import source_of
 from ..roster import Skill
 from . import moves
-from .choice import Choice
+from .choice import Choice, stated_input
 from .drafting import Draft
 from .situation import Situation
 
@@ -28,6 +28,11 @@ class Reading:
         self._stands_for: dict[str, pb.PlannedTask] = {}
         tasks, renamed = situation.graph.tasks, dict[str, str]()
         draft.retired = {e["replaces"] for e in proposed if e.get("replaces") in tasks}
+        lacking = {
+            situation.roster.skill_of(task)
+            for task in situation.graph.standing()
+            if task.state not in STATES_WITH_RESULT or task.task_id in draft.retired
+        }
         for entry in proposed:
             name = str(entry["id"])
             if name in renamed:
@@ -44,8 +49,14 @@ class Reading:
             resolved = pb.PlannedTask.FromString(stated.SerializeToString())
             rename(resolved, renamed)
             twin = draft.same_as(skill, values, resolved.input_from)
+            if skill in lacking and name != twin:
+                twin = None  # It is a new try at a task of that skill, whose input it will get.
             if twin is not None and self._follows(twin) >= set(resolved.depends_on):
                 renamed[name] = twin
+                if self._is_vague(skill, {*values, *stated.input_from}, twin):
+                    self._problems.append(
+                        f"task {name}: it is the same as {twin}; give its `input`"
+                    )
                 continue
             task = draft.add(skill, entry.get("instruction") or "", values)
             task.MergeFrom(stated)
@@ -54,6 +65,13 @@ class Reading:
                 self._stands_for[entry["replaces"]] = task
         for task in draft.tasks:
             rename(task, renamed)
+
+    def _is_vague(self, skill: Skill, given: set[str], twin: str) -> bool:
+        """Whether two new tasks may be meant for different things, with nothing to say which."""
+        situation = self._situation
+        known = {*given, *situation.graph.inputs, *situation.roster.needs(skill)}
+        unknown = set(skill.required) - known - stated_input(situation, skill)
+        return bool(unknown) and twin not in situation.graph.tasks
 
     def _follows(self, task_id: str) -> set[str]:
         new = [task for task in self._draft.tasks if task.task_id == task_id]
@@ -79,6 +97,7 @@ class Reading:
         draft.retired = leaving
         draft.add_sources()
         spare = [task for task in draft.tasks if task not in self._stands_for.values()]
+        pairs = []
         for old in (task for task in graph.standing() if task.task_id in leaving):
             new = self._stands_for.get(old.task_id)
             if new is None:
@@ -89,20 +108,31 @@ class Reading:
                 spare.remove(new := alike[0])
             if old.state in STATES_WITH_RESULT and roster.skill_of(old).info.side_effects:
                 self._problems.append(f"{old.task_id} has taken effect, and cannot be replaced")
-            # A revision changes the way there, never what was asked for.
-            new.constraints_json, new.output_format = (
-                old.plan.constraints_json,
-                old.plan.output_format,
-            )
-            new.deadline_seconds = old.plan.deadline_seconds
-            if roster.skill_of(new) is roster.skill_of(old):
-                values = payloads.load_object(old.plan.input_json) | payloads.load_object(
-                    new.input_json
-                )
-                new.input_json = payloads.dumps(values) if values else ""
+            pairs.append((old.plan, new))
+        successors = {old.task_id: new.task_id for old, new in pairs}
+        for old_plan, new in pairs:
+            _carry_over(old_plan, new, successors)
         if not draft.tasks:
             self._problems.append("those tasks have already run; add new ones, or none to give up")
         return draft.checked(self._problems), [key for key in graph.tasks if key in leaving]
+
+
+def _carry_over(old: pb.PlannedTask, new: pb.PlannedTask, successors: dict[str, str]) -> None:
+    """A revision changes the way there, never what was asked for."""
+    new.constraints_json, new.output_format = old.constraints_json, old.output_format
+    new.deadline_seconds = old.deadline_seconds
+    if (old.assignee, old.skill) != (new.assignee, new.skill):
+        return
+    old = pb.PlannedTask.FromString(old.SerializeToString())
+    rename(old, successors)
+    values = payloads.load_object(old.input_json) | payloads.load_object(new.input_json)
+    new.input_json = payloads.dumps(values) if values else ""
+    new.description = new.description or old.description
+    new.depends_on.extend(old.depends_on)
+    new.after.extend(old.after)
+    for name, binding in old.input_from.items():
+        if name not in new.input_from and name not in values:
+            new.input_from[name] = binding
 
 
 def rename(task: pb.PlannedTask, renamed: dict[str, str]) -> None:

@@ -35,8 +35,13 @@ class Situation:
         return sum(1 for decision in self.graph.run.decisions if decision.tasks)
 
     def tried(self) -> set[str]:
-        """The skills that the graph has tasks for."""
-        return {self.roster.skill_of(task).key for task in self.graph.tasks.values()}
+        """The skills that the graph has tasks for, but those that failed in an earlier run."""
+        tasks = self.graph.tasks.values()
+        return {
+            self.roster.skill_of(task).key
+            for task in tasks
+            if not (task.inherited and task.replaced and task.result.error.retryable)
+        }
 
     def declined(self) -> list[pb.Task]:
         tasks = self.graph.standing()

@@ -72,15 +72,23 @@ class _Records:
 
 
 async def variety_names(ctx: Context) -> list[str]:
-    return list(_read(await ctx.file("varieties") or _sample()).by_name)
+    return list(_read(await _own(ctx) or _sample()).by_name)
 
 
 async def find_record(name: str, ctx: Context) -> tuple[Record, list[str]]:
     """The record of one of `variety_names`, and what the user should know about its file."""
-    own = await ctx.file("varieties")
+    own = await _own(ctx)
     records = _read(own or _sample())
     notes = list(records.notes) if own else [localize(_SAMPLE_NOTE, ctx.language)]
     return records.by_name[name], notes
+
+
+async def _own(ctx: Context) -> File | None:
+    """A misspelt name must not bring the sample's verdict in place of the user's."""
+    file = await ctx.file("varieties")
+    if file is None and (others := [name for name in ctx.file_names if name != "rules"]):
+        raise Fail(f"a file was sent as {others[0]!r}; send records with --file varieties=PATH")
+    return file
 
 
 def _sample() -> File:

@@ -1,0 +1,112 @@
+"""The common writes on PostgreSQL, for many runs in one statement and one commit.
+
+A write that finds the database idle goes at once. Those that arrive meanwhile go together, so the
+busier a supervisor is, the less each costs. Nobody is answered before the commit.
+
+These statements only take the plain case. A row that they leave out is written the long way, which
+also finds out why.
+"""
+
+import asyncio
+import json
+from collections import deque
+from typing import Any
+
+import sqlalchemy as sa
+
+from .database import Database
+
+_PROGRESS = """state bigint, last_event bigint, model_calls bigint, input_tokens bigint,
+    output_tokens bigint, cost_usd float8, summary text, events text[]"""
+_ADD_EVENTS = """added AS (
+    INSERT INTO events (run_id, number, event)
+    SELECT run_id, last_event - cardinality(events) + position, decode(event, 'hex')
+    FROM given JOIN written USING (run_id), unnest(events) WITH ORDINALITY AS e(event, position)
+)
+SELECT run_id FROM written"""
+
+CREATE = sa.text(f"""
+WITH given AS (
+    SELECT * FROM json_to_recordset(CAST(:rows AS json)) AS given(
+        run_id text, tenant text, request_id text, fingerprint text, team text, user_id text,
+        conversation_id text, owner text, created_at bigint, room bigint, {_PROGRESS})
+), busy AS (
+    SELECT tenant, count(*) AS unfinished FROM runs WHERE owner IS NOT NULL GROUP BY tenant
+), written AS (
+    INSERT INTO runs (
+        run_id, tenant, request_id, fingerprint, team, user_id, conversation_id, owner, created_at,
+        state, last_event, model_calls, input_tokens, output_tokens, cost_usd, summary)
+    SELECT
+        run_id, tenant, request_id, fingerprint, team, user_id, conversation_id, owner, created_at,
+        state, last_event, model_calls, input_tokens, output_tokens, cost_usd,
+        decode(summary, 'hex')
+    FROM given LEFT JOIN busy USING (tenant)
+    WHERE coalesce(unfinished, 0) < room
+    ORDER BY tenant, request_id
+    ON CONFLICT DO NOTHING
+    RETURNING run_id
+), {_ADD_EVENTS}""")
+
+APPEND = sa.text(f"""
+WITH given AS (
+    SELECT * FROM json_to_recordset(CAST(:rows AS json)) AS given(
+        run_id text, expected bigint, holder text, turn text, finished_at bigint, {_PROGRESS})
+), written AS (
+    UPDATE runs SET
+        state = given.state,
+        last_event = given.last_event,
+        model_calls = given.model_calls,
+        input_tokens = given.input_tokens,
+        output_tokens = given.output_tokens,
+        cost_usd = given.cost_usd,
+        summary = coalesce(decode(given.summary, 'hex'), runs.summary),
+        turn = decode(given.turn, 'hex'),
+        finished_at = given.finished_at,
+        owner = CASE WHEN given.finished_at IS NULL THEN runs.owner END
+    FROM given
+    WHERE runs.run_id = given.run_id AND runs.run_id = ANY(ARRAY(SELECT run_id FROM given))
+        AND runs.last_event = given.expected AND runs.owner = given.holder
+    RETURNING runs.run_id
+), {_ADD_EVENTS}""")
+
+
+class Batches:
+    def __init__(self, database: Database, statement: sa.TextClause, size: int) -> None:
+        self._database = database
+        self._statement = statement
+        self._size = size
+        self._waiting: deque[tuple[dict[str, Any], asyncio.Future[bool]]] = deque()
+        self._writer: asyncio.Task[None] | None = None
+
+    async def write(self, row: dict[str, Any]) -> bool:
+        """Whether the row was written. If this raises UNAVAILABLE, it may have been."""
+        if self._database.is_sqlite:
+            return False
+        done: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self._waiting.append((row, done))
+        if self._writer is None or self._writer.done():
+            self._writer = asyncio.create_task(self._write_all())
+        return await done
+
+    async def _write_all(self) -> None:
+        while batch := self._take():
+            rows = json.dumps([row for row, _ in batch.values()], default=bytes.hex)
+            try:
+                written = set(await self._database.scalars(self._statement, {"rows": rows}))
+            except Exception as error:
+                for _, done in batch.values():
+                    if not done.done():
+                        done.set_exception(error)
+            else:
+                for run_id, (_, done) in batch.items():
+                    if not done.done():
+                        done.set_result(run_id in written)
+
+    def _take(self) -> dict[str, tuple[dict[str, Any], asyncio.Future[bool]]]:
+        """The next rows, at most one for each run."""
+        batch: dict[str, tuple[dict[str, Any], asyncio.Future[bool]]] = {}
+        while self._waiting and len(batch) < self._size:
+            if (run_id := self._waiting[0][0]["run_id"]) in batch:
+                break
+            batch[run_id] = self._waiting.popleft()
+        return batch
