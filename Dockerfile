@@ -7,9 +7,10 @@ FROM ${BASE} AS build
 ARG EXTRAS=sales,coach,concierge,gateway
 RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir --target /opt/uv uv
 COPY . /source
-# Compiled now, because a read-only root cannot cache bytecode later.
+# Compiled now, because a read-only root cannot cache bytecode later. uv's lock is world-writable.
 RUN /opt/uv/bin/uv pip install --no-cache --compile-bytecode --python /opt/venv/bin/python \
-        "/source${EXTRAS:+[$EXTRAS]}"
+        "/source${EXTRAS:+[$EXTRAS]}" \
+    && rm -f /opt/venv/.lock
 
 FROM ${BASE}
 COPY --from=build /opt/venv /opt/venv
