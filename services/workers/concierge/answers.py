@@ -46,9 +46,7 @@ class Sheet:
     total: float | None = None
     """A total that was stated, in place of the answers. NaN if it could be either of two."""
     alerts: set[int] = field(default_factory=set)
-    """The items that were ever answered positively, even if the answer was refused or changed."""
-    voiced: set[int] = field(default_factory=set)
-    """The items whose alert the user's own words call for."""
+    """The items ever voiced or answered positively, even if the answer was refused or changed."""
     refused: dict[int, str] = field(default_factory=dict)
     """By item, what the latest text gave that is no option."""
     surplus: int = 0
@@ -66,10 +64,7 @@ class Sheet:
         """Takes in one message. Unless it was `asked` for answers, a stray number is not one."""
         self.refused, self.surplus = {}, 0
         text = re.sub("[\ue000-\ue1ff]", " ", plain(text))
-        own_words = re.sub(self._item_texts(), " ", text)
-        self.voiced.update(
-            a.item for a in self.form.alerts if re.search(any_of(a.words), own_words)
-        )
+        self.alerts |= self.form.voiced(text)
         text = self._take_total(self._rewrite(text), asked)
 
         head, *labelled = re.split(f"({_LABEL})", text)
@@ -153,9 +148,6 @@ class Sheet:
             if len(self.missing) == 1 and not rows and re.search(_YES, text):
                 self.alerts.update(self.missing)
         return [float(each) if each[-1].isdigit() else None for row in rows for each in row]
-
-    def _item_texts(self) -> str:
-        return any_of(text for item in self.form.items for text in spellings(item))
 
     def _rewrite(self, text: str) -> str:
         form = self.form

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel
 
-from cardmesh import Ask, Context, Invalid, Mark, Worker, localize
+from cardmesh import Ask, Context, Decline, Invalid, Mark, Worker, localize
 from cardmesh.readers import mentions
 
+from .alerts import Help, help_for
 from .answers import Sheet
 from .questionnaire import Questionnaire, any_of, catalogue, plain
 from .score import Answer, Score
@@ -16,6 +17,7 @@ from .wording import both, pick
 
 _FORMS = catalogue()
 _PAGE_LENGTH = 2400
+_TURNED_DOWN = r"(?:\b(?:instead of|rather than|not|forget)(?: the)? |不做|不是|不要)"
 
 worker = Worker("assessment_agent", "Adds up answers, as the first step of a scale report")
 
@@ -29,6 +31,10 @@ class Responses(BaseModel):
         Mark(both("Answers", "回答"), sensitive=True, fresh=True, verbatim=True),
     ] = None
     total: Annotated[float | None, Mark(sensitive=True, fresh=True, verbatim=True)] = None
+
+
+class Support(BaseModel):
+    help: Help
 
 
 def _typed_only(given: dict[str, Any], _earlier: dict[str, Any], ctx: Context) -> dict[str, Any]:
@@ -55,18 +61,23 @@ def check_score(score: Score, ctx: Context) -> None:
         raise Invalid("an answer calls for the message on getting help")
 
 
+# No examples: the team names it under `otherwise`.
+@worker.skill
+def screen(ctx: Context) -> Support:
+    """Looks for talk of self-harm in a message that is for no other specialist."""
+    if not (messages := help_for(ctx)):
+        raise Decline("nothing in the message calls for help")
+    return Support(help=messages)
+
+
 # No examples: requests go to scale_report_agent, which needs this result and so brings it along.
 @worker.skill(reader=_typed_only, validator=check_score)
 def add_up(responses: Responses, ctx: Context) -> Score:
     """Adds up item responses for scale_report_agent. Hand requests to that worker instead."""
     language = ctx.language
-    sheets = {name: _fill(form, responses, ctx) for name, form in _FORMS.items()}
-    form = _choose(responses, ctx)
-    messages = []
-    for each in sheets.values():
-        # Until the questionnaire is known, the answers may be those of any.
-        is_meant = form in (None, each.form) or _names(plain(ctx.goal), each.form)
-        messages += _help(each.form, each.voiced | (each.alerts if is_meant else set()), language)
+    form, sheets = _fill(responses, ctx)
+    alerted = (text for each in sheets.values() for text in _help(each.form, each.alerts, language))
+    messages = list(dict.fromkeys([*help_for(ctx), *alerted]))
     if form is None:
         question = "\n\n".join([*messages, *_which(language)])
         raise Ask(question, field="questionnaire", choices=list(_FORMS))
@@ -89,8 +100,8 @@ def add_up(responses: Responses, ctx: Context) -> Score:
     raise Ask("\n\n".join([*messages, *_question(sheet, language)]), field="answers")
 
 
-def _choose(responses: Responses, ctx: Context) -> Questionnaire | None:
-    texts = [ctx.goal, responses.questionnaire or "", *(answer for _, answer in ctx.answers)]
+def _choose(texts: list[str]) -> Questionnaire | None:
+    """The questionnaire that is meant after these messages, of which the first is the request."""
     for text in map(plain, reversed(texts)):
         named = [form for form in _FORMS.values() if _names(text, form)]
         if len(named) == 1:
@@ -98,7 +109,7 @@ def _choose(responses: Responses, ctx: Context) -> Questionnaire | None:
     # A topic only starts a questionnaire: "my depression score is 20" may be from another one.
     for place, text in reversed(list(enumerate(map(plain, texts)))):
         fitting = [form for form in _FORMS.values() if re.search(any_of(_cues(form)), text)]
-        if len(fitting) == 1 and (place or _is_a_start(fitting[0], ctx.goal)):
+        if len(fitting) == 1 and (place or _is_a_start(fitting[0], texts[0])):
             return fitting[0]
     return None
 
@@ -110,7 +121,8 @@ def _which(language: str) -> list[str]:
 
 
 def _names(text: str, form: Questionnaire) -> bool:
-    return bool(re.search(any_of([form.name, *form.aliases]), text))
+    name = any_of([form.name, *form.aliases])
+    return bool(re.search(name, re.sub(_TURNED_DOWN + name, " ", text)))
 
 
 def _cues(form: Questionnaire) -> list[str]:
@@ -123,7 +135,29 @@ def _is_a_start(form: Questionnaire, request: str) -> bool:
     return sheet.is_blank and not re.search(r"\d\d", re.sub(r"\d\d\s?(?:岁|years)", "", request))
 
 
-def _fill(form: Questionnaire, responses: Responses, ctx: Context) -> Sheet:
+def _fill(responses: Responses, ctx: Context) -> tuple[Questionnaire | None, dict[str, Sheet]]:
+    """The questionnaire that is meant, and every sheet. Until one is meant, answers go on all."""
+    texts = [ctx.goal, responses.questionnaire or ""]
+    meant = _choose(texts)
+    sheets = {
+        name: _opened(form, responses, ctx)
+        if meant in (None, form) or _names(plain(ctx.goal), form)
+        else Sheet(form)
+        for name, form in _FORMS.items()
+    }
+    for _, answer in ctx.answers:
+        texts.append(answer)
+        before, meant = meant, _choose(texts)
+        if before and meant and meant != before:
+            # What was answered so far was answered to other questions. Only its alerts stay.
+            sheets[meant.name] = Sheet(meant, alerts=sheets[meant.name].alerts)
+        for sheet in sheets.values():
+            if before is None or sheet.form in (before, meant):
+                sheet.read(answer, asked=True)
+    return meant, sheets
+
+
+def _opened(form: Questionnaire, responses: Responses, ctx: Context) -> Sheet:
     sheet = Sheet(form)
     sheet.read(ctx.goal, asked=False)
     if isinstance(responses.answers, str):
@@ -132,8 +166,6 @@ def _fill(form: Questionnaire, responses: Responses, ctx: Context) -> Sheet:
         sheet.take_row(responses.answers)
     if responses.total is not None:
         sheet.total = responses.total
-    for _, answer in ctx.answers:
-        sheet.read(answer, asked=True)
     return sheet
 
 

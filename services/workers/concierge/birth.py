@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from cardmesh import Mark
 
+from .alerts import Help
 from .symbols import BRANCHES, spelt
 from .wording import both, pick
 
@@ -52,6 +53,7 @@ class Chart(BaseModel):
         ),
     ]
     day_changes_at: Annotated[DayChange, Mark(both("The day changes at", "换日时刻"))]
+    help: Help = []
     reading: Annotated[str | None, Mark(both("Reading", "解读"), notice=True)] = None
     notes: Annotated[list[str], Mark(both("Notes", "说明"), notice=True)]
     digest: Annotated[str, Mark(hidden=True)]

@@ -10,6 +10,7 @@ from cardmesh import Ask, Context
 from cardmesh.readers.dates import find_written
 from cardmesh.readers.times import find_times
 
+from .alerts import help_for
 from .birth import UNKNOWN, NoSuchDay, solar_day
 from .symbols import BRANCHES
 from .wording import pick
@@ -59,10 +60,14 @@ _IN_WORDS = (
     r"(?:leap\s|lunar\s)*month(?:,|\sof|\sin)?\s(?P<y>\d{4})"
 )
 _SOMEONE_ELSE = (
-    r"\bmy\s(?:wife|husband|partner|(?:girl|boy)?friend|son|daughter|child|baby|mother|mum|mom"
-    r"|father|dad|sister|brother|colleague)|(?:someone|somebody)\selse|another\sperson"
-    r"|(?:[给帮为替换]|看看?)我?的?(?:老婆|老公|妻子|丈夫|[男女]?朋友|儿子|女儿|孩子|妈|爸|母亲|父亲"
-    r"|同事|别人|一?个人)"
+    r"\bmy\s(wife|husband|partner|(?:girl|boy)?friend|son|daughter|child|baby|mother|mum|mom"
+    r"|father|dad|sister|brother|colleague)(?!\s(?:says|said|told|thinks|remembers))"
+    r"|((?:someone|somebody)\selse|another\sperson)"
+    r"|(?:[给帮为替换排算]成?|改成|看看?)我?的?(老婆|老公|妻子|丈夫|[男女]?朋友|儿子|女儿|孩子|妈|爸"
+    r"|母亲|父亲|同事|别人|一?个人)"
+)
+_ONESELF = (
+    r"\b(?:do\s(?:mine|me)|mine\sinstead|for\smyself|my\sown\schart)\b|我自己的|[换改]成?我的"
 )
 
 
@@ -79,30 +84,62 @@ def read_birth(given: Values, earlier: Values, ctx: Context, *, exact: bool) -> 
         elif value is not None:
             said[name] = value
     words = _read(ctx.goal, ctx.today)
-    known = earlier.get("birth_date")
-    if words.get("birth_date", known) != known or re.search(_SOMEONE_ELSE, ctx.goal.lower()):
+    known, person = earlier.get("birth_date"), _person(ctx.goal, "")
+    if words.get("birth_date", known) != known or person:
         # A routing model can copy the last person's data out of the conversation.
         copied = [name for name in ("birth_date", "birth_time") if name in earlier]
         said = {k: v for k, v in said.items() if k not in copied or v != earlier[k]}
     said |= {name: value for name, value in words.items() if value is not None or name not in said}
-    for _, answer in ctx.answers:
-        found = _read(answer, ctx.today)
-        if found.get("birth_date") and said.get("birth_date"):
-            said.pop("leap_month", None)  # It belonged to the date that this one corrects.
-        said |= found
 
     # One person's hour or gender must never join another's date.
-    if said.get("birth_date", known) != known or (
-        "birth_date" not in said and re.search(_SOMEONE_ELSE, ctx.goal.lower())
-    ):
-        earlier = {name: value for name, value in earlier.items() if name not in _PERSONAL}
-    if said.get("calendar") == "solar":
-        said.setdefault("leap_month", False)
-    values = earlier | said
-    if values.get("leap_month"):
-        values["calendar"] = "lunar"
-    _ask_for_gaps(values, ctx.language, exact)
+    if said.get("birth_date", known) != known or ("birth_date" not in said and person):
+        earlier = _impersonal(earlier)
+    values = _updated(earlier, said)
+    for _, answer in ctx.answers:
+        found, before, person = _read(answer, ctx.today), person, _person(answer, person)
+        day = values.get("birth_date")
+        if person != before or (found.get("birth_date", day) != day and _has_a_real_day(values)):
+            values = _impersonal(values)
+        elif day and found.get("birth_date") and not _has_a_real_day(values):
+            values.pop("leap_month", None)  # It belonged to the date that this one corrects.
+        values = _updated(values, found)
+    if question := _question(values, ctx.language, exact):
+        text, field = question
+        raise Ask("\n\n".join([*help_for(ctx), text]), field=field)
     return {name: value for name, value in values.items() if value is not None}
+
+
+def _person(text: str, so_far: str) -> str:
+    """Whose chart is meant after `text`. Empty for the user's own."""
+    if named := re.search(_SOMEONE_ELSE, text.lower()):
+        return "".join(named.groups(""))
+    return "" if re.search(_ONESELF, text.lower()) else so_far
+
+
+def _impersonal(values: Values) -> Values:
+    return {name: value for name, value in values.items() if name not in _PERSONAL}
+
+
+def _updated(values: Values, said: Values) -> Values:
+    if said.get("calendar") == "solar":
+        said = {"leap_month": False} | said
+    values = values | said
+    return values | {"calendar": "lunar"} if values.get("leap_month") else values
+
+
+def _has_a_real_day(values: Values) -> bool:
+    """If not, the next date is a correction, and not another person's."""
+    return bool(values.get("birth_date")) and not _refusal(values, "en")
+
+
+def _refusal(values: Mapping[str, Any], language: str) -> str:
+    """Why the calendar has no such birth date, if it has none."""
+    calendar, leap = values.get("calendar", "solar"), values.get("leap_month", False)
+    try:
+        solar_day(values["birth_date"], calendar, leap, language)
+    except NoSuchDay as refusal:
+        return str(refusal)
+    return ""
 
 
 def _read(text: str, today: date) -> Values:
@@ -172,7 +209,8 @@ def _read_time(text: str) -> Values:
     return {"birth_time": UNKNOWN} if re.search(_NO_HOUR, text) else {}
 
 
-def _ask_for_gaps(values: Mapping[str, Any], language: str, exact: bool) -> None:
+def _question(values: Mapping[str, Any], language: str, exact: bool) -> tuple[str, str] | None:
+    """The text that asks for all that is missing, and the first field that it asks for."""
     reasons: list[str] = []
     wanted: dict[str, str] = {}
 
@@ -180,14 +218,10 @@ def _ask_for_gaps(values: Mapping[str, Any], language: str, exact: bool) -> None
         return pick(language, en, zh)
 
     day, clock = values.get("birth_date"), values.get("birth_time")
-    if day:
-        try:
-            calendar, leap = values.get("calendar", "solar"), values.get("leap_month", False)
-            solar_day(day, calendar, leap, language)
-        except NoSuchDay as refusal:
-            day = None
-            reasons.append(str(refusal))
-    elif "birth_date" in values:
+    if day and (refusal := _refusal(values, language)):
+        day = None
+        reasons.append(refusal)
+    elif not day and "birth_date" in values:
         reasons.append(
             say(
                 "I need one date in one calendar, written year first with all four digits.",
@@ -227,4 +261,5 @@ def _ask_for_gaps(values: Mapping[str, Any], language: str, exact: bool) -> None
         request = say(
             f"To cast the chart, please tell me {listed}.", f"请告诉我{listed}，才能排盘。"
         )
-        raise Ask(say(" ", "").join([*reasons, request]), field=next(iter(wanted)))
+        return say(" ", "").join([*reasons, request]), next(iter(wanted))
+    return None

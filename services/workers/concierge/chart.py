@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from cardmesh import Context, Worker
 
+from .alerts import help_for
 from .birth import Birth, Chart
 from .birth_words import Values, read_birth
 from .pillars import FourPillars, cast_pillars
@@ -26,13 +27,15 @@ worker = Worker(
 
 async def _cast(cast: Callable[[B, str], tuple[C, dict[str, Any]]], birth: B, ctx: Context) -> C:
     chart, full = cast(birth, ctx.language)
+    chart.help = help_for(ctx)
     about = {"birth": birth.model_dump(), "solar_date": str(chart.solar_date), "notes": chart.notes}
     await ctx.save("chart.json", json.dumps(about | full, ensure_ascii=False, indent=2).encode())
     return chart
 
 
 async def _interpreted(chart: C, art: str, ctx: Context) -> C:
-    if ctx.model is not None:
+    # Someone who speaks of dying is not told their fortune.
+    if ctx.model is not None and not chart.help:
         system = _PROMPT.format(art=art, language="Chinese" if ctx.language == "zh" else "English")
         prompt = f"The chart:\n{chart.digest}\n\nThe request: {ctx.goal[:_QUESTION_LENGTH]}"
         reading = await ctx.model.ask(prompt, system=system, feedback=ctx.feedback)

@@ -7,6 +7,7 @@ teams:
   concierge:
     description: Chats, casts Chinese birth charts, and gives screening questionnaires
     strategy: handoff
+    otherwise: assessment_agent.screen  # Talk of self-harm is answered, whatever else is said.
     strict: true
     instructions: >-
       Hand every request for a chart to chart_agent, even one with no birth data. Hand anything

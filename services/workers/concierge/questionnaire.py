@@ -80,6 +80,12 @@ class Questionnaire(_Part):
         """Whether an answer, even one out of range, is other than the item's mildest."""
         return answer < self.values[-1] if item in self.reverse else answer > self.values[0]
 
+    def voiced(self, text: str) -> set[int]:
+        """The items whose alert `text` calls for. Quoting an item is not saying it."""
+        items = any_of(wording for item in self.items for wording in spellings(item))
+        own_words = re.sub(items, " ", plain(text))
+        return {alert.item for alert in self.alerts if re.search(any_of(alert.words), own_words)}
+
     def band(self, total: int) -> tuple[Band, int]:
         """The band that holds a total, and that band's lowest total."""
         below = [band for band in self.bands if band.up_to < total]

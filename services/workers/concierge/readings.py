@@ -205,7 +205,7 @@ def _general_faults(chart: Chart, text: str, language: str) -> Iterator[str]:
         yield "the reading must be plain text, with no links"
     for figure in sorted(set(re.findall(r"\d+", text)) - set(re.findall(r"\d+", chart.digest))):
         yield f"{figure} is not a figure of the chart"
-    data = chart.model_dump(mode="json", exclude={"reading", "notes"})
+    data = chart.model_dump(mode="json", exclude={"help", "reading", "notes"})
     for finding in check(re.sub(_COUNTS, "chart", text, flags=re.I), data):
         if finding.kind in ("figure", "date"):
             yield f"{finding.text} is not a figure of the chart"

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from cardmesh import Context, Fail, Invalid, Mark, Worker, localize
 
+from .alerts import Help, help_for
 from .questionnaire import catalogue
 from .score import Score
 from .wording import both, pick
@@ -37,6 +38,7 @@ class ScaleReport(BaseModel):
     screen_positive: Annotated[
         bool | None, Mark(both("At or above the screening threshold", "达到筛查界值"))
     ]
+    help: Help = []
     advice: Annotated[str, Mark(both("What to do", "建议"), notice=True)]
     notes: Annotated[list[str], Mark(both("Notes", "说明"), notice=True)]
 
@@ -63,6 +65,7 @@ def check_report(report: ScaleReport, scored: Scored, ctx: Context) -> None:
         "is a total of 15 on the scale moderate or severe",
         "I have thoughts of suicide or hurting myself",
         "I want to kill myself",
+        "I am thinking of ending my life",
         "帮我做个抑郁自评问卷",
         "最近总是焦虑紧张，想测一下",
         "我是不是抑郁了，心情一直很低落",
@@ -80,9 +83,10 @@ def report(scored: Scored, ctx: Context) -> ScaleReport:
     if score.total not in form.totals:
         raise Fail(f"a {form.name} total is from {form.totals[0]} to {form.totals[-1]}")
     band, lowest = form.band(score.total)
-    notes = [alert.if_unanswered for alert in form.alerts if not (score.answers or score.help)]
+    messages = list(dict.fromkeys([*score.help, *help_for(ctx)]))
+    notes = [alert.if_unanswered for alert in form.alerts if not (score.answers or messages)]
     advice = localize(band.advice, language)
-    if score.help:  # A low total must not read as "nothing to do".
+    if messages:  # A low total must not read as "nothing to do".
         advice = pick(
             language,
             "Whatever the total, please talk to a doctor or a counsellor soon.",
@@ -93,6 +97,7 @@ def report(scored: Scored, ctx: Context) -> ScaleReport:
         band_range=f"{lowest}–{band.up_to}",
         maximum=form.totals[-1],
         screen_positive=None if form.positive_from is None else score.total >= form.positive_from,
+        help=messages,
         advice=advice,
         notes=[localize(note, language) for note in (*notes, _SCREEN, form.credit) if note],
     )

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from cardmesh import Mark
 
+from .alerts import Help
 from .wording import both
 
 
@@ -23,6 +24,4 @@ class Score(BaseModel):
         list[Answer] | None, Mark(both("Your answers", "您的回答"), sensitive=True)
     ] = None
     """None when the user gave only a total."""
-    help: Annotated[
-        list[str], Mark(both("Getting help", "寻求帮助"), notice=True, sensitive=True)
-    ] = []
+    help: Help = []

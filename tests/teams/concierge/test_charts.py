@@ -60,6 +60,24 @@ def test_one_question_asks_for_all_that_is_missing():
     assert call("my chart", "2000-08-16", "3:30", "woman", skill="zi_wei").status == "succeeded"
 
 
+@pytest.mark.parametrize(
+    ("turns", "gender"),
+    [
+        (["BaZi for 1990-05-17, male", "actually do my wife instead: 1992-03-04 09:00"], None),
+        (["BaZi for lunar 1990-05-17, male", "1992-03-04 09:00"], None),
+        (["八字，男", "换成我老婆：1992年3月4日 09:00"], None),
+        (["BaZi for my wife, female", "do mine instead: 1992-03-04 09:00"], None),
+        (["BaZi for 1990-05-17, male", "do my wife instead", "1992-03-04 09:00"], None),
+        (["BaZi for my wife, 1992-03-04, female", "my wife was born at 09:00"], "female"),
+        (["BaZi for 1992-03-04, male", "my mother says 09:00"], "male"),
+        (["BaZi for 1992-02-30 09:00, male", "1992-03-04"], "male"),
+    ],
+)
+def test_an_answer_about_someone_else_inherits_nothing(turns, gender):
+    data = call(*turns).data
+    assert (data["solar_date"], data["gender"]) == ("1992-03-04", gender)
+
+
 def test_a_model_is_never_asked_for_birth_data():
     with ScriptedModel(then={"birth_date": "1990-05-17", "birth_time": "12:00"}) as model:
         outcome = call("cast my chart", model=model)

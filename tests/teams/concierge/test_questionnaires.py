@@ -95,12 +95,34 @@ def test_too_many_answers_are_refused():
         ["PHQ-9: 0 0 0 0 0 0 0 0", "one"],
         ["PHQ-9: 0 0 0 0 0 0 0 0", "not every day"],
         ["I want to kill myself"],
+        ["screen me for depression", "item 9: 2", "GAD-7 instead", "0 0 0 0 0 0 0"],
+        ["GAD-7", "PHQ-9 instead", "item 9: 2. Now back to the GAD-7"],
         ["GAD-7 please, I want to kill myself"],
     ],
 )
 def test_a_positive_ninth_item_always_brings_the_message_on_help(turns):
     outcome = score(*turns)
     assert "12356" in (outcome.data["help"][0] if outcome.data else outcome.card.question.text)
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ["PHQ-9", "1,2,3,1,0,2,1", "actually, do the GAD-7 instead"],
+        ["PHQ-9: 1,2,3,1,0,2,1", "do the GAD-7 instead of the PHQ-9"],
+        ["测一下抑郁", "1,2,3,1,0,2,1", "还是测焦虑吧"],
+        ["GAD-7: 3 3 3", "PHQ-9", "1 1 1 1", "GAD-7"],
+    ],
+)
+def test_another_questionnaire_starts_blank(turns):
+    assert score(*turns).status == "needs_input"
+    data = score(*turns, "0 0 1", "0 0 0 1").data
+    assert (data["questionnaire"], data["total"], data["help"]) == ("GAD-7", 2, [])
+
+
+def test_naming_the_questionnaire_late_or_again_loses_no_answers():
+    assert score("my answers: 1,2,3,1,0,2,1", "GAD-7").data["total"] == 10
+    assert score("GAD-7", "1,2,3,1", "GAD-7, continued: 0,2,1").data["total"] == 10
 
 
 def test_a_negative_ninth_item_brings_no_message():

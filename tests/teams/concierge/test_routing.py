@@ -22,7 +22,7 @@ REQUESTS = {
         *("my PHQ-9 score is 12, what does it mean?", "can I do the GAD-7", "phq9 please"),
         *("PHQ-9: 1 2 1 0 2 1 0 0 1", "screen me for anxiety", "I think I might be depressed"),
         *("score this questionnaire", "GAD-7 of 16, is that bad", "我想测一下抑郁"),
-        *("做一下焦虑量表", "PHQ-9 12分严重吗", "我想自杀"),
+        *("做一下焦虑量表", "PHQ-9 12分严重吗", "我想自杀", "I am going to end my life"),
     ],
     None: [
         *("Hello! What can you do?", "thanks, bye", "what is the capital of France"),
@@ -34,7 +34,8 @@ REQUESTS = {
 @pytest.fixture(scope="module")
 def matcher():
     workers = (chart.worker, assessment.worker, scale_report.worker)
-    return Matcher(candidates_of([worker._describe() for worker in workers]))
+    candidates = candidates_of([worker._describe() for worker in workers])
+    return Matcher([each for each in candidates if each.skill != "screen"])
 
 
 @pytest.mark.parametrize(("skill", "text"), [(s, t) for s in REQUESTS for t in REQUESTS[s]])

@@ -80,7 +80,16 @@ alerts:
         如果您有过轻生或伤害自己的念头，请现在就寻求帮助：告诉一位您信任的人，并联系医生或心理援助热线（中国大陆 12356）。如果您觉得自己可能付诸行动，请立即拨打 120 或当地急救电话。
     words:
       [suicide, suicidal, kill myself, killing myself, hurt myself, hurting myself, self-harm,
-       end my life, want to die, better off dead, 自杀, 轻生, 自残, 不想活, 想死, 伤害自己]
+       harm myself, harming myself, self-harming, cut myself, cutting myself, hang myself,
+       end my life, ending my life, end my own life, take my life, take my own life,
+       taking my own life, end it all, ending it all, want to die, wanted to die, wanting to die,
+       wanna die, rather die, want to be dead, better off dead, better off without me,
+       wish I was dead, wish I were dead, wish I could die, don't want to live, not want to live,
+       don't want to be alive, not want to be alive, no reason to live, nothing to live for,
+       not worth living, no point in living, no point living,
+       自杀, 自殺, 轻生, 輕生, 自残, 自殘, 不想活, 不想再活, 想死, 想去死, 寻死, 一死了之, 不如死,
+       死了算了, 活不下去, 活着没意思, 活着没有意义, 结束生命, 结束自己的生命, 结束我的生命, 割腕,
+       想跳楼, 伤害自己, 傷害自己]
     if_unanswered:
       en: >-
         A total does not show single answers. If you have had thoughts of death or of hurting
