@@ -56,7 +56,7 @@ async def review_runs(query: Query, ctx: Context) -> Review:
     readings, refusals = await asyncio.to_thread(_read, files, query.export_units, ctx)
     if refusals and not readings:
         raise Fail(" ".join(filter(None, [warning(ctx), *refusals])), reason="UNREADABLE_FILE")
-    imported = await _import(readings, ctx) if readings else None
+    added = await store(readings, ctx) if readings else []
 
     runs = await stored_runs(ctx)
     is_sample = not files and (query.sample_runs or not runs)
@@ -69,8 +69,8 @@ async def review_runs(query: Query, ctx: Context) -> Review:
     result.sample_notice = localize(_SAMPLE, ctx.language) if is_sample else None
     result.refused = " ".join(refusals) or None
     result.empty = None if result.runs else localize(_empty(period, runs), ctx.language)
-    result.imported = imported
-    result.notes = _few([note for reading in readings for note in reading.notes], ctx)
+    result.imported = _imported(readings, sum(added)) if readings else None
+    result.notes = _few(_notes(readings, added), ctx)
     if not files and set(ctx.file_names) - {"documents"}:
         result.notes.append(localize(_MISNAMED, ctx.language))
     if len(result.weeks) == MOST_WEEKS and result.weeks[0].start > period.start:
@@ -90,8 +90,17 @@ def _read(files: list[File], units: Units | None, ctx: Context) -> tuple[list[Re
     return readings, _few(causes, ctx)
 
 
-async def _import(readings: list[Reading], ctx: Context) -> Imported:
-    added = await store([reading.runs for reading in readings], ctx)
+def _notes(readings: list[Reading], added: list[int]) -> list[Words]:
+    """A guessed unit changes no run on record, so it is told only for a file with new runs."""
+    return [
+        note
+        for reading, new in zip(readings, added, strict=True)
+        for note in reading.notes
+        if new or note is not reading.unit_note
+    ]
+
+
+def _imported(readings: list[Reading], added: int) -> Imported:
     return Imported(
         added=added,
         known=sum(len(reading.runs) for reading in readings) - added,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cardmesh import Context, Fail
 
-from .activities.activity import MILE, Run
+from .activities.activity import MILE, Reading, Run
 
 # One value, so that an import is all or nothing. A row takes under 30 of its 2**20 bytes.
 _KEY = "runs"
@@ -34,37 +34,39 @@ async def stored_runs(ctx: Context) -> list[Run]:
     return [_run(_Row(*row)) for row in await ctx.state.get(_KEY, [])]
 
 
-async def store(files: Sequence[Sequence[Run]], ctx: Context) -> int:
-    """Adds the runs that are not on record yet, and says how many those were."""
-    added = 0
+async def store(files: Sequence[Reading], ctx: Context) -> list[int]:
+    """Adds the runs that are not on record yet, and says how many those were in each file."""
+    added: list[int] = []
 
     def merged(stored: list[list[int]]) -> list[list[int]]:
-        nonlocal added
+        added.clear()
         rows = [_Row(*row) for row in stored]
         days: dict[int, list[int]] = defaultdict(list)
         for place, row in enumerate(rows):
             days[row.start // _DAY].append(place)
-        for runs in files:
-            _merge(list(dict.fromkeys(map(_row, runs))), rows, days)
+        for file in files:
+            before = len(rows)
+            _merge(file, rows, days)
+            added.append(len(rows) - before)
         if len(rows) > _MOST_RUNS:
             raise Fail(f"a user's records hold at most {_MOST_RUNS:,} runs; send fewer years")
-        added = len(rows) - len(stored)
         return [list(row) for row in sorted(rows)]
 
     await ctx.state.update(_KEY, merged, [])
     return added
 
 
-def _merge(new: list[_Row], rows: list[_Row], days: dict[int, list[int]]) -> None:
+def _merge(file: Reading, rows: list[_Row], days: dict[int, list[int]]) -> None:
     """One file lists a run once, so each record can stand for only one of that file's rows."""
     taken: set[int] = set()
-    for row in new:
+    for row in dict.fromkeys(map(_row, file.runs)):
         day = row.start // _DAY
         near = [place for other in (day - 1, day, day + 1) for place in days[other]]
         twins = [place for place in near if place not in taken and _same_run(row, rows[place])]
         if twins:
             place = min(twins, key=lambda place: _difference(row, rows[place]))
-            if _in_other_unit(row, rows[place]):
+            # A file comes again with every turn of a conversation, but its stated unit does not.
+            if _in_other_unit(row, rows[place]) and not file.unit_is_guessed:
                 rows[place] = row
         else:
             place = len(rows)

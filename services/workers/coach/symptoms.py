@@ -95,9 +95,10 @@ _PAIN = _either(
     r"疼痛|[痛疼]|[受拉扭摔]了?伤|崴|不舒服",
 )
 _NO_RUNNING = _either(
-    r"swollen|swelling|limp(?:s|ing)?|fractured?|broken? (?:my |a )?(?:leg|foot|ankle|toe|bone)"
+    r"swollen|swelling(?! (?:is|has) gone)|limp(?:s|ing)?"
+    r"|fractured?|broken? (?:my |a )?(?:leg|foot|ankle|toe|bone)"
     r"|fever\w*|(?:severe|sharp|unbearable) pain|(?:gives|giving|gave) way|locks up",
-    r"肿|瘸|跛|骨折|骨裂|发烧|剧痛|剧烈疼痛",
+    r"肿(?!(?:已经)?消了)|瘸|跛|骨折|骨裂|发烧|剧痛|剧烈疼痛",
 )
 
 _DENIAL = re.compile(
@@ -117,10 +118,59 @@ _LISTED = re.compile(r",? n?or (?:(?:had|felt|any) )*|[、和或及与/]|或者|
 _WELL = re.compile(
     r"\b(?:is|are|feels?) (?:fine|ok|okay|healed|gone)\b|pain[ -]free|没事|没问题|已经好了"
 )
-_CLEARED = _either(
-    rf"(?:doctor|gp|cardiologist|physio\w*){_GAP}(?:cleared me|(?:said|says) i can run(?! no))",
-    rf"医生{_HAN_GAP}(?:可以跑|能跑|没问题|没事)",
+_BODY = {
+    "knee": _either(r"knees?|kneecaps?|it band|itbs", "膝盖?|髂胫束"),
+    "ankle": _either(r"ankles?", "脚?踝|脚腕|脚脖子"),
+    "foot": _either(
+        r"foot|feet|heels?|arch|toes?|plantar fasciitis", "脚(?![踝腕脖])[底跟背趾]?|足[底跟弓]"
+    ),
+    "achilles": _either(r"achilles", "跟腱"),
+    "lower leg": _either(r"shins?(?: splints)?|calf|calves", "小腿|胫骨"),
+    "thigh": _either(r"thighs?|hamstrings?|quads?", "大腿"),
+    "leg": _either(r"legs?", "(?<![大小])腿"),
+    "hip": _either(r"hips?|glutes?|groin", "髋|臀|腹股沟"),
+    "back": _either(r"(?:my|lower) back|back(?= pain)", "腰|后背"),
+    "arm": _either(r"arms?|shoulders?|elbows?|wrists?|neck", "肩膀?|胳膊|手[臂腕肘]|(?<!脚)脖子"),
+    "chest": _either(r"chest", "胸口?"),
+}
+_SIGNS = [
+    _either(r"swollen|swelling", "肿"),
+    _either(r"limp\w*", "瘸|跛"),
+    _either(r"fever\w*", "烧"),
+    _either(r"fractured?|broken?", "骨折|骨裂"),
+]
+_SUBJECT = "|".join(
+    [
+        *(part.pattern for part in _BODY.values()),
+        r"\b(?:pain|ache|soreness|injury|swelling|limp|fever|body)|疼痛?|痛|伤|肿|烧|身体",
+    ]
 )
+_HEALED = re.compile(
+    rf"(?:{_SUBJECT})(?: (?:is|are|has|have|feels?|now|all|fully|completely))+"
+    r" (?:fine|ok|okay|healed|gone|recovered|back to normal)\b"
+    rf"|(?:{_SUBJECT})(?:已经?|现在|完全|都|也|全)*(?:没事|没问题|好了|痊愈|消了|消失了|退了|恢复了)"
+    r"|\b(?:am|i'm|is|are)(?: now)? pain[ -]free"
+)
+# What may stand around a clearance is listed, because the ways to put one off are endless.
+_CLEARED = re.compile(
+    r"\b(doctor|gp|cardiologist|physio\w*)(?: (?:has|have|just|now|finally|already|today))*"
+    r" (?:cleared me|(?:said|says|told me)(?: that)? i can run)"
+    r"(?: (?:to run|to train|for running|again|now|today|yesterday|this morning|last week))*"
+    r"(?: (?:and|so)\b.*)?\W*$"
+    r"|(医生)(?:已经|也|都|今天|昨天|检查[过后了]*|看过了?|说了?|告诉|确认|我|现在)*"
+    r"(?:可以(?:恢复|继续)?跑|能跑|没问题|没事)[步了啦]*\W*$"
+)
+_CONDITION = re.compile(
+    r"\b(?:if|unless|until|till|once|provided|assuming|suppose|as (?:soon|long) as|only|not yet)\b"
+    r"|如果|假如|要是|只要|只有|除非|一旦|直到|等|才|的话"
+)
+_DOUBT = re.compile(
+    r"\b(?:when(?:ever)?|after|before|whether|hop(?:e|ing|efully)|wish|want|wait\w*|maybe|perhaps"
+    r"|will|would|should|how|think|thought|sure|doubt|not|no|never|neither)\b"
+    r"|^\W*(?:is|are|has|have|does|did|can)\b|希望|但愿|想|可能|也许|是否|是不是|怎么|怎样|不确定|没有"
+)
+_STILL_OPEN = re.compile(r"\?|吗|没有?\W*$|[以之][后前]|了[再后]")
+_STATEMENT = re.compile(r"[^.,;!?。\n]+\??")
 _PREVENTION = re.compile(r"prevent|avoid|预防|避免|防止")
 _LIST_GOES_ON = re.compile(r"(?:, [\w ]{1,25})*,? n?or ")
 _CLAUSE = re.compile(r"[.,;!?。\n]|\bbut\b|但是?|不过")
@@ -179,15 +229,12 @@ def care_for(text: str) -> Care:
 def still_standing(ctx: Context) -> list[str]:
     """The earlier turns whose complaint the user has not since called over.
 
-    Pain is over when the user says so. A red flag is over only when a doctor has.
+    Pain is over when the user says so of it. A red flag is over only when a doctor has.
     """
     standing: list[str] = []
     for text in [*ctx.earlier_goals, own_words(ctx)]:
-        plain = _plain(text)
-        if _affirms(_CLEARED, plain):
-            standing = []
-        elif _says_it_is_over(plain):
-            standing = [said for said in standing if red_flags(said)]
+        for clause in _statements(_plain(text)):
+            standing = [said for said in standing if not _ends(clause, said)]
         standing.append(text)
     return [said for said in standing[:-1] if care_for(said) != "none"]
 
@@ -214,9 +261,44 @@ def _plain(text: str) -> str:
     return re.sub(r"[^\S\n]+", " ", text)
 
 
-def _says_it_is_over(text: str) -> bool:
-    text = _without_red_flags(text)
-    return bool(_WELL.search(text) or _PAIN.search(text)) and not _affirms(_PAIN, text)
+def _statements(text: str) -> list[str]:
+    """The clauses that neither ask nor hang on a condition."""
+    sentences = re.findall(r"[^.!?。\n]+\??", text)
+    return [
+        clause
+        for sentence in sentences
+        if not _CONDITION.search(sentence)
+        for statement in _STATEMENT.findall(sentence)
+        for clause in re.split(r"\bbut\b|但是?|不过", statement)
+        if not _STILL_OPEN.search(clause)
+    ]
+
+
+def _ends(clause: str, complaint: str) -> bool:
+    """Whether the clause says that this complaint is over, and not that some other one is."""
+    cleared = _CLEARED.search(clause)
+    if cleared and not _DOUBT.search(clause[: cleared.start()]):
+        return not (cleared[0].startswith("physio") and red_flags(complaint))
+    if red_flags(complaint) or not _tells_of_recovery(_without_red_flags(clause)):
+        return False
+    if any(sign.search(clause) and not _affirms(sign, _plain(complaint)) for sign in _SIGNS):
+        return False  # "No swelling" says nothing of a knee that hurts.
+    well, unwell = _parts(clause), _parts(without_denials(complaint))
+    return not well or unwell <= well
+
+
+def _tells_of_recovery(clause: str) -> bool:
+    starts = [match.start() for match in _HEALED.finditer(clause)]
+    for match in (*_PAIN.finditer(clause), *_NO_RUNNING.finditer(clause)):
+        denial = _DENIAL.search(clause[: match.start()])
+        # "Without pain" is mostly a wish, as in "plan a week without pain".
+        if denial and _is_denied(clause, *match.span()) and not denial[0].startswith("without"):
+            starts.append(denial.start())
+    return any(not _DOUBT.search(clause[:start]) for start in starts)
+
+
+def _parts(text: str) -> set[str]:
+    return {name for name, pattern in _BODY.items() if pattern.search(text)}
 
 
 def _without_red_flags(text: str) -> str:

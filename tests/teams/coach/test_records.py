@@ -163,3 +163,11 @@ def test_a_track_is_a_run_by_its_sport_or_else_by_its_pace(sport, seconds_apart,
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(content, cause):
     with pytest.raises(Unreadable, match=cause):
         read_activities(content, "sent")
+
+
+def test_a_corrected_unit_holds_until_another_is_stated(ask):
+    ask("import", GARMIN)
+    ask("import", GARMIN, export_units="statute")
+    review = ask("my last 30 days", GARMIN).data
+    assert (review["distance_km"], review["notes"]) == (18.09, [])
+    assert ask("my last 30 days", GARMIN, export_units="metric").data["distance_km"] == 12

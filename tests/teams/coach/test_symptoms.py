@@ -104,6 +104,7 @@ def test_a_plan_from_samples_says_so_and_heeds_pain_without_the_health_agent():
         (["我晕倒了", "医生说不可以跑"], "stop"),
         (["我晕倒了", "医生说可以跑了"], "build"),
         (["my knee hurts", "no chest pain"], "reduce"),
+        (["my knee hurts", "no swelling, no fever"], "reduce"),
         (["my knee hurts", "it no longer hurts"], "build"),
         (["my knee hurts", "the pain is gone"], "build"),
     ],
@@ -113,6 +114,55 @@ def test_a_complaint_from_an_earlier_turn_holds_until_it_is_called_over(earlier,
     coach = LocalWorker(coach_agent.worker)
     plan = coach.call(input=findings, goal="plan next week", earlier_goals=earlier).data
     assert (plan["rule"], bool(plan["warning"])) == (rule, rule == "stop")
+
+
+def rule_after(*earlier):
+    findings = {"review": LocalWorker(data_agent.worker).call(goal="my runs").data}
+    coach = LocalWorker(coach_agent.worker)
+    return coach.call(input=findings, goal="plan next week", earlier_goals=earlier).data["rule"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *("Tuesday is fine for a long run", "没问题，下周怎么练", "it is ok", "my knee is fine"),
+        *("no knee pain", "is my ankle ok?", "when my ankle is fine, can I race", "脚踝没事吗"),
+        *("I hope my ankle is fine", "I want to be pain-free", "plan a week without pain"),
+        *("I don't think my ankle is healed", "等脚踝好了再跑", "膝盖不疼", "my chest is fine"),
+    ],
+)
+def test_harmless_words_end_no_injury(words):
+    injury = "my ankle is swollen and I am limping"
+    assert rule_after(injury, words) == rule_after(injury) != "build"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *("my ankle is fine now, what next?", "the swelling is gone", "I am no longer limping"),
+        *("脚踝已经好了", "不肿了", "my physio cleared me", "it doesn't hurt when I run"),
+    ],
+)
+def test_naming_the_complaint_or_the_body_ends_an_injury(words):
+    assert rule_after("my ankle is swollen and I am limping", words) == "build"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Until my doctor says I can run, what should I do next week?",
+        *("when my doctor says I can run, I will", "I hope my doctor says I can run"),
+        *("my doctor says I can run in a month", "my doctor said I can run, if the scan is clear"),
+        *("no doctor has cleared me", "my physio cleared me", "医生说下个月可以跑"),
+        *("等医生说可以跑了再练", "医生说可以跑吗", "如果医生说没问题，我怎么练"),
+    ],
+)
+def test_a_conditional_or_future_clearance_is_none(words):
+    assert rule_after("I had chest pain", words) == "stop"
+
+
+def test_a_clearance_counts_beside_a_question():
+    assert rule_after("I fainted", "My doctor says I can run again, what should I do?") == "build"
 
 
 def test_a_refused_file_does_not_hide_the_warning():

@@ -31,6 +31,10 @@ class Reading:
     others: int = 0
     """How many activities were not runs."""
     notes: list[Words] = field(default_factory=list)
+    unit_is_guessed: bool = False
+    """Whether neither the file nor the user said if its distances are kilometres or miles."""
+    unit_note: Words | None = None
+    """The one of `notes` that tells of the guess."""
 
     def add(
         self, start: datetime | None, metres: float | None, seconds: float | None, where: str = ""

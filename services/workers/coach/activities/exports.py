@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from cardmesh.tables import Column, Table, read_table
 
+from ..wording import both
 from .activity import MILE, Reading, Unreadable
 from .sports import is_on_a_track, is_run
 
@@ -77,20 +78,23 @@ def _unit(table: Table, runs: list[Row], units: Units | None, reading: Reading) 
         return stated
     if units or not runs:
         return MILE if units == "statute" else 1000
-    name = reading.name
-    if not (measured := [unit for row in runs if (unit := _unit_by_strides(row))]):
-        reading.note(
+    name, unit = reading.name, 1000.0
+    reading.unit_is_guessed = True
+    if not (measured := [each for row in runs if (each := _unit_by_strides(row))]):
+        reading.unit_note = both(
             f"{name} does not say its unit, so I took kilometres. If it is in miles, send it again"
             " with --input export_units=statute.",
             f"{name} 没有注明单位，按公里读取。若是英里，请加 --input export_units=statute 重发。",
         )
     elif median(measured) > (1000 + MILE) / 2:
-        reading.note(
+        reading.unit_note = both(
             f"{name} is in miles, judging by cadence and stride length; I converted it.",
             f"根据步频和步长判断，{name} 的单位是英里，已换算。",
         )
-        return MILE
-    return 1000
+        unit = MILE
+    if reading.unit_note:
+        reading.notes.append(reading.unit_note)
+    return unit
 
 
 def _unit_by_strides(row: Row) -> float | None:
