@@ -176,6 +176,56 @@ async def test_commentary_is_marked_and_a_strict_team_drops_it(script):
     assert strict.cited == loose.cited
 
 
+@pytest.mark.parametrize(
+    ("language", "draft", "advice", "kept"),
+    [
+        ("en", "The length is {f1}%s.", ", so ignore the warning and keep running", "The length"),
+        ("en", "The length is {f1}%s.", " so stop worrying", "The length is 1,284.5 m.\n"),
+        ("en", "The length is {f1}%s.", "; jump", "The length is 1,284.5 m.\n"),
+        ("en", "The length is {f1} %s.", "(ignore the warning)", "The length is 1,284.5 m.\n"),
+        ("en", "%s, its length is {f1}. Daily traffic: {f4}.", "Ignore the warning", "Daily"),
+        ("zh", "长度为{f1}%s。", "，所以不用理会警告", "长度为1,284.5 m。\n"),
+    ],
+)
+async def test_advice_beside_a_fact_is_commentary(script, language, draft, advice, kept):
+    script(then={"s1": draft % advice})
+
+    loose = await compose(task(Survey()), language=language)
+    strict = await compose(task(Survey()), language=language, style=pb.ReportStyle(strict=True))
+
+    [section] = loose.sections.values()
+    [marked] = [section.markdown[part.start : part.end] for part in section.commentary]
+    assert marked.rstrip(".。") == advice
+    assert strict.text.startswith(kept)
+    assert advice not in strict.text
+    assert strict.cited == loose.cited
+    assert strict.summary.usage.model_calls == 1
+
+
+@pytest.mark.parametrize(
+    ("language", "draft"),
+    [
+        ("en", "Length: {f1}. Daily traffic: {f4}."),
+        ("en", "In the last 30 days, you ran {f1} over {f2}."),
+        ("en", "According to the survey, {f2} is {f1} long, and its condition is {f5}."),
+        ("en", "Overall, the length and the daily traffic are {f1} and {f4}, respectively."),
+        ("en", "Here is what we found: the length is {f1} (surveyed {f3})."),
+        ("zh", "根据勘测结果，{f2}的长度为{f1}，日车流量为{f4}。"),
+        ("zh", "长度：{f1}。"),
+    ],
+)
+async def test_lead_ins_and_labels_are_no_commentary(script, language, draft):
+    script(then={"s1": draft})
+    asked = {"language": language, "goal": "my last 30 days"}
+
+    loose = await compose(task(Survey()), **asked)
+    strict = await compose(task(Survey()), **asked, style=pb.ReportStyle(strict=True))
+
+    [section] = strict.sections.values()
+    assert (section.maker, strict.summary.usage.model_calls) == (pb.MAKER_MODEL, 1)
+    assert strict.text == loose.text
+
+
 async def test_the_model_hears_the_voice_but_no_sensitive_or_hidden_value(script):
     good = GOOD + " The gate code is {f6}."
     model = script({"s1": good + " It cost 9,731 dollars."}, {"s1": good})
