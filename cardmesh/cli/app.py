@@ -1,5 +1,7 @@
 """The list of commands, and the one place where an error becomes a line and an exit status."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -45,6 +47,9 @@ COMMANDS = {
 
 
 def main() -> NoReturn:
+    # Python's default collects all the way through the imports, and again on the way out.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from opentelemetry import trace
 from pydantic import BaseModel, ValidationError
@@ -15,13 +15,11 @@ from pydantic_core import PydanticSerializationError
 
 from cardmesh import payloads, redaction, telemetry
 from cardmesh import v1 as pb
-from cardmesh.candidates import candidates_of
 from cardmesh.cards import error_message
 from cardmesh.config import MeshFile, suggest
 from cardmesh.digest import summarize
 from cardmesh.errors import Ask, CardmeshError, Decline, Fail, Invalid, Retry, clip
 from cardmesh.guard import TRIES, guard
-from cardmesh.matcher import Matcher
 from cardmesh.models import Model, Models, classify
 from cardmesh.models.roles import meter_langchain
 from cardmesh.schemas import has_sensitive, properties, validation_problems
@@ -31,6 +29,9 @@ from cardmesh.worker.context import Context
 from cardmesh.worker.definition import Worker
 from cardmesh.worker.inputs import Filling
 from cardmesh.worker.skill import Skill
+
+if TYPE_CHECKING:
+    from cardmesh.matcher import Matcher
 
 log = logging.getLogger(__name__)
 
@@ -180,7 +181,11 @@ class Runner:
         raise Decline(f"no skill of {self.name} fits the request; it has: {', '.join(skills)}")
 
     @cached_property
-    def _matcher(self) -> Matcher:
+    def _matcher(self) -> "Matcher":
+        # Imported late: a supervisor names the skill, so most workers never need it.
+        from cardmesh.candidates import candidates_of
+        from cardmesh.matcher import Matcher
+
         return Matcher(candidates_of([self.info]))
 
 

@@ -187,7 +187,8 @@ class Graph:
         if decision.fallback:
             self._notify([decision.fallback])
         for task_id in decision.replaces:
-            if self.tasks[task_id].state == PENDING:  # Edited out of a plan that never started.
+            # A task that was edited out, or that an answer makes needless, leaves the graph.
+            if self.tasks[task_id].state == PENDING or not decision.tasks:
                 del self.run.tasks[list(self.tasks).index(task_id)]
                 del self.tasks[task_id]
             else:

@@ -94,7 +94,8 @@ def retell(graph: Graph, events: Sequence[pb.RunEvent]) -> None:
     """Sends again the last spans of a supervisor that died, which may never have left it."""
     last = next((event for event in reversed(events) if _is_the_drivers(event)), events[0])
     since = seconds(last.time) - _RETOLD_SECONDS
-    tell(graph, [event for event in events if seconds(event.time) >= since])
+    recent = [event for event in events if seconds(event.time) >= since]
+    tell(graph, [e for e in recent if e.task_changed.task_id in ("", *graph.tasks)])
 
 
 def _is_the_drivers(event: pb.RunEvent) -> bool:

@@ -5,10 +5,10 @@ import gzip
 from datetime import datetime
 
 import pytest
+
 from cardmesh.services.workers.coach.activities import Unreadable, read_activities
 from cardmesh.services.workers.coach.data_agent import worker
 from cardmesh.services.workers.coach.vdot import vdot
-
 from cardmesh.testing import LocalWorker
 
 

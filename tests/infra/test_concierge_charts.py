@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from cardmesh.services.workers.concierge import chart
-from cardmesh.services.workers.concierge.questionnaire import catalogue
 
 from cardmesh import localize
+from cardmesh.services.workers.concierge import chart
+from cardmesh.services.workers.concierge.questionnaire import catalogue
 from cardmesh.testing import LocalWorker
 
 

@@ -5,11 +5,11 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from cardmesh.services.reporter.server import serve
 from pydantic import BaseModel
 
 from cardmesh import Mark, Period, rpc
 from cardmesh import v1 as pb
+from cardmesh.services.reporter.server import serve
 from cardmesh.v1.reporter_pb2_grpc import ReporterServiceStub
 
 

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import grpc
 import pytest
-from cardmesh.services.reporter.detail import Detail, detail_of
 from pydantic import BaseModel
 
 from cardmesh import Mark, rpc
 from cardmesh import v1 as pb
+from cardmesh.services.reporter.detail import Detail, detail_of
 from cardmesh.v1.storage_pb2_grpc import (
     StorageServiceServicer,
     add_StorageServiceServicer_to_server,

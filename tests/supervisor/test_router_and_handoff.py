@@ -232,6 +232,15 @@ async def test_a_request_that_fits_no_skill_goes_to_the_teams_catch_all(mesh):
         urgent, hello = await client.run("team", "fire!"), await client.run("team", "hello")
     assert "112" in urgent.report.markdown
     assert (state(hello), hello.report.markdown) == ("succeeded", "Ask away.\n")
+    assert not hello.tasks
+
+    with ScriptedModel(then={"next": "ANSWER", "answer": "How nice."}) as model:
+        async with talking(
+            mesh, "handoff", model, worker, *travel([]), otherwise="desk.listen"
+        ) as client:
+            urgent, hello = await client.run("team", "fire!"), await client.run("team", "hello")
+    assert "112" in urgent.report.markdown and "nice" not in urgent.report.markdown
+    assert hello.report.markdown == "How nice.\n"
 
 
 async def test_two_answers_to_one_question_take_the_run_over_once(mesh):

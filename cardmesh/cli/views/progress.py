@@ -53,6 +53,11 @@ class Progress:
             took = words.between(self._started.pop(change.task_id), at)
         if change.inherited:
             took = "inherited"
+        if change.result.status == pb.RESULT_STATUS_DECLINED:
+            tell(
+                (f"  · {change.task_id} declined: {clip(change.result.error.message, 160)}", "dim")
+            )
+            return
         detail = change.result.error.message or change.result.summary
         tell(
             "  ",

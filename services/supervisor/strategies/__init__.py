@@ -4,7 +4,6 @@ from cardmesh import v1 as pb
 
 from ..graph import CONCLUSIONS
 from . import handoff, loop, moves, plan, router
-from .choice import choose
 from .drafting import Draft
 from .situation import Precedent, Situation
 
@@ -26,29 +25,26 @@ async def next_decision(situation: Situation) -> pb.Decision:
         reason = "the caller's plan has run"
         return pb.Decision(kind=pb.DECISION_KIND_FINISH, maker=pb.MAKER_CALLER, reason=reason)
     if decisions and decisions[-1].reason == _OTHERWISE:
-        return await _after_otherwise(situation)
+        return _after_otherwise(situation)
     decision = await _STRATEGIES[strategy](situation)
     skill = situation.roster.skills.get(situation.roster.settings.otherwise)
-    unfit = not situation.graph.tasks and decision.kind in CONCLUSIONS
-    # A model's own answer to small talk is an answer, not a lack of one.
-    if (
-        skill is not None
-        and unfit
-        and not (strategy == "handoff" and decision.maker == pb.MAKER_MODEL)
-    ):
-        decision.kind, decision.reason, decision.text = pb.DECISION_KIND_ADD_TASKS, _OTHERWISE, ""
+    if skill is not None and not situation.graph.tasks and decision.kind in CONCLUSIONS:
+        # The decision keeps its text, which is said after all if the skill declines.
+        decision.kind, decision.reason = pb.DECISION_KIND_ADD_TASKS, _OTHERWISE
         decision.tasks.extend(Draft(situation).add_all([skill]).checked())
-        decision.ClearField("uncovered")
     return decision
 
 
-async def _after_otherwise(situation: Situation) -> pb.Decision:
+def _after_otherwise(situation: Situation) -> pb.Decision:
     if not situation.declined():
         return moves.finish("the team's `otherwise` skill has answered")
-    reason = "no skill fits, and the team's `otherwise` skill declined"
-    if situation.roster.settings.strategy in ("router", "handoff"):
-        decision = moves.small_talk(situation, await choose(situation), reason, excuses=False)
-    else:
-        decision = moves.no_skill(situation, reason)
-    decision.replaces.extend(situation.graph.tasks)
-    return decision
+    first = situation.graph.run.decisions[-1]
+    talks = situation.roster.settings.strategy in ("router", "handoff")
+    return pb.Decision(
+        kind=pb.DECISION_KIND_REPLY if talks else pb.DECISION_KIND_FINISH,
+        maker=first.maker,
+        reason="no skill fits, and the team's `otherwise` skill declined",
+        text=first.text,
+        uncovered=first.uncovered,
+        replaces=situation.graph.tasks,
+    )

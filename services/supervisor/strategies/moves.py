@@ -42,16 +42,11 @@ def no_skill(situation: Situation, reason: str) -> pb.Decision:
     return finish(reason, text=text)
 
 
-def small_talk(
-    situation: Situation, choice: Choice, reason: str, *, excuses: bool = True
-) -> pb.Decision:
-    """What a team says by itself to a message that is for none of its workers.
-
-    With `excuses`, it passes on why each worker declined.
-    """
+def small_talk(situation: Situation, choice: Choice, reason: str) -> pb.Decision:
+    """What a team says by itself to a message that is for none of its workers."""
     graph = situation.graph
     greeting = localize(situation.roster.settings.greeting, graph.created.language)
-    declined = situation.declined() if excuses else []
+    declined = situation.declined()
     if choice.uncovered or declined:
         text = f"{say(graph, 'no_skill')}\n\n{greeting or _abilities(situation)}"
     else:
