@@ -7,7 +7,6 @@ event loop, so that a skill can be a closure that counts its calls or waits for 
 import asyncio
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -20,11 +19,11 @@ from cardmesh import AsyncClient
 from cardmesh.cards import run_state_name, task_state_name
 from cardmesh.config import MeshFile
 from cardmesh.worker.server import serve
+from tests.ports import free_port
 
 
 def free_address():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return f"127.0.0.1:{probe.getsockname()[1]}"
+    return f"127.0.0.1:{free_port()}"
 
 
 def clean_environment(**more):

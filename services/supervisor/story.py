@@ -92,16 +92,15 @@ def tell(graph: Graph, events: Sequence[pb.RunEvent]) -> None:
 
 def retell(graph: Graph, events: Sequence[pb.RunEvent]) -> None:
     """Sends again the last spans of a supervisor that died, which may never have left it."""
-    last = next((event for event in reversed(events) if _is_the_drivers(event)), events[0])
+    last = next((event for event in reversed(events) if _ends_an_attempt(event)), events[0])
     since = seconds(last.time) - _RETOLD_SECONDS
     recent = [event for event in events if seconds(event.time) >= since]
     tell(graph, [e for e in recent if e.task_changed.task_id in ("", *graph.tasks)])
 
 
-def _is_the_drivers(event: pb.RunEvent) -> bool:
-    """An answer or a cancellation may be recorded long after the run's driver has died."""
-    kinds = ("wait_opened", "section_written", "recovered")
-    return bool(event.task_changed.attempt) or event.WhichOneof("kind") in kinds
+def _ends_an_attempt(event: pb.RunEvent) -> bool:
+    """Workers' spans hang under attempts, so losing one of those would leave orphans."""
+    return bool(event.task_changed.attempt) and event.task_changed.state != RUNNING
 
 
 def _tell_task(graph: Graph, change: pb.TaskChanged, at: float) -> None:

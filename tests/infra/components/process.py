@@ -1,13 +1,13 @@
 """A server as a child process: a free port, a log file, a wait until it answers, a clean stop."""
 
 import signal
-import socket
 import subprocess
 import time
-from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
+
+from tests.ports import free_port
 
 from .programs import ComponentError
 
@@ -16,9 +16,7 @@ HOST = "127.0.0.1"
 
 def free_ports(count):
     """Distinct TCP ports that were free on loopback a moment ago."""
-    with ExitStack() as held:
-        sockets = [held.enter_context(socket.create_server((HOST, 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
+    return [free_port() for _ in range(count)]
 
 
 def answers(url):

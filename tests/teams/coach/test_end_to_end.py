@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shlex
-import socket
 import subprocess
 import sys
 import time
@@ -13,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from cardmesh.testing import Reply, ScriptedModel
+from tests.mesh import free_address
 
 TUTORIAL = Path(__file__).parents[3] / "docs" / "tutorial.md"
 
@@ -65,8 +65,7 @@ def test_the_tutorial_adds_a_worker_to_the_running_team(shell):
     start, worker, line, ask, expected, ask_both = blocks
     init, up = start.splitlines()
     output(init, shell)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        listen = f"--listen=127.0.0.1:{free.getsockname()[1]}"  # The default port may be in use.
+    listen = f"--listen={free_address()}"  # The default port may be in use.
     with subprocess.Popen([*shlex.split(up), listen], stderr=subprocess.PIPE, **shell) as mesh:
         try:
             assert any("The mesh is up" in said for said in mesh.stderr)
