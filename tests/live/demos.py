@@ -22,9 +22,9 @@ EXPECTED = {
 }
 
 
-def check_demo(team, folder, env):
+def check_demo(team, folder, env, *flags):
     done = subprocess.run(
-        [sys.executable, "-m", "cardmesh", "demo", team, "--json"],
+        [sys.executable, "-m", "cardmesh", "demo", team, "--json", *flags],
         cwd=folder,
         env=env | {"CARDMESH_HOME": str(folder / "home")},
         stdin=subprocess.DEVNULL,
@@ -42,3 +42,4 @@ def check_demo(team, folder, env):
     for part in run["report"]["commentary"]:
         findings = check(report[part["start"] : part["end"]], [run["goal"], *results])
         assert [finding.text for finding in findings if finding.kind == "figure"] == []
+    return run

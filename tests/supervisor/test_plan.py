@@ -274,3 +274,18 @@ async def test_a_new_try_at_a_task_keeps_its_input_and_bindings(mesh):
         async with planning(mesh, model, worker) as client:
             run = await client.run("team", "double it twice", plan=chain)
     assert (state(run), run.tasks[-1].result.data_json) == ("succeeded", '{"value":20}')
+
+
+async def test_with_no_model_a_missing_input_comes_from_the_field_of_its_name(mesh):
+    class Warmth(BaseModel):
+        degrees: int
+
+    worker = Worker("tailor")
+
+    @worker.skill(examples=["choose a jacket for me"])
+    async def choose(warmth: Warmth) -> Bag:
+        return Bag(coats=warmth.degrees)
+
+    async with mesh.team(worker, *travel([])) as client:
+        run = await client.run("team", f"{WEATHER}, and choose a jacket for me")
+    assert (state(run), run.tasks[0].result.data_json) == ("succeeded", '{"coats":17}')

@@ -8,8 +8,9 @@ from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.errors import clip
+from cardmesh.marks import Mark
 from cardmesh.proposals import supported
-from cardmesh.schemas import problems
+from cardmesh.schemas import problems, properties
 
 from ..inputs import converted, source_of, today_of, used_input
 from ..roster import Skill
@@ -110,6 +111,8 @@ class Draft:
         self.add_sources()
         for task in self.tasks:
             self._wire(task)
+        for task in self.tasks:
+            self._wire_by_name(task)
         return checked_plan(self.tasks, self._roster, self._graph, also=list(also))
 
     def _makers(self, kind: str, task: pb.PlannedTask) -> list[Skill]:
@@ -130,6 +133,37 @@ class Draft:
             if len(sources) == 1 and not stated & set(sources):
                 soft = self._forgiving and not is_required
                 (task.after if soft else task.depends_on).append(sources[0])
+
+    def _wire_by_name(self, task: pb.PlannedTask) -> None:
+        """Binds a required input that nothing gives to the one new task that finds it out."""
+        skill = self._roster.skill_of(task)
+        given = {*payloads.load_object(task.input_json), *task.input_from, *self._graph.inputs}
+        for name in (name for name in skill.required if name not in given):
+            field = skill.fields.get(name, {})
+            sources = [
+                other.task_id
+                for other in self.tasks
+                if name not in (its := self._roster.skill_of(other)).fields
+                and (found := properties(its.output_schema).get(name))
+                and found.get("type") == field.get("type") != "object"
+                and not self._leads_to(task.task_id, other)
+            ]
+            users_own = Mark.of(field).verbatim or Mark.of(field).request or "/" in name
+            if (
+                len(sources) == 1
+                and not users_own
+                and name not in stated_input(self._situation, skill)
+            ):
+                task.input_from[name] = f"{sources[0]}/{name}"
+
+    def _leads_to(self, task_id: str, later: pb.PlannedTask) -> bool:
+        new, reached, queue = {task.task_id: task for task in self.tasks}, set[str](), [later]
+        for task in queue:
+            bound = (source_of(binding)[0] for binding in task.input_from.values())
+            before = {*task.depends_on, *task.after, *bound} - reached
+            reached |= before
+            queue += [new[each] for each in before if each in new]
+        return task_id in reached
 
     def _sources(
         self,

@@ -57,6 +57,7 @@ def serve_ollama(folder, size=DEFAULT_SIZE):
         "OLLAMA_HOST": address,
         "OLLAMA_MODELS": str(home / "models"),
         "OLLAMA_NO_CLOUD": "1",
+        "OLLAMA_FLASH_ATTENTION": "0",  # On a CPU it slows the reading of a long prompt.
     }
     server = ServerProcess(
         [program("ollama"), "serve"],
