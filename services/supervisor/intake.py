@@ -150,7 +150,8 @@ class Intake:
         if said and said[-1].state == pb.RUN_STATE_WAITING:
             waiting = await self._wiring.load(said[-1])
             files = waiting.created.files
-            if may_answer and waiting.run.team == created.team:
+            still_open = waiting.run.state == pb.RUN_STATE_WAITING  # It may have moved on since.
+            if may_answer and still_open and waiting.run.team == created.team:
                 roster = await self._wiring.roster_of(waiting)
                 read = partial(answers_in, waiting, roster, just_asked=said[-1] is rows[-1])
                 if answers := await asyncio.to_thread(read, created.goal):
