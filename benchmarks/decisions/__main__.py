@@ -45,10 +45,11 @@ def _arguments() -> argparse.Namespace:
 
 def _model(arguments: argparse.Namespace, folder: Path, stack: ExitStack) -> Row | None:
     name, base_url = arguments.model, arguments.base_url
+    limits = {"context_tokens": arguments.context, "timeout_seconds": 300}
     if name in MODELS:
         ollama = stack.enter_context(serve_ollama(folder, name))
         name, base_url = f"ollama:{ollama.model}", ollama.base_url
-    limits = {"context_tokens": arguments.context, "timeout_seconds": 300}
+        limits["num_predict"] = 256  # Else one rambling answer takes a whole set's time.
     return {"name": name, "base_url": base_url, **limits} if name else None
 
 
