@@ -75,8 +75,10 @@ class Reporting:
         elif conclusion is not None and conclusion.text:
             on_section(_own_section("reply", conclusion.text, conclusion.maker))
         elif graph.tasks:
+            # A database outage here is waited out by the driver. It is no fault of the reporter's.
+            request = await self._request()
             try:
-                summary = await self._compose(on_section)
+                summary = await self._compose(request, on_section)
             except CardmeshError as error:
                 problem = pb.Error(code="REPORTER_FAILED", message=clip(str(error)))
                 on_section(_own_section("summaries", self._summaries(), pb.MAKER_TEMPLATE))
@@ -107,8 +109,9 @@ class Reporting:
             ending.state = pb.RUN_STATE_FAILED
             ending.error.CopyFrom(pb.Error(code="INVALID_OUTPUT", message=clip(str(error))))
 
-    async def _compose(self, on_section: Callable[[pb.ReportSection], None]) -> pb.ComposeSummary:
-        request = await self._request()
+    async def _compose(
+        self, request: pb.ComposeRequest, on_section: Callable[[pb.ReportSection], None]
+    ) -> pb.ComposeSummary:
         error: CardmeshError = Retry("the reporter ended its reply early")
         for _ in range(_TRIES):
             try:
