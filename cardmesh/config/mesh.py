@@ -54,14 +54,21 @@ class MeshFile:
         entry = settings.reporter if service == REPORTER else settings.workers.get(service)
         if entry is not None and entry.address:
             return entry.address
+        return self._published().get(service) or None
+
+    def is_starting(self, service: str) -> bool:
+        """Whether the service has no address yet, but a process that should soon have one."""
+        return self.address_of(service) is None and service in self._published()
+
+    def _published(self) -> dict[str, str]:
         file = self.folder / "addresses.json"
         if (stamp := _stamp(file)) != self._started_stamp:
             self._started = json.loads(file.read_text()) if stamp else {}
             self._started_stamp = stamp
-        return self._started.get(service)
+        return self._started
 
     def publish_addresses(self, addresses: dict[str, str]) -> None:
-        """Tells this mesh's supervisor where the services that were started for it listen."""
+        """Tells the supervisor where the services started for it listen: "" if they soon will."""
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         draft = self.folder / f"addresses.{os.getpid()}"
         draft.write_text(json.dumps(addresses))

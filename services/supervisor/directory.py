@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 _FRESH_SECONDS = 2
 _DESCRIBE_SECONDS = 3
 _CONNECT_SECONDS = 3
-_STARTUP_SECONDS = 10
+_STARTUP_SECONDS = 60
 
 
 @dataclass
@@ -65,12 +65,7 @@ class Directory:
 
     async def connect(self, service: str, within: float = _CONNECT_SECONDS) -> grpc.aio.Channel:
         """A channel that has reached the service. If this raises, nothing was sent to it."""
-        address = self._mesh.address_of(service)
-        give_up = time.monotonic() + _STARTUP_SECONDS
-        while address is None and time.monotonic() < give_up and self._is_listed(service):
-            await asyncio.sleep(0.05)  # It is being started.
-            address = self._mesh.address_of(service)
-        if address is None:
+        if (address := await self._address_once_started(service)) is None:
             raise Retry(_no_address(service), reason="WORKER_UNREACHABLE")
         channel = self._channels.to(address)
         if channel.get_state(try_to_connect=True) != grpc.ChannelConnectivity.READY:
@@ -80,8 +75,11 @@ class Directory:
                 raise Retry(_unreachable(service, address), reason="WORKER_UNREACHABLE") from None
         return channel
 
-    def _is_listed(self, service: str) -> bool:
-        return service == REPORTER or service in self._mesh.settings.workers
+    async def _address_once_started(self, service: str) -> str | None:
+        give_up = time.monotonic() + _STARTUP_SECONDS
+        while self._mesh.is_starting(service) and time.monotonic() < give_up:
+            await asyncio.sleep(0.02)
+        return self._mesh.address_of(service)
 
     def _look_up(self, name: str, afresh: bool) -> _Known:
         address = self._mesh.address_of(name)
@@ -96,6 +94,8 @@ class Directory:
 
     async def _describe(self, name: str, known: _Known, patient: bool) -> None:
         try:
+            if known.address is None and known.info is None:
+                known.address = await self._address_once_started(name)
             if known.address is None:
                 known.problem = _no_address(name)
                 return

@@ -2,6 +2,14 @@
 
 import signal
 import socket
+import subprocess
+
+import grpc
+import pytest
+
+from cardmesh import v1 as pb
+from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceStub
+from tests.mesh import free_address
 
 
 def test_ctrl_c_cancels_the_run_and_leaves_no_process(project):
@@ -45,6 +53,23 @@ def test_a_supervisor_starts_its_workers_and_they_end_when_it_is_killed(project)
     assert len(project.services()) == 2
     supervisor.kill()
     project.until(lambda: not project.services())
+
+
+def test_a_run_waits_for_a_worker_that_its_supervisor_is_still_starting(project):
+    desk = project.folder / "desk.py"
+    gate = "import os, time\nwhile not os.path.exists(__file__ + '.go'): time.sleep(0.02)\n"
+    desk.write_text(gate + desk.read_text())
+    address = free_address()
+    project.start("supervisor", "--listen", address, stderr=subprocess.DEVNULL)
+    with grpc.insecure_channel(address) as channel:
+        grpc.channel_ready_future(channel).result(90)
+        request = pb.CreateRunRequest(team="office", goal="double 7", request_id="early")
+        started = SupervisorServiceStub(channel).CreateRun.future(request)
+        with pytest.raises(grpc.FutureTimeoutError):
+            started.result(1)
+        (project.folder / "desk.py.go").touch()
+        started.result(90)
+    assert "14" in project("watch", "early").stdout
 
 
 def test_a_worker_that_cannot_start_gives_its_cause_in_one_line(project):

@@ -34,8 +34,8 @@ class Fleet:
         self._logs = logs
 
     async def __aenter__(self) -> Self:
-        self._publish()
         await self._match_file()
+        self._publish()
         self._follower = asyncio.create_task(self._follow())
         return self
 
@@ -67,6 +67,7 @@ class Fleet:
         for key, launch in wanted.items():
             if key not in self.children:
                 self.children[key] = Child(launch, self._logs, self._publish)
+                self._publish()
 
     def _launches(self) -> dict[str, Launch]:
         launches = {SUPERVISOR: self._supervisor} if self._supervisor else {}
@@ -88,7 +89,7 @@ class Fleet:
             {
                 key: child.address
                 for key, child in self.children.items()
-                if child.address and key != SUPERVISOR
+                if key != SUPERVISOR and not child.failure
             }
         )
         self.on_change()
