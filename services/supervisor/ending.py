@@ -22,8 +22,7 @@ def gaps_of(graph: Graph, roster: Roster) -> list[str]:
     # What a plan left out no longer counts once a person has edited that plan.
     kept = {task.decision for task in graph.tasks.values()}
     decisions = [each for each in graph.run.decisions if each.number in kept or not each.tasks]
-    decisions = [each for each in decisions if not (each.tasks and each.text)]  # A catch-all's.
-    parts = dict.fromkeys(part for decision in decisions for part in decision.uncovered)
+    parts = dict.fromkeys(p for each in decisions if not each.catch_all for p in each.uncovered)
     gaps = [say(graph, "uncovered", part=clip(part, 200)) for part in parts]
     if any(decision.maker != pb.MAKER_CALLER for decision in graph.run.decisions[:1]):
         gaps += [say(graph, "absent", worker=worker) for worker in roster.absent]

@@ -9,7 +9,6 @@ from .situation import Precedent, Situation
 
 __all__ = ["Precedent", "Situation", "next_decision"]
 
-_OTHERWISE = "no skill fits, so the team's `otherwise` skill takes the request"
 _STRATEGIES = {
     "loop": loop.decide,
     "router": router.decide,
@@ -24,13 +23,13 @@ async def next_decision(situation: Situation) -> pb.Decision:
     if strategy != "plan" and decisions and decisions[0].maker == pb.MAKER_CALLER:
         reason = "the caller's plan has run"
         return pb.Decision(kind=pb.DECISION_KIND_FINISH, maker=pb.MAKER_CALLER, reason=reason)
-    if decisions and decisions[-1].reason == _OTHERWISE:
+    if decisions and decisions[-1].catch_all:
         return _after_otherwise(situation)
     decision = await _STRATEGIES[strategy](situation)
     skill = situation.roster.skills.get(situation.roster.settings.otherwise)
     if skill is not None and not situation.graph.tasks and decision.kind in CONCLUSIONS:
-        # The decision keeps its text, which is said after all if the skill declines.
-        decision.kind, decision.reason = pb.DECISION_KIND_ADD_TASKS, _OTHERWISE
+        decision.kind, decision.catch_all = pb.DECISION_KIND_ADD_TASKS, True
+        decision.reason = "no skill fits, so the team's `otherwise` skill takes the request"
         decision.tasks.extend(Draft(situation).add_all([skill]).checked())
     return decision
 
