@@ -1,22 +1,20 @@
 """Measures routing and planning through PreviewPlan, and prints a Markdown table.
 
-python -m benchmarks.decisions DATA [--model 1.7b] [--seconds 540] [--sample N] [--json FILE]
+python -m benchmarks.decisions DATA [--model 1.7b] [--sample N] [--json FILE]
 """
 
 import argparse
 import asyncio
-import json
 import os
 import signal
-import sys
 import tempfile
-import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from tests.infra.components.ollama import MODELS, serve_ollama
 
-from .asking import BOTH, MATCHER, MODEL, Record, Row, ask_matcher, ask_model, clients_for
+from .asking import BOTH, MATCHER, MODEL, ask_matcher, ask_model, clients_for
+from .record import Record, Row
 from .scores import table
 from .sets import SETS
 
@@ -30,11 +28,10 @@ def _arguments() -> argparse.Namespace:
     add("--model", help=f"PROVIDER:NAME, or {' or '.join(MODELS)} to start the tests' local model")
     add("--base-url", help="where a PROVIDER:NAME model is served")
     add("--context", type=int, default=4096, help="the model's context, in tokens")
-    add("--seconds", type=float, default=3600, help="time for the whole command, given a model")
     add("--sample", type=int, help="at most this many requests of each set")
     add("--only", nargs="+", choices=SETS, default=list(SETS))
     add("--half", choices=("tune", "report", "all"), default="all")
-    add("--json", type=Path, help="write each decision here as it is made, one a line")
+    add("--json", type=Path, help="keep each decision here, and skip those that it already has")
     arguments = parser.parse_args()
     if not (arguments.data / "routing").is_dir():
         parser.error(f"{arguments.data} has no routing/ folder; give the folder that holds it")
@@ -45,16 +42,16 @@ def _arguments() -> argparse.Namespace:
 
 def _model(arguments: argparse.Namespace, folder: Path, stack: ExitStack) -> Row | None:
     name, base_url = arguments.model, arguments.base_url
-    limits = {"context_tokens": arguments.context, "timeout_seconds": 300}
+    limits = {"context_tokens": arguments.context, "timeout_seconds": 900}
     if name in MODELS:
         ollama = stack.enter_context(serve_ollama(folder, name))
         name, base_url = f"ollama:{ollama.model}", ollama.base_url
-        limits["num_predict"] = 256  # Else one rambling answer takes a whole set's time.
+        limits["num_predict"] = 384  # Else one rambling answer takes as long as ten good ones.
     return {"name": name, "base_url": base_url, **limits} if name else None
 
 
 async def _measure(
-    arguments: argparse.Namespace, folder: Path, model: Row | None, end: float, record: Record
+    arguments: argparse.Namespace, folder: Path, model: Row | None, record: Record
 ) -> None:
     whole = (SETS[name](arguments.data, arguments.half) for name in arguments.only)
     sets = [each.sample(arguments.sample) for each in whole]
@@ -62,26 +59,19 @@ async def _measure(
     async with clients_for(folder, sets, columns, model) as clients:
         await ask_matcher(clients[MATCHER], sets, record)
         if model:
-            await ask_model(clients, sets, end - time.monotonic(), record)
+            await ask_model(clients, sets, record)
 
 
 def main() -> None:
-    arguments, rows = _arguments(), []
-    end = time.monotonic() + arguments.seconds
+    arguments = _arguments()
     os.environ["CARDMESH_DRAIN_SECONDS"] = "0"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
+    with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        file = stack.enter_context((arguments.json or folder / "rows").open("w", encoding="utf-8"))
-
-        def record(row: Row) -> None:
-            rows.append(row)
-            print(json.dumps(row, ensure_ascii=False), file=file, flush=True)
-            if row["column"] in (MODEL, BOTH):
-                print(f"{row['set']}, {row['column']}: {row['seconds']:.1f} s", file=sys.stderr)
-
-        asyncio.run(_measure(arguments, folder, _model(arguments, folder, stack), end, record))
-    print(table(rows))
+        record = Record(arguments.json or folder / "rows")
+        with suppress(KeyboardInterrupt):
+            asyncio.run(_measure(arguments, folder, _model(arguments, folder, stack), record))
+    print(table(record.rows))
 
 
 if __name__ == "__main__":

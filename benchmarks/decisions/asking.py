@@ -4,10 +4,10 @@ import asyncio
 import json
 import sys
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from itertools import product
 from pathlib import Path
-from typing import Any
 
 from cardmesh import AsyncClient
 from cardmesh import v1 as pb
@@ -18,10 +18,8 @@ from cardmesh.matcher import Matcher
 from cardmesh.worker.server import serve
 from tests.mesh import Service, clean_environment
 
+from .record import Record, Row
 from .sets import DataSet, Question
-
-Row = dict[str, Any]
-Record = Callable[[Row], None]
 
 MATCHER, MODEL, BOTH, TRUSTING = COLUMNS = ("matcher", "model", "both", "trusting")
 _EVERY_SKILL = 1000
@@ -109,6 +107,8 @@ async def ask(client: AsyncClient, data: DataSet, question: Question, column: st
         if failure.reason != "INVALID_PLAN":
             raise
         decision, error = pb.Decision(), str(failure)
+    if "not answering" in decision.fallback or "no reply within" in decision.fallback:
+        raise CardmeshError(decision.fallback)  # An outage says nothing about how it decides.
     if column == MODEL and decision.maker != pb.MAKER_MODEL:
         error = error or decision.fallback
     skills = {task.task_id: f"{task.assignee}.{task.skill}" for task in decision.tasks}
@@ -139,7 +139,8 @@ async def ask(client: AsyncClient, data: DataSet, question: Question, column: st
 async def ask_matcher(client: AsyncClient, sets: Sequence[DataSet], record: Record) -> None:
     async def caller(data: DataSet, questions: Iterator[Question]) -> None:
         for question in questions:
-            record(await ask(client, data, question, MATCHER))
+            if not record.has(data, question, MATCHER):
+                record.add(await ask(client, data, question, MATCHER))
 
     for data in sets:
         questions = iter(data.questions)
@@ -147,33 +148,17 @@ async def ask_matcher(client: AsyncClient, sets: Sequence[DataSet], record: Reco
 
 
 async def ask_model(
-    clients: dict[str, AsyncClient],
-    sets: Sequence[DataSet],
-    seconds: float,
-    record: Record,
+    clients: dict[str, AsyncClient], sets: Sequence[DataSet], record: Record
 ) -> None:
-    """Gives each set and column an equal share of the time that is left when its turn comes.
-
-    A cell's questions follow one another, so that the model's server can reuse the start of its
-    prompt. A decision that has begun may overrun its share, but never the whole.
-    """
-    cells = [(data, column) for column in (BOTH, MODEL) for data in sets]
-    end = time.monotonic() + seconds
-    for done, (data, column) in enumerate(cells):
-        share = (end - time.monotonic()) / (len(cells) - done)
-        turn_ends, last = time.monotonic() + share, 0.0
-        for number, question in enumerate(data.questions):
-            if time.monotonic() + last / 2 > turn_ends:
-                break
-            try:
-                asking = ask(clients[column], data, question, column)
-                row = await asyncio.wait_for(asking, end - time.monotonic())
-            except TimeoutError:
-                return
-            last = row["seconds"] if number else 0.0  # The first also fills the server's cache.
-            record(row)
-            if column == BOTH:
-                record(await _trusting(clients[MATCHER], data, question, row))
+    """A team's questions follow one another, so that the server can reuse its prompt's start."""
+    for data in sets:
+        for team, column, question in product(data.teams, (BOTH, MODEL), data.questions):
+            if question.team == team and not record.has(data, question, column):
+                row = await ask(clients[column], data, question, column)
+                if column == BOTH:
+                    record.add(await _trusting(clients[MATCHER], data, question, row))
+                record.add(row)
+                print(f"{data.name}, {column}: {row['seconds']:.1f} s", file=sys.stderr)
 
 
 async def _trusting(client: AsyncClient, data: DataSet, question: Question, both: Row) -> Row:

@@ -5,12 +5,15 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from .asking import BOTH, COLUMNS, MATCHER, MODEL, TRUSTING, Row
+from .asking import BOTH, COLUMNS, MATCHER, MODEL, TRUSTING
+from .record import Row
 
 Score = Callable[[Sequence[Row]], float]
 
+_SAMPLED = "sampled"
 _TITLES = {
     MATCHER: "Matcher alone",
+    _SAMPLED: "Matcher, on the sample",
     MODEL: "Model alone",
     BOTH: "Both",
     TRUSTING: "Both, `trust_matcher`",
@@ -22,7 +25,7 @@ class Measure(NamedTuple):
     kind: str
     title: str
     score: Score
-    columns: Sequence[str] = COLUMNS
+    columns: Sequence[str] = tuple(_TITLES)
 
 
 def _share(is_right: Callable[[Row], bool]) -> Score:
@@ -85,7 +88,10 @@ def rows_for(measure: Measure, column: str, rows: Sequence[Row]) -> list[Row]:
 
 def table(rows: Sequence[Row]) -> str:
     """Markdown, with the number of requests behind each figure."""
-    columns = [column for column in COLUMNS if any(row["column"] == column for row in rows)]
+    sample = {(row["set"], row["id"]) for row in rows if row["column"] == BOTH}
+    matched = [r for r in rows if r["column"] == MATCHER and (r["set"], r["id"]) in sample]
+    rows = [*rows, *(row | {"column": _SAMPLED} for row in matched)]
+    columns = [column for column in _TITLES if any(row["column"] == column for row in rows)]
     lines = [["Measure", *map(_TITLES.get, columns)], ["---"] * (len(columns) + 1)]
     for measure in MEASURES:
         cells = [rows_for(measure, column, rows) for column in columns]
@@ -94,6 +100,8 @@ def table(rows: Sequence[Row]) -> str:
     cells = [[row for row in rows if row["column"] == column] for column in columns]
     calls = (_cell(lambda rows: fmean(row["model_calls"] for row in rows), each) for each in cells)
     lines.append(["Model calls for a decision", *calls])
+    tokens = (f"{fmean(row['tokens'] for row in each):,.0f}" for each in cells)
+    lines.append(["Tokens for a decision", *tokens])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 

@@ -38,7 +38,7 @@ def test_the_model_alone_gets_no_hint_and_no_fallback(shared_data, tmp_path):
     assert by_column["both"]["skills"] == by_column["matcher"]["skills"] != []
     hinted = ["Its wording suggests" in json.dumps(request) for request in model.requests]
     assert sum(hinted) == sum(row["model_calls"] for row in rows if row["column"] == "both") > 0
-    assert "valid plan after the guard | 1.000 (n=1) | 0.000 (n=1) | 1.000 (n=1) |" in table
+    assert "after the guard | 1.000 (n=1) | 1.000 (n=1) | 0.000 (n=1) | 1.000 (n=1) |" in table
 
 
 def test_corruptions_of_the_shipped_teams_reports_are_caught(tmp_path):
