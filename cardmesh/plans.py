@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -79,7 +80,7 @@ def plan_of(run: pb.Run) -> list[pb.PlannedTask]:
     stays only where it tells several tasks of one skill apart.
     """
     tasks = [task for task in run.tasks if not task.replaced]
-    plan = [pb.PlannedTask.FromString(task.plan.SerializeToString()) for task in tasks]
+    plan = [deepcopy(task.plan) for task in tasks]
     by_skill: dict[tuple[str, str], list[pb.PlannedTask]] = defaultdict(list)
     for task, planned in zip(tasks, plan, strict=True):
         if (

@@ -85,7 +85,7 @@ class Model:
         An unusable answer raises Invalid, so the skill that asked is run again with the reason.
         """
         schema = output.model_json_schema() if output else None
-        reply = await self._reply(system, prompt, schema, "", feedback)
+        reply = await self._reply(_asking_for(schema, system), prompt, schema, "", feedback)
         if output is None:
             return reply
         try:
@@ -122,13 +122,15 @@ class Model:
         degrade: Callable[[], T | Awaitable[T]],
         *,
         accepts: Schema | None = None,
+        shown: Schema | None = None,
     ) -> Guarded[T]:
         """Has the model fill in `schema`, under the guard. For cardmesh's own services.
 
         Servers ignore schemas silently, so the answer is checked against it, or against `accepts`
-        if `validate` can say more about what is wrong than the schema would.
+        if `validate` can say more about what is wrong than the schema would. The prompt quotes
+        `shown` in the schema's place, if that is given.
         """
-        previous = ""
+        system, previous = _asking_for(shown or schema, system), ""
 
         async def generate(reason: str) -> dict[str, Any]:
             nonlocal previous
@@ -151,18 +153,14 @@ class Model:
         try:
             if not self._endpoints[0].loaded:
                 await asyncio.to_thread(self._endpoints[0].client)
-            return await self._call(self._fit(system, prompt, schema, draft, reason), schema)
+            return await self._call(self._fit(system, prompt, draft, reason), schema)
         except ModelUnavailable as outage:
             if self._fallback is None or outage.reason == "BUDGET_EXHAUSTED":
                 raise
             log.warning("Moving to %s: %s", self._fallback.name, outage)
             return await self._fallback._reply(system, prompt, schema, draft, reason)
 
-    def _fit(
-        self, system: str, prompt: str | Shrinkable, schema: Schema | None, draft: str, reason: str
-    ) -> Messages:
-        if schema is not None:
-            system += f"\n\nAnswer with one JSON object for this schema:\n{payloads.dumps(schema)}"
+    def _fit(self, system: str, prompt: str | Shrinkable, draft: str, reason: str) -> Messages:
         context = self._endpoints[0].context_tokens()
         allowed = context - min(1024, context // 4)
         for room in _ROOMS:
@@ -248,6 +246,12 @@ class Model:
 
     def _explain(self, error: Exception) -> CardmeshError:
         return _explain(error, f"the model {self.name}")
+
+
+def _asking_for(schema: Schema | None, system: str) -> str:
+    if schema is None:
+        return system
+    return f"{system}\n\nAnswer with one JSON object for this schema:\n{payloads.dumps(schema)}"
 
 
 def estimate_tokens(text: str) -> int:

@@ -6,6 +6,7 @@ import json
 import time
 import uuid
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -171,7 +172,7 @@ class Intake:
 
 def fingerprint(request: pb.CreateRunRequest | pb.RetryRunRequest) -> str:
     """The same for two requests that ask for the same work."""
-    same = type(request).FromString(request.SerializeToString())
+    same = deepcopy(request)
     same.wait = False
     same.input_json = _canonical(same.input_json)
     if isinstance(same, pb.CreateRunRequest):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -32,6 +33,29 @@ class Skill:
 
     def takes(self, field: str) -> bool:
         return field in self.fields or bool(self.input_schema.get("additionalProperties"))
+
+    def finds_out(self, field: str, taker: "Skill") -> str | None:
+        """The output, new to this skill, that has the name and the type of the other's input."""
+        wanted, kind = _words(field), taker.fields.get(field, {}).get("type")
+        name, output = self._new_outputs.get(wanted, ("", {}))
+        return name if name and output.get("type") == kind != "object" else None
+
+    @cached_property
+    def _new_outputs(self) -> dict[tuple[str, ...], tuple[str, Schema]]:
+        taken = set(map(_words, self.fields))
+        outputs = properties(self.output_schema).items()
+        plain = [(name, field) for name, field in outputs if not {"/", "~"} & set(name)]
+        return {_words(name): (name, field) for name, field in plain if _words(name) not in taken}
+
+
+def is_id(field: str) -> bool:
+    """Such as `order_id` or `orderId`. A bare `id` does not say of what."""
+    words = _words(field)
+    return len(words) > 1 and words[-1] == "id"
+
+
+def _words(field: str) -> tuple[str, ...]:
+    return tuple(re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+", " ", field).lower().split())
 
 
 class Roster:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from copy import deepcopy
 from graphlib import CycleError, TopologicalSorter
 
 from cardmesh import payloads
@@ -45,7 +46,7 @@ class _Check:
         self, plan: Sequence[pb.PlannedTask], roster: Roster, graph: Graph, without: Collection[str]
     ) -> None:
         self.problems: list[str] = []
-        self.tasks = [pb.PlannedTask.FromString(task.SerializeToString()) for task in plan]
+        self.tasks = [deepcopy(task) for task in plan]
         self._roster = roster
         self._graph = graph
         self._earlier = {key: task for key, task in graph.tasks.items() if key not in without}

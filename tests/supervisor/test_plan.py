@@ -3,6 +3,7 @@
 import uuid
 from typing import Annotated
 
+import pytest
 from pydantic import BaseModel
 
 from cardmesh import Context, Fail, Mark, Retry, Worker
@@ -289,3 +290,35 @@ async def test_with_no_model_a_missing_input_comes_from_the_field_of_its_name(me
     async with mesh.team(worker, *travel([])) as client:
         run = await client.run("team", f"{WEATHER}, and choose a jacket for me")
     assert (state(run), run.tasks[0].result.data_json) == ("succeeded", '{"coats":17}')
+
+
+@pytest.mark.parametrize(
+    ("request_text", "side_effects", "skills"),
+    [
+        ("show the reviews of the blue kettle", False, ["reviews", "find"]),
+        ("show the reviews of product 40417", False, ["reviews"]),
+        ("show the reviews of the blue kettle", True, ["reviews"]),
+    ],
+)
+async def test_an_id_is_looked_up_only_for_reading_and_if_the_request_has_none(
+    mesh, request_text, side_effects, skills
+):
+    class Product(BaseModel):
+        product_id: str
+
+    class Wanted(BaseModel):
+        productId: str
+
+    worker = Worker("shop")
+
+    @worker.skill(examples=["look in the catalogue"])
+    async def find() -> Product: ...
+
+    @worker.skill(examples=["show the reviews of a product"], side_effects=side_effects)
+    async def reviews(wanted: Wanted) -> Number: ...
+
+    async with mesh.team(worker) as client:
+        preview = await client.call(pb.PreviewPlanRequest(team="team", goal=request_text))
+    first = preview.decision.tasks[0]
+    assert [task.skill for task in preview.decision.tasks] == skills
+    assert dict(first.input_from) == ({"productId": "t2/product_id"} if "find" in skills else {})

@@ -10,13 +10,16 @@ from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.errors import clip
 from cardmesh.marks import Mark
 from cardmesh.proposals import supported
-from cardmesh.schemas import problems, properties
+from cardmesh.schemas import problems
 
 from ..inputs import converted, source_of, today_of, used_input
-from ..roster import Skill
+from ..roster import Skill, is_id
 from ..validation import checked_plan
 from .choice import stated_input
 from .situation import Situation
+
+# Such as 20417 or AB-12: a request that may name an id itself is left to the worker to read.
+_AN_ID = re.compile(r"[0-9]{5}|#\w|[A-Za-z]-?[0-9]{2}|(?i:(?<![a-z])id(?![a-z]))|编号|单号")
 
 
 class Draft:
@@ -105,6 +108,8 @@ class Draft:
                 makers = self._makers(kind, task)
                 if makers and not self._sources(kind=kind, other_than=task):
                     self.add(makers[0])
+            for skill in self._lookups(task):
+                self.add(skill)
 
     def checked(self, also: Iterable[str] = ()) -> list[pb.PlannedTask]:
         """The tasks, complete and wired. Raises Invalid with their problems and those in `also`."""
@@ -137,24 +142,47 @@ class Draft:
     def _wire_by_name(self, task: pb.PlannedTask) -> None:
         """Binds a required input that nothing gives to the one new task that finds it out."""
         skill = self._roster.skill_of(task)
-        given = {*payloads.load_object(task.input_json), *task.input_from, *self._graph.inputs}
-        for name in (name for name in skill.required if name not in given):
-            field = skill.fields.get(name, {})
+        for name in self._unknown_inputs(task):
             sources = [
-                other.task_id
+                f"{other.task_id}/{found}"
                 for other in self.tasks
-                if name not in (its := self._roster.skill_of(other)).fields
-                and (found := properties(its.output_schema).get(name))
-                and found.get("type") == field.get("type") != "object"
+                if (found := self._roster.skill_of(other).finds_out(name, skill))
                 and not self._leads_to(task.task_id, other)
             ]
-            users_own = Mark.of(field).verbatim or Mark.of(field).request or "/" in name
-            if (
-                len(sources) == 1
-                and not users_own
-                and name not in stated_input(self._situation, skill)
-            ):
-                task.input_from[name] = f"{sources[0]}/{name}"
+            if len(sources) == 1:
+                task.input_from[name] = sources[0]
+
+    def _lookups(self, task: pb.PlannedTask) -> list[Skill]:
+        """For each id that the task needs and nobody has given, the one skill that looks it up.
+
+        Only reading is done on such a guess: a task with side effects has the user name the id.
+        """
+        skill, roster = self._roster.skill_of(task), self._roster
+        takes_ids = any(map(is_id, skill.required))
+        if not takes_ids or skill.info.side_effects or _AN_ID.search(self._graph.request):
+            return []
+        known = self._situation.tried() | {roster.skill_of(other).key for other in self.tasks}
+        lookups: dict[Skill, None] = {}
+        for name in filter(is_id, self._unknown_inputs(task)):
+            finders = [each for each in roster.skills.values() if each.finds_out(name, skill)]
+            if not {each.key for each in finders} & known:
+                usable = [
+                    each
+                    for each in finders
+                    if not each.info.side_effects and not any(map(is_id, each.required))
+                ]
+                if len(usable) == 1:
+                    lookups[usable[0]] = None
+        return list(lookups)
+
+    def _unknown_inputs(self, task: pb.PlannedTask) -> list[str]:
+        """The required inputs that have no value yet, and need not be in the user's own words."""
+        skill = self._roster.skill_of(task)
+        given = {*payloads.load_object(task.input_json), *task.input_from, *self._graph.inputs}
+        marks = {name: Mark.of(skill.fields.get(name, {})) for name in skill.required}
+        unknown = [n for n, m in marks.items() if n not in given and not (m.verbatim or m.request)]
+        stated = stated_input(self._situation, skill) if unknown else set()
+        return [name for name in unknown if name not in stated]
 
     def _leads_to(self, task_id: str, later: pb.PlannedTask) -> bool:
         new, reached, queue = {task.task_id: task for task in self.tasks}, set[str](), [later]

@@ -8,11 +8,10 @@ from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.checker import check
 from cardmesh.errors import Invalid, clip
 
-from . import moves
+from . import forms, moves
 from .briefing import Briefing, shortlist
 from .choice import Choice, choose
 from .drafting import Draft
-from .moves import object_schema, one_of, text_schema
 from .situation import Situation
 
 ANSWER = "ANSWER"
@@ -70,16 +69,17 @@ async def decide(situation: Situation) -> pb.Decision:
             raise Invalid(missing[0])
         return moves.add(tasks, reason, choice, replaces=earlier)
 
-    schema = object_schema(
+    schema = forms.form(
         ["reason", "next"],
-        reason=text_schema(160),
-        next=one_of(offered, *([ANSWER] if may_answer else [])),
-        input={"type": "object"},
-        answer=text_schema(_ANSWER_LENGTH),
+        reason=forms.text(160),
+        next=forms.one_of(offered, *([ANSWER] if may_answer else [])),
+        **forms.input_for(roster, offered),
+        answer=forms.text(_ANSWER_LENGTH),
     )
     briefing = await Briefing(situation, choice, offered).load()
+    prompt = briefing.prompt("" if may_answer else f"This request needs a skill, not {ANSWER}.")
     return await moves.by_model(
-        situation, model, "router", "handoff", briefing.prompt(), schema, validate, match
+        situation, model, "router", "handoff", prompt, schema, validate, match
     )
 
 

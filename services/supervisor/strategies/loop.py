@@ -7,11 +7,10 @@ from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.errors import Invalid, clip
 
 from ..roster import Skill
-from . import moves
+from . import forms, moves
 from .briefing import Briefing, shortlist
 from .choice import Choice, choose
 from .drafting import Draft, in_order, required_types
-from .moves import object_schema, one_of, text_schema
 from .situation import Situation
 
 FINISH = "FINISH"
@@ -63,19 +62,19 @@ async def decide(situation: Situation) -> pb.Decision:
         draft.add(skill, instruction, values)
         return moves.add(draft.checked(), reason, choice)
 
-    schema = object_schema(
+    schema = forms.form(
         ["reason", "next", "instruction"],
-        reason=text_schema(160),
-        next=one_of(offered, *others),
-        instruction=text_schema(200),
-        input={"type": "object"},
+        reason=forms.text(160),
+        next=forms.one_of(offered, *others),
+        instruction=forms.text(200),
+        **forms.input_for(roster, offered),
     )
     return await moves.by_model(
         situation,
         model,
         "router",
         "loop",
-        briefing.prompt(),
+        briefing.prompt(f"You may also choose: {', '.join(others)}" if others else ""),
         schema,
         validate,
         lambda: _match(situation, choice),

@@ -13,6 +13,7 @@ from cardmesh.schemas import Schema
 
 from ..phrases import say
 from ..roster import Skill
+from . import forms
 from .choice import Choice
 from .drafting import Draft
 from .situation import Situation
@@ -125,7 +126,14 @@ async def by_model(
     settings = situation.roster.settings
     system = f"{settings.prompts.get(role) or _prompt(prompt_name)}\n{settings.instructions}"
     outcome = await model.propose(
-        role, system.strip(), prompt, schema, validate, otherwise, accepts=_lenient(schema)
+        role,
+        system.strip(),
+        prompt,
+        schema,
+        validate,
+        otherwise,
+        accepts=forms.accepted(schema),
+        shown=forms.shown(schema),
     )
     decision = outcome.value
     decision.rejections.extend(outcome.rejections)
@@ -137,45 +145,6 @@ async def by_model(
     elif outcome.degraded:
         decision.fallback = f"The matcher decided, because {outcome.degraded}."
     return decision
-
-
-def text_schema(length: int) -> Schema:
-    return {"type": "string", "maxLength": length}
-
-
-def object_schema(required: Sequence[str], **fields: Schema) -> Schema:
-    return {
-        "type": "object",
-        "properties": fields,
-        "required": list(required),
-        "additionalProperties": False,
-    }
-
-
-def one_of(skills: Sequence[Skill], *others: str) -> Schema:
-    return {"type": "string", "enum": [*(skill.key for skill in skills), *others]}
-
-
-def _lenient(schema: Any) -> Any:
-    """The schema without what only keeps a small model brief, which is no reason to refuse.
-
-    Choices are left to the strategy, which can say why one is not legal.
-    """
-    if not isinstance(schema, dict):
-        return schema
-    kept = {k: v for k, v in schema.items() if k not in ("maxLength", "maxItems", "enum")}
-    if "items" in kept:
-        kept["items"] = _lenient(kept["items"])
-    if "properties" in kept:
-        kept.pop("additionalProperties", None)
-        kept["required"] = [n for n in kept["required"] if n not in ("reason", "instruction")]
-        kept["properties"] = {
-            name: _lenient(field)
-            if name in kept["required"]
-            else {"anyOf": [_lenient(field), {"type": "null"}]}
-            for name, field in kept["properties"].items()
-        }
-    return kept
 
 
 @cache

@@ -7,14 +7,14 @@ from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.errors import Invalid, clip
+from cardmesh.schemas import Schema
 
 from ..graph import FAILED
 from ..roster import Skill
-from . import moves
+from . import forms, moves
 from .briefing import Briefing, shortlist
 from .choice import Choice, choose
 from .drafting import Draft
-from .moves import object_schema, one_of, text_schema
 from .reading import Reading, rename
 from .situation import Precedent, Situation
 
@@ -139,23 +139,22 @@ def _substitute(
         return None
 
 
-def _schema(offered: Sequence[Skill], *, revising: bool) -> Any:
-    ids = {"type": "array", "items": text_schema(16), "maxItems": _MAX_PLANNED}
-    task = object_schema(
+def _schema(offered: Sequence[Skill], *, revising: bool) -> Schema:
+    task = forms.form(
         ["id", "skill"],
-        id=text_schema(16),
-        skill=one_of(offered),
-        instruction=text_schema(200),
+        id=forms.text(16),
+        skill=forms.one_of(offered),
+        instruction=forms.text(200),
         input={"type": "object"},
-        depends_on=ids,
+        depends_on=forms.many(forms.text(16), _MAX_PLANNED),
         input_from={"type": "object", "additionalProperties": {"type": "string"}},
-        **({"replaces": text_schema(64)} if revising else {}),
+        **({"replaces": forms.text(64)} if revising else {}),
     )
-    return object_schema(
+    return forms.form(
         ["understanding", "tasks"],
-        understanding=text_schema(240),
-        tasks={"type": "array", "items": task, "maxItems": _MAX_PLANNED},
-        uncovered={"type": "array", "items": text_schema(120), "maxItems": 3},
+        understanding=forms.text(240),
+        tasks=forms.many(task, _MAX_PLANNED),
+        uncovered=forms.many(forms.text(120), 3),
     )
 
 

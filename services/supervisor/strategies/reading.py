@@ -1,6 +1,7 @@
 """Reading a plan, or the revision of one, as a model wrote it."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any
 
 from cardmesh import payloads
@@ -46,7 +47,7 @@ class Reading:
             stated = pb.PlannedTask(
                 depends_on=entry.get("depends_on"), input_from=entry.get("input_from")
             )
-            resolved = pb.PlannedTask.FromString(stated.SerializeToString())
+            resolved = deepcopy(stated)
             rename(resolved, renamed)
             twin = draft.same_as(skill, values, resolved.input_from)
             if skill in lacking and name != twin:
@@ -123,7 +124,7 @@ def _carry_over(old: pb.PlannedTask, new: pb.PlannedTask, successors: dict[str, 
     new.deadline_seconds = old.deadline_seconds
     if (old.assignee, old.skill) != (new.assignee, new.skill):
         return
-    old = pb.PlannedTask.FromString(old.SerializeToString())
+    old = deepcopy(old)
     rename(old, successors)
     values = payloads.load_object(old.input_json) | payloads.load_object(new.input_json)
     new.input_json = payloads.dumps(values) if values else ""

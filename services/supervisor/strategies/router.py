@@ -5,11 +5,10 @@ from typing import Any
 from cardmesh import v1 as pb
 from cardmesh.errors import Invalid
 
-from . import moves
+from . import forms, moves
 from .briefing import Briefing, shortlist
 from .choice import choose
 from .drafting import Draft
-from .moves import object_schema, one_of, text_schema
 from .situation import Situation
 
 
@@ -56,11 +55,9 @@ async def decide(situation: Situation) -> pb.Decision:
             return nobody(move.get("reason") or "")
         return moves.add(tasks, move.get("reason") or "", choice, replaces=declined)
 
-    pick = object_schema(["skill"], skill=one_of(offered), input={"type": "object"})
-    schema = object_schema(
-        ["reason", "tasks"],
-        reason=text_schema(160),
-        tasks={"type": "array", "items": pick, "maxItems": len(offered) + 2},
+    pick = forms.form(["skill"], skill=forms.one_of(offered), **forms.input_for(roster, offered))
+    schema = forms.form(
+        ["tasks", "reason"], tasks=forms.many(pick, len(offered) + 2), reason=forms.text(60)
     )
     briefing = await Briefing(situation, choice, offered).load()
     return await moves.by_model(
