@@ -67,7 +67,9 @@ class Feed:
         self._moved = asyncio.Event()
 
     @contextmanager
-    def following(self) -> Iterator[None]:
+    def following(self, *, catch_up: bool = True) -> Iterator[None]:
+        """Unless it is to `catch_up`, it learns of what it has missed only from the next news."""
+        self._unread = catch_up
         with self._bus.listening(self._run_id, self._hear):
             yield
 

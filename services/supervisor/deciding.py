@@ -6,7 +6,6 @@ import time
 from collections.abc import Sequence
 
 from cardmesh import v1 as pb
-from cardmesh.cards import maker_name
 from cardmesh.matcher import Candidate, Match, Matcher, Selection
 from cardmesh.usage import Meter
 
@@ -40,12 +39,7 @@ async def decide(
     started = time.perf_counter()
     with story.deciding(graph) as span, meter.running():
         decision = await next_decision(situation)
-        kind = pb.DecisionKind.Name(decision.kind).removeprefix("DECISION_KIND_").lower()
-        label = f"revision {decision.revision}" if decision.revision else kind.replace("_", " ")
-        span.update_name(f"decide: {label}")
-        span.set_attribute("cardmesh.decision.maker", maker_name(decision.maker))
-        span.set_attribute("cardmesh.decision.tasks", [task.task_id for task in decision.tasks])
-        span.set_attribute("cardmesh.decision.fallback", bool(decision.fallback))
+        story.describe(span, decision)
     decision.usage.CopyFrom(meter.usage)
     decision.usage.latency_ms = (time.perf_counter() - started) * 1000
     return decision

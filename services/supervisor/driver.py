@@ -25,7 +25,8 @@ from .deciding import decide
 from .graph import RUNNING, Graph, timestamp
 from .journal import Journal, through_outages
 from .memory import REMEMBERED_RUNS, turns_in
-from .reporting import Reporting
+from .reporting import Reporting, plain_ending
+from .strategies import foregone
 from .wiring import Wiring
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,8 @@ Job = Callable[[], Coroutine[Any, Any, Change]]
 # Jobs go by their task's id. These two hold a character that no task id has.
 _DECISION = "(decision)"
 _REPORT = "(report)"
+# A section waits this long for the next one or the ending, which can then share its commit.
+_GATHER_SECONDS = 0.05
 
 
 class Driver:
@@ -72,6 +75,8 @@ class Driver:
                     # that out with its next commit.
                     await self._journal.reload()
                 await self._recall()
+                # A new run's first tasks were recorded with it. No other has a task running.
+                self._start({key: partial(self._execute, key) for key in sorted(graph.running)})
                 while not self._graph.finished:
                     await self._go_round()
                     if self._draining and not self._jobs:
@@ -104,8 +109,10 @@ class Driver:
             if not (job := self._jobs.pop(key)).cancelled():
                 self._attempts.pop(key, None)
                 changes.append(job.result())
-        starting = await self._journal.commit(partial(self._advance, changes))
-        for key, start in starting.items():
+        self._start(await self._journal.commit(partial(self._advance, changes)))
+
+    def _start(self, jobs: dict[str, Job]) -> None:
+        for key, start in jobs.items():
             self._jobs[key] = asyncio.create_task(self._guarded(key, start))
             self._jobs[key].add_done_callback(lambda _: self._wake.set())
 
@@ -125,7 +132,21 @@ class Driver:
         starting = self._start_tasks(graph)
         if graph.busy or graph.run.waits or self._jobs:
             return starting
-        return {_REPORT: self._report} if graph.conclusion else {_DECISION: self._decide}
+        return self._conclude(graph)
+
+    def _conclude(self, graph: Graph) -> dict[str, Job]:
+        """Goes as far as it can with no job, so that all of that is one commit."""
+        if graph.conclusion is None:
+            if (decision := foregone(graph, self._roster)) is None:
+                return {_DECISION: self._decide}
+            decision.usage.cost_usd = 0
+            with story.deciding(graph) as span:
+                story.describe(span, decision)
+            transitions.decide(graph, self._roster, decision)
+        if (ending := plain_ending(graph, self._roster)) is None:
+            return {_REPORT: self._report}
+        self._finish(ending, graph)
+        return {}
 
     def _start_tasks(self, graph: Graph) -> dict[str, Job]:
         now = time.time()
@@ -247,7 +268,7 @@ class Driver:
                     graph.record(section_written=section)
 
             self._changes.append(change)
-            self._wake.set()
+            asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._wake.set)
 
         reporting = Reporting(self._wiring, self._graph, self._roster, self._history)
         return partial(self._finish, await reporting.conclude(on_section))

@@ -31,6 +31,18 @@ def gaps_of(graph: Graph, roster: Roster) -> list[str]:
     return gaps
 
 
+def has_key_figures(task: pb.Task, roster: Roster) -> bool:
+    return (
+        task.state in STATES_WITH_RESULT
+        and '"key"' in roster.skill_of(task).info.output_schema_json
+    )
+
+
+def may_conflict(graph: Graph, roster: Roster) -> bool:
+    """Only key figures can disagree, so most runs need not ask the reporter."""
+    return sum(has_key_figures(task, roster) for task in graph.standing()) > 1
+
+
 def ending_of(graph: Graph, roster: Roster, conflicts: Sequence[pb.Conflict]) -> pb.RunEnding:
     if graph.stopping is not None:
         return pb.RunEnding(state=graph.stopping.state, error=graph.stopping.error)

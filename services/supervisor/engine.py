@@ -52,7 +52,9 @@ class Engine:
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
         self._lease = wiring.lease
-        self._fresh: dict[str, Journal] = {}
+        self._fresh: dict[str, asyncio.Task[bool]] = {}
+        """The new runs that their workflows have yet to join."""
+        self._enrolling: set[asyncio.Task[None]] = set()
         self._attending: dict[str, asyncio.Task[bool]] = {}
         self._drivers: set[Driver] = set()
         self._dropped: set[str] = set()
@@ -94,17 +96,29 @@ class Engine:
                     yield
             finally:
                 await self.drain(0)
+                if self._enrolling:
+                    await asyncio.wait(self._enrolling, timeout=self._lease.seconds)
                 await asyncio.to_thread(DBOS.destroy, destroy_registry=True)
 
-    async def start(self, graph: Graph, roster: Roster, owner: str) -> None:
-        """Starts driving a run that has just been stored. If that fails, `_rescue` sees to it."""
-        if owner == self._lease.id:
-            self._fresh[graph.run_id] = Journal(self._wiring, graph, roster, owner)
+    def start(self, graph: Graph, roster: Roster, owner: str) -> None:
+        """Drives a run that has just been stored. Its workflow starts meanwhile, and joins it.
+
+        The run is safe before that, since `_rescue` finds a stored run that has no workflow.
+        """
+        run_id = graph.run_id
+        if owner == self._lease.id and self._lease.holds and run_id not in self._attending:
+            journal = Journal(self._wiring, graph, roster, owner)
+            self._fresh[run_id] = self._attend_to(run_id, journal)
+        enrolling = asyncio.create_task(self._enrol(run_id), context=Context())
+        self._enrolling.add(enrolling)
+        enrolling.add_done_callback(self._enrolling.discard)
+
+    async def _enrol(self, run_id: str) -> None:
         try:
-            await self._start(graph.run_id)
+            await self._start(run_id)
         except Exception as error:
-            log.warning("The run %s will start late: %s", graph.run.request_id, error)
-            self._fresh.pop(graph.run_id, None)
+            log.warning("The workflow of a run did not start: %s", error)
+            self._fresh.pop(run_id, None)
 
     async def drain(self, seconds: float) -> None:
         """Gives the work that is out this long to come back. Other replicas then get the runs."""
@@ -112,7 +126,7 @@ class Engine:
         for driver in self._drivers:
             driver.drain()
         if self._attending:
-            await asyncio.wait(self._attending.values(), timeout=seconds)
+            await asyncio.wait(list(self._attending.values()), timeout=seconds)
         await self._let_go()
 
     async def _let_go(self) -> None:
@@ -124,21 +138,26 @@ class Engine:
             await DBOS.start_workflow_async(self._workflow, run_id)
 
     async def _run(self, run_id: str) -> None:
-        earlier = self._attending.get(run_id)
-        attending = self._attend(run_id, self._fresh.pop(run_id, None), earlier)
-        task = self._attending[run_id] = asyncio.create_task(attending, context=Context())
-        self._dropped.discard(run_id)
+        task = self._fresh.pop(run_id, None) or self._attend_to(run_id, None)
         try:
             if not await task:
                 # Returning or raising an error would tell DBOS that the run is done.
                 raise asyncio.CancelledError
         except asyncio.CancelledError:
-            if self._attending.get(run_id) is task:
+            if self._attending.get(run_id, task) is task:
                 self._dropped.add(run_id)
             raise
-        finally:
+
+    def _attend_to(self, run_id: str, journal: Journal | None) -> asyncio.Task[bool]:
+        def leave(task: asyncio.Task[bool]) -> None:
             if self._attending.get(run_id) is task:
                 del self._attending[run_id]
+
+        attending = self._attend(run_id, journal, self._attending.get(run_id))
+        task = self._attending[run_id] = asyncio.create_task(attending, context=Context())
+        task.add_done_callback(leave)
+        self._dropped.discard(run_id)
+        return task
 
     async def _attend(
         self, run_id: str, journal: Journal | None, earlier: asyncio.Task[bool] | None

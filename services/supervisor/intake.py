@@ -32,6 +32,7 @@ from .validation import checked_plan
 from .wiring import Wiring
 
 _RETRYABLE = (pb.RUN_STATE_FAILED, pb.RUN_STATE_NEEDS_HUMAN, pb.RUN_STATE_DEGRADED)
+_SMALL_BYTES = 2000
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Intake:
         if earlier is not None:
             inherit(graph, roster, earlier, keep_degraded=True)
         elif request.plan:
-            tasks = await asyncio.to_thread(_callers_plan, request.plan, roster, graph)
+            tasks = await _callers_plan(request, roster, graph)
             kind, reason = pb.DECISION_KIND_ADD_TASKS, "the caller supplied the plan"
             decision = pb.Decision(kind=kind, maker=pb.MAKER_CALLER, reason=reason, tasks=tasks)
             transitions.decide(graph, roster, decision)
@@ -205,23 +206,34 @@ def _team_input(values: dict[str, Any], roster: Roster, today: date) -> dict[str
     return values
 
 
-def _callers_plan(
-    plan: Sequence[pb.PlannedTask], roster: Roster, graph: Graph
+async def _callers_plan(
+    request: pb.CreateRunRequest, roster: Roster, graph: Graph
 ) -> list[pb.PlannedTask]:
-    # A caller's choice of skills stands, unless the goal plainly has a part that it forgot.
-    selection = roster.matcher.select(graph.request)
-    assignees = {task.assignee for task in plan}
+    assignees = {task.assignee for task in request.plan}
+    uses_all = assignees >= roster.workers.keys()
+
+    def check() -> list[pb.PlannedTask]:
+        forgotten = [] if uses_all else _forgotten(assignees, roster, graph.request)
+        return checked_plan(request.plan, roster, graph, also=forgotten)
+
+    # A small plan is checked in less time than it takes to hand it to a thread.
+    is_small = uses_all and request.ByteSize() < _SMALL_BYTES and all(t.skill for t in request.plan)
+    try:
+        return check() if is_small else await asyncio.to_thread(check)
+    except Invalid as error:
+        raise CardmeshError(f"the plan is not valid: {error}", reason=error.reason) from None
+
+
+def _forgotten(assignees: set[str], roster: Roster, goal: str) -> list[str]:
+    """A caller's choice of skills stands, unless the goal plainly has a part that it forgot."""
+    selection = roster.matcher.select(goal)
     left = [match for match in selection.matches if match.candidate.worker not in assignees]
-    forgotten = [
+    return [
         f"no task covers {clip(match.text, 120)!r}, which needs {match.candidate.worker}"
         for match in left
         if selection.confident and len(left) < len(selection.matches)
-        if match.text.strip() != graph.request.strip()
+        if match.text.strip() != goal.strip()
     ]
-    try:
-        return checked_plan(plan, roster, graph, also=forgotten)
-    except Invalid as error:
-        raise CardmeshError(f"the plan is not valid: {error}", reason=error.reason) from None
 
 
 def _tighter(asked: pb.Budget, allowed: dict[str, Any]) -> pb.Budget:

@@ -17,7 +17,7 @@ from cardmesh.usage import remaining
 from cardmesh.v1.reporter_pb2_grpc import ReporterServiceStub
 
 from .attempts import data_of
-from .ending import ending_of, gaps_of, output_of
+from .ending import ending_of, gaps_of, has_key_figures, may_conflict, output_of
 from .graph import Graph
 from .roster import Roster
 from .wiring import Wiring
@@ -31,6 +31,15 @@ _PREFERENCES = 5
 _TURNS = 4
 
 
+def plain_ending(graph: Graph, roster: Roster) -> pb.RunEnding | None:
+    """How a run ends that needs no report, no comparison and no output. None for any other."""
+    settings = roster.settings
+    wants_prose = settings.prose and not graph.created.skip_report
+    if wants_prose or settings.output_schema or may_conflict(graph, roster):
+        return None
+    return ending_of(graph, roster, [])
+
+
 class Reporting:
     def __init__(
         self, wiring: Wiring, graph: Graph, roster: Roster, history: Sequence[pb.Turn]
@@ -41,16 +50,11 @@ class Reporting:
         self._history = history
 
     async def conflicts(self) -> list[pb.Conflict]:
-        """Where the results disagree. Only key figures can, so most runs need not ask."""
-        tasks = [
-            task
-            for task in self._tasks()
-            if task.task.state in STATES_WITH_RESULT and '"key"' in task.output_schema_json
-        ]
-        if len(tasks) < 2:
+        """Where the results disagree."""
+        if not may_conflict(self._graph, self._roster):
             return []
         request = pb.MergeRequest(
-            tasks=tasks,
+            tasks=[each for each in self._tasks() if has_key_figures(each.task, self._roster)],
             language=self._graph.created.language,
             storage=self._wiring.storage_for(self._graph),
             conflicts_only=True,

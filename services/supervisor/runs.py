@@ -40,7 +40,8 @@ class Runs:
             new = await prepare()
             # A caller that hangs up must not leave a run stored and never started.
             if events := await asyncio.shield(self._accept(new, mark)):
-                return await self._view(Graph(new.graph.run_id, tenant, events), request.wait)
+                graph = Graph(new.graph.run_id, tenant, events)
+                return await self._view(graph, request.wait, just_stored=True)
         except Outdated:  # Someone else answered the question first.
             return await self.start(tenant, request_id, request, prepare)
         except CardmeshError as error:
@@ -55,6 +56,7 @@ class Runs:
 
     async def _accept(self, new: NewRun, mark: str) -> Sequence[pb.RunEvent]:
         engine, graph, earlier = self._driving(), new.graph, new.earlier
+        transitions.start_at_once(graph, new.roster)
         events = graph.seal()
         run, source = graph.run, earlier.run_id if earlier else ""
         row = RunRow(graph.run_id, graph.tenant, run.request_id, mark, run.state, len(events), None)
@@ -79,7 +81,7 @@ class Runs:
         if not stored:
             return ()
         announce(self._wiring, graph, events)
-        await engine.start(graph, new.roster, owner)
+        engine.start(graph, new.roster, owner)
         if earlier is not None and closing is not None:
             announce(self._wiring, earlier, closing[1])
             await self._view(earlier, wait=True)
@@ -144,11 +146,11 @@ class Runs:
             raise CardmeshError("the run was deleted meanwhile", reason="UNKNOWN_RUN") from None
         return journal.graph
 
-    async def _view(self, graph: Graph, wait: bool) -> pb.Run:
+    async def _view(self, graph: Graph, wait: bool, *, just_stored: bool = False) -> pb.Run:
         if wait and graph.run.state == pb.RUN_STATE_RUNNING:
             self._driving()
             feed = Feed(self._wiring.store, self._wiring.bus, graph.run_id, graph.run.last_event)
-            with feed.following():
+            with feed.following(catch_up=not just_stored):
                 while graph.run.state == pb.RUN_STATE_RUNNING:
                     for event in await feed.next():
                         if event.number:

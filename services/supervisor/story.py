@@ -18,7 +18,7 @@ from opentelemetry.util.types import AttributeValue
 
 from cardmesh import telemetry
 from cardmesh import v1 as pb
-from cardmesh.cards import run_state_name, task_state_name
+from cardmesh.cards import maker_name, run_state_name, task_state_name
 from cardmesh.telemetry.spans import chosen_ids
 
 from .graph import FAILED, RUNNING, TASK_TRANSITIONS, Graph, seconds
@@ -69,6 +69,15 @@ def deciding(graph: Graph) -> Iterator[trace.Span]:
         span = telemetry.tracer.start_span(f"decision {number}")
     with trace.use_span(span, True, record_exception=False):
         yield span
+
+
+def describe(span: trace.Span, decision: pb.Decision) -> None:
+    kind = pb.DecisionKind.Name(decision.kind).removeprefix("DECISION_KIND_").lower()
+    label = f"revision {decision.revision}" if decision.revision else kind.replace("_", " ")
+    span.update_name(f"decide: {label}")
+    span.set_attribute("cardmesh.decision.maker", maker_name(decision.maker))
+    span.set_attribute("cardmesh.decision.tasks", [task.task_id for task in decision.tasks])
+    span.set_attribute("cardmesh.decision.fallback", bool(decision.fallback))
 
 
 def tell(graph: Graph, events: Sequence[pb.RunEvent]) -> None:

@@ -15,6 +15,7 @@ from .graph import (
     FAILED,
     PENDING,
     RETRYING,
+    RUNNING,
     SKIPPED,
     SUCCEEDED,
     TASK_TRANSITIONS,
@@ -49,6 +50,20 @@ def decide(graph: Graph, roster: Roster, decision: pb.Decision) -> None:
         open_wait(graph, roster, pb.WAIT_KIND_QUESTION, pb.Question(text=decision.text))
     elif decision.tasks and graph.created.approve_plan:
         ask_about_plan(graph, roster)
+
+
+def start_at_once(graph: Graph, roster: Roster) -> None:
+    """Records the start of a new run's first tasks, which saves them a commit of their own.
+
+    A task with side effects is left out: its start must be recorded only as it is sent.
+    """
+    if graph.held:
+        return
+    for task_id in list(graph.ready)[: roster.settings.max_parallel]:
+        info = roster.skill_of(graph.tasks[task_id]).info
+        if info.approval or info.side_effects:
+            break
+        graph.move(task_id, RUNNING)
 
 
 def ask_about_plan(graph: Graph, roster: Roster) -> None:

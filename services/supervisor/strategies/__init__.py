@@ -1,13 +1,16 @@
 """The four strategies. Each looks at a graph in which nothing is running, and makes one move."""
 
 from cardmesh import v1 as pb
+from cardmesh.cards import STATES_WITH_RESULT
 
-from ..graph import CONCLUSIONS
+from ..ending import may_conflict
+from ..graph import CONCLUSIONS, Graph
+from ..roster import Roster
 from . import handoff, loop, moves, plan, router
 from .drafting import Draft
 from .situation import Precedent, Situation
 
-__all__ = ["Precedent", "Situation", "next_decision"]
+__all__ = ["Precedent", "Situation", "foregone", "next_decision"]
 
 _STRATEGIES = {
     "loop": loop.decide,
@@ -17,12 +20,21 @@ _STRATEGIES = {
 }
 
 
-async def next_decision(situation: Situation) -> pb.Decision:
-    strategy = situation.roster.settings.strategy
-    decisions = situation.graph.run.decisions
+def foregone(graph: Graph, roster: Roster) -> pb.Decision | None:
+    """The finish, where nothing could lead to another move. Ask this before `next_decision`."""
+    strategy, decisions = roster.settings.strategy, graph.run.decisions
     if strategy != "plan" and decisions and decisions[0].maker == pb.MAKER_CALLER:
         reason = "the caller's plan has run"
         return pb.Decision(kind=pb.DECISION_KIND_FINISH, maker=pb.MAKER_CALLER, reason=reason)
+    all_in = graph.tasks and all(task.state in STATES_WITH_RESULT for task in graph.standing())
+    if not all_in or strategy == "loop" or (strategy == "plan" and may_conflict(graph, roster)):
+        return None
+    return moves.finish("every task is done")
+
+
+async def next_decision(situation: Situation) -> pb.Decision:
+    strategy = situation.roster.settings.strategy
+    decisions = situation.graph.run.decisions
     if decisions and decisions[-1].catch_all:
         return _after_otherwise(situation)
     decision = await _STRATEGIES[strategy](situation)
