@@ -44,9 +44,13 @@ class Connection:
         self.card = wire.AgentCard()
         self._settings = settings
         headers = {name: value.get_secret_value() for name, value in settings.headers.items()}
-        # An agent may hold its first reply until it has finished. The task's deadline ends that.
         self._http = httpx.AsyncClient(
-            headers=headers, timeout=httpx.Timeout(_CALL_SECONDS, read=None)
+            headers=headers,
+            # An agent may hold its first reply until it is done. The task's deadline ends that.
+            timeout=httpx.Timeout(_CALL_SECONDS, read=None),
+            # A server may close an idle connection just as a message goes out on it. That looks
+            # like a lost reply, and a person would be asked about a message that never arrived.
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
         )
         self._cancellations: set[asyncio.Task[None]] = set()
 
@@ -103,7 +107,7 @@ class Connection:
         """The task once it has ended or needs somebody. Cancelling this cancels the task."""
         pause, failures, told = _FIRST_PAUSE_SECONDS, 0, answered
         try:
-            while task.status.state in _BUSY or task.status == answered:
+            while task.status.state in _BUSY or _is_left_over(task.status, answered):
                 if task.status != told:
                     on_status(told := task.status)
                 await asyncio.sleep(pause)
@@ -190,6 +194,15 @@ class Connection:
             if isinstance(error, _REFUSALS) or 400 <= status < 500:
                 raise Fail(message, reason="AGENT_ERROR") from None
             raise Interrupted(message) from None
+
+
+def _is_left_over(status: wire.TaskStatus, answered: wire.TaskStatus | None) -> bool:
+    """An agent keeps the status of its question, perhaps less the words, until it sets another."""
+    return (
+        answered is not None
+        and (status.state, status.timestamp) == (answered.state, answered.timestamp)
+        and status.message.message_id in ("", answered.message.message_id)
+    )
 
 
 def _traced(timeout: float | None = None) -> Any:

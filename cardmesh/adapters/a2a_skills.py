@@ -8,7 +8,7 @@ from typing import Any
 
 from a2a.helpers import new_data_part
 from a2a.types import a2a_pb2 as wire
-from google.protobuf.json_format import MessageToDict
+from google.protobuf.json_format import MessageToDict, ParseDict
 
 from cardmesh import redaction
 from cardmesh.adapters.a2a_connection import Connection
@@ -84,7 +84,7 @@ async def _perform(skill: str, given: dict[str, Any], ctx: Context) -> dict[str,
             return await _output(task, ctx)
         case wire.TASK_STATE_INPUT_REQUIRED:
             # The answer may come days later, and to another replica.
-            asking = {"task": task.id, "question": task.status.message.message_id}
+            asking = {"task": task.id, "status": MessageToDict(_without_words(task.status))}
             await ctx.state.set(_state_key(ctx), asking)
             raise Ask(said or "The agent needs to know more. What can you add?")
         case wire.TASK_STATE_REJECTED:
@@ -114,12 +114,19 @@ async def _continued(ctx: Context) -> wire.Task | None:
     task = await connection.find(asking["task"]) if asking else None
     if not asking or task is None or task.status.state == wire.TASK_STATE_CANCELED:
         return None
+    asked = ParseDict(asking["status"], wire.TaskStatus())
     waits = task.status.state == wire.TASK_STATE_INPUT_REQUIRED
-    if not waits or task.status.message.message_id != asking["question"]:
-        return await connection.follow(task, partial(_tell, ctx))  # An earlier attempt answered.
+    if not waits or task.status.message.message_id != asked.message.message_id:
+        # An earlier attempt answered.
+        return await connection.follow(task, partial(_tell, ctx), answered=asked)
     answer = _message(ctx.answers[-1][1])
     answer.task_id, answer.context_id = task.id, task.context_id
     return await connection.send(answer, partial(_tell, ctx), answered=task.status)
+
+
+def _without_words(status: wire.TaskStatus) -> wire.TaskStatus:
+    message = wire.Message(message_id=status.message.message_id)
+    return wire.TaskStatus(state=status.state, timestamp=status.timestamp, message=message)
 
 
 async def _output(task: wire.Task, ctx: Context) -> dict[str, Any]:

@@ -32,8 +32,8 @@ def cause_of(error: BaseException) -> str:
     return str(error).partition("\n")[0] or type(error).__name__
 
 
-async def save_file(ctx: Context, name: str, content: bytes, media_type: str) -> str:
-    """Saves a file under a name that is no path and no other file's, and returns that name."""
+async def save_file(ctx: Context, name: str, content: bytes, media_type: str) -> None:
+    """Saves a file under a name that is no path and no other file's."""
     path = PurePosixPath(PurePosixPath(name.replace("\\", "/")).name.lstrip(".") or "file")
     suffix = path.suffix or mimetypes.guess_extension(media_type) or ""
     name, number = f"{path.stem}{suffix}", 1
@@ -41,4 +41,3 @@ async def save_file(ctx: Context, name: str, content: bytes, media_type: str) ->
         number += 1
         name = f"{path.stem}-{number}{suffix}"
     await ctx.save(name, content, media_type)
-    return name

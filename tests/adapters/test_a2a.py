@@ -101,6 +101,29 @@ async def test_questions_are_answered_in_the_same_task_and_only_once(worker, des
     assert len(desk.heard) == 3
 
 
+async def test_an_agent_still_working_on_an_answer_is_not_taken_to_ask_again(worker, desk):
+    """Until its next status, the SDK leaves a task as needing input, with the question gone."""
+    answers = []
+    for reply in ("Oslo", "Monday"):
+        answers.append(answer(await worker("book", goal="book", answers=answers), reply))
+    desk.may_finish.clear()
+    first = asyncio.create_task(worker.data("book", goal="book", answers=answers))
+    async with asyncio.timeout(60):
+        while not (await worker.runner._resources.find(desk.heard[1].task_id)).artifacts:
+            await asyncio.sleep(0.02)
+    polled = len(desk.callers) + 3
+    second = asyncio.create_task(worker.data("book", goal="book", answers=answers))
+    await until(lambda: len(desk.callers) >= polled or second.done())
+    desk.may_finish.set()
+    assert await asyncio.gather(first, second) == [{"text": "Booked Oslo on Monday"}] * 2
+
+
+async def test_no_message_is_sent_on_a_connection_that_the_agent_may_be_closing(worker, desk):
+    await worker.data("fares", goal="hello")
+    card, message = desk.callers
+    assert card != message
+
+
 async def test_an_agent_that_forgot_the_task_is_told_everything_again(worker, desk, tmp_path):
     asked = await worker("book", goal="book a trip")
     async with travel_desk() as restarted, driven(tmp_path, a2a={"url": restarted.url}) as replica:

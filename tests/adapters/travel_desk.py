@@ -29,6 +29,9 @@ class Desk(AgentExecutor):
         self.cancelled = asyncio.Event()
         self.may_begin = asyncio.Event()
         self.may_begin.set()
+        self.may_finish = asyncio.Event()
+        self.may_finish.set()
+        self.callers = []
         self.store = InMemoryTaskStore()
         self._said = {}
 
@@ -53,6 +56,7 @@ class Desk(AgentExecutor):
             await task.requires_input(saying(["Which city?", "Which day?"][len(said) - 1]))
         elif verb == "book":
             await task.add_artifact([wire.Part(text=f"Booked {said[1]} on {said[2]}")])
+            await self.may_finish.wait()
             await task.complete()
         elif verb == "search":
             await task.start_work(saying("searching"))
@@ -99,7 +103,13 @@ async def travel_desk(binding="JSONRPC", advertised=None):
         *create_agent_card_routes(card),
         *(rpc or create_rest_routes(handler)),
     ]
-    server = uvicorn.Server(uvicorn.Config(Starlette(routes=routes), log_config=None, ws="none"))
+    routed = Starlette(routes=routes)
+
+    async def app(scope, receive, send):
+        desk.callers.append(scope["client"])
+        await routed(scope, receive, send)
+
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", lifespan="off"))
     serving = asyncio.create_task(server.serve([listener]))
 
     async def stop():
