@@ -18,9 +18,9 @@ from cardmesh.deploy.policies import Object, labels_of
 
 SECRET = "cardmesh"
 """Has a key for each variable of the mesh file. A pod is given only those that it uses."""
-MODEL_SECRET = "cardmesh-model"
+_MODEL_SECRET = "cardmesh-model"
 """Optional, and given whole to every pod: variables that a provider reads by itself."""
-SETTINGS = "cardmesh-settings"
+_SETTINGS = "cardmesh-settings"
 
 _TLS_FOLDER = "/etc/cardmesh/tls"
 _MUTUAL_TLS = {
@@ -41,7 +41,7 @@ HEADER = "# Written by `cardmesh k8s`. Change it with an overlay, or write it ag
 
 def manifests(services: list[Service], *, insecure: bool = False) -> str:
     """One stream for `kubectl apply`."""
-    settings = _object("v1", "ConfigMap", SETTINGS, policies.MESH, data=_settings(insecure))
+    settings = _object("v1", "ConfigMap", _SETTINGS, policies.MESH, data=_settings(insecure))
     objects = [settings, policies.shared()]
     for service in services:
         objects += _objects(service, services)
@@ -58,7 +58,7 @@ def kustomize_base(services: list[Service], *, insecure: bool = False) -> dict[s
         "apiVersion": "kustomize.config.k8s.io/v1beta1",
         "kind": "Kustomization",
         "resources": list(files),
-        "configMapGenerator": [{"name": SETTINGS, "literals": literals}],
+        "configMapGenerator": [{"name": _SETTINGS, "literals": literals}],
     }
     files["kustomization.yaml"] = [kustomization]
     return {name: HEADER + to_yaml(objects) for name, objects in files.items()}
@@ -163,8 +163,8 @@ def _container(service: Service) -> Object:
         "args": service.arguments,
         "env": env,
         "envFrom": [
-            {"configMapRef": {"name": SETTINGS}},
-            {"secretRef": {"name": MODEL_SECRET, "optional": True}},
+            {"configMapRef": {"name": _SETTINGS}},
+            {"secretRef": {"name": _MODEL_SECRET, "optional": True}},
         ],
         "ports": [
             {"name": "grpc", "containerPort": service.port},

@@ -26,8 +26,8 @@ USER_ID = 10001
 STOCK_IMAGE = "cardmesh:dev"
 MESH_PATH = "/app/mesh.yaml"
 DATABASE_URL = "CARDMESH_DATABASE_URL"
-REQUIRE_KEYS = "CARDMESH_REQUIRE_KEYS"
-PLAIN_TEXT = {"CARDMESH_INSECURE": "1", REQUIRE_KEYS: "false"}
+_REQUIRE_KEYS = "CARDMESH_REQUIRE_KEYS"
+PLAIN_TEXT = {"CARDMESH_INSECURE": "1", _REQUIRE_KEYS: "false"}
 """The environment of a mesh that leaves it to the network to keep others out."""
 UNUSED = "unused"
 """An address in the reporter's file, which must list a worker though the reporter calls none."""
@@ -41,6 +41,7 @@ _RESERVED = {
     "jaeger",
     "prometheus",
     "grafana",
+    "kubernetes",
     "kustomization",
 }
 _ROLES: dict[Kind, tuple[str, ...]] = {
@@ -95,7 +96,7 @@ class Service:
         for _, text in texts(self.mesh):
             for match in VARIABLE.finditer(text):
                 escaped, name, default = match.groups()
-                if not escaped and name != REQUIRE_KEYS:
+                if not escaped and name != _REQUIRE_KEYS:
                     found[name] = found.get(name, False) or default is None
         return found
 
@@ -109,7 +110,7 @@ def services_of(
 ) -> list[Service]:
     """The supervisor, then the reporter and each worker unless it has an address elsewhere."""
     written = mesh_as_written(file)
-    image, worker_images = image or default_image(file), worker_images or {}
+    image, worker_images = image or _default_image(file), worker_images or {}
     workers = {str(name): worker for name, worker in written["workers"].items()}
     hosts = _host_names(name for name, worker in workers.items() if _is_started_here(worker))
     if unknown := sorted(worker_images.keys() - hosts.keys()):
@@ -142,7 +143,7 @@ def services_of(
     return services
 
 
-def default_image(file: Path) -> str:
+def _default_image(file: Path) -> str:
     """A project with a Dockerfile is named for its folder. Any other runs on the stock image."""
     folder = file.resolve().parent
     return (
@@ -191,7 +192,7 @@ def _central(written: dict[str, Any], addresses: dict[str, Any], reporter: str) 
     own = {key: value for key, value in written.get("supervisor", {}).items() if key != "listen"}
     if not own.get("advertise") or is_loopback(own["advertise"]):
         own["advertise"] = _address("supervisor", "supervisor")
-    own["require_keys"] = own.get("require_keys") or f"${{{REQUIRE_KEYS}:-true}}"
+    own["require_keys"] = own.get("require_keys") or f"${{{_REQUIRE_KEYS}:-true}}"
     database = written.get("database")
     if not database or database.startswith("sqlite:"):
         database = f"${{{DATABASE_URL}}}"

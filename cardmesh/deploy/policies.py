@@ -9,9 +9,9 @@ from cardmesh.deploy.layout import METRICS_PORT, PORTS, UNUSED, Kind, Service, t
 Object = dict[str, Any]
 
 MESH = {"app.kubernetes.io/part-of": "cardmesh"}
-CLIENT = {"cardmesh/client": "true"}
+_CLIENT = {"cardmesh/client": "true"}
 """Lets a pod in the mesh's namespace, or every pod in another, call the supervisor."""
-SCRAPER = {"cardmesh/scraper": "true"}
+_SCRAPER = {"cardmesh/scraper": "true"}
 """Likewise, for reading metrics."""
 
 _OTLP_PORTS = (4317, 4318)
@@ -19,6 +19,7 @@ _OLLAMA_PORT = 11434
 _HTTPS_PORT = 443
 _POSTGRES_PORT = 5432
 _SCHEME_PORTS = {"http": 80, "postgres": _POSTGRES_PORT, "postgresql": _POSTGRES_PORT}
+_URL_KEYS = (("webhooks", "url"), ("mcp", "url"), ("a2a", "url"))
 _LINK_LOCAL = "169.254.0.0/16"
 _PRIVATE = ["10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16"]
 _IN_CLUSTER: Object = {"namespaceSelector": {}}
@@ -39,7 +40,7 @@ def shared() -> Object:
     return _policy(
         "cardmesh.shared",
         MESH,
-        ingress=[_rule("from", _labelled(SCRAPER), METRICS_PORT)],
+        ingress=[_rule("from", _labelled(_SCRAPER), METRICS_PORT)],
         egress=[
             dns,
             _rule("to", [_IN_CLUSTER], *_OTLP_PORTS, _OLLAMA_PORT),
@@ -51,7 +52,7 @@ def shared() -> Object:
 def of_service(service: Service, peers: list[Service]) -> Object:
     members: tuple[Kind, ...] = ("reporter", "worker")
     if service.kind == "supervisor":
-        callers = [*map(_pods, members), *_labelled(CLIENT)]
+        callers = [*map(_pods, members), *_labelled(_CLIENT)]
         egress = [_rule("to", [_pods(kind)], PORTS[kind]) for kind in members]
     else:
         callers = [_pods("supervisor")]
@@ -70,7 +71,7 @@ def _outside_ports(service: Service, peers: list[Service]) -> list[int]:
     for where, text in texts(service.mesh):
         if where == ("database",):
             ports.add(_port(text, _POSTGRES_PORT))
-        elif where[-1] == "base_url" or where == ("supervisor", "webhooks", "url"):
+        elif where[-1] == "base_url" or where[-2:] in _URL_KEYS:
             ports.add(_port(text, _HTTPS_PORT))
         elif where[-1] == "address" and where[0] != "teams" and text not in within:
             ports.add(_port(text, PORTS["worker"]))

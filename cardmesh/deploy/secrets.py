@@ -11,7 +11,8 @@ _SECRET_NAME = re.compile(
     r"(?i)(^|[_-])(key|apikey|token|secret|password|passwd|pwd|credentials?|authorization)$"
 )
 _SECRET_IN_TEXT = re.compile(
-    r"(?i)://[^/@\s:]*:([^/\s]+)@|(?:^|[?&; ])(?:password|token|(?:api[_-]?)?key)=([^&;\s]+)"
+    r"(?i)://[^/@\s:]*:([^/\s]+)@"
+    r"|(?:^|[?&; ])(?:key|[\w-]*(?:password|token|secret|api[_-]?key))=([^&;\s]+)"
 )
 _SET_LATER = "\0"
 

@@ -127,6 +127,19 @@ def test_policies_allow_the_real_calls_and_no_others(render):
         assert allows(objects, "ingress", caller, client, ports[caller]) == is_supervisor
 
 
+@pytest.mark.parametrize(
+    ("entry", "port"),
+    [
+        ("mcp: {url: 'http://tools:8080/mcp', tools: [send]}", 8080),
+        ("a2a: {url: 'https://agent.internal'}", 443),
+    ],
+)
+def test_an_adapted_worker_alone_may_call_the_server_that_it_stands_for(render, entry, port):
+    objects = render(MESH.replace('module: "mailing:worker"', entry))
+    assert allows(objects, "egress", "mailer", {}, port)
+    assert not allows(objects, "egress", "bill-payer", {}, port)
+
+
 def test_a_worker_may_have_an_image_of_its_own(render):
     found = containers(render(image="team:1", worker_images=["bill_payer=billing:2"]))
     assert found.pop("bill-payer")["image"] == "billing:2"
@@ -147,6 +160,12 @@ def test_a_change_replaces_only_the_pods_that_it_concerns(render):
         ("${MODEL_KEY}", "${MODEL_KEY:-hunter2}", "models.default.api_key: a secret"),
         ("${HOOK_SECRET}", "hunter2x" * 4, "supervisor.webhooks.secret: a secret"),
         ("com/in", "com/in?token=hunter2", "supervisor.webhooks.url: a secret"),
+        ("com/in", "com/in?access_token=hunter2", "supervisor.webhooks.url: a secret"),
+        (
+            'module: "mailing:worker"',
+            "mcp: {command: [mail, --api-key=hunter2], tools: [send]}",
+            "mailer.mcp.command: a secret",
+        ),
         ("FORM:", "SMTP_PASSWORD: hunter2, FORM:", "mailer.env.SMTP_PASSWORD: a secret"),
         ("FORM:", "SMTP: 'smtp://me:hunter2@mail', FORM:", "mailer.env.SMTP: a secret"),
         ("billing.py", "../billing.py", "only the mesh file's folder"),
@@ -167,11 +186,12 @@ def test_an_image_for_an_unknown_worker_is_refused(render):
 
 
 def test_every_worker_name_gets_a_host_name_of_its_own(tmp_path):
-    names = ["查询", "统计", "supervisor", "a_b", "a-b", "7up"]
+    names = ["查询", "统计", "supervisor", "a_b", "a-b", "7up", "kubernetes"]
     mesh = {"workers": {name: {"module": "m:w"} for name in names}, "teams": {"t": {}}}
     (tmp_path / "mesh.yaml").write_text(yaml.safe_dump(mesh))
     hosts = {service.name for service in layout.services_of(tmp_path / "mesh.yaml")}
     assert len(hosts) == len(names) + 2 and all(h.isascii() and h[0].isalpha() for h in hosts)
+    assert "kubernetes" not in hosts  # The API server's own Service.
 
 
 def test_a_base_is_written_again_without_touching_other_files(render):
