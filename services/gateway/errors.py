@@ -7,7 +7,7 @@ from fastapi.responses import JSONResponse
 from cardmesh.errors import CardmeshError, clip
 from cardmesh.rpc import STATUS_BY_REASON
 
-HTTP_STATUS = {
+_HTTP_STATUS = {
     # gRPC's codes, as google.rpc.Code maps them, except that a wrong state is a conflict.
     "INVALID_ARGUMENT": 400,
     "UNAUTHENTICATED": 401,
@@ -43,7 +43,7 @@ def body_of(error: CardmeshError) -> dict[str, object]:
 def response_for(error: CardmeshError) -> JSONResponse:
     code = STATUS_BY_REASON.get(error.reason)
     response = JSONResponse(
-        body_of(error), HTTP_STATUS.get(code.name if code else error.reason, 500)
+        body_of(error), _HTTP_STATUS.get(code.name if code else error.reason, 500)
     )
     if error.retryable:
         response.headers["retry-after"] = str(math.ceil(error.retry_after or 1))

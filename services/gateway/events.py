@@ -16,7 +16,7 @@ from .errors import body_of, invalid
 from .messages import as_json
 from .upstream import Upstream
 
-HEARTBEAT_SECONDS = 15
+_HEARTBEAT_SECONDS = 15
 
 
 async def follow(
@@ -46,7 +46,7 @@ async def _frames(
         yield "retry: 1000\n\n"
         while not closing.done():
             either: list[asyncio.Future[Any]] = [coming, closing]
-            await asyncio.wait(either, timeout=HEARTBEAT_SECONDS, return_when="FIRST_COMPLETED")
+            await asyncio.wait(either, timeout=_HEARTBEAT_SECONDS, return_when="FIRST_COMPLETED")
             if not coming.done():
                 yield ":\n\n"  # Proxies close a silent connection.
             elif response := coming.result():

@@ -15,8 +15,8 @@ from cardmesh.errors import CardmeshError
 
 from .errors import response_for
 
-LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
-HEADERS = {
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+_HEADERS = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
         " connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
@@ -29,7 +29,7 @@ HEADERS = {
 
 
 class Guard:
-    """Checks every request against `hosts()`, and puts HEADERS on every response."""
+    """Checks every request against `hosts()`, and puts the policy's headers on every response."""
 
     def __init__(self, app: ASGIApp, hosts: Callable[[], Collection[str]]) -> None:
         self._app = app
@@ -41,7 +41,7 @@ class Guard:
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 cache = "no-store" if is_api else "no-cache"
-                MutableHeaders(scope=message).update({**HEADERS, "cache-control": cache})
+                MutableHeaders(scope=message).update({**_HEADERS, "cache-control": cache})
             await send(message)
 
         try:
@@ -55,7 +55,7 @@ class Guard:
 
     def _check(self, headers: Headers, is_api: bool) -> None:
         host = headers.get("host", "").lower()
-        if _name(host) not in {_name(each) for each in (*LOOPBACK, *self._hosts())}:
+        if _name(host) not in {_name(each) for each in (*_LOOPBACK, *self._hosts())}:
             message = f"this gateway does not answer to {_name(host)!r}; add it to gateway.hosts"
             raise CardmeshError(message, reason="UNKNOWN_HOST")
         origin = headers.get("origin")

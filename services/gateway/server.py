@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import math
-import os
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, asynccontextmanager, contextmanager
@@ -13,7 +12,6 @@ import uvicorn
 from cardmesh import admission, rpc
 from cardmesh.config import MeshFile
 from cardmesh.config.settings import GatewaySettings
-from cardmesh.errors import CardmeshError
 
 from .app import create_app
 from .upstream import Upstream
@@ -76,20 +74,10 @@ class _Server(uvicorn.Server):
 
 
 def _listening(listen: str) -> socket.socket:
+    rpc.check_free(listen, "gateway.listen or `cardmesh gateway --listen`")
     host, _, port = listen.rpartition(":")
     family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
-    try:
-        listener = socket.create_server((host.strip("[]"), int(port)), family=family)
-        # asyncio sets this only on sockets that it makes. Without it, a body waits on an ACK.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        return listener
-    except (ValueError, OverflowError):
-        cause = "write it as HOST:PORT"
-    except OSError as error:
-        known = error.errno and error.errno > 0
-        cause = os.strerror(error.errno or 0).lower() if known else "unknown host"
-    raise CardmeshError(
-        f"cannot listen on {listen}: {cause}; choose another address with gateway.listen"
-        " or `cardmesh gateway --listen`",
-        reason="CANNOT_LISTEN",
-    )
+    listener = socket.create_server((host.strip("[]"), int(port)), family=family)
+    # asyncio sets this only on sockets that it makes. Without it, a body waits on an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
