@@ -156,13 +156,31 @@ def test_a_track_is_a_run_by_its_sport_or_else_by_its_pace(sport, seconds_apart,
         (gzip.compress(bytes(65 * 2**20), 1), "unpacks to more"),
         (b"\x0e\x10\x00\x00\xff\x00\x00\x00.FIT\x00\x00\x40", "damaged"),
         (GARMIN.replace(b"10.00", b"far"), "line 2: 'far'"),
-        (b"", "sent"),
+        (b"", "sent.fit is empty. Export it again"),
+        (gzip.compress(b""), "is empty. Export it again"),
+        (b"\x0e\x10\x00\x00\xff", "cut short"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(content, cause):
     with pytest.raises(Unreadable, match=cause):
-        read_activities(content, "sent")
+        read_activities(content, "sent.fit")
+
+
+@pytest.mark.parametrize("unmarked", [3, 11])
+def test_a_tracks_times_are_in_utc_even_if_they_do_not_say_so(unmarked):
+    clean = gpx("running", 35).encode()
+    runs = read_activities(clean.replace(b"Z<", b"<", unmarked), "a.gpx").runs
+    assert runs and runs == read_activities(clean, "a.gpx").runs
+
+
+def test_a_blank_sport_is_no_sport():
+    assert len(read_activities(gpx("\n  ", 35).encode(), "a.gpx").runs) == 1
+
+
+def test_a_run_of_endless_time_is_left_out_with_a_note(ask):
+    review = ask("import", TCX.replace(b">3000<", b">INF<")).data
+    assert review["runs"] == 0 and "left out a run" in review["notes"][0]
 
 
 def test_a_corrected_unit_holds_until_another_is_stated(ask):

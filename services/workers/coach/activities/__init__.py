@@ -20,13 +20,16 @@ def read_activities(data: bytes, name: str, units: Units | None = None) -> Readi
     """The runs in a CSV export or a GPX, TCX or FIT file, gzipped or not. Raises Unreadable."""
     if data.startswith(b"\x1f\x8b"):
         data = _unpacked(data, name)
+    if not data.strip(_PADDING):
+        raise Unreadable(f"{name} is empty. Export it again.", f"{name} 是空文件，请重新导出。")
     if data.startswith(b"PK\x03\x04") and name.lower().endswith(".zip"):
         raise Unreadable(
             f"{name} is a ZIP archive. Unpack it and send the folder.",
             f"{name} 是 ZIP 压缩包，请解压后发送文件夹。",
         )
     try:
-        if data[8:12] == b".FIT":
+        # One that is cut short within its header has only its name to tell it by.
+        if data[8:12] == b".FIT" or (len(data) < 12 and ".fit" in name.lower()):
             return read_fit(data, name)
         if data.lstrip(_PADDING).startswith(b"<"):
             return read_xml(data, name)

@@ -1,5 +1,6 @@
 """What reading a file gives."""
 
+import math
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
@@ -41,7 +42,8 @@ class Reading:
     ) -> None:
         """Keeps a run, or notes why it cannot be kept."""
         place = f"{self.name} ({where})" if where else self.name
-        if start is None or metres is None or seconds is None or not (metres >= 1 and seconds >= 1):
+        metres, seconds = metres or 0, seconds or 0
+        if start is None or not (metres >= 1 and 1 <= seconds < math.inf):
             self.note(
                 f"{place}: left out a run that lacks its date, distance or time.",
                 f"{place}：有一次跑步缺少日期、距离或用时，未导入。",

@@ -106,6 +106,9 @@ def _read_gpx(text: str, name: str) -> Reading:
         if not _is_timed(track):
             reading.add(None, None, None, f"track {number}")
             continue
+        for point in track.walk(only_points=True):
+            if point.time and not point.time.tzinfo:  # GPX's times are in UTC, marked or not.
+                point.time = point.time.replace(tzinfo=UTC)
         start, seconds = track.get_time_bounds().start_time, track.get_moving_data().moving_time
         _add(reading, track.type or "", start, track.length_2d(), seconds)
     return reading
@@ -141,7 +144,7 @@ def _add(
     metres: float | None,
     seconds: float | None,
 ) -> None:
-    if sport.lower() in _NO_SPORT:
+    if sport.strip().lower() in _NO_SPORT:
         counts = looks_like_a_run(metres or 0, seconds or 0)
         reading.note(
             f"{reading.name} names no sport, so only what has a runner's pace counts as a run.",
