@@ -46,7 +46,7 @@ def _typed_only(given: dict[str, Any], _earlier: dict[str, Any], ctx: Context) -
     }
 
 
-def check_score(score: Score, ctx: Context) -> None:
+def _check_score(score: Score, ctx: Context) -> None:
     """Raises Invalid unless the total follows from the answers, with any message they call for."""
     form = _FORMS[score.questionnaire]
     if score.total not in form.totals:
@@ -71,7 +71,7 @@ def screen(ctx: Context) -> Support:
 
 
 # No examples: requests go to scale_report_agent, which needs this result and so brings it along.
-@worker.skill(reader=_typed_only, validator=check_score)
+@worker.skill(reader=_typed_only, validator=_check_score)
 def add_up(responses: Responses, ctx: Context) -> Score:
     """Adds up item responses for scale_report_agent. Hand requests to that worker instead."""
     language = ctx.language

@@ -20,9 +20,9 @@ FIRST_YEAR, LAST_YEAR = 1900, 2100
 DayChange = Literal["00:00", "23:00"]
 Gender = Literal["male", "female"]
 
-_DAY_CHANGES_AT: Any = os.environ.get("CARDMESH_DAY_CHANGES_AT") or "00:00"
+_DAY_CHANGES_AT: Any = os.environ.get("CONCIERGE_DAY_CHANGES_AT") or "00:00"
 if _DAY_CHANGES_AT not in ("00:00", "23:00"):
-    raise ValueError(f'CARDMESH_DAY_CHANGES_AT is {_DAY_CHANGES_AT!r}; write "00:00" or "23:00"')
+    raise ValueError(f'CONCIERGE_DAY_CHANGES_AT is {_DAY_CHANGES_AT!r}; write "00:00" or "23:00"')
 
 
 class Birth(BaseModel):

@@ -1,4 +1,4 @@
-"""Questionnaires, which are data: the shipped ones, and those in CARDMESH_QUESTIONNAIRES."""
+"""Questionnaires, which are data: the shipped ones, and those in CONCIERGE_QUESTIONNAIRES."""
 
 import os
 import re
@@ -11,11 +11,12 @@ from typing import Self
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, model_validator
 
-from cardmesh import CardmeshError
+from cardmesh.config import ConfigError
+from cardmesh.tables import TableError, decode_text
 
 Text = str | dict[str, str]
 
-_FOLDER_VARIABLE = "CARDMESH_QUESTIONNAIRES"
+_FOLDER_VARIABLE = "CONCIERGE_QUESTIONNAIRES"
 
 
 class _Part(BaseModel):
@@ -126,17 +127,15 @@ def any_of(phrases: Iterable[str]) -> str:
 
 def load(path: Path) -> Questionnaire:
     try:
-        return Questionnaire.model_validate(yaml.safe_load(path.read_bytes()))
+        return Questionnaire.model_validate(yaml.safe_load(decode_text(path.read_bytes(), "it")))
     except ValidationError as error:
         cause = "; ".join(
             f"{'.'.join(map(str, each['loc'])) or 'the file'}: {each['msg']}"
             for each in error.errors()
         )
-    except yaml.reader.ReaderError:
-        cause = "it is not Unicode text; save it as UTF-8"
-    except (OSError, yaml.YAMLError) as error:
+    except (OSError, TableError, yaml.YAMLError) as error:
         cause = " ".join(str(error).split())
-    raise CardmeshError(f"the questionnaire {path} is not valid: {cause}", reason="INVALID_CONFIG")
+    raise ConfigError(f"the questionnaire {path} is not valid: {cause}")
 
 
 @cache
@@ -146,8 +145,7 @@ def catalogue() -> Mapping[str, Questionnaire]:
     if own := os.environ.get(_FOLDER_VARIABLE):
         folders.append(Path(own).expanduser())
         if not folders[-1].is_dir():
-            message = f"{_FOLDER_VARIABLE} is {own}, which is no folder"
-            raise CardmeshError(message, reason="INVALID_CONFIG")
+            raise ConfigError(f"{_FOLDER_VARIABLE} is {own}, which is no folder")
     paths = [
         path
         for folder in folders

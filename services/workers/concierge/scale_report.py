@@ -43,7 +43,7 @@ class ScaleReport(BaseModel):
     notes: Annotated[list[str], Mark(both("Notes", "说明"), notice=True)]
 
 
-def check_report(report: ScaleReport, scored: Scored, ctx: Context) -> None:
+def _check_report(report: ScaleReport, scored: Scored, ctx: Context) -> None:
     """Raises Invalid unless the band holds the score, and the report says what it is."""
     low, high = map(int, report.band_range.split("–"))
     if not low <= scored.score.total <= high:
@@ -53,7 +53,7 @@ def check_report(report: ScaleReport, scored: Scored, ctx: Context) -> None:
 
 
 @worker.skill(
-    validator=check_report,
+    validator=_check_report,
     examples=[
         *(example.format(name) for name in _FORMS for example in _ABOUT_EACH),
         *(f"{form.topics[0]} test" for form in _FORMS.values() if form.topics),

@@ -42,12 +42,12 @@ def open_ledger(ctx: Context, measure: Measure, layout: Layout) -> Ledger | None
     say = Wording(ctx.language)
     if not ctx.file_names:
         sample = File(say("sample"), sample_csv(measure, ctx.today, ctx.language))
-        return replace(read_ledger(sample, measure, Layout(), say), notices=[say("sample_used")])
+        return replace(_read_ledger(sample, measure, Layout(), say), notices=[say("sample_used")])
     file = ctx.sync(ctx.file(FILES[measure]))
-    return read_ledger(file, measure, layout, say) if file else None
+    return _read_ledger(file, measure, layout, say) if file else None
 
 
-def read_ledger(file: File, measure: Measure, layout: Layout, say: Wording) -> Ledger:
+def _read_ledger(file: File, measure: Measure, layout: Layout, say: Wording) -> Ledger:
     """Every row of the file is in the ledger, or counted in its notices."""
     table = _read(file, measure, layout, say)
     notices = list(table.notes)

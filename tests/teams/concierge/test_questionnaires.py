@@ -161,10 +161,15 @@ def test_a_low_total_does_not_reassure_after_a_positive_ninth_item():
 
 def test_users_can_add_a_questionnaire(tmp_path, monkeypatch):
     (tmp_path / "rest.yaml").write_text(OWN, "utf-16")
-    monkeypatch.setenv("CARDMESH_QUESTIONNAIRES", str(tmp_path))
+    monkeypatch.setenv("CONCIERGE_QUESTIONNAIRES", str(tmp_path))
     sheet = Sheet(questionnaire.catalogue.__wrapped__()["REST-2"])
     sheet.read("1-2 days, rarely", asked=True)
     assert [sheet.form.points(*answer) for answer in sheet.answers.items()] == [2, 3]
+
+
+def test_a_questionnaire_may_be_saved_in_gbk(tmp_path):
+    (tmp_path / "rest.yaml").write_text(OWN.replace("I sleep well", "我晚上睡得很好"), "gbk")
+    assert questionnaire.load(tmp_path / "rest.yaml").items[1] == "我晚上睡得很好"
 
 
 def test_a_faulty_questionnaire_is_refused_with_the_cause(tmp_path):
