@@ -1,7 +1,8 @@
 """Teams of AI agents as ordinary backend services.
 
-The names here, `cardmesh.tables`, `cardmesh.readers`, `cardmesh.testing` and `cardmesh.v1` are the
-public interface. Every other module is private, and may change in any release.
+The public interface is the names exported here and by `cardmesh.tables`, `cardmesh.readers` and
+`cardmesh.testing`, and all of `cardmesh.v1`. Every other module is private, and may change in any
+release.
 """
 
 from importlib import import_module
@@ -49,6 +50,9 @@ _HOMES = {
 
 if not TYPE_CHECKING:
     __all__ = list(_HOMES)
+
+    def __dir__() -> list[str]:
+        return __all__
 
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:

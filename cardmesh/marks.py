@@ -4,7 +4,7 @@ A mark is stored under the field's `x-cardmesh` keyword, so a worker in any lang
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field, fields
 from datetime import date
 from typing import Any, Self
 
@@ -22,6 +22,7 @@ class Mark:
     label: Text | None = None
     """What people call the field. Reports show it, and readers look for it in requests."""
     unit: Text | None = None
+    _: KW_ONLY
     values: Mapping[str, Text] = field(default_factory=dict)
     """How each choice reads to people, by its JSON value (`"true"` and `"false"` for a bool)."""
     sensitive: bool = False

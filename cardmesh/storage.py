@@ -43,9 +43,9 @@ async def unspill(files: Files, text: str, artifact: pb.Artifact) -> str:
     return (await files.get(artifact.digest)).decode() if artifact.digest else text
 
 
-def chunks_of(content: bytes) -> Iterator[pb.PutArtifactRequest]:
+def chunks_of(content: bytes) -> Iterator[bytes]:
     for start in range(0, len(content), CHUNK_BYTES):
-        yield pb.PutArtifactRequest(chunk=content[start : start + CHUNK_BYTES])
+        yield content[start : start + CHUNK_BYTES]
 
 
 async def upload(
@@ -87,8 +87,8 @@ class RemoteStorage:
 
     async def put(self, content: bytes) -> pb.Artifact:
         async def chunks() -> AsyncIterator[bytes]:
-            for request in chunks_of(content):
-                yield request.chunk
+            for chunk in chunks_of(content):
+                yield chunk
 
         with rpc.calling(self._peer):
             return await upload(self._channel(), chunks(), self._metadata)

@@ -22,10 +22,11 @@ class AsyncClient:
 
     def __init__(
         self,
-        address: str = requests.DEFAULT_ADDRESS,
+        address: str | None = None,
         api_key: str | None = None,
         ca: credentials.CaFile | None = None,
     ) -> None:
+        address = requests.address_of(address)
         self._authorization = credentials.authorization(api_key)
         self._peer = f"the supervisor at {address}"
         self._channel = tls.Renewing(credentials.trusted(ca), partial(rpc.channel, address))

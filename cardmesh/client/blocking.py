@@ -22,16 +22,18 @@ class Client:
     """Calls a supervisor. A failed call raises CardmeshError; a failed run is returned.
 
     A run continues the caller's current OpenTelemetry trace. Threads may share one client.
-    `api_key` defaults to CARDMESH_API_KEY. `ca`, the file of certificates to trust, defaults to
-    CARDMESH_TLS_CA and turns TLS on. An empty string means none.
+    `address` defaults to CARDMESH_ADDRESS, or else 127.0.0.1:7400. `api_key` defaults to
+    CARDMESH_API_KEY. `ca`, the file of certificates to trust, defaults to CARDMESH_TLS_CA and
+    turns TLS on. For these two, an empty string means none.
     """
 
     def __init__(
         self,
-        address: str = requests.DEFAULT_ADDRESS,
+        address: str | None = None,
         api_key: str | None = None,
         ca: credentials.CaFile | None = None,
     ) -> None:
+        address = requests.address_of(address)
         self._authorization = credentials.authorization(api_key)
         self._peer = f"the supervisor at {address}"
         self._channel = tls.Renewing(credentials.trusted(ca), partial(_open, address))
@@ -92,8 +94,9 @@ class Client:
         """Stores files, and returns them as a request names them."""
         uploaded = []
         for artifact, content in requests.read_files(files):
+            parts = (pb.PutArtifactRequest(chunk=chunk) for chunk in chunks_of(content))
             with rpc.calling(self._peer):
-                stored = self._storage().PutArtifact(chunks_of(content), metadata=self._metadata())
+                stored = self._storage().PutArtifact(parts, metadata=self._metadata())
             artifact.MergeFrom(stored.artifact)
             uploaded.append(artifact)
         return uploaded

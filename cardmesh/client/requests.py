@@ -15,7 +15,6 @@ from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
 from cardmesh.plans import Plan, tasks_from
 
-DEFAULT_ADDRESS = "127.0.0.1:7400"
 RECONNECT_SECONDS = 30
 RECONNECT_PAUSE_SECONDS = 0.2
 
@@ -56,9 +55,13 @@ class ResumeOptions(TypedDict, total=False):
     wait: bool
 
 
+def address_of(given: str | None) -> str:
+    return given or os.environ.get("CARDMESH_ADDRESS", "").strip() or "127.0.0.1:7400"
+
+
 def create_request(team: str, goal: str, options: RunOptions) -> pb.CreateRunRequest:
     """The request, less its files."""
-    fields: dict[str, Any] = {"wait": True, **_given(options, RunOptions)}
+    fields: dict[str, Any] = {"wait": True, **given_options(options, RunOptions)}
     fields.pop("files", None)
     # An id chosen here makes it safe to send the request again.
     fields["request_id"] = fields.get("request_id") or uuid.uuid4().hex
@@ -73,7 +76,7 @@ def create_request(team: str, goal: str, options: RunOptions) -> pb.CreateRunReq
 
 
 def resume_request(request_id: str, options: ResumeOptions) -> pb.ResumeRunRequest:
-    fields: dict[str, Any] = {"wait": True, **_given(options, ResumeOptions)}
+    fields: dict[str, Any] = {"wait": True, **given_options(options, ResumeOptions)}
     if len(fields.keys() & {"answer", "approve", "reject", "plan", "result"}) != 1:
         raise TypeError("give exactly one of answer, approve, reject, plan and result")
     if "plan" in fields:
@@ -83,7 +86,8 @@ def resume_request(request_id: str, options: ResumeOptions) -> pb.ResumeRunReque
     return pb.ResumeRunRequest(request_id=request_id, **fields)
 
 
-def _given(options: Mapping[str, Any], known: type) -> dict[str, Any]:
+def given_options(options: Mapping[str, Any], known: type) -> dict[str, Any]:
+    """The options that are not None. Raises TypeError for one that `known` does not list."""
     if unknown := options.keys() - known.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     return {key: value for key, value in options.items() if value is not None}

@@ -1,12 +1,30 @@
 """Readers: fill a skill's input from a request in English or Chinese, with no model.
 
 They go by each field's JSON Schema and `Mark`, and leave out a field that the text does not
-settle, so that the worker can ask. For a skill that reads text itself, `numbers`, `dates`, `times`
-and `periods` each find one kind of value, and say which conventions they follow.
+settle, so that the worker can ask. For a skill that reads text itself, each `find_` function finds
+one kind of value. The module that defines it says which conventions it follows.
 """
 
+from cardmesh.readers.dates import Written, find_dates, find_written
 from cardmesh.readers.evidence import mentions
 from cardmesh.readers.inputs import read_answer, read_input
 from cardmesh.readers.names import near_names
+from cardmesh.readers.numbers import find_numbers, parse_number
+from cardmesh.readers.periods import find_periods
+from cardmesh.readers.spans import Found
+from cardmesh.readers.times import find_times
 
-__all__ = ["mentions", "near_names", "read_answer", "read_input"]
+__all__ = [
+    "Found",
+    "Written",
+    "find_dates",
+    "find_numbers",
+    "find_periods",
+    "find_times",
+    "find_written",
+    "mentions",
+    "near_names",
+    "parse_number",
+    "read_answer",
+    "read_input",
+]

@@ -12,8 +12,6 @@ from typing import NamedTuple
 from cardmesh.readers.numbers import COUNT, parse_number
 from cardmesh.readers.spans import LEFT, RIGHT, Found, any_of, fold, scan
 
-__all__ = ["Written", "find_dates", "find_written"]
-
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"

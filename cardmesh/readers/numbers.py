@@ -5,8 +5,6 @@ from decimal import Decimal
 
 from cardmesh.readers.spans import LEFT, RIGHT, Found, fold, scan
 
-__all__ = ["find_numbers", "parse_number"]
-
 Number = int | float
 
 _SMALL = (

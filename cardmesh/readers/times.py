@@ -10,8 +10,6 @@ from datetime import time
 from cardmesh.readers.numbers import COUNT, parse_number
 from cardmesh.readers.spans import LEFT, RIGHT, Found, fold, scan
 
-__all__ = ["find_times"]
-
 _BRANCHES = "子丑寅卯辰巳午未申酉戌亥"
 _MORNING = ("凌晨", "清晨", "早晨", "早上", "上午", "今早", "明早", "早", "am", "morning")
 _NIGHT = ("晚上", "夜里", "夜间", "深夜", "半夜", "午夜", "今晚", "明晚", "昨晚", "晚", "night")

@@ -1,7 +1,7 @@
 """What a caller asks the table reader for, and what it gets back."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 from cardmesh.errors import Fail, clip
@@ -27,6 +27,7 @@ class Column:
 
     names: Sequence[str]
     kind: Literal["text", "number", "date", "datetime"] = "text"
+    _: KW_ONLY
     required: bool = True
     occurrence: int = 1
     strict: bool = True

@@ -8,13 +8,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack, cast
 
 from pydantic_core import to_jsonable_python
 
 from cardmesh import payloads
 from cardmesh import v1 as pb
-from cardmesh.client.requests import Files, read_files
+from cardmesh.client.requests import Files, given_options, read_files
 from cardmesh.config import ModelSettings
 from cardmesh.errors import CardmeshError
 from cardmesh.storage import unspill
@@ -72,6 +72,7 @@ class LocalWorker:
         self, skill: str = "", input: Any = None, **options: Unpack[CallOptions]
     ) -> Outcome:
         """`call`, for async tests."""
+        options = cast(CallOptions, given_options(options, CallOptions))
         storage = _Memory(self._files, self._state[options.get("user", "")])
         card = pb.TaskCard(
             request_id=uuid.uuid4().hex,

@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
@@ -17,6 +17,7 @@ class Reply:
     """A reply that is more than text."""
 
     text: str = ""
+    _: KW_ONLY
     tool_calls: Sequence[tuple[str, Mapping[str, Any]]] = ()
     """Each a tool's name and its arguments."""
     status: int = 200

@@ -20,6 +20,14 @@ def local(function, worker=None, **options):
     return LocalWorker(worker)
 
 
+def test_a_misspelt_option_of_a_local_call_is_refused():
+    def echo(number: Number) -> Number:
+        return number
+
+    with pytest.raises(TypeError, match="'answer'"):
+        local(echo).call("echo", {"n": 1}, answer=["2"])
+
+
 def test_an_async_skill_runs_on_the_loop_and_a_sync_one_off_it():
     async def on_loop() -> bool:
         return threading.current_thread() is threading.main_thread()

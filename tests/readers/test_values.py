@@ -2,10 +2,7 @@ from datetime import date
 
 import pytest
 
-from cardmesh.readers.dates import find_dates
-from cardmesh.readers.numbers import find_numbers
-from cardmesh.readers.periods import find_periods
-from cardmesh.readers.times import find_times
+from cardmesh.readers import find_dates, find_numbers, find_periods, find_times
 
 TODAY = date(2026, 6, 17)  # A Wednesday.
 
