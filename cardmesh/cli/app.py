@@ -48,7 +48,7 @@ COMMANDS = {
 
 def main() -> NoReturn:
     # Python's default collects all the way through the imports, and again on the way out.
-    gc.set_threshold(50_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -90,7 +90,8 @@ def _app(chosen: str) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_root)
-    for name, (place, summary) in COMMANDS.items():
+    for name in [chosen] if chosen in COMMANDS else COMMANDS:
+        place, summary = COMMANDS[name]
         module, _, attribute = place.partition(":")
         command = _not_chosen
         if name == chosen:

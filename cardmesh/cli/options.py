@@ -1,7 +1,8 @@
 """Options that several commands share, and reading their values."""
 
+import os
 import re
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,8 +10,8 @@ from typer import Argument, Option
 
 from cardmesh import payloads
 from cardmesh.cli.exits import BadInput
+from cardmesh.encoding import decode
 from cardmesh.errors import CardmeshError
-from cardmesh.tables import decode_text
 
 MeshPath = Annotated[Path | None, Option("-f", "--mesh", metavar="FILE", help="The mesh file.")]
 Address = Annotated[
@@ -85,7 +86,7 @@ def file_paths(given: list[str] | None) -> dict[str, list[Path]]:
 
 def json_file(flag: str, path: Path) -> Any:
     try:
-        return payloads.loads(decode_text(path.expanduser().read_bytes(), str(path)))
+        return payloads.loads(decode(path.expanduser().read_bytes(), str(path)))
     except OSError as error:
         raise BadInput(f"{flag}: cannot read {path}: {error.strerror}") from None
     except CardmeshError as error:
@@ -106,6 +107,23 @@ def seconds(flag: str, text: str) -> float:
     if not match or not float(match[1]):
         raise BadInput(f"{flag}: {text!r} is not a length of time; write 90, 90s, 5m, 2h or 7d")
     return float(match[1]) * _SECONDS[match[2]]
+
+
+def moment(flag: str, given: str) -> datetime:
+    try:
+        if given[-1] in "smhd":
+            return datetime.now(UTC) - timedelta(seconds=seconds(flag, given))
+        return datetime.fromisoformat(given).astimezone()
+    except (ValueError, OverflowError):
+        raise BadInput(f"{flag}: {given!r} is no time; write it like 2026-03-31 or 2h") from None
+
+
+def address(given: str | None) -> str:
+    """The supervisor that --address or CARDMESH_ADDRESS names; empty if neither does."""
+    found = (given or os.environ.get("CARDMESH_ADDRESS", "")).strip()
+    if found.startswith(("http://", "https://")):
+        raise BadInput(f"{found!r} is a URL; write the address like 127.0.0.1:7400")
+    return found
 
 
 def _split(flag: str, form: str, item: str) -> tuple[str, str]:

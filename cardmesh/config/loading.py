@@ -14,8 +14,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from cardmesh.config.settings import MeshSettings, ModelSettings
+from cardmesh.encoding import decode
 from cardmesh.errors import CardmeshError
-from cardmesh.tables import decode_text
 
 VARIABLE = re.compile(r"\$(\$?)\{(\w+)(?::-([^}]*))?\}")
 
@@ -36,7 +36,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 def load_mesh(path: Path) -> MeshSettings:
     """The file's settings, with variables expanded, prompts read and paths made absolute."""
     try:
-        raw = _expand(read_yaml(path), ())
+        raw = _expand(parse_yaml(_read(path)), ())
         if not isinstance(raw, dict):
             raise ConfigError("expected the keys `workers` and `teams`; `cardmesh init` writes one")
         try:
@@ -52,7 +52,7 @@ def load_mesh(path: Path) -> MeshSettings:
 def mesh_as_written(path: Path) -> dict[str, Any]:
     """The file's keys with `${VARIABLES}` left in, checked as far as those allow."""
     try:
-        raw = _expand(read_yaml(path), (), variables=False)
+        raw = _expand(parse_yaml(_read(path)), (), variables=False)
         if not isinstance(raw, dict):
             raise ConfigError("expected the keys `workers` and `teams`; `cardmesh init` writes one")
         try:
@@ -101,9 +101,9 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def read_yaml(path: Path) -> Any:
+def parse_yaml(text: str) -> Any:
     try:
-        return yaml.load(_read(path), _Loader)
+        return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         hint = "indent with spaces" if "\\t" in str(error.problem) else "check the YAML there"
@@ -114,7 +114,7 @@ def read_yaml(path: Path) -> Any:
 
 def _read(path: Path) -> str:
     try:
-        return decode_text(path.read_bytes())
+        return decode(path.read_bytes())
     except OSError as error:
         raise ConfigError(f"cannot be read ({error.strerror})") from None
     except CardmeshError as error:

@@ -22,7 +22,8 @@ from pydantic import (
 )
 
 Role = Literal["default", "planner", "router", "worker", "reporter"]
-Name = Annotated[str, Field(pattern=r"^\w[\w-]{0,62}$")]
+# The length is not in the pattern: a counted run of Unicode letters is slow to compile.
+Name = Annotated[str, Field(pattern=r"^\w[\w-]*$", max_length=63)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Localized = str | dict[str, str]
 

@@ -1,5 +1,7 @@
 """A file of cases: requests, each with what its team should do."""
 
+import json
+import re
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
@@ -18,9 +20,9 @@ from pydantic_core import ErrorDetails, to_jsonable_python
 
 from cardmesh import payloads
 from cardmesh.config import suggest
-from cardmesh.config.loading import read_yaml
+from cardmesh.config.loading import parse_yaml
+from cardmesh.encoding import decode
 from cardmesh.errors import CardmeshError
-from cardmesh.tables import decode_text
 
 _EXPECTATIONS = ("workers", "skills", "edges", "facts")
 
@@ -33,8 +35,13 @@ def _listed(value: Any) -> Any:
     return [] if value in (None, "") else [value] if isinstance(value, str) else value
 
 
+def _as_json(value: Any) -> Any:
+    """Raises ValueError for what YAML can hold and JSON cannot, such as `.nan`."""
+    return payloads.loads(json.dumps(to_jsonable_python(value)))
+
+
 _Names = Annotated[list[str] | None, BeforeValidator(_listed)]
-_Values = Annotated[dict[str, Any], BeforeValidator(to_jsonable_python)]
+_Values = Annotated[dict[str, Any], BeforeValidator(_as_json)]
 
 
 class Case(BaseModel):
@@ -74,14 +81,16 @@ def read_cases(path: Path) -> list[Case]:
 
 
 def _entries(path: Path) -> Iterator[tuple[str, Any]]:
-    text = decode_text(path.read_bytes(), "it")
+    text = decode(path.read_bytes(), "it")
+    if text.lstrip().startswith("```"):  # Pasted from a chat. The line numbers stay as they are.
+        text = re.sub(r"(?m)^```\w*", "", text)
     try:
         whole = payloads.loads(text)
-    except ValueError:
+    except ValueError as error:
         if path.suffix.lower() in (".jsonl", ".ndjson") or text.lstrip().startswith('{"'):
             yield from _lines(text)
             return
-        whole = read_yaml(path)
+        whole = _loose_json(text, error) if path.suffix.lower() == ".json" else parse_yaml(text)
     if isinstance(whole, dict):
         whole = whole["cases"] if whole.keys() == {"cases"} else [whole]
     if not isinstance(whole, list | None):
@@ -89,11 +98,22 @@ def _entries(path: Path) -> Iterator[tuple[str, Any]]:
     yield from ((f"case {number}", entry) for number, entry in enumerate(whole or (), 1))
 
 
+def _loose_json(text: str, error: ValueError) -> Any:
+    """YAML takes JSON with a trailing comma, but would take NaN for a word."""
+    if not isinstance(error, json.JSONDecodeError):
+        raise BadCases(str(error))
+    try:
+        return parse_yaml(text)
+    except CardmeshError:
+        raise BadCases(f"line {error.lineno} is not JSON ({error.msg}); correct it") from None
+
+
 def _lines(text: str) -> Iterator[tuple[str, Any]]:
     # Not `splitlines`, which also cuts at characters that a JSON string may hold.
     for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
         try:
-            if line := line.strip().lstrip("\ufeff"):
+            line = line.strip().lstrip("\ufeff")
+            if line and not line.startswith(("#", "//")):
                 yield f"line {number}", payloads.loads(line)
         except ValueError as error:
             cause = getattr(error, "msg", error)
@@ -118,5 +138,7 @@ def _explain(error: ErrorDetails) -> str:
     key = ".".join(map(str, error["loc"]))
     if error["type"] == "extra_forbidden":
         return f"{key!r} is not a key; {suggest(key, Case.model_fields)}"
+    if key == "today":
+        return f"today: {error['input']!r} is not a date; write it like 2026-03-31"
     message = error["msg"].removeprefix("Value error, ")
     return f"{key}: {message}" if key else message

@@ -149,7 +149,7 @@ def _fact_problems(case: Case, results: Sequence[tuple[pb.PlannedTask, Any]]) ->
                 continue
         if not any(_same(value, expected) for value in found):
             held = clip(payloads.dumps(found[0]), 200) if found else "absent"
-            yield f"{place} is {held}, not {clip(str(expected), 200)}"
+            yield f"{place} is {held}, not {clip(payloads.dumps(expected), 200)}"
 
 
 def _same(value: Any, expected: Any) -> bool:

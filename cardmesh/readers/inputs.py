@@ -90,6 +90,10 @@ def _read(
             items = [strings.split_items(s.value) if field.many else [s.value] for s in found]
             values[field.name] = field.settle([item.strip() for part in items for item in part])
             used += found
+    # The patterns for dates and numbers are slow to compile, and many skills take only names.
+    wants_examples = examples and any(field.name not in values for field in free_text)
+    if not wants_examples and all(f.kind in ("request", "name", "string", "other") for f in fields):
+        return values
     text = blank(folded, used)
 
     periods = find_periods(text, today=today)

@@ -1,6 +1,6 @@
 """Read users' tables (CSV, Excel, JSON, Parquet) as people really save them."""
 
-from .encoding import decode_text
+from .formats import decode_text
 from .reader import read_table
 from .table import Column, Table, TableError
 

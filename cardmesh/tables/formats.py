@@ -8,8 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cardmesh.encoding import decode
+from cardmesh.errors import CardmeshError
+
 from .delimited import delimited_grids
-from .encoding import decode_text
 from .grid import Cell, Grid, Rows
 from .table import TableError
 from .workbook import workbook_grids
@@ -17,6 +19,17 @@ from .workbook import workbook_grids
 _JSON_START = re.compile(r'\s*(//.*\n\s*)*(\{\s*["}]|\[\s*[\[{\]])')
 _SPACE = re.compile(r"\s*")
 _PARQUET_NUMBERS = ("DECIMAL", "DOUBLE", "FLOAT")
+
+
+def decode_text(data: bytes, name: str = "The file") -> str:
+    """The text of a UTF-8, UTF-16, GBK/GB18030 or Windows-1252 file, without byte-order mark.
+
+    Line ends are left as they are. Raises TableError, naming `name`, if `data` is not text.
+    """
+    try:
+        return decode(data, name)
+    except CardmeshError as error:
+        raise TableError(str(error)) from None
 
 
 def open_grids(data: bytes, name: str) -> list[Grid]:

@@ -33,6 +33,32 @@ def test_cases_read_the_same_however_they_were_saved(tmp_path, name, text, encod
 
 
 @pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.yml", f"```yaml\n{YAML}```\n"),
+        ("a.jsonl", f"// Pasted\n{LINES}# The end\n"),
+        ("a.json", '[{"request": "查询销量", "workers": "a"}, {"request": "hi", "workers": []},]'),
+    ],
+)
+def test_fences_comments_and_trailing_commas_are_passed_over(tmp_path, name, text):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    assert [case.workers for case in read_cases(tmp_path / name)] == [["a"], []]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[{"request": "hi", "facts": {"a/n": NaN}}]', "NaN is not a number"),
+        ('[\n{"request": "hi" "workers": []}]', "line 2 is not JSON"),
+    ],
+)
+def test_a_mistake_in_a_json_file_is_one_of_json(tmp_path, text, cause):
+    (tmp_path / "a.json").write_text(text)
+    with pytest.raises(BadCases, match=cause):
+        read_cases(tmp_path / "a.json")
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         (LINES + '{"request": ', "line 4 is not JSON"),
@@ -41,6 +67,8 @@ def test_cases_read_the_same_however_they_were_saved(tmp_path, name, text, encod
         ("- {request: hi, workers: [], files: {table: gone.csv}}", "no file or folder"),
         ("- {request: hi, skills: [fetc]}", "no skill 'fetc'; did you mean 'fetch'"),
         ("", "has no cases"),
+        ("- {request: hi, workers: [], today: 25/03/2026}", "not a date; write it like 2026-03-31"),
+        ("- {request: hi, workers: [], input: {n: .nan}}", "input: NaN is not a number"),
     ],
 )
 def test_a_mistake_in_the_file_is_named(tmp_path, text, cause):

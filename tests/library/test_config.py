@@ -33,6 +33,7 @@ def write(tmp_path):
         (WORKERS + "teams: {main: {prompts: {planner: no.md}}}", "prompts.planner", "no.md"),
         (WORKERS + "teams: {main: {input_schema: {type: 7}}}", "input_schema", "JSON Schema"),
         (WORKERS + "teams: {'a b': {}}", "teams.a b", "only letters"),
+        (WORKERS + f"teams: {{{'a' * 64}: {{}}}}", "teams.aaa", "at most 63 characters"),
         (
             WORKERS + "teams: {main: {sections: [{id: a, title: A, workers: [cok]}]}}",
             "teams.main.sections.0.workers",

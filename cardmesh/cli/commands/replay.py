@@ -17,8 +17,8 @@ from cardmesh.cli.local.folder import Folder
 from cardmesh.cli.views import words
 from cardmesh.client import Client
 from cardmesh.config import REPORTER, MeshFile, ModelSettings
+from cardmesh.encoding import decode
 from cardmesh.errors import CardmeshError
-from cardmesh.tables import decode_text
 
 
 def replay(
@@ -83,7 +83,7 @@ def _check_model(name: str) -> None:
 
 def _read_prompt(path: Path) -> str:
     try:
-        text = decode_text(path.expanduser().read_bytes(), str(path)).strip()
+        text = decode(path.expanduser().read_bytes(), str(path)).strip()
     except CardmeshError as error:
         raise BadInput(f"--prompt: {error}") from None
     if not text:

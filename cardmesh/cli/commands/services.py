@@ -1,6 +1,7 @@
 """`supervisor`, `reporter` and `worker`: one service each, until SIGTERM or Ctrl-C."""
 
 import asyncio
+import gc
 import logging
 import os
 import sys
@@ -135,6 +136,8 @@ def run_service(service: Service, lifeline: Lifeline) -> None:
         async with service as address:
             signalled = asyncio.create_task(rpc.until_signalled())
             await asyncio.sleep(0)  # The handlers must be in place before anyone is told.
+            gc.freeze()  # What start-up made is here to stay, so no collection need look at it.
+            gc.set_threshold(50_000)
             lifeline.tell(address=address)
             await signalled
         telemetry.flush()

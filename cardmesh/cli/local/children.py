@@ -49,7 +49,7 @@ class Child:
         self.address = ""
         self.failure: CardmeshError | None = None
         self.tried = asyncio.Event()
-        """Set once the first start has worked or failed."""
+        """Set once the first start has worked, failed or been called off."""
         self._log = logs / f"{launch.name}.log" if logs else None
         self._on_change = on_change
         self._listen = launch.listen
@@ -58,6 +58,7 @@ class Child:
     async def stop(self) -> None:
         self._task.cancel()
         await asyncio.wait([self._task])
+        self.tried.set()
 
     async def _keep(self) -> None:
         pause = _FIRST_PAUSE_SECONDS
@@ -156,7 +157,9 @@ def _ending(status: int) -> str:
 async def _end(process: asyncio.subprocess.Process) -> None:
     if process.returncode is not None:
         return
-    patience = float(os.environ.get("CARDMESH_DRAIN_SECONDS") or 20) + 5
+    patience = 5.0
+    with suppress(ValueError):  # The service itself refuses to start with such a value.
+        patience += float(os.environ.get("CARDMESH_DRAIN_SECONDS") or 20)
     with suppress(ProcessLookupError):
         process.terminate()
         try:

@@ -49,8 +49,8 @@ class Fleet:
 
     async def tried(self) -> None:
         """Returns when every service has either started or failed to."""
-        while not all(child.tried.is_set() for child in self.children.values()):
-            await asyncio.sleep(0.01)
+        while untried := [child for child in self.children.values() if not child.tried.is_set()]:
+            await untried[0].tried.wait()
 
     async def _follow(self) -> None:
         while True:

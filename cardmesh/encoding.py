@@ -3,7 +3,7 @@
 import codecs
 from itertools import islice
 
-from .table import TableError
+from cardmesh.errors import CardmeshError
 
 # UTF-32 comes first, because its little-endian mark begins with UTF-16's.
 _MARKS = (
@@ -15,11 +15,8 @@ _MARKS = (
 )
 
 
-def decode_text(data: bytes, name: str = "The file") -> str:
-    """The text of a UTF-8, UTF-16, GBK/GB18030 or Windows-1252 file, without byte-order mark.
-
-    Line ends are left as they are. Raises TableError, naming `name`, if `data` is not text.
-    """
+def decode(data: bytes, name: str = "The file") -> str:
+    """The file's text, without byte-order mark. Raises CardmeshError if it is not text."""
     marked = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
     text: str | None
     try:
@@ -29,7 +26,7 @@ def decode_text(data: bytes, name: str = "The file") -> str:
     if not marked and (text is None or "\0" in text):
         text = _detect(data)
     if text is None or "\0" in text:
-        raise TableError(f"{name} is not text, or is damaged. Save it again as UTF-8 text.")
+        raise CardmeshError(f"{name} is not text, or is damaged. Save it again as UTF-8 text.")
     return text.lstrip("\ufeff")
 
 
