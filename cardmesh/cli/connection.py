@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from cardmesh import tls
-from cardmesh.cli import terminal
+from cardmesh import v1 as pb
+from cardmesh.cli import options, terminal
 from cardmesh.cli.exits import BadInput
 from cardmesh.cli.local import catalog
 from cardmesh.cli.local.attach import attached
@@ -17,7 +18,7 @@ from cardmesh.cli.local.fleet import SUPERVISOR
 from cardmesh.cli.local.folder import Folder, Host
 from cardmesh.cli.notices import model_notice
 from cardmesh.client import Client
-from cardmesh.config import REPORTER, MeshFile, model_from_environment
+from cardmesh.config import REPORTER, MeshFile, model_from_environment, suggest
 from cardmesh.errors import CardmeshError
 
 
@@ -61,6 +62,14 @@ class Connection:
                 return
             request.page_token = response.next_page_token
 
+    def teams(self, only: str = "") -> list[pb.Team]:
+        """Every team with its workers' skills, or just the one called `only`."""
+        teams = {team.name: team for team in self.pages(pb.ListTeamsRequest(), "teams")}
+        if only and only not in teams:
+            message = f"there is no team called {only!r}; {suggest(only, teams)}"
+            raise CardmeshError(message, reason="UNKNOWN_TEAM")
+        return [teams[only]] if only else list(teams.values())
+
 
 class Target:
     """Where a command is aimed. With neither file nor address, it finds a local mesh."""
@@ -69,9 +78,7 @@ class Target:
         if file and address:
             raise BadInput("give either -f or --address, not both")
         self.file = file
-        self.address = "" if file else (address or os.environ.get("CARDMESH_ADDRESS", "")).strip()
-        if self.address.startswith(("http://", "https://")):
-            raise BadInput(f"{self.address!r} is a URL; write the address like 127.0.0.1:7400")
+        self.address = "" if file else options.address(address)
 
     def flags(self) -> list[str]:
         if self.address:

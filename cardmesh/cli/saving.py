@@ -14,10 +14,12 @@ REPORT = "report.md"
 _NAME_BYTES = 180
 
 
-def check_writable(folder: Path | None) -> None:
-    """Refuses an --out that would fail only after the work is done."""
+def check_writable(folder: Path | None, *, detach: bool = False) -> None:
+    """Refuses an --out that would fail only after the work is done, or would never be written."""
     if folder is None:
         return
+    if detach:
+        raise BadInput("--detach saves nothing; give --out to `cardmesh watch` or `show` instead")
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     try:
         tempfile.TemporaryFile(dir=nearest).close()

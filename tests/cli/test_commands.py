@@ -48,6 +48,8 @@ def cardmesh(project, monkeypatch, capsys):
         (["run", "office", "x", "-f", "absent.yaml"], "absent.yaml"),
         (["show", "nothing"], "no local mesh has a run"),
         (["resume", "a", "--approve", "--reject"], "only one"),
+        (["resume", "a", "--approve", "--detach", "--out", "x"], "--detach saves nothing"),
+        (["retry", "a", "--detach", "--out", "x"], "--detach saves nothing"),
         (["list", "--state", "faild"], "did you mean 'failed'"),
         (["delete"], "--conversation"),
         (["call", "dsk", "double"], "did you mean 'desk'"),

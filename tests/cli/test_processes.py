@@ -47,6 +47,17 @@ def test_a_temporary_mesh_stays_for_attached_commands_and_detached_runs(project)
     assert len(project.json("list", "--state", "succeeded")["runs"]) == 3
 
 
+def test_a_detached_mesh_ends_though_a_ca_is_set_for_another_mesh(project):
+    project("run", "office", "double 7", "--detach", env={"CARDMESH_TLS_CA": "elsewhere.pem"})
+    project.until(lambda: not project.services())
+
+
+def test_a_drain_time_that_is_no_number_is_one_line(project):
+    failed = project("run", "office", "double 7", env={"CARDMESH_DRAIN_SECONDS": "20s"}, status=2)
+    (line,) = failed.stderr.splitlines()
+    assert "CARDMESH_DRAIN_SECONDS must be a number" in line
+
+
 def test_a_supervisor_starts_its_workers_and_they_end_when_it_is_killed(project):
     supervisor = project.up("supervisor")
     assert "14" in project("run", "office", "double 7").stdout

@@ -6,6 +6,8 @@ import pty
 import shlex
 import signal
 
+from cardmesh import Client
+
 
 def data_of(run):
     return json.loads(run["tasks"][-1]["result"]["data_json"])
@@ -34,6 +36,25 @@ def test_a_question_comes_back_with_a_line_that_answers_it(running):
     run = running.json(*shlex.split(line.replace("ANSWER", "8"))[1:], "--by", "ops")
     assert data_of(run) == {"amount": 16}
     assert "answered by ops at" in running("show", run["request_id"]).stdout
+
+
+def test_a_question_is_printed_once_for_the_tasks_that_one_answer_settles(running):
+    skills = {"a": "double", "b": "check", "c": "double"}
+    tasks = [{"task_id": key, "assignee": "desk", "skill": skill} for key, skill in skills.items()]
+    (running.folder / "asks.json").write_text(json.dumps(tasks))
+    asked = running("run", "office", "do it", "--plan", "asks.json", status=4).stderr
+    assert asked.count("What is the amount?") == 2
+
+    first, _ = (line for line in asked.splitlines() if "cardmesh resume" in line)
+    running(*shlex.split(first.replace("ANSWER", "8"))[1:], status=4)
+    (last,) = running.json("show", shlex.split(first)[2])["waits"]
+    assert skills[last["task_id"]] == "double"
+
+
+def test_a_client_finds_the_supervisor_as_the_command_does(running, monkeypatch):
+    monkeypatch.setenv("CARDMESH_ADDRESS", running.host()["address"])
+    with Client() as client:
+        assert client.data(client.run("office", "double 7").tasks[0]) == {"amount": 14}
 
 
 def test_on_a_terminal_an_approval_is_asked_for(running):

@@ -6,13 +6,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from cardmesh import v1 as pb
 from cardmesh.cli import options, terminal
-from cardmesh.cli.connection import Connection, Target
+from cardmesh.cli.connection import Target
 from cardmesh.cli.exits import BadInput, Status
 from cardmesh.cli.views import words
-from cardmesh.config import suggest
-from cardmesh.errors import CardmeshError, clip
+from cardmesh.errors import clip
 from cardmesh.evaluation.cases import read_cases
 from cardmesh.evaluation.trials import Trial, check_names, previews_whole_plan, try_case
 
@@ -40,7 +38,7 @@ def evaluate(
     least, cases = _share(threshold), read_cases(path.expanduser())
     trials = []
     with Target(file, address).for_team(team) as connection:
-        described = _team(connection, team)
+        described = connection.teams(team)[0]
         check_names(cases, described)
         if not (run or previews_whole_plan(described) or all(case.facts for case in cases)):
             terminal.warn(f"{team} is a loop, so only first tasks are judged; --run judges all")
@@ -70,16 +68,6 @@ def _share(text: str) -> float:
     if not 0 <= share <= 1:
         raise BadInput(f"--threshold: {text!r} is not a share; write it like 0.9 or 90%")
     return share
-
-
-def _team(connection: Connection, name: str) -> pb.Team:
-    teams: dict[str, pb.Team] = {
-        t.name: t for t in connection.pages(pb.ListTeamsRequest(), "teams")
-    }
-    if name not in teams:
-        message = f"there is no team {name!r}; {suggest(name, teams)}"
-        raise CardmeshError(message, reason="UNKNOWN_TEAM")
-    return teams[name]
 
 
 def _summary(trials: Sequence[Trial]) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """`gateway`, and the gateway that `up` runs beside its mesh."""
 
-import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
@@ -8,22 +7,21 @@ from typing import Annotated
 
 from typer import Option
 
+from cardmesh.cli import options
 from cardmesh.cli.commands.services import run_service, service_process, set_up
-from cardmesh.cli.exits import BadInput
 from cardmesh.cli.local import catalog, hosts, shipped
 from cardmesh.cli.local.children import Child, Launch
-from cardmesh.cli.options import Listen, MeshPath
 from cardmesh.config import ConfigError, MeshFile
 from cardmesh.config.settings import GatewaySettings, SupervisorSettings
 
 
 def gateway(
-    file: MeshPath = None,
+    file: options.MeshPath = None,
     address: Annotated[
         str | None,
         Option("--address", metavar="HOST:PORT", help="The supervisor. Also CARDMESH_ADDRESS."),
     ] = None,
-    listen: Listen = None,
+    listen: options.Listen = None,
 ) -> None:
     """Serve the HTTP API and the web console for a supervisor, by default at 127.0.0.1:7480.
 
@@ -37,9 +35,7 @@ def gateway(
             )
         mesh = MeshFile(file or catalog.HERE) if file or catalog.HERE.exists() else None
         supervisor = mesh.settings.supervisor if mesh else SupervisorSettings()
-        address = address or os.environ.get("CARDMESH_ADDRESS") or hosts.dialable(supervisor.listen)
-        if address.startswith(("http://", "https://")):
-            raise BadInput(f"{address!r} is a URL; write the address like 127.0.0.1:7400")
+        address = options.address(address) or hosts.dialable(supervisor.listen)
         set_up("gateway", None)
         server = import_module("cardmesh.services.gateway.server")
         run_service(server.serve(mesh, listen or _listen(mesh), address), lifeline)

@@ -89,7 +89,7 @@ def keep(file: Path, lock: int, drives: bool = True) -> None:
             await asyncio.sleep(_VACANCY_SECONDS)
             if vacancy := folder.vacate():
                 held.append(vacancy)
-                if not (folder.detached.exists() and _has_running_runs(host)):
+                if not (folder.detached.exists() and _has_running_runs(mesh, host)):
                     return
                 held.pop().close()
 
@@ -112,12 +112,12 @@ def _supervisor(mesh: MeshFile, listen: str, lock: int, *, recover: bool = True)
     return Launch("supervisor", arguments, listen=listen, keeps_port=True, inherits=[lock])
 
 
-def _has_running_runs(host: Host) -> bool:
+def _has_running_runs(mesh: MeshFile, host: Host) -> bool:
     from cardmesh import v1 as pb
     from cardmesh.cli.connection import client_at
 
     try:
-        with client_at(host.address) as client:
+        with client_at(host.address, mesh) as client:
             return bool(client.call(pb.ListRunsRequest(states=[pb.RUN_STATE_RUNNING])).runs)
     except CardmeshError:
         return SUPERVISOR not in host.failures  # It is being restarted, unless that has failed.

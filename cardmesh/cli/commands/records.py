@@ -2,7 +2,6 @@
 
 import json
 import time
-from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -84,9 +83,9 @@ def list_runs(
         labels=options.pairs("--label", labels),
     )
     if since:
-        request.created_after.FromDatetime(moment("--since", since))
+        request.created_after.FromDatetime(options.moment("--since", since))
     if until:
-        request.created_before.FromDatetime(moment("--until", until))
+        request.created_before.FromDatetime(options.moment("--until", until))
     runs: list[pb.Run] = []
     for connection in Target(file, address).for_records():
         runs += islice(connection.pages(request, "runs"), limit + 1)
@@ -176,15 +175,6 @@ def _state(name: str) -> pb.RunState.ValueType:
     if name not in _STATES:
         raise BadInput(f"--state: there is no state {name!r}; {suggest(name, _STATES)}")
     return _STATES[name]
-
-
-def moment(flag: str, given: str) -> datetime:
-    try:
-        if given[-1] in "smhd":
-            return datetime.now(UTC) - timedelta(seconds=options.seconds(flag, given))
-        return datetime.fromisoformat(given).astimezone()
-    except (ValueError, OverflowError):
-        raise BadInput(f"{flag}: {given!r} is no time; write it like 2026-03-31 or 2h") from None
 
 
 def _table_of(runs: list[pb.Run]) -> Table:

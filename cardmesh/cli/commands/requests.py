@@ -62,8 +62,6 @@ def run(
     """
     if not goal.strip() and not (plan or inputs):
         raise BadInput(f'the goal is empty; say what you want: cardmesh run {team} "..."')
-    if detach and out:
-        raise BadInput("--detach saves nothing; give --out to `cardmesh watch` or `show` instead")
     request: RunOptions = {
         "input": options.input_values(inputs),
         "files": options.file_paths(files),
@@ -87,7 +85,7 @@ def run(
         if not math.isfinite(max_cost):
             raise BadInput("--max-cost must be an amount in US dollars, such as 0.50")
         request["max_cost_usd"] = max_cost
-    saving.check_writable(out)
+    saving.check_writable(out, detach=detach)
 
     with Target(file, address).for_team(team) as connection:
         if detach:

@@ -77,7 +77,7 @@ def resume(
         responses.append({"result": _json_or_file(result)})
     if len(responses) > 1:
         raise BadInput("give only one of an answer, --approve, --reject, --plan and --result")
-    saving.check_writable(out)
+    saving.check_writable(out, detach=detach)
 
     with Target(file, address).for_run(request_id, drives=True) as connection:
         client = connection.client
@@ -115,7 +115,7 @@ def retry(
     --input and --file replace the earlier values of those names, for the tasks still to run.
     """
     values, paths = options.input_values(inputs), options.file_paths(files)
-    saving.check_writable(out)
+    saving.check_writable(out, detach=detach)
     with Target(file, address).for_run(request_id, drives=True) as connection:
         client = connection.client
         request = pb.RetryRunRequest(

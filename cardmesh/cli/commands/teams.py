@@ -9,8 +9,7 @@ from cardmesh import v1 as pb
 from cardmesh.cli import following, options, terminal
 from cardmesh.cli.connection import Target
 from cardmesh.cli.local import catalog, shipped
-from cardmesh.config import MeshFile, load_mesh, suggest
-from cardmesh.errors import CardmeshError
+from cardmesh.config import MeshFile, load_mesh
 
 
 def teams(
@@ -24,22 +23,18 @@ def teams(
     Given a team, -f or --address, it asks the workers, and lists their skills with examples.
     """
     target = Target(file, address)
-    if team:
-        found = [each for each in _described(target, team) if each.name == team]
-    elif file or target.address:
-        found = _described(target)
-    else:
-        found = _configured()
+    asks_workers = team or file or target.address
+    found = _described(target, team) if asks_workers else _configured()
     if as_json:
         terminal.print_json({"teams": [following.as_dict(each) for each in found]})
         return
     for each in found:
         _draw(each)
-    if not (team or file or target.address):
+    if not asks_workers:
         terminal.note("`cardmesh teams TEAM` lists a team's skills, with examples.")
 
 
-def _described(target: Target, team: str = "") -> list[pb.Team]:
+def _described(target: Target, team: str) -> list[pb.Team]:
     mesh = None
     if not target.address:
         mesh = (
@@ -48,11 +43,7 @@ def _described(target: Target, team: str = "") -> list[pb.Team]:
             else MeshFile(target.file or catalog.HERE)
         )
     with target.open(mesh) as connection:
-        found: list[pb.Team] = list(connection.pages(pb.ListTeamsRequest(), "teams"))
-    if team and team not in (names := [each.name for each in found]):
-        message = f"there is no team called {team!r}; {suggest(team, names)}"
-        raise CardmeshError(message, reason="UNKNOWN_TEAM")
-    return found
+        return connection.teams(team)
 
 
 def _configured() -> list[pb.Team]:

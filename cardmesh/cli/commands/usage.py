@@ -9,7 +9,6 @@ from typer import Option
 
 from cardmesh import v1 as pb
 from cardmesh.cli import options, terminal
-from cardmesh.cli.commands.records import moment
 from cardmesh.cli.connection import Target
 from cardmesh.cli.local import catalog
 from cardmesh.config import MeshFile
@@ -34,9 +33,9 @@ def usage(
     """
     request = pb.GetUsageRequest()
     if since:
-        request.created_after.FromDatetime(moment("--since", since))
+        request.created_after.FromDatetime(options.moment("--since", since))
     if until:
-        request.created_before.FromDatetime(moment("--until", until))
+        request.created_before.FromDatetime(options.moment("--until", until))
     totals = _summed(_usage(Target(file, address), request))
     if as_json:
         names = ("tenant", "team", *_TOTALS)

@@ -54,9 +54,8 @@ class Progress:
         if change.inherited:
             took = "inherited"
         if change.result.status == pb.RESULT_STATUS_DECLINED:
-            tell(
-                (f"  · {change.task_id} declined: {clip(change.result.error.message, 160)}", "dim")
-            )
+            cause = clip(change.result.error.message, _SUMMARY_LENGTH)
+            tell((f"  · {change.task_id} declined: {cause}", "dim"))
             return
         detail = change.result.error.message or change.result.summary
         tell(

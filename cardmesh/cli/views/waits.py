@@ -1,5 +1,7 @@
 """Putting a wait to a person: as a prompt on a terminal, and as a line to paste elsewhere."""
 
+from collections import Counter
+
 from cardmesh import v1 as pb
 from cardmesh.cli import terminal
 from cardmesh.cli.connection import Connection
@@ -9,7 +11,9 @@ from cardmesh.client.requests import ResumeOptions
 
 def describe(run: pb.Run, wait: pb.Wait) -> None:
     kind = words.enum_name(pb.WaitKind, wait.kind)
-    about = f" ({wait.task_id})" if wait.task_id else ""
+    alike = next(group for group in _grouped(run) if wait in group)
+    task_ids = ", ".join(each.task_id for each in alike if each.task_id)
+    about = f" ({task_ids})" if task_ids else ""
     terminal.tell(("? ", "yellow"), (wait.question.text or f"Waiting for {kind}", "bold"), about)
     for choice in unnamed_choices(wait.question):
         terminal.tell(f"  - {choice}")
@@ -32,9 +36,10 @@ def unnamed_choices(question: pb.Question) -> list[str]:
 
 
 def show_how_to_resume(connection: Connection, run: pb.Run) -> None:
-    for wait in run.waits:
+    groups = _grouped(run)
+    for wait, *_ in groups:
         describe(run, wait)
-        which = ["--wait-id", wait.wait_id] if len(run.waits) > 1 else []
+        which = ["--wait-id", wait.wait_id] if len(groups) > 1 else []
         for response in _responses(wait):
             line = connection.command("resume", run.request_id, *which, *response)
             terminal.tell("  ", (line, "cyan"))
@@ -57,6 +62,25 @@ def prompt(run: pb.Run, wait: pb.Wait) -> ResumeOptions | None:
             case "l" | "later":
                 break
     return None
+
+
+def _grouped(run: pb.Run) -> list[list[pb.Wait]]:
+    """The open waits, by the response that settles them.
+
+    The supervisor gives one answer to every skill that asks the very same question. Two tasks of
+    one skill are about different things, so each keeps its own.
+    """
+    skills = {task.task_id: words.skill_of(task) for task in run.tasks}
+    asked: Counter[tuple[bytes, str]] = Counter()
+    groups: dict[object, list[pb.Wait]] = {}
+    for wait in run.waits:
+        key: object = wait.wait_id
+        if wait.kind == pb.WAIT_KIND_QUESTION:
+            question, skill = wait.question.SerializeToString(), skills.get(wait.task_id, "")
+            asked[question, skill] += 1
+            key = question, asked[question, skill]
+        groups.setdefault(key, []).append(wait)
+    return list(groups.values())
 
 
 def _responses(wait: pb.Wait) -> list[list[str]]:
