@@ -5,6 +5,7 @@
 
 from cardmesh.matcher.candidates import Candidate
 from cardmesh.matcher.meaning import Embeddings
+from cardmesh.matcher.parts import is_plain_order
 from cardmesh.matcher.selection import Match, Matcher, Selection
 
-__all__ = ["Candidate", "Embeddings", "Match", "Matcher", "Selection"]
+__all__ = ["Candidate", "Embeddings", "Match", "Matcher", "Selection", "is_plain_order"]

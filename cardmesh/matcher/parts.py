@@ -42,6 +42,7 @@ _QUESTION = re.compile(
     r"|^(?:is|are|do|does|did|will|should|can) |吗$|什么|怎么|如何|多少|哪",
     re.I,
 )
+_NEGATION = re.compile(r"\b(?:no|not|never|dont|stop)\b|n['’]t\b|[不别勿没]|无需", re.I)
 _POINTS_BACK = re.compile(r"\b(?:it|that|this|they|them|these|those)\b|[这那它]", re.I)
 _MANNER = {token.stem for word in MANNER_WORDS for token in tokenize(word)}
 _CHINESE_COMMANDS = tuple(word for word in COMMANDS if not word.isascii())
@@ -70,6 +71,16 @@ def split_refusals(request: str) -> tuple[str, list[str]]:
         for item in re.split(r"\b(?:or|nor)\b|[或和、]", found["what"])
     ]
     return _REFUSAL.sub(" ", request), refused
+
+
+def is_plain_order(request: str) -> bool:
+    """Whether a request neither rules anything out nor asks about anything."""
+    said = [_LEAD_IN.sub("", clause) for clause in clauses(request)]
+    inquires = any(
+        not _WISH.match(clause) and (_QUESTION.search(clause) or request.rstrip()[-1] in "?？")
+        for clause in said
+    )
+    return not inquires and not _NEGATION.search(request)
 
 
 def restrictions(request: str) -> list[str]:

@@ -63,8 +63,9 @@ def inherit(graph: Graph, roster: Roster, earlier: Graph, *, keep_degraded: bool
             reason=f"inherited from {earlier.run.request_id}",
             understanding=decision.understanding,
             tasks=[task.plan for task in tasks],
-            uncovered=decision.uncovered,
+            uncovered=[] if decision.catch_all else decision.uncovered,
             follow_up=decision.follow_up,
+            needs_approval=decision.needs_approval,
             replaces=[
                 key
                 for key, task in graph.tasks.items()
@@ -87,5 +88,6 @@ def inherit(graph: Graph, roster: Roster, earlier: Graph, *, keep_degraded: bool
     plans = [w for w in earlier.run.closed_waits if w.kind == pb.WAIT_KIND_PLAN_APPROVAL]
     agreed = plans and plans[-1].resolution.verdict in (pb.VERDICT_APPROVED, pb.VERDICT_EDITED)
     pending = any(task.state == PENDING for task in graph.tasks.values())
-    if graph.created.approve_plan and pending and not (agreed and keep_degraded):
+    due = graph.created.approve_plan or any(each.needs_approval for each in graph.run.decisions)
+    if due and pending and not (agreed and keep_degraded):
         transitions.ask_about_plan(graph, roster)

@@ -48,7 +48,7 @@ def decide(graph: Graph, roster: Roster, decision: pb.Decision) -> None:
     add_decision(graph, decision)
     if decision.kind == pb.DECISION_KIND_ASK:
         open_wait(graph, roster, pb.WAIT_KIND_QUESTION, pb.Question(text=decision.text))
-    elif decision.tasks and graph.created.approve_plan:
+    elif decision.tasks and (graph.created.approve_plan or decision.needs_approval):
         ask_about_plan(graph, roster)
 
 

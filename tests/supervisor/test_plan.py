@@ -322,3 +322,29 @@ async def test_an_id_is_looked_up_only_for_reading_and_if_the_request_has_none(
     first = preview.decision.tasks[0]
     assert [task.skill for task in preview.decision.tasks] == skills
     assert dict(first.input_from) == ({"productId": "t2/product_id"} if "find" in skills else {})
+
+
+@pytest.mark.parametrize(
+    ("request_text", "outcome"),
+    [
+        ("order 2 copies of Emma", "succeeded"),
+        ("下单买2本三体", "succeeded"),
+        ("don't order 2 copies of Emma", "waiting"),
+        ("did I order 2 copies of Emma?", "waiting"),
+        ("先别下单买2本三体", "waiting"),
+        ("cancel my order", "waiting"),
+    ],
+)
+async def test_the_matcher_acts_unasked_only_on_a_plain_order(mesh, request_text, outcome):
+    worker, calls = Worker("orders"), []
+
+    @worker.skill(examples=["order 2 copies of Emma", "下单买2本三体"], side_effects=True)
+    async def place() -> Number:
+        calls.append("placed")
+        return Number(value=1)
+
+    async with mesh.team(worker) as client:
+        run = await client.run("team", request_text)
+        assert (state(run), len(calls)) == (outcome, outcome == "succeeded")
+        if outcome == "waiting":
+            assert state(await client.resume(run.request_id, approve=True)) == "succeeded"

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from cardmesh.marks import Mark
-from cardmesh.matcher import Match
+from cardmesh.matcher import Match, is_plain_order
 from cardmesh.readers import read_input
 
 from ..inputs import today_of
@@ -35,6 +35,8 @@ class Choice:
     confident: bool
     follow_up: bool
     reason: str
+    may_act: bool = False
+    """Whether the request is so plain that a skill with side effects may run on its wording."""
 
     @property
     def binding(self) -> list[Skill]:
@@ -76,6 +78,7 @@ async def choose(situation: Situation) -> Choice:
             confident=selection.confident,
             follow_up=elliptical and bool(previous),
             reason=f"the request matches {scores}",
+            may_act=selection.confident and is_plain_order(request),
         )
     fitting = [skill for skill in ranked if _has_its_input(situation, skill)]
     if len(fitting) == 1:

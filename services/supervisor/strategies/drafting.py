@@ -120,6 +120,11 @@ class Draft:
             self._wire_by_name(task)
         return checked_plan(self.tasks, self._roster, self._graph, also=list(also))
 
+    def acts_unasked(self) -> bool:
+        """Whether a task would change the world with no approval of its own."""
+        skills = (self._roster.skill_of(task).info for task in self.tasks)
+        return any(skill.side_effects and not skill.approval for skill in skills)
+
     def _makers(self, kind: str, task: pb.PlannedTask) -> list[Skill]:
         """A skill that changes the world runs only when it is asked for."""
         own = self._roster.skill_of(task)

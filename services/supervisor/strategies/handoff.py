@@ -5,7 +5,6 @@ from typing import Any
 
 from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
-from cardmesh.checker import check
 from cardmesh.errors import Invalid, clip
 
 from . import forms, moves
@@ -91,6 +90,8 @@ def _checked_answer(situation: Situation, choice: Choice, text: str) -> str:
     results = [task.summary for turn in situation.history for task in turn.tasks]
     general = choice.uncovered and not _PERSONAL.search(f"{graph.request}\n{text}")
     if choice.skills or graph.tasks or (results and not general):
+        from cardmesh.checker import check  # Slow to import, and most supervisors never need it.
+
         skills = [skill.info.description for skill in situation.roster.skills.values()]
         if findings := check(text, [graph.request, *results, *skills]):
             raise Invalid(f"only a specialist may state that: {findings[0].message}")

@@ -35,7 +35,9 @@ def finish(reason: str, **more: Any) -> pb.Decision:
 
 def matched(draft: Draft, choice: Choice, **more: Any) -> pb.Decision:
     """The matcher's move. If its skills cannot be wired together, the run ends with the cause."""
-    return add(draft.checked(), choice.reason, choice, uncovered=choice.uncovered, **more)
+    decision = add(draft.checked(), choice.reason, choice, uncovered=choice.uncovered, **more)
+    decision.needs_approval = draft.acts_unasked() and not choice.may_act
+    return decision
 
 
 def no_skill(situation: Situation, reason: str) -> pb.Decision:
