@@ -36,14 +36,8 @@ async def replay(wiring: Wiring, row: RunRow, request: pb.ReplayRunRequest) -> p
 
     if graph.conclusion is None and graph.stopping is None:  # It broke before it could conclude.
         graph.record(stopping=pb.RunEnding(state=recorded.run.state, error=recorded.run.error))
-    graph.created.skip_report, graph.created.sampled = not rewrite, False
+    graph.created.sampled = False
     graph.created.ClearField("budget")
-    settings = roster.settings
-    if request.prompt:
-        settings = settings.model_copy(update={"prompts": {"reporter": request.prompt}})
-    if rewrite:
-        settings = settings.model_copy(update={"prose": True})
-    roster = Roster(roster.name, settings, list(roster.workers.values()), roster.absent)
     # A finished run's storage token opens nothing, so large results travel in the request.
     spilled = {key: task for key, task in graph.tasks.items() if task.result.data_artifact.digest}
     for task in spilled.values():
@@ -52,7 +46,9 @@ async def replay(wiring: Wiring, row: RunRow, request: pb.ReplayRunRequest) -> p
     graph.run.usage.CopyFrom(pb.Usage(cost_usd=0))
     with story.under(graph, story.RUN):
         ending = await Reporting(wiring, graph, roster, ()).conclude(
-            lambda section: graph.record(section_written=section)
+            lambda section: graph.record(section_written=section),
+            prose=rewrite,
+            prompt=request.prompt,
         )
     graph.record(finished=ending)
     for key, task in spilled.items():

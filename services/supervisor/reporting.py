@@ -31,11 +31,13 @@ _PREFERENCES = 5
 _TURNS = 4
 
 
+def wants_prose(graph: Graph, roster: Roster) -> bool:
+    return roster.settings.prose and not graph.created.skip_report
+
+
 def plain_ending(graph: Graph, roster: Roster) -> pb.RunEnding | None:
     """How a run ends that needs no report, no comparison and no output. None for any other."""
-    settings = roster.settings
-    wants_prose = settings.prose and not graph.created.skip_report
-    if wants_prose or settings.output_schema or may_conflict(graph, roster):
+    if wants_prose(graph, roster) or roster.settings.output_schema or may_conflict(graph, roster):
         return None
     return ending_of(graph, roster, [])
 
@@ -69,18 +71,23 @@ class Reporting:
             return []
         return list(response.conflicts)
 
-    async def conclude(self, on_section: Callable[[pb.ReportSection], None]) -> pb.RunEnding:
-        """Has the report written, section by section, and returns how the run ends."""
+    async def conclude(
+        self, on_section: Callable[[pb.ReportSection], None], *, prose: bool, prompt: str = ""
+    ) -> pb.RunEnding:
+        """Has any `prose` written, section by section, and returns how the run ends.
+
+        A `prompt` takes the place of the team's own for the writer.
+        """
         graph, settings = self._graph, self._roster.settings
         conclusion = graph.conclusion
         summary, problem = pb.ComposeSummary(), None
-        if graph.created.skip_report or not settings.prose:
+        if not prose:
             summary.conflicts.extend(await self.conflicts())
         elif conclusion is not None and conclusion.text:
             on_section(_own_section("reply", conclusion.text, conclusion.maker))
         elif graph.tasks:
             # A database outage here is waited out by the driver. It is no fault of the reporter's.
-            request = await self._request()
+            request = await self._request(prompt)
             try:
                 summary = await self._compose(request, on_section)
             except CardmeshError as error:
@@ -143,7 +150,7 @@ class Reporting:
             await asyncio.sleep(0.25)
         raise error
 
-    async def _request(self) -> pb.ComposeRequest:
+    async def _request(self, prompt: str) -> pb.ComposeRequest:
         graph, settings = self._graph, self._roster.settings
         created, language = graph.created, graph.created.language
         feedback = await self._wiring.store.feedback.latest(
@@ -152,7 +159,7 @@ class Reporting:
         style = pb.ReportStyle(
             title=localize(settings.title, language),
             voice=localize(settings.voice, language),
-            prompt=settings.prompts.get("reporter", ""),
+            prompt=prompt or settings.prompts.get("reporter", ""),
             strict=settings.strict,
             instructions=settings.instructions,
         )
