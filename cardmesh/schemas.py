@@ -1,11 +1,16 @@
 """JSON Schemas: walking them, and saying what is wrong with a value."""
 
+import json
 from collections.abc import Mapping
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
 from cardmesh.marks import KEYWORD
+
+if TYPE_CHECKING:
+    from jsonschema import Draft202012Validator
 
 Schema = Mapping[str, Any]
 
@@ -142,16 +147,8 @@ def _is_sensitive(schema: Schema) -> bool:
 
 def problems(value: Any, schema: Schema, *, partial: bool = False) -> list[str]:
     """What is wrong with `value`, a line each. With `partial`, top-level fields may be absent."""
-    from jsonschema import Draft202012Validator, FormatChecker
-    from referencing import Registry
-
-    # An empty registry keeps a remote `$ref` in a worker's schema from being fetched.
-    # Of the formats only dates are checked: JSON Schema's times need a zone, and Python's do not.
-    validator = Draft202012Validator(
-        schema, registry=Registry(), format_checker=FormatChecker(["date"])
-    )
     found: list[str] = []
-    for error in validator.iter_errors(value):
+    for error in _validator(json.dumps(schema)).iter_errors(value):
         if partial and error.validator == "required" and not error.absolute_path:
             continue
         # "Not valid under any of the given schemas" says less than the first of its causes.
@@ -170,6 +167,18 @@ def problems(value: Any, schema: Schema, *, partial: bool = False) -> list[str]:
         if len(found) == _MAX_PROBLEMS:
             break
     return found
+
+
+@lru_cache(maxsize=512)
+def _validator(schema_json: str) -> "Draft202012Validator":
+    from jsonschema import Draft202012Validator, FormatChecker
+    from referencing import Registry
+
+    # An empty registry keeps a remote `$ref` in a worker's schema from being fetched.
+    # Of the formats only dates are checked: JSON Schema's times need a zone, and Python's do not.
+    return Draft202012Validator(
+        json.loads(schema_json), registry=Registry(), format_checker=FormatChecker(["date"])
+    )
 
 
 def validation_problems(error: ValidationError) -> list[str]:

@@ -1,6 +1,5 @@
 """Putting a report together, section by section."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
 from cardmesh import v1 as pb
@@ -9,7 +8,7 @@ from cardmesh.models import Model
 from .conflicts import conflicts_in
 from .detail import detail_of
 from .page import Page, join
-from .results import Result
+from .results import Result, are_small, aside
 from .sections import Section, arrange, closing, opening, silent
 from .template import Template
 from .wording import say
@@ -22,37 +21,33 @@ async def compose(
     request: pb.ComposeRequest, results: Sequence[Result], model: Model | None, send: Send
 ) -> pb.ComposeSummary:
     """Sends each section that is not yet written, in order, and says how the writing went."""
-    language = request.language
+    language, small = request.language, are_small(request.tasks)
     template = Template(language, detail_of(request.preferences))
     summary = pb.ComposeSummary(usage=pb.Usage(cost_usd=0))
 
     async def deliver(name: str, page: Page) -> None:
         if page and name not in request.written:
-            await send(pb.ReportSection(id=name, content=await asyncio.to_thread(page.report)))
+            await send(pb.ReportSection(id=name, content=await aside(small, page.report)))
 
     # Notices go out before the model is asked, so that a slow model cannot hold back a warning.
-    await deliver(
-        "opening", await asyncio.to_thread(opening, results, request.style.title, language)
-    )
+    await deliver("opening", await aside(small, opening, results, request.style.title, language))
 
-    sections = await asyncio.to_thread(arrange, results, request.style, template.detail)
+    sections = await aside(small, arrange, results, request.style, template.detail)
     due = [section for section in sections if section.id not in request.written]
     written: dict[str, pb.Report] = {}
     if model and due:
         written = await write(model, request, results, due, template, summary)
     for section in due:
-        content = written.get(section.id) or await asyncio.to_thread(_plain, section, template)
+        content = written.get(section.id) or await aside(small, _plain, section, template)
         await send(pb.ReportSection(id=section.id, content=content))
 
-    conflicts = await asyncio.to_thread(conflicts_in, results)
+    conflicts = await aside(small, conflicts_in, results)
     summary.conflicts.extend(conflict.message(language) for conflict in conflicts)
     has_nothing = not results and not any(request.gaps)
     await deliver(
         "empty", Page(say("nothing", language)) if has_nothing else silent(results, language)
     )
-    for name, page in await asyncio.to_thread(
-        list, closing(results, conflicts, request.gaps, language)
-    ):
+    for name, page in await aside(small, list, closing(results, conflicts, request.gaps, language)):
         await deliver(name, page)
     return summary
 

@@ -1,8 +1,9 @@
 """Reading the tasks of a request: fetching their results and taking them apart."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from cardmesh import payloads
 from cardmesh import v1 as pb
@@ -20,6 +21,9 @@ _VALUES_IN_ALL = 40_000
 _VALUES_PER_RESULT = 4000
 _MIN_VALUES_PER_RESULT = 60
 _MAX_TITLE_LENGTH = 60
+_SMALL_BYTES = 4000
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -51,6 +55,16 @@ class Result:
         return [*(fact for leaf in self.leaves() for fact in leaf.facts), *self.notices]
 
 
+async def aside(small: bool, work: Callable[..., T], *arguments: object) -> T:
+    """Works in a thread, unless the results are so `small` that handing over would cost more."""
+    return work(*arguments) if small else await asyncio.to_thread(work, *arguments)
+
+
+def are_small(tasks: Sequence[pb.ReportedTask]) -> bool:
+    inline = not any(each.task.result.data_artifact.digest for each in tasks)
+    return inline and sum(each.ByteSize() for each in tasks) < _SMALL_BYTES
+
+
 async def read_results(
     tasks: Sequence[pb.ReportedTask], files: Files, language: str
 ) -> list[Result]:
@@ -60,7 +74,7 @@ async def read_results(
     """
     limit = _VALUES_IN_ALL // max(1, len(tasks))
     limit = max(_MIN_VALUES_PER_RESULT, min(_VALUES_PER_RESULT, limit))
-    results = []
+    results, small = [], are_small(tasks)
     for reported in tasks:  # One at a time, so that only one large result is ever in memory.
         task = reported.task
         result = Result(task, _title(reported, language))
@@ -69,7 +83,7 @@ async def read_results(
             continue
         try:
             text = await unspill(files, task.result.data_json, task.result.data_artifact)
-            await asyncio.to_thread(_read, result, text, reported, language, limit)
+            await aside(small, _read, result, text, reported, language, limit)
         except CardmeshError as error:
             if error.retryable:
                 raise

@@ -31,7 +31,8 @@ WITH given AS (
         run_id text, tenant text, request_id text, fingerprint text, team text, user_id text,
         conversation_id text, owner text, created_at bigint, room bigint, {_PROGRESS})
 ), busy AS (
-    SELECT tenant, count(*) AS unfinished FROM runs WHERE owner IS NOT NULL GROUP BY tenant
+    SELECT tenant, count(*) AS unfinished FROM runs
+    WHERE owner IS NOT NULL AND tenant IN (SELECT tenant FROM given) GROUP BY tenant
 ), written AS (
     INSERT INTO runs (
         run_id, tenant, request_id, fingerprint, team, user_id, conversation_id, owner, created_at,

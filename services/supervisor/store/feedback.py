@@ -9,6 +9,11 @@ from cardmesh import v1 as pb
 from .database import Database, now
 from .tables import feedback
 
+_OF_USER = sa.select(feedback.c.feedback).filter_by(
+    tenant=sa.bindparam("tenant"), user_id=sa.bindparam("user")
+)
+_LATEST = _OF_USER.order_by(feedback.c.feedback_id.desc()).limit(sa.bindparam("count"))
+
 
 class Feedback:
     def __init__(self, database: Database) -> None:
@@ -26,13 +31,12 @@ class Feedback:
         return entry
 
     async def page(self, tenant: str, user: str, after: str, size: int) -> list[pb.Feedback]:
-        query = self._of(tenant, user).where(feedback.c.feedback_id > after)
-        return await self._read(query.order_by(feedback.c.feedback_id).limit(size))
+        query = _OF_USER.where(feedback.c.feedback_id > after).order_by(feedback.c.feedback_id)
+        return await self._read(query.limit(size), tenant=tenant, user=user)
 
     async def latest(self, tenant: str, user: str, count: int) -> list[pb.Feedback]:
         """Oldest first."""
-        query = self._of(tenant, user).order_by(feedback.c.feedback_id.desc()).limit(count)
-        return (await self._read(query))[::-1]
+        return (await self._read(_LATEST, tenant=tenant, user=user, count=count))[::-1]
 
     async def find(self, tenant: str, feedback_id: str) -> pb.Feedback | None:
         query = sa.select(feedback.c.feedback).filter_by(tenant=tenant, feedback_id=feedback_id)
@@ -42,9 +46,6 @@ class Feedback:
         delete = feedback.delete().filter_by(tenant=tenant, feedback_id=feedback_id)
         await self._database.run(lambda connection: connection.execute(delete))
 
-    def _of(self, tenant: str, user: str) -> sa.Select[bytes]:
-        return sa.select(feedback.c.feedback).filter_by(tenant=tenant, user_id=user)
-
-    async def _read(self, query: sa.Select[bytes]) -> list[pb.Feedback]:
-        found = await self._database.scalars(query)
+    async def _read(self, query: sa.Select[bytes], **values: object) -> list[pb.Feedback]:
+        found = await self._database.scalars(query, values)
         return [pb.Feedback.FromString(entry) for entry in found]
