@@ -8,6 +8,7 @@ from typing import Any
 from cardmesh.readers.choices import find_choices
 from cardmesh.readers.dates import find_dates
 from cardmesh.readers.fields import Field
+from cardmesh.readers.ids import is_count
 from cardmesh.readers.moments import find_moments
 from cardmesh.readers.names import find_names
 from cardmesh.readers.numbers import find_numbers
@@ -28,7 +29,8 @@ def mentions(
     """Whether `text` gives `value` for a field with this schema.
 
     - Numbers, dates, times, names and free text must be in the text, in some spelling. The digits
-      of a date or of a known name are not numbers, and part of a known name is not a name.
+      of a date or of a known name are not numbers, and part of a known name is not a name. A
+      count ("2 copies") is not an id.
     - Choices and booleans always pass, since a model may infer them from words that no alias
       lists. So do None, the field's default, and a field that takes the request.
     - A period must be one in the text, to within a day at each end. If the text has only a vague
@@ -83,7 +85,11 @@ def _numbers(field: Field, text: str, today: date) -> list[Any]:
     text = blank(text, find_times(text))
     if field.many:
         text = re.sub(r"(?<=[0-9]),(?=[0-9])", "、", text)
-    return [span.value for span in (*find_numbers(text), *find_choices(field, text))]
+    numbers = find_numbers(text)
+    # Here the field has no name, but its title is made from it.
+    if re.search(r"\bids?$", str(field.schema.get("title", "")), re.IGNORECASE):
+        numbers = [span for span in numbers if not is_count(text, span)]
+    return [span.value for span in (*numbers, *find_choices(field, text))]
 
 
 def _has_words(value: str, text: str, names: Sequence[str]) -> bool:

@@ -86,6 +86,11 @@ class Field:
     def name_words(self) -> list[str]:
         return re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", self.name).lower().split()
 
+    @property
+    def is_id(self) -> bool:
+        """Whether the field's numbers name things, so that no amount can be its value."""
+        return self.name_words[-1:] in (["id"], ["ids"]) and not self.mark.unit
+
     @cached_property
     def cues(self) -> list[str]:
         """The words that introduce the field: its name, its label and its mark's words."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from cardmesh.readers.fields import Field, spellings
+from cardmesh.readers.ids import evident_ids, is_count, named_ids
 from cardmesh.readers.numbers import Number, find_numbers
 from cardmesh.readers.spans import Found, any_of, fold, follows, split_negated
 
@@ -42,7 +43,9 @@ def read_numbers(fields: Sequence[Field], text: str, free: str) -> dict[str, Any
     numbers = find_numbers(text)
     arrays = [field for field in fields if field.many]
     for field in arrays:
-        if run := _read_list(field, free, alone=len(arrays) == 1 or field.asked):
+        if run := _read_list(
+            field, free, alone=field.asked or (len(arrays) == 1 and not field.is_id)
+        ):
             values[field.name] = [span.value for span in run]
             numbers = [span for span in numbers if not run[0].start <= span.start < run[-1].end]
 
@@ -66,6 +69,14 @@ def read_numbers(fields: Sequence[Field], text: str, free: str) -> dict[str, Any
     return values
 
 
+def has_other_unit(field: Field, text: str) -> bool:
+    """Whether the field is a number with a unit, and `text` has a number in some other unit."""
+    text = fold(text)
+    return field.kind == "number" and any(
+        _in_another_unit(field, text, span) for span in find_numbers(text)
+    )
+
+
 def _units(field: Field) -> list[str]:
     """The spellings of the field's unit: its mark's, or one in its name (`weight_kg`)."""
     said = [fold(unit) for unit in spellings(field.mark.unit)]
@@ -77,6 +88,8 @@ def _units(field: Field) -> list[str]:
 
 def _named(field: Field, text: str, numbers: Sequence[Found[Number]]) -> list[Found[Number]]:
     """The numbers that follow one of the field's cues, and are in no other unit."""
+    if field.is_id:
+        return named_ids(field, text, _without_unit(text, numbers))
     units = _units(field)
     stem = " ".join(word for word in field.name_words if word not in (*units, "n", "k"))
     # In "200 grams, 3 times" the word before 3 is the unit of 200.
@@ -89,7 +102,9 @@ def _named(field: Field, text: str, numbers: Sequence[Found[Number]]) -> list[Fo
 
 
 def _measured(field: Field, text: str, numbers: Sequence[Found[Number]]) -> list[Found[Number]]:
-    """The numbers that the field's unit follows, or else its name ("3 copies")."""
+    """The numbers that the field's unit or name follows ("3 copies"); for an id, evident ids."""
+    if field.is_id:
+        return evident_ids(text, _without_unit(text, numbers))
     nouns = [*field.cues, *field.name_words[-1:]]
     nouns += [noun.removesuffix("s") for noun in nouns if len(noun) > 3]
     for words in (_units(field), nouns):
@@ -98,6 +113,10 @@ def _measured(field: Field, text: str, numbers: Sequence[Found[Number]]) -> list
         if found := [span for span in found if not _in_another_unit(field, text, span)]:
             return found
     return []
+
+
+def _without_unit(text: str, numbers: Sequence[Found[Number]]) -> list[Found[Number]]:
+    return [span for span in numbers if not re.compile(_ANY_UNIT).match(text, span.end)]
 
 
 def _in_another_unit(field: Field, text: str, span: Found[Number]) -> bool:
@@ -110,6 +129,8 @@ def _in_another_unit(field: Field, text: str, span: Found[Number]) -> bool:
 
 def _is_plain(field: Field, text: str, span: Found[Number]) -> bool:
     """Whether a number that no word ties to the field could be its value all the same."""
+    if field.is_id and (not field.asked or is_count(text, span)):
+        return False
     if field.asked:
         said = text[span.start : span.end]
         return not _in_another_unit(field, text, span) and (said != "一" or len(text) <= 3)
@@ -143,7 +164,8 @@ def _read_list(field: Field, text: str, *, alone: bool) -> list[Found[Number]]:
             runs[-1].append(span)
         else:
             runs.append([span])
-    cued = set(field.introduced(text, [run[0] for run in runs]))
+    things = [" ".join(field.name_words[:-1]) + "s", "ids", "编号"] if field.is_id else []
+    cued = set(field.introduced(text, [run[0] for run in runs], *things))
     lists = [run for run in runs if len(run) > 1]
     chosen = [run for run in runs if run[0] in cued and (len(run) > 1 or not lists)]
     if not chosen and alone:

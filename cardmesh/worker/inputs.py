@@ -13,20 +13,14 @@ from cardmesh.language import localize
 from cardmesh.marks import Mark
 from cardmesh.proposals import supported
 from cardmesh.readers import near_names, read_answer, read_input
+from cardmesh.readers.fields import Field
 from cardmesh.schemas import properties, required, validation_problems
 from cardmesh.worker.context import Context
+from cardmesh.worker.questions import Wording
 from cardmesh.worker.skill import Callback, Skill
 
 _PROMPT = Path(__file__).parent / "prompts" / "fill.md"
 _CHOICES = 10
-_PHRASES = {
-    "missing": {"en": "What is the {label}?", "zh": "请问{label}是什么？"},
-    "unknown": {"en": "No {label} is called “{value}”.", "zh": "没有找到{label}“{value}”。"},
-    "near": {"en": "Did you mean: {names}?", "zh": "您是指：{names}？"},
-    "among": {"en": "For example: {names}.", "zh": "例如：{names}。"},
-    "refused": {"en": "That cannot be right ({cause}).", "zh": "这个值不对（{cause}）。"},
-    "comma": {"en": ", ", "zh": "、"},
-}
 
 
 class Filling:
@@ -189,7 +183,7 @@ class Filling:
                 if found is None and self._card.maker == pb.MAKER_MODEL and not self._ctx.answers:
                     found = self._name_in(self._ctx.goal, field)
                 if found is None:
-                    lead = self._say("unknown", label=self._label(field), value=clip(name, 80))
+                    lead = self._wording(field).say("unknown", value=clip(name, 80))
                     raise self._question(field, lead, like=name)
                 now = self._values[field]
                 self._values[field] = (
@@ -210,39 +204,35 @@ class Filling:
                     " result of another task",
                     reason="INVALID_INPUT",
                 )
-            raise self._question(field, like=self._ctx.goal)
+            reasons = self._wording(field).why(self._ctx.goal, self._last_answer(field))
+            raise self._question(field, *reasons, like=self._ctx.goal)
         try:
             return self._skill.input_type.model_validate_json(payloads.dumps(self._values))
         except ValidationError as error:
             causes = validation_problems(error)
             field = str(next(iter(error.errors()[0]["loc"]), ""))
             if field in self.filled:
-                raise self._question(field, self._say("refused", cause=causes[0])) from None
+                lead = self._wording(field).say("refused", cause=causes[0])
+                raise self._question(field, lead) from None
             message = f"the input of {self._skill.name} is not valid: {'; '.join(causes)}"
             raise Fail(message, reason="INVALID_INPUT") from None
 
-    def _question(self, field: str, lead: str = "", like: str = "") -> Ask:
-        mark, language = self._mark(field), self._ctx.language
-        parts = [
-            lead,
-            localize(mark.ask, language) or self._say("missing", label=self._label(field)),
-        ]
+    def _last_answer(self, field: str) -> str | None:
+        own = [answer for answer in self._card.answers if answer.task_id == self._card.task_id]
+        return own[-1].text if own and own[-1].question.field == field else None
+
+    def _question(self, field: str, *reasons: str, like: str = "") -> Ask:
+        mark, language, wording = self._mark(field), self._ctx.language, self._wording(field)
         near = near_names(like, self._names.get(field, ()))
         choices = near or list(self._names.get(field, ()))[:_CHOICES]
         for choice in self._fields[field].get("enum", ())[:_CHOICES]:
             choices.append(localize(mark.values.get(choice), language) or str(choice))
-        if choices:
-            names = self._say("comma").join(choices)
-            parts.append(self._say("near" if near else "among", names=names))
+        parts = [*reasons, wording.question(), wording.offer(choices, near=bool(near))]
         text = ("" if language == "zh" else " ").join(filter(None, parts))
         return Ask(text, field=field, choices=choices)
 
     def _mark(self, field: str) -> Mark:
         return Mark.of(self._fields[field])
 
-    def _label(self, field: str) -> str:
-        label = localize(self._mark(field).label, self._ctx.language) or field.replace("_", " ")
-        return label[:1].lower() + label[1:] if label[1:].islower() else label
-
-    def _say(self, phrase: str, **values: str) -> str:
-        return localize(_PHRASES[phrase], self._ctx.language).format(**values)
+    def _wording(self, field: str) -> Wording:
+        return Wording(Field.of(field, self._fields[field], self._schema, ()), self._ctx.language)

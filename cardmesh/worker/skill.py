@@ -1,17 +1,28 @@
 """A skill: a typed function, and what its author said about it."""
 
 import inspect
+import re
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from pydantic import BaseModel, TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
 
 from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.marks import KEYWORD
 from cardmesh.worker.context import Context
+
+
+class _PlainTitles(GenerateJsonSchema):
+    """Titles `unit_price` and `unitPrice` "Unit price", so that summaries read as reports do."""
+
+    def get_title_from_name(self, name: str) -> str:
+        if not re.fullmatch(r"[a-z]+(?:(?:_[a-z0-9]+)+|(?:[A-Z][a-z]+)+)", name):
+            return super().get_title_from_name(name)
+        return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).capitalize()
 
 
 @dataclass(frozen=True)
@@ -105,11 +116,13 @@ class Skill:
         self.description = options.get("description") or " ".join(first_paragraph.split())
 
         self.input_type = self._input_type()
-        self.input_schema = self.input_type.model_json_schema()
+        self.input_schema = self.input_type.model_json_schema(schema_generator=_PlainTitles)
         if "return" not in self.run.hints:
             raise TypeError(f"skill {self.name}: annotate what it returns, with a Pydantic model")
         self.output_type: TypeAdapter[Any] = TypeAdapter(self.run.hints["return"])
-        self.output_schema = self.output_type.json_schema(mode="serialization")
+        self.output_schema = self.output_type.json_schema(
+            mode="serialization", schema_generator=_PlainTitles
+        )
 
         self.names: dict[str, Sequence[str] | Callback] = {}
         for field, source in options.get("names", {}).items():

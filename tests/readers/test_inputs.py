@@ -239,3 +239,43 @@ def test_a_written_amount_reads_back(amount, form):
 def test_a_long_repetitive_text_does_not_hide_what_follows_it(piece):
     text = piece * (20_000 // len(piece)) + "; the west"
     assert read(Query, text)["region"] == "west"
+
+
+@pytest.mark.parametrize("name", ["book_id", "bookId"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("are 2 copies of Dune in stock?", None),
+        ("do you have 2 of Dune?", None),
+        ("I want 2 books", None),
+        ("please book 1 seat", None),
+        ("a book for 2", None),
+        ("print 20000 copies", None),
+        ("沙丘还有2本吗", None),
+        ("is book 2 available?", 2),
+        ("are 3 copies of book 2 in stock?", 2),
+        ("look up id 2", 2),
+        ("3 copies of #2", 2),
+        ("book_id=2", 2),
+        ("编号2还有3本吗", 2),
+        ("2号还有货吗", 2),
+        ("are 3 copies of 40213 in stock?", 40213),
+    ],
+)
+def test_an_id_is_never_read_from_an_amount(name, text, expected):
+    schema = create_model("Stock", **{name: (int, ...)}).model_json_schema()
+    assert read_input(schema, text, today=TODAY).get(name) == expected
+
+
+def test_ids_and_amounts_go_to_their_own_fields():
+    class Loan(BaseModel):
+        book_id: int
+        member_id: int
+        copies: int
+
+    schema = Loan.model_json_schema()
+    read = read_input(schema, "lend 3 copies of book #2 to member 7", today=TODAY)
+    assert read == {"book_id": 2, "member_id": 7, "copies": 3}
+    assert read_answer(schema, "book_id", "2", today=TODAY) == {"book_id": 2}
+    assert read_answer(schema, "book_id", "2 copies", today=TODAY) == {"copies": 2}
+    assert not mentions(properties(schema)["book_id"], 2, "2 copies of Dune", today=TODAY)
