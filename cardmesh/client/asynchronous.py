@@ -90,7 +90,8 @@ class AsyncClient:
         return await self._storage.get(artifact.digest)
 
     async def data(self, task: pb.Task) -> Any:
-        text = await unspill(self._storage, task.result.data_json, task.result.data_artifact)
+        result = requests.result_of(task)
+        text = await unspill(self._storage, result.data_json, result.data_artifact)
         return payloads.loads(text) if text else None
 
     async def _run_of(self, request: Message) -> pb.Run:

@@ -109,8 +109,9 @@ class Client:
 
     def data(self, task: pb.Task) -> Any:
         """A task's output, whatever its size, or None if it has none."""
-        spilled = task.result.data_artifact
-        text = self.download(spilled) if spilled.digest else task.result.data_json
+        result = requests.result_of(task)
+        spilled = result.data_artifact
+        text = self.download(spilled) if spilled.digest else result.data_json
         return payloads.loads(text) if text else None
 
     def _run_of(self, request: Message) -> pb.Run:

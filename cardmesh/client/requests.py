@@ -93,6 +93,12 @@ def given_options(options: Mapping[str, Any], known: type) -> dict[str, Any]:
     return {key: value for key, value in options.items() if value is not None}
 
 
+def result_of(task: pb.Task) -> pb.ResultCard:
+    if not isinstance(task, pb.Task):
+        raise TypeError(f"data() takes a task, such as run.tasks[0], not {type(task).__name__}")
+    return task.result
+
+
 def read_files(files: Files) -> Iterator[tuple[pb.Artifact, bytes]]:
     """Each file's names and content. A folder stands for the visible files in it."""
     for name, sources in files.items():

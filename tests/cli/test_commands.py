@@ -7,11 +7,14 @@ from pathlib import Path
 
 import pytest
 
+from cardmesh import AsyncClient, Client
 from cardmesh import v1 as pb
 from cardmesh.cli import options, saving
 from cardmesh.cli.app import COMMANDS, main
+from cardmesh.cli.exits import BadInput
 from cardmesh.cli.local import shipped
 from cardmesh.cli.views import words
+from cardmesh.cli.views.progress import Progress
 from cardmesh.config import load_mesh
 
 
@@ -81,12 +84,12 @@ def test_a_command_imports_only_what_it_needs(project, arguments, unwanted):
 
 
 def test_a_new_project_works_at_once(project):
-    project("init", "new")
+    assert "pip install pytest" in project("init", "new").stdout
     folder = project.folder / "new"
     subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=folder, env=project.env, check=True)
     called = project("call", "nutrition", "energy", "100 g of egg", cwd=folder)
     assert json.loads(called.stdout)["kcal"] == 155
-    assert "260" in project("demo", "kitchen", cwd=folder).stdout
+    assert "260" in project("demo", cwd=folder).stdout
 
 
 @pytest.mark.parametrize("team", shipped.mesh_files())
@@ -121,3 +124,30 @@ def test_an_artifact_is_saved_inside_its_folder_whatever_its_name(tmp_path, name
 def test_an_unknown_cost_is_not_shown_as_zero():
     assert words.usage(pb.Usage(model_calls=1)).endswith("cost unknown")
     assert words.usage(pb.Usage(model_calls=1, cost_usd=0)).endswith("cost $0")
+
+
+def test_a_restart_is_told_only_if_it_interrupted_the_run(capsys):
+    progress, recovered = Progress(pb.Run()), pb.RunEvent(recovered={"replica": "a"})
+    progress.show(pb.RunEvent(wait_closed={"wait_id": "w1"}))
+    progress.show(recovered)
+    assert "restart" not in capsys.readouterr().err
+    progress.show(pb.RunEvent(task_changed={"task_id": "a", "state": pb.TASK_STATE_RUNNING}))
+    progress.show(recovered)
+    assert "restart" in capsys.readouterr().err
+
+
+def test_containers_are_said_to_have_no_gateway(cardmesh, monkeypatch):
+    def stop(*_):
+        raise BadInput("no engine in this test")
+
+    monkeypatch.setattr("cardmesh.deploy.layout.services_of", stop)
+    Path("mesh.yaml").write_text(Path("mesh.yaml").read_text() + "gateway: {}\n")
+    assert "starts no gateway" in " ".join(cardmesh("up", "--docker")[2].split())
+
+
+async def test_a_client_says_that_data_takes_a_task():
+    with Client() as client, pytest.raises(TypeError, match="takes a task"):
+        client.data("t1")
+    async with AsyncClient() as client:
+        with pytest.raises(TypeError, match="takes a task"):
+            await client.data("t1")

@@ -25,6 +25,8 @@ def up(mesh: MeshFile, listen: str, image: str) -> None:
         ) from None
 
     _check_reach(mesh, listen)
+    if mesh.settings.gateway is not None:
+        terminal.warn(f"{mesh.path}: gateway: --docker starts no gateway; run `cardmesh gateway`")
     services = layout.services_of(mesh.path, image)
     folder = Folder(mesh)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -40,7 +40,8 @@ def init(
     if source:
         steps.append(["cardmesh", "demo", team_name, "-f", "mesh.yaml"])
     else:
-        steps += [["cardmesh", "run", team_name, team.demo[0].goal], ["pytest"]]
+        steps.append(["cardmesh", "run", team_name, team.demo[0].goal])
+        steps += [["pip", "install", "pytest"], ["pytest"]]
     terminal.say()
     terminal.say("Next:")
     for step in steps:

@@ -96,7 +96,10 @@ def run(
 
 
 def demo(
-    team: options.Team = "variety",
+    team: Annotated[
+        str,
+        Argument(metavar="[TEAM]", help="By default, the mesh file's first with a demo."),
+    ] = "",
     file: options.MeshPath = None,
     address: options.Address = None,
     out: options.Out = None,
@@ -104,7 +107,9 @@ def demo(
 ) -> Status:
     """Run a team's sample requests, in order, as one conversation. No model is needed."""
     target = Target(file, address)
-    mesh = catalog.mesh_for_team(team, file, shipped_first=True)
+    own = "" if team else catalog.team_with_demo(file)
+    team = team or own or "variety"
+    mesh = catalog.mesh_for_team(team, file, shipped_first=not own)
     samples = mesh.settings.teams[team].demo
     if not samples:
         raise BadInput(f"{mesh.path}: teams.{team} has no sample request; add `demo: [GOAL]`")

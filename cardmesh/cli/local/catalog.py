@@ -35,6 +35,14 @@ def mesh_for_team(team: str, file: Path | None, *, shipped_first: bool = False) 
     return combined if combined and team in combined.settings.teams else MeshFile(files[team])
 
 
+def team_with_demo(file: Path | None) -> str:
+    """The first team with sample requests in `file`, or else in ./mesh.yaml. Empty if none."""
+    if not file and not HERE.exists():
+        return ""
+    teams = MeshFile(file or HERE).settings.teams
+    return next((name for name, team in teams.items() if team.demo), "")
+
+
 def running_combined() -> MeshFile | None:
     """The mesh of all the shipped teams, if `cardmesh up` is running it."""
     try:

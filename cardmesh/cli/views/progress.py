@@ -19,6 +19,7 @@ class Progress:
         self._skills = {task.task_id: words.skill_of(task) for task in run.tasks}
         self._started: dict[str, Timestamp] = {}
         self._ticked: dict[str, float] = {}
+        self._just_resumed = False
 
     def show(self, event: pb.RunEvent) -> None:
         match event.WhichOneof("kind"):
@@ -29,11 +30,13 @@ class Progress:
             case "progress":
                 self._tick(event.progress)
             case "wait_closed":
+                self._just_resumed = not self._started
                 resolution = event.wait_closed.resolution
                 by = f" by {resolution.decided_by}" if resolution.decided_by else ""
                 verdict = words.enum_name(pb.Verdict, resolution.verdict)
                 tell((f"  wait {event.wait_closed.wait_id} {verdict}{by}", "dim"))
-            case "recovered":
+            # A mesh that stopped while the run waited has interrupted nothing.
+            case "recovered" if not self._just_resumed:
                 tell(("  taken up again after a restart", "yellow"))
 
     def _decided(self, decision: pb.Decision) -> None:
@@ -48,6 +51,7 @@ class Progress:
             return
         if state == "running":
             self._started[change.task_id] = at
+            self._just_resumed = False
         took = ""
         if state != "running" and change.task_id in self._started:
             took = words.between(self._started.pop(change.task_id), at)

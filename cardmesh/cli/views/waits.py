@@ -32,7 +32,7 @@ def describe(run: pb.Run, wait: pb.Wait) -> None:
 def unnamed_choices(question: pb.Question) -> list[str]:
     """The choices to list, unless the question already names them all."""
     choices = list(question.choices)
-    return [] if all(choice in question.text for choice in choices) else choices
+    return [] if all(c.casefold() in question.text.casefold() for c in choices) else choices
 
 
 def show_how_to_resume(connection: Connection, run: pb.Run) -> None:
