@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import BaseModel
 
 from cardmesh import Context, Fail, File, Mark, Period, Worker, localize
-from cardmesh.readers.periods import find_periods
+from cardmesh.readers import find_periods
 
 from . import examples
 from .activities import Reading, Units, Unreadable, read_activities

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass, field
 
-from cardmesh.readers.numbers import parse_number
+from cardmesh.readers import parse_number
 
 from .questionnaire import Questionnaire, any_of, plain, spellings
 

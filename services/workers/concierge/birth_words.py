@@ -7,8 +7,7 @@ from datetime import date
 from typing import Any
 
 from cardmesh import Ask, Context
-from cardmesh.readers.dates import find_written
-from cardmesh.readers.times import find_times
+from cardmesh.readers import find_times, find_written
 
 from .alerts import help_for
 from .birth import UNKNOWN, NoSuchDay, solar_day

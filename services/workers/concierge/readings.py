@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from cardmesh import Context, Invalid, check
-from cardmesh.readers.numbers import parse_number
+from cardmesh.readers import parse_number
 
 from . import symbols
 from .birth import Chart
