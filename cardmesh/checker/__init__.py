@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from cardmesh.checker.amounts import check_figures
+from cardmesh.checker.columns import Columns, Expected
 from cardmesh.checker.evidence import Evidence, Quantity
 from cardmesh.checker.findings import (
     Citation,
@@ -15,9 +16,12 @@ from cardmesh.checker.findings import (
     Support,
 )
 from cardmesh.checker.grades import Grades
+from cardmesh.checker.hearsay import check_hearsay
+from cardmesh.checker.levels import Levels
 from cardmesh.checker.names import Request, check_dates, check_names, quotation
 from cardmesh.checker.prose import Passage, passages
 from cardmesh.checker.reading import Reading
+from cardmesh.checker.trends import check_trends
 from cardmesh.checker.verdicts import Verdicts
 from cardmesh.checker.words import phrase, terms
 from cardmesh.facts import Fact, facts_of
@@ -43,8 +47,8 @@ def examine(text: str, facts: Sequence[Fact], *, given: str = "") -> Examination
     """
     examiner = _Examiner(facts, given)
     result = Examination([], [], [])
-    for passage in passages(text):
-        rulings, is_cited = examiner.rule(passage)
+    for passage, expected in examiner.columns.expect(passages(text)):
+        rulings, is_cited = examiner.rule(passage, expected)
         for left, right, ruling in sorted(rulings, key=lambda ruling: ruling[:2]):
             start, end = passage.place(left, right)
             if isinstance(ruling, Fault):
@@ -60,25 +64,30 @@ def examine(text: str, facts: Sequence[Fact], *, given: str = "") -> Examination
 class _Examiner:
     def __init__(self, facts: Sequence[Fact], given: str) -> None:
         self._evidence = Evidence(facts)
+        self.columns = Columns(self._evidence)
         self._verdicts = Verdicts(self._evidence)
         self._grades = Grades(self._evidence)
+        self._levels = Levels(self._evidence)
         self._request = Request(given)
         self._asked = self._request.names(self._evidence)
         self._earlier: list[Quantity] = []
 
-    def rule(self, passage: Passage) -> tuple[list[Ruling], bool]:
+    def rule(self, passage: Passage, expected: Expected) -> tuple[list[Ruling], bool]:
         """The rulings on a passage, and whether it states anything that the data says."""
         words = phrase(passage.text)
         quoted = quotation(words, self._evidence) if len(words) >= _MIN_QUOTATION else None
         if quoted and not quoted.derivation:
             return [(0, len(passage.text), quoted)], True
-        reading = Reading(passage, self._evidence, self._asked)
+        reading = Reading(passage, self._evidence, self._asked, expected)
         verdicts = [*self._verdicts.check(reading)]
         verdicts += self._grades.check(reading, verdicts)
+        verdicts += self._levels.check(reading, tuple(verdicts))
         statements = [
             *verdicts,
             *check_figures(reading, self._request.figures, self._earlier),
             *check_dates(reading, self._request),
+            *check_trends(reading),
+            *check_hearsay(reading),
         ]
         names = [
             (start, end, ruling)

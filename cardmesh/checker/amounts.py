@@ -5,14 +5,17 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from cardmesh.checker.claims import Claim
 from cardmesh.checker.derivations import derive, wrong_way
 from cardmesh.checker.evidence import Evidence, Field, Quantity, describe
 from cardmesh.checker.extremes import check_extremes
 from cardmesh.checker.figures import Figure
 from cardmesh.checker.findings import Fault, Ruling, Support
+from cardmesh.checker.labels import wrong_label
+from cardmesh.checker.measures import COUNTS, takes_unit, wrong_unit
 from cardmesh.checker.reading import Reading
-from cardmesh.checker.subjects import Claim, parent_terms
-from cardmesh.checker.units import CURRENCIES, NONE, PERCENT, SECOND, is_known, ratio
+from cardmesh.checker.rows import wrong_row
+from cardmesh.checker.units import NONE, PERCENT, SECOND, ratio
 from cardmesh.checker.words import HAN, terms
 
 _CUES = {
@@ -24,10 +27,6 @@ _CUES = {
 }
 _FRACTION = re.compile(r"(?<![\d/.])([1-9])/([2-9]|10)(?![\d/])")
 _PROSE = re.compile("[，。：:为是]")
-_COUNTS = ("count", "tally")
-_COUNT = re.compile(r"(?i)\b(?:count|number|num)\b|数$|数量")
-_MONEY = re.compile(r"(?i)revenue|sales|amount|price|cost|value|profit|[额价费]|收入|成本|利润")
-_SHARE = re.compile(r"(?i)rate|ratio|share|percent|pct|change|growth|margin|[率比%幅]")
 
 
 class _Match(NamedTuple):
@@ -52,7 +51,7 @@ def check_figures(
         ruling: Fault | Support | None
         if isinstance(outcome, _Match):
             ruling = wrong_way(claim, stated) or Support(outcome.quantity.facts, outcome.derivation)
-        elif outcome and outcome.kind == "direction" and claim.named_fields:
+        elif outcome and outcome.kind == "direction" and (claim.named_fields or claim.expected):
             ruling = outcome
         else:
             derived = derive(claim, stated, earlier) or _fraction(claim)
@@ -77,10 +76,8 @@ def _matches(figure: Figure, evidence: Evidence) -> dict[Field, list[_Match]]:
             factors.append(0.01)
         elif figure.unit.dimension == SECOND.dimension and not unit.dimension:
             factors += [60] if figure.unit.factor == 1 else []
-        if (
-            figure.is_clock and factor and not figure.unit.per
-        ):  # Hours and minutes, where the data has seconds.
-            factors.append(factor / 60)
+        if figure.is_clock and factor and not figure.unit.per:
+            factors.append(factor / 60)  # Hours and minutes, where the data has seconds.
         for scale in factors:
             bounds = (low, high) if scale == 1 else (low / scale, high / scale)
             for quantity in evidence.between(unit, *bounds):
@@ -90,28 +87,11 @@ def _matches(figure: Figure, evidence: Evidence) -> dict[Field, list[_Match]]:
                 if quantity.quote and not is_exact and figure.step >= 1 and not figure.hedge:
                     continue
                 fits = factor is not None and (
-                    scale != 1 or (factor == 1 and _takes_unit(quantity, figure))
+                    scale != 1 or (factor == 1 and takes_unit(quantity, figure))
                 )
                 match = _Match(quantity, quantity.derivation or how, fits)
                 found.setdefault(quantity.field, []).append(match)
     return found
-
-
-def _takes_unit(quantity: Quantity, figure: Figure) -> bool:
-    """Whether a number may be written in the figure's unit, when one of the two has none."""
-    held, written = quantity.field.unit, figure.unit
-    if held == PERCENT and written == NONE:
-        return not figure.noun or figure.step < 1
-    if held != NONE or written == NONE:
-        return True
-    if written == PERCENT and _SHARE.search(quantity.field.label):
-        return True
-    if quantity.quote or quantity.derivation in _COUNTS or _COUNT.search(quantity.field.label):
-        return written != PERCENT and written.dimension in ("time", "month", "pieces")
-    # An author who labels a field would have given it its unit too.
-    return not (quantity.fact.mark.label and is_known(written) and written != PERCENT) or bool(
-        written.dimension in ("time", "month", "pieces")
-    )
 
 
 def _trace(claim: Claim, found: dict[Field, list[_Match]]) -> _Match | Fault | None:
@@ -129,16 +109,31 @@ def _trace(claim: Claim, found: dict[Field, list[_Match]]) -> _Match | Fault | N
     for match in ranked:
         quantity = match.quantity
         fault = (
-            _wrong_unit(claim, match) or claim.objection(quantity) or _wrong_sign(claim, quantity)
+            wrong_unit(claim, quantity, match.unit_fits)
+            or _misplaced(claim, quantity)
+            or _wrong_sign(claim, quantity)
         )
         if not fault:
             # A number that the passage names, and misstates, is not excused by an unnamed twin.
             is_twin = claim.fit(quantity.field) < claim.fit(ranked[0].quantity.field) == 1
+            is_twin = is_twin or quantity.derivation in ("sum", "mean")
             return first if is_twin and first and first.kind in ("unit", "direction") else match
         # In a table, the right row with the wrong sign says more than any other row does.
         is_own_row = fault.kind == "direction" and bool(claim.reading.passage.cells)
         first = fault if is_own_row else first or fault
     return first
+
+
+def _misplaced(claim: Claim, quantity: Quantity) -> Fault | None:
+    """Why the figure cannot be `quantity`, though their values agree."""
+    own = quantity.field.terms
+    is_named_by_row = own and own <= terms(claim.reading.text)
+    if claim.expected and quantity not in claim.expected and not is_named_by_row:
+        right = describe(claim.expected[0].fact)
+        return Fault("subject", f"{claim.written} is not of this row and column: {right}.")
+    if quantity.quote and terms(quantity.fact.text) & (claim.near - terms(claim.written)):
+        return None
+    return wrong_label(claim, quantity) or wrong_row(claim, quantity)
 
 
 def _is_meant(claim: Claim, match: _Match) -> bool:
@@ -148,7 +143,7 @@ def _is_meant(claim: Claim, match: _Match) -> bool:
         return claim.figure.unit != NONE and match.unit_fits and not claim.named_fields
     if how == "tally" and not _CUES[how].search(claim.reading.text):
         return False
-    if how in _COUNTS:
+    if how in COUNTS:
         is_exact = match.quantity.value == claim.figure.size or bool(claim.figure.hedge)
         is_named = claim.figure.noun or claim.figure.unit != NONE or claim.fit(match.quantity.field)
         return is_exact and match.unit_fits and bool(is_named)
@@ -162,7 +157,10 @@ def _is_meant(claim: Claim, match: _Match) -> bool:
         if is_counting and not any(not term.isdigit() for term in said & claim.near):
             return False
     if how:
-        return bool(_CUES[how].search(claim.reading.text))
+        return bool(_CUES[how].search(claim.reading.text[: claim.figure.start] + claim.words))
+    if match.derivation and claim.figure.noun and match.quantity.field.unit != NONE:
+        # A rounded measure is not what "31 times" counts.
+        return bool(claim.fit(match.quantity.field)) or claim.figure.step < 1
     return match.unit_fits or not match.derivation or claim.fit(match.quantity.field) == 1
 
 
@@ -174,40 +172,6 @@ def _name_before(quantity: Quantity) -> str:
     is_last = quote.noun in ("", "号") or (quote.noun.isascii() and not text.isascii())
     word = re.search(rf"(?:[{HAN}]|[a-z]+) ?$", text[: quote.start].lower())
     return word[0].strip() if word and is_last else ""
-
-
-def _wrong_unit(claim: Claim, match: _Match) -> Fault | None:
-    field, fact, unit = match.quantity.field, match.quantity.fact, claim.figure.unit
-    fits = match.unit_fits
-    is_priced = field.unit == NONE and unit.dimension in CURRENCIES
-    if is_priced and (currencies := claim.evidence.currencies_of(fact)):
-        if not any(ratio(currency, unit) for currency in currencies):
-            message = f"{claim.written} has the wrong currency; the data's is the "
-            return Fault("unit", f"{message}{currencies[0].dimension}.")
-        is_count = match.quantity.derivation in _COUNTS or _COUNT.search(field.label)
-        if _MONEY.search(field.label) and not is_count:
-            return None
-    if fits and field.unit == NONE and unit not in (NONE, PERCENT) and not claim.figure.is_clock:
-        # The data gives no unit, so the label must allow this one.
-        word = terms(re.sub(r"[\d.,]+", " ", claim.written))
-        is_allowed = word & (field.terms | terms(fact.label) | parent_terms(fact))
-        is_elsewhere = any(term in claim.evidence.by_term for term in word)
-        is_tally = match.quantity.derivation in _COUNTS or _COUNT.search(field.label)
-        is_plural = isinstance(fact.value, int) and field.label.endswith("s")
-        is_unnamed = not field.terms & claim.reading.terms and unit.dimension not in CURRENCIES
-        if not is_allowed and unit != SECOND and not match.quantity.quote:
-            is_marked = fact.mark.label and unit.dimension != "pieces"
-            is_period = match.quantity.derivation == "count" and claim.evidence.dates_of(fact)
-            fits = bool(is_period) or not (
-                is_marked
-                or (is_elsewhere and (is_tally or is_plural or is_unnamed))
-                or (is_tally and unit.dimension != "pieces")
-                or (is_unnamed and (is_tally or is_plural))
-            )
-    if fits:
-        return None
-    source = describe(fact) if not match.quantity.derivation else f'a count of "{field.label}"'
-    return Fault("unit", f"{claim.written} has the wrong unit; the data has {source}.")
 
 
 def _wrong_sign(claim: Claim, quantity: Quantity) -> Fault | None:

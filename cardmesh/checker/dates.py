@@ -56,6 +56,8 @@ class When(NamedTuple):
 
     def holds(self, other: "When") -> bool:
         """Whether `other` lies within this."""
+        if not other.first[0] and (self.first[1:], self.last[1:]) == ((1, 1), (12, 31)):
+            return False  # A date with no year is no evidence of any year.
         skip = 0 if self.first[0] and other.first[0] else 1
         return self.first[skip:] <= other.first[skip:] and other.last[skip:] <= self.last[skip:]
 

@@ -6,14 +6,15 @@ two numbers must be of one kind and be ones that the passage points to.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, groupby
 
+from cardmesh.checker.claims import Claim
 from cardmesh.checker.directions import leaning
-from cardmesh.checker.evidence import Quantity, row_of
+from cardmesh.checker.evidence import Quantity, list_of, row_of
 from cardmesh.checker.findings import Fault, Support
-from cardmesh.checker.subjects import Claim
-from cardmesh.checker.units import NONE, PERCENT, ratio
+from cardmesh.checker.units import NONE, PERCENT, names_a_share, ratio
 from cardmesh.checker.words import phrase, terms
+from cardmesh.readers.numbers import parse_number
 
 _MAX_OPERANDS = 12
 _FEW = 8
@@ -24,6 +25,9 @@ _DIFFERENCE = re.compile(
 _SUM = re.compile(r"(?i)total|\bsum|combined|together|\bboth\b|[共总]|[合累]计")
 _SHARE = re.compile(r"(?i)\| +of\b|share|account|\brate\b|ma[dk]\w+ up|[占率]")
 _TIMES = re.compile(r"(?i)\s?(?:times\b|x\b|×|倍|-?fold)")
+_THAN = re.compile(r", (?:(?P<more>more|higher)|less|fewer|lower) than(?=[^,;.]*$)")
+_TO = re.compile(r"(\w+(?: \w+ly)?) to(?: \w+)? $")
+_TOP = re.compile(r"(?i)\btop[ -](\w+)|前([两二三四五2-9])")
 _EARLIER = terms("previous baseline old start initial control")
 
 
@@ -34,6 +38,8 @@ def derive(
     figure = claim.figure
     low, high = figure.bounds()
     said = figure.sign or figure.direction
+    if top := _top_rows(claim):
+        return top
     fault = None
     for a, b in combinations(_operands(claim, [*stated.values()], earlier), 2):
         if a.field.unit != b.field.unit or not _are_related(claim, a, b):
@@ -59,18 +65,49 @@ def wrong_way(claim: Claim, stated: Mapping[Claim, Quantity]) -> Fault | None:
         return None
     first = before[-1]
     between = claim.reading.text[first.figure.end : claim.figure.start]
-    if (verb := re.search(r"(\w+(?: \w+ly)?) from(?: \w+)? $", first.lead)) and re.fullmatch(
-        r"[^;.]{0,40}\bto(?: \w+)? ", between
-    ):
+    change = stated[claim].value - stated[first].value
+    if than := _THAN.match(between):
+        if first.figure.direction or first.figure.sign or bool(than["more"]) == (change < 0):
+            return None
+        return Fault("direction", f"{first.written} is not {than[0].strip(', ')} {claim.written}.")
+    if re.match(r",? from\b[^,;.]{0,20}$", between) and (verb := _TO.search(first.lead)):
+        if leaning(verb[1]) * change <= 0:
+            return None
+        way = "fall" if change > 0 else "rise"
+        return Fault("direction", f"From {claim.written} to {first.written} is a {way}.")
+    if (
+        verb := re.search(r"(\w+(?: \w+ly)?)(?: in \w+)? from(?: \w+)? $", first.lead)
+    ) and re.fullmatch(r"[^;.]{0,40}\bto(?: \w+)? ", between):
         said = 0 if leaning(between) else leaning(verb[1])
     else:
         is_span = re.search(r"[从由]", first.lead) and re.search(r"[至到]\s?$", between)
         said = leaning(between) if is_span else 0
-    change = stated[claim].value - stated[first].value
     if said * change >= 0:
         return None
     way = "rise" if change > 0 else "fall"
     return Fault("direction", f"From {first.written} to {claim.written} is a {way}.")
+
+
+def _top_rows(claim: Claim) -> Support | None:
+    """What "the top three" of a list come to, or their share of it."""
+    said = _TOP.search(claim.reading.text[: claim.figure.start])
+    try:
+        count = int(parse_number(said[1] or said[2])) if said else 0
+    except ValueError:
+        return None
+    low, high = claim.figure.bounds()
+    for field in claim.evidence.plain_fields if count > 1 else ():
+        for _, group in groupby(field.quantities, lambda quantity: list_of(quantity.fact)):
+            rows = sorted(group, key=lambda quantity: -quantity.value)
+            part, whole = (sum(row.value for row in some) for some in (rows[:count], rows))
+            factor = ratio(field.unit, claim.figure.unit) or 0
+            results = {"sum": part * factor}
+            if claim.figure.unit == PERCENT != field.unit and whole:
+                results["share"] = 100 * part / whole
+            for how, value in results.items():
+                if len(rows) > count and value and low <= value <= high:
+                    return Support(tuple(row.fact for row in rows[:count]), how)
+    return None
 
 
 def _operands(claim: Claim, stated: list[Quantity], earlier: Sequence[Quantity]) -> list[Quantity]:
@@ -85,11 +122,11 @@ def _operands(claim: Claim, stated: list[Quantity], earlier: Sequence[Quantity])
         named = named if len(named) > 1 else plain
     names = {mention.key for mention in reading.subjects}
     dates = [when for date in reading.dates for when in date.readings]
-    pool = list(stated)
+    pool = [*stated, *(row for quantity in stated for row in evidence.before(quantity))]
     for field in [*named[:_FEW], *(quantity.field for quantity in stated)]:
         rows = field.quantities
         if len(rows) > 2:
-            rows = [q for q in rows if names.intersection(map(phrase, q.fact.about[-2:]))]
+            rows = [q for q in rows if names & evidence.row_names(q.fact)]
         if len(rows) > _FEW or not rows:
             rows = []
             for when in dates[:4]:
@@ -165,7 +202,8 @@ def _results(
     is_difference = figure.direction or figure.sign or _DIFFERENCE.search(words)
     factor = ratio(old.field.unit, figure.unit)
     if figure.unit == PERCENT and old.field.unit == NONE:
-        factor = 100 if max(abs(old.value), abs(new.value)) <= 1 else None
+        is_fraction = max(abs(old.value), abs(new.value)) <= 1
+        factor = 100 if is_fraction else 1 if names_a_share(old.field.label) else None
     if _TIMES.match(claim.reading.text, figure.end):
         yield from (("ratio", x.value / y.value) for x, y in ((old, new), (new, old)) if y.value)
         return

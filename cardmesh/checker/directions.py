@@ -54,13 +54,18 @@ def direction_at(before: str, after: str) -> int:
     return 0 if not said else 1 if said["up"] else -1
 
 
+def movements(text: str) -> list[tuple[int, int, int]]:
+    """The start and end of each word of movement, in order, with 1 for upward or -1."""
+    text = re.sub("增减|涨跌|升降", "§§", text)
+    words = (word for pattern in _WORD for word in pattern.finditer(text))
+    return sorted((*word.span(), 1 if word["up"] else -1) for word in words)
+
+
 @lru_cache(maxsize=4096)
 def leaning(text: str) -> int:
     """1 if the last word of movement in `text` is upward, -1 if it is downward, else 0."""
-    words = [
-        word for pattern in _WORD for word in pattern.finditer(re.sub("增减|涨跌|升降", "", text))
-    ]
-    return 0 if not words else 1 if max(words, key=re.Match.end)["up"] else -1
+    words = movements(text)
+    return words[-1][2] if words else 0
 
 
 @lru_cache(maxsize=4096)

@@ -7,12 +7,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import takewhile
 from statistics import fmean
 
 from cardmesh.checker.dates import When, dates_in, days_apart, year
 from cardmesh.checker.directions import leaning, names_a_change
 from cardmesh.checker.embedded import unpacked
 from cardmesh.checker.figures import Figure, figures_in
+from cardmesh.checker.findings import Fault
+from cardmesh.checker.shapes import as_rows
 from cardmesh.checker.units import CURRENCIES, NONE, Unit, unit_in_label, unit_of
 from cardmesh.checker.words import Phrases, blank, label_terms, narrow, phrase, terms
 from cardmesh.facts import Fact
@@ -34,12 +37,19 @@ class Field:
     unit: Unit
     terms: frozenset[str]
     quantities: list["Quantity"] = field(default_factory=list)
+    blanks: list[Fact] = field(default_factory=list)
+    """The rows in which the field is null."""
+
+    @cached_property
+    def wholes(self) -> list["Quantity"]:
+        """The numbers that are not a row's."""
+        return [quantity for quantity in self.quantities if not quantity.is_row]
 
     @cached_property
     def rows(self) -> dict[Phrase, set[int]]:
         """Each name that the field's numbers are about, and its places in their `about`."""
         rows = defaultdict(set)
-        for about in {quantity.fact.about for quantity in self.quantities}:
+        for about in {q.about for q in self.quantities} | {fact.about for fact in self.blanks}:
             for place, name in enumerate(about):
                 rows[phrase(name)].add(place)
         return dict(rows)
@@ -60,18 +70,27 @@ class Quantity:
     def fact(self) -> Fact:
         return self.facts[0]
 
+    @property
+    def about(self) -> tuple[str, ...]:
+        """What all of its facts are about."""
+        pairs = zip(self.facts[0].about, self.facts[-1].about, strict=False)
+        return tuple(first for first, last in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+    @property
+    def is_row(self) -> bool:
+        """Whether it is one of a list's values, rather than a figure for the whole."""
+        is_listed = len(self.field.quantities) > 2 and _INDEX.search(self.fact.pointer)
+        return bool(is_listed) and not self.derivation and not self.quote
+
 
 class Evidence:
     """Everything that one set of facts can vouch for."""
 
     def __init__(self, facts: Iterable[Fact]) -> None:
-        self.facts: list[Fact] = []
-        self.sources: dict[int, Fact] = {}
-        """By `id`, the given fact that each fact found inside a string came from."""
-        for fact in facts:
-            for inner in unpacked(fact):
-                self.facts.append(inner)
-                self.sources[id(inner)] = fact
+        pairs = [(inner, fact) for fact in facts for inner in unpacked(fact)]
+        self.facts = as_rows([inner for inner, _ in pairs])
+        self.sources = {id(own): given for own, (_, given) in zip(self.facts, pairs, strict=True)}
+        """By `id`, the given fact that each of `facts` came from."""
         self.own_units = frozenset(fact.unit for fact in self.facts if fact.unit)
         self.fields: dict[tuple[str, Unit, int, str], Field] = {}
         self.strings: dict[Phrase, list[Fact]] = defaultdict(list)
@@ -106,6 +125,24 @@ class Evidence:
         """The fields that the data states itself: no sums, counts or figures within strings."""
         return [f for (*_, kind), f in self.fields.items() if not kind and f.quantities]
 
+    @cached_property
+    def counters(self) -> set[Phrase]:
+        """The labels of the fields that only number their rows."""
+        names = {name for fact in self.facts for name in fact.about}
+        return {
+            phrase(group.label)
+            for group in self.plain_fields
+            if len(group.quantities) > 1
+            and all(f"{group.label} {each.fact.text}" in names for each in group.quantities)
+        }
+
+    def before(self, quantity: Quantity) -> list[Quantity]:
+        """The value in the row before, if `quantity` is one of a dated series."""
+        rows = quantity.field.quantities
+        if not quantity.is_row or not self.dates_of(quantity.fact):
+            return []
+        return rows[max(0, rows.index(quantity) - 1) : rows.index(quantity)]
+
     def sums_of(self, group: Field) -> list[Quantity]:
         sums = self.fields.get(
             (group.label, group.unit, len(group.quantities[0].fact.about), "sum")
@@ -128,6 +165,11 @@ class Evidence:
 
     def strings_beside(self, fact: Fact) -> Sequence[Fact]:
         return self._row_strings.get(row_of(fact), ())
+
+    def row_names(self, fact: Fact) -> set[Phrase]:
+        """The strings by which a text may pick out the row that `fact` is in."""
+        beside = (other.text for other in self.strings_beside(fact))
+        return {*map(phrase, (*fact.about[-2:], *beside))}
 
     def currencies_of(self, fact: Fact) -> list[Unit]:
         """What the nearest `currency` field says: that of the fact's row, else any in its task."""
@@ -160,6 +202,12 @@ class Evidence:
         return words | {word: facts[0] for key, facts in self.strings.items() for word in key}
 
     @cached_property
+    def name_ends(self) -> set[tuple[str, str]]:
+        """The first and last characters of each Chinese place name that has three."""
+        names = (key for key in self.strings if len(key) == 3 and key[-1] in "区省市县州镇部")
+        return {(name[0], name[-1]) for name in names}
+
+    @cached_property
     def running_text(self) -> str:
         """Every string and label, a line each, in which to look for a quotation."""
         return "".join(f" {' '.join(key)} \n" for key in (*self.strings, *self.captions))
@@ -171,7 +219,7 @@ class Evidence:
             own = label_terms(label)
             if unit != NONE and unit_in_label(label) == unit:  # `distance km` is called `distance`.
                 own = label_terms(label.rpartition(" ")[0]) if label[-1] != ")" else own
-            self.fields[key] = Field(label, unit, own or label_terms(label))
+            self.fields[key] = Field(label, unit, own)
         return self.fields[key]
 
     def _add_quantity(
@@ -192,8 +240,9 @@ class Evidence:
                 self._row_dates[row_of(fact)].append(year(value))
                 if not fact.unit:
                     return
-            unit = unit_of(fact.unit) if fact.unit else unit_in_label(fact.label)
-            self._add_quantity(value, self._field(fact, unit), fact)
+            self._add_quantity(value, self._field(fact, _unit(fact)), fact)
+        elif value is None:
+            self._field(fact, _unit(fact)).blanks.append(fact)
         if fact.mark.values and not isinstance(value, str):
             self._add_string(fact.text, fact)
 
@@ -201,7 +250,8 @@ class Evidence:
         dates, figures, rest = _scan(text, self.own_units)
         for when in dates:
             self.dates[when].append(fact)
-        if not rest or (dates and len(rest) <= 2):
+        # A month's name with no digit beside it may be part of a name, as in `Theresa May`.
+        if not rest or (dates and len(rest) <= 2 and re.search(r"[\d月]", text)):
             self._row_dates[row_of(fact)] += dates
         else:
             self.strings[phrase(text)].append(fact)
@@ -233,7 +283,7 @@ class Evidence:
             columns = defaultdict(list)
             for quantity in group.quantities if len(group.quantities) > 1 else ():
                 fact = quantity.fact
-                columns[fact.task_id, _INDEX.sub("/*", fact.pointer)].append(quantity)
+                columns[fact.task_id, path_of(fact)].append(quantity)
             for column in columns.values():
                 if len(column) > 1:
                     values = [quantity.value for quantity in column]
@@ -280,10 +330,25 @@ def row_of(fact: Fact) -> tuple[str, str]:
     return fact.task_id, fact.pointer.rpartition("/")[0]
 
 
+def path_of(fact: Fact) -> str:
+    """The pointer that the fact shares with the rest of its column."""
+    return _INDEX.sub("/*", fact.pointer)
+
+
+def list_of(fact: Fact) -> tuple[str, str]:
+    """The list that holds the fact, or its row."""
+    places = [index.start() for index in _INDEX.finditer(fact.pointer)]
+    return fact.task_id, fact.pointer[: places[-1]] if places else fact.pointer.rsplit("/", 2)[0]
+
+
 def describe(fact: Fact) -> str:
     """A fact in a few words, for a message."""
     name = " / ".join(filter(None, (*fact.about[-2:], fact.label)))[:160] or "the value"
     return f"{name} = {(fact.text or str(fact.value))[:80]} {fact.unit}".strip()
+
+
+def contradiction(fact: Fact) -> Fault:
+    return Fault("verdict", f"The data says otherwise: {describe(fact)}.")
 
 
 def _list_label(pointer: str, first: Fact) -> str:
@@ -292,6 +357,10 @@ def _list_label(pointer: str, first: Fact) -> str:
     key = pointer.rpartition("/")[2]
     named = [name for name in first.about if terms(name) & terms(key)]
     return (named or first.about[:1] or [key])[0] if not key.isdigit() and key else ""
+
+
+def _unit(fact: Fact) -> Unit:
+    return unit_of(fact.unit) if fact.unit else unit_in_label(fact.label)
 
 
 def _size(quantity: Quantity) -> float:

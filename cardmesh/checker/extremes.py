@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from cardmesh.checker.dates import When
-from cardmesh.checker.evidence import Field, Quantity, describe
+from cardmesh.checker.claims import Claim
+from cardmesh.checker.evidence import Field, Quantity, describe, list_of
 from cardmesh.checker.findings import Fault, Ruling, Support
-from cardmesh.checker.reading import Reading
-from cardmesh.checker.subjects import Claim
+from cardmesh.checker.reading import LONG_SERIES, Reading
 from cardmesh.checker.words import phrase, terms
 
 _SUPERLATIVE = re.compile(
-    r"(?i)(?P<high>\b(?:highest|largest|maximum|peak(?:ed|ing)?|high(?= of\b))\b|最[高大多]|峰值)"
+    r"(?i)(?P<high>\b(?:highest|largest|biggest|maximum|peak(?:ed|ing)?|high(?= of\b))\b"
+    r"|最[高大多]|峰值)"
     r"|\b(?:lowest|smallest|minimum|low(?= of\b))\b|最[低小少]"
 )
 # What makes it one extreme among several, or that of something worked out from the values.
@@ -20,8 +20,8 @@ _QUALIFIED = re.compile(
     r"|(?:largest|highest|smallest) (?:\w+ )?(?:increase|rise|drop|fall|change|gap|jump))\b"
     r"|第[二三]|之一|其次|不是|以来|[增降涨跌]幅"
 )
+_APPOSITION = re.compile(r"[,，] ?(?:(?:at|with) (?:\w+ of )?(?:about )?|[达为有仅约到]+)")
 _ONE_OF_SEVERAL = re.compile(r"\ba (?:\w+ )?$")  # "A peak" need only top its neighbours.
-_LONG_SERIES = 30
 
 
 def check_extremes(reading: Reading, stated: Mapping[Claim, Quantity]) -> Iterator[Ruling]:
@@ -34,7 +34,9 @@ def check_extremes(reading: Reading, stated: Mapping[Claim, Quantity]) -> Iterat
         ):
             continue
         own = [held for claim, held in stated.items() if word.end() <= claim.figure.start < end]
-        field = own[0].field if own else _only_field(reading, clause)
+        if not own and (link := _APPOSITION.match(reading.text, end)):
+            own = [held for claim, held in stated.items() if claim.figure.start == link.end()]
+        field = own[0].field if own else reading.column_meant(clause)
         if not field or len(field.quantities) < 3 or field.terms & terms(word[0]):
             continue
         if field.quantities[0].quote or field.quantities[0].derivation:
@@ -50,7 +52,7 @@ def check_extremes(reading: Reading, stated: Mapping[Claim, Quantity]) -> Iterat
             rivals = rivals[max(0, at - reach) : at + reach + 1]
         best = max([said, *rivals], key=lambda quantity: sign * quantity.value)
         # In a long series, a peak need only come near the top.
-        is_long = len(field.quantities) > _LONG_SERIES
+        is_long = len(field.quantities) > LONG_SERIES
         values = [quantity.value for quantity in field.quantities]
         spread = max(values) - min(values)
         if abs(best.value - said.value) <= (spread / 10 if is_long else 0):
@@ -60,33 +62,17 @@ def check_extremes(reading: Reading, stated: Mapping[Claim, Quantity]) -> Iterat
             yield *word.span(), Fault("subject", f"The {extreme} is {describe(best.fact)}.")
 
 
-def _only_field(reading: Reading, clause: str) -> Field | None:
-    columns = [field for field in reading.evidence.plain_fields if len(field.quantities) > 1]
-    if len(columns) > 1 or (columns and len(columns[0].quantities) <= _LONG_SERIES):
-        columns = [field for field in columns if field.terms and field.terms <= terms(clause)]
-    return columns[0] if len(columns) == 1 else None
-
-
 def _rows_named(reading: Reading, field: Field, start: int, end: int) -> list[Quantity]:
     dates = [when for d in reading.dates if start <= d.start < end for when in d.readings]
     if dates:
-        return _during(reading, field.quantities, dates)
+        return reading.during(field.quantities, dates)
     names = {m.key for m in reading.subjects if start <= m.start < end}
     return [q for q in field.quantities if names.intersection(map(phrase, q.fact.about[-1:]))]
 
 
 def _rivals(reading: Reading, said: Quantity, field: Field) -> list[Quantity]:
     """The values that `said` must beat: those of its own list, in the period spoken of."""
-    rows = [q for q in field.quantities if _list_of(q) == _list_of(said)]
+    rows = [q for q in field.quantities if list_of(q.fact) == list_of(said.fact)]
     periods = [reading.period(*ends) for ends in reading.ranges]
-    periods = [period for period in periods if _during(reading, [said], [period])]
-    return _during(reading, rows, periods) if periods else rows
-
-
-def _list_of(quantity: Quantity) -> tuple[str, str]:
-    return quantity.fact.task_id, quantity.fact.pointer.rsplit("/", 2)[0]
-
-
-def _during(reading: Reading, rows: list[Quantity], periods: list[When]) -> list[Quantity]:
-    dates_of = reading.evidence.dates_of
-    return [q for q in rows if any(p.holds(when) for when in dates_of(q.fact) for p in periods)]
+    periods = [period for period in periods if reading.during([said], [period])]
+    return reading.during(rows, periods) if periods else rows

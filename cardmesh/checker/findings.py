@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from cardmesh.facts import Fact
 
-Kind = Literal["figure", "date", "name", "subject", "unit", "direction", "verdict"]
+Kind = Literal["figure", "date", "name", "subject", "unit", "direction", "verdict", "hearsay"]
 
 
 @dataclass(frozen=True)

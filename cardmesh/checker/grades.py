@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from cardmesh.checker.evidence import Evidence, Phrase, describe
-from cardmesh.checker.findings import Fault, Ruling
+from cardmesh.checker.evidence import Evidence, Phrase, contradiction
+from cardmesh.checker.findings import Ruling
 from cardmesh.checker.reading import CLAUSE_END, Reading
 from cardmesh.checker.words import Phrases, narrow, phrase
 from cardmesh.facts import Fact
@@ -42,8 +42,7 @@ class _Scale:
             if subjects[0] in (first, second) and _LINK.fullmatch(text, first[1], second[0]):
                 left, right, _ = second if first == subjects[0] else first
                 if not _DENIAL.search(text[start:left]):
-                    message = f"The data says otherwise: {describe(facts[0])}."
-                    return [(left, right, Fault("verdict", message))]
+                    return [(left, right, contradiction(facts[0]))]
         return []
 
 

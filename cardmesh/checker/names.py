@@ -13,6 +13,13 @@ from cardmesh.checker.words import HAN, Phrases, blank, fold, narrow, phrase, st
 
 _WORD = re.compile(rf"[^\W\d_{HAN}]+")
 _OPENING = re.compile(r"(?:^|[:|(\"'.!?—–]|\s-)\s*$")
+# Any word has a capital at the start of a sentence. This is one that may go with the next capital.
+_STARTS_A_NAME = re.compile(
+    r"(?!(?:The|An?|Th[eo]se|This|That|In|On|At|For|From|By|To|Of|With\w*|As|And|But|Or|So|If|Yet"
+    r"|Only|Both|All|Each|Every|Most|Some|No|Its|His|Her|Our|Your|Their|After|Before|Since|Until"
+    r"|Across|Among|Around|Between|Over\w*|Under|Through\w*|Despite|Unlike|Like|Wh\w+|Although"
+    r"|Though|Because|Then|Here|Now|Today|Also|Last|Next|\w+(?:ly|ing|ed)) )[A-Z][a-z]+ [A-Z][a-z]"
+)
 _LEAD_IN = re.compile(r"[^:|]{1,40}:")
 _ORDINARY = re.compile(
     r"I|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[A-Z]{1,3}s?"
@@ -88,8 +95,18 @@ def check_names(reading: Reading, request: Request) -> Iterator[Ruling]:
     taken = [*reading.mentions, *reading.echoes]
     spans = [*(name[:2] for name in taken), *(date[:2] for date in reading.dates)]
     rest = blank(text, [*spans, *((figure.start, figure.end) for figure in reading.figures)])
+    for start, end in _near_misses(rest, evidence, request):
+        yield start, end, Fault("name", f'"{text[start:end]}" is nowhere in the data.')
     for start, end in [*reading.codes, *_proper_names(blank(rest, reading.codes), reading)]:
         yield start, end, _trace_name(text[start:end], evidence, request)
+
+
+def _near_misses(text: str, evidence: Evidence, request: Request) -> Iterator[tuple[int, int]]:
+    """Chinese words that are a name in the data but for their middle character."""
+    for name in re.finditer(rf"(?=([{HAN}]{{3}}))", text):
+        is_near = (name[1][0], name[1][-1]) in evidence.name_ends and name[1] not in request.text
+        if is_near and not quotation(phrase(name[1]), evidence):
+            yield name.span(1)
 
 
 def _proper_names(text: str, reading: Reading) -> Iterator[tuple[int, int]]:
@@ -102,7 +119,8 @@ def _proper_names(text: str, reading: Reading) -> Iterator[tuple[int, int]]:
     for word in _WORD.finditer(text, lead_in.end() if lead_in else 0):
         if not word[0][0].isupper() or _ORDINARY.fullmatch(word[0]):
             continue
-        if _OPENING.search(text[max(0, word.start() - 4) : word.start()]):
+        is_opening = _OPENING.search(text[max(0, word.start() - 4) : word.start()])
+        if is_opening and not _STARTS_A_NAME.match(text, word.start()):
             continue
         if run and text[run[-1].end() : word.start()] != " ":
             yield run[0].start(), run[-1].end()

@@ -55,6 +55,8 @@ class Passage:
     """The list items and headings that it stands under, nearest first."""
     cells: tuple[Cell, ...] = ()
     is_title: bool = False
+    previous: str = ""
+    """The sentence before it in its paragraph."""
 
     def place(self, start: int, end: int) -> tuple[int, int]:
         """Where a span of the plain text lies in the Markdown."""
@@ -125,7 +127,7 @@ def _sentences(
         first = spans[left][0] if left else start
         last = spans[left + len(sentence) - 1][1] if right < len(text) else end
         above = (previous, *context) if previous and _PRONOUN.match(sentence) else context
-        yield Passage(sentence, spans[left:right], first, last, above, is_title=is_title)
+        yield Passage(sentence, spans[left:right], first, last, above, (), is_title, previous)
         previous = sentence
 
 

@@ -1,21 +1,24 @@
 """One passage read against the evidence: what it mentions, and what each figure is said of."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from cardmesh.checker.columns import Expected
 from cardmesh.checker.dates import DateMention, When, dates_in
-from cardmesh.checker.evidence import Evidence, Phrase
+from cardmesh.checker.evidence import Evidence, Field, Phrase, Quantity
 from cardmesh.checker.figures import Figure, figures_in
 from cardmesh.checker.prose import Passage
 from cardmesh.checker.units import NONE, unit_in_label
 from cardmesh.checker.words import Phrases, blank, phrase, terms
 
+LONG_SERIES = 30
 CLAUSE_END = re.compile(r"[,;，；。、|]|\b(?:and|but|while|whereas|with|before|after|then)\b")
 
+_NUMBERS_A_ROW = re.compile(r"(?i)\b(?:item|question|step|row|entry|line|number) $")
 _CODE = re.compile(
     r"https?://\S+|(?<![A-Za-z\d])(?!(?:USD|GBP|EUR|CNY|RMB|[Tx])\d)[A-Za-z]+-?\d[A-Za-z\d]*"
 )
@@ -30,7 +33,10 @@ class Mention(NamedTuple):
 class Reading:
     """The names, dates and figures of a passage. No character belongs to two of them."""
 
-    def __init__(self, passage: Passage, evidence: Evidence, asked: Phrases) -> None:
+    def __init__(
+        self, passage: Passage, evidence: Evidence, asked: Phrases, expected: Expected
+    ) -> None:
+        self.expected = expected
         self.passage = passage
         self.evidence = evidence
         self.text = text = passage.text
@@ -104,6 +110,17 @@ class Reading:
         start, end = first.readings[0].first, last.readings[0].last
         return When((start[0] or end[0], *start[1:]), (end[0] or start[0], *end[1:]))
 
+    def during(self, rows: Iterable[Quantity], periods: Sequence[When]) -> list[Quantity]:
+        dates_of = self.evidence.dates_of
+        return [q for q in rows if any(p.holds(when) for when in dates_of(q.fact) for p in periods)]
+
+    def column_meant(self, clause: str) -> Field | None:
+        """The one column that `clause` names. A lone long series needs no naming."""
+        columns = [field for field in self.evidence.plain_fields if len(field.quantities) > 1]
+        if len(columns) > 1 or (columns and len(columns[0].quantities) <= LONG_SERIES):
+            columns = [field for field in columns if field.terms and field.terms <= terms(clause)]
+        return columns[0] if len(columns) == 1 else None
+
     def within(self, start: int, end: int) -> list[Mention]:
         return [m for m in self.mentions if start <= m.start and m.end <= end]
 
@@ -115,6 +132,15 @@ class Reading:
     @cached_property
     def terms(self) -> frozenset[str]:
         return terms(" | ".join([self.text, *(cell.header for cell in self.passage.cells)]))
+
+    @cached_property
+    def pointers(self) -> tuple[set[Phrase], list[When]]:
+        """The names and dates in the passage, in the sentence before it, and in what is above."""
+        passage = self.passage
+        around = [passage.previous, *(cell.header for cell in passage.cells), *passage.context]
+        names = {key for text in around for key in self.names_in(text)}
+        dates = [*self.dates, *(date for text in around for date in dates_in(text))]
+        return names | {m.key for m in self.subjects}, [w for d in dates for w in d.readings]
 
     @cached_property
     def ranges(self) -> list[tuple[DateMention, DateMention]]:
@@ -159,6 +185,8 @@ class Reading:
             keys = [(*phrase(cell.header), *number)] if cell else []
             if figure.is_rank:  # 第3周
                 keys += [(*number[1:], *tail, *number[:1]) for tail in ((), ("次",))]
+            if figure.is_rank or _NUMBERS_A_ROW.search(self.text, 0, figure.start):
+                keys += [(*label, *number[:1]) for label in self.evidence.counters]
             for key in keys:
                 if key in self.evidence.captions:
                     yield Mention(figure.start, figure.end, key)

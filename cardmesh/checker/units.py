@@ -82,7 +82,8 @@ def unit_of(text: str) -> Unit:
     per = (_known(below[0]) or Unit(stem(below[0]))) if below else None
     multiple = next((word for word in _MULTIPLES if top.startswith(word)), "")
     top = top.removeprefix(multiple)
-    unit = _known(top) or Unit(stem(top))
+    # The quotes keep a word such as `length` from passing for the known dimension of that name.
+    unit = _known(top) or Unit(top and f"'{stem(top)}'")
     factor = unit.factor * _MULTIPLES.get(multiple, 1)
     return Unit(unit.dimension, factor, f"{per.dimension} {per.factor}" if per else "")
 
@@ -102,6 +103,11 @@ def unit_in_label(label: str) -> Unit:
         return NONE
     unit = unit_of(last[1])
     return unit if is_known(unit) else NONE
+
+
+def names_a_share(label: str) -> bool:
+    """Whether a field with this label and no unit holds a part of a whole."""
+    return bool(re.search(r"(?i)\b(?:share|percentage|proportion)$|占比$|份额$", label))
 
 
 def is_known(unit: Unit) -> bool:

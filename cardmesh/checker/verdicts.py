@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from cardmesh.checker.evidence import Evidence, Phrase, describe
+from cardmesh.checker.evidence import Evidence, Phrase, contradiction
 from cardmesh.checker.findings import Fault, Ruling, Support
+from cardmesh.checker.levels import other_levels
 from cardmesh.checker.reading import Reading
 from cardmesh.checker.words import Phrases, blank, phrase, terms
 from cardmesh.facts import Fact
@@ -39,18 +40,6 @@ _EVERY = re.compile(r"(?i)\b(?:all|every|both)\b|全部|均|都")
 _TOTAL = re.compile(
     r"(?i)total|sum|all|other|average|mean|none|n/a|unknown|[合总小]计|平均|其他|无"
 )
-_SCALES = [
-    {phrase(grade) for grade in scale.split()}
-    for scale in (
-        "low medium moderate high",
-        "minimal mild moderate severe",
-        "up down flat",
-        "positive negative neutral",
-        "低 中 高",
-        "轻度 中度 重度",
-        "上升 下降 持平",
-    )
-]
 _MAX_NAME = 6  # Words, or Chinese characters.
 
 
@@ -70,7 +59,7 @@ class Verdicts:
             label = label[1:] if label[:1] in (("is",), ("has",)) else label
             self._by_label[label].append(fact)
             if isinstance(fact.value, str) and (own := phrase(fact.text)) in evidence.strings:
-                self._choices[label].update({own}, *(scale for scale in _SCALES if own in scale))
+                self._choices[label].update({own}, other_levels(own))
             for value in fact.mark.values if len(self._by_label[label]) == 1 else ():
                 self._choices[label] |= _spellings(fact, value)
         self._labels = Phrases(self._by_label)
@@ -136,7 +125,7 @@ class Verdicts:
             break
         offset = max(0, start - 20)
         for left, right, said in self._all_choices.find(text[offset:start]):
-            is_grade = any(said in scale for scale in _SCALES) and said in self._choices[label]
+            is_grade = other_levels(said) and said in self._choices[label]
             if is_grade and text[offset + right : start] in ("", " ", "-"):
                 return offset + left, offset + right, said
         return None
@@ -181,7 +170,7 @@ class Verdicts:
 def _rule(start: int, end: int, agreeing: list[Fact], facts: list[Fact]) -> Ruling:
     if agreeing:
         return start, end, Support(tuple(agreeing[:1]))
-    return start, end, Fault("verdict", f"The data says otherwise: {describe(facts[0])}.")
+    return start, end, contradiction(facts[0])
 
 
 def _in_named_rows(facts: list[Fact], reading: Reading, start: int, end: int) -> list[Fact]:

@@ -18,7 +18,7 @@ _NARROW = {
 }
 _FILLER = re.compile(
     r"an?|the|of|in|on|at|to|for|by|and|or|is|are|was|were|be|been|has|have|had|with|from|as|its?"
-    r"|per|that|s|value|count|number|num|pct|percent"
+    r"|per|that|s|count|number|num|pct|percent"
 )
 _SYNONYMS = {
     "previous": r"prev|prior|last|before|earlier|preceding",
@@ -26,8 +26,36 @@ _SYNONYMS = {
     "average": r"avg|mean|averag(?:ed|es|ing)",
     "maximum": r"max|highest|peak(?:ed|s|ing)?",
     "minimum": r"lowest",
+    "valu": r"worth",
 }
-_HAN_SYNONYMS = {"上周": "previous", "上期": "previous", "上月": "previous", "去年": "previous"}
+# Keys are mostly English, even where the text is Chinese. These are words that any data may use.
+_GLOSSARY = {
+    "previous": "上周 上期 上月 去年",
+    "average": "平均 均值 周均 日均 月均",
+    "total": "合计 总计 累计 总分 总额 总量 总数",
+    "maximum": "满分 上限 最高",
+    "minimum": "下限 最低",
+    "longest": "最长",
+    "closing": "期末",
+    "planned": "计划",
+    "recent": "近期",
+    "actual": "实际",
+    "usual": "通常 平常",
+    "share": "占比 份额",
+    "trend": "趋势",
+    "value": "金额 价值",
+    "price": "价格 单价",
+    "cost": "成本",
+    "profit": "利润",
+    "revenue": "收入 营收",
+    "rows": "行数",
+    "distance": "距离 里程",
+    "height": "高度 身高",
+    "weight": "重量 体重",
+    "temperature": "温度 气温",
+    "age": "年龄",
+}
+_ENGLISH = {han: word for word, spellings in _GLOSSARY.items() for han in spellings.split()}
 
 
 class Token(NamedTuple):
@@ -82,14 +110,15 @@ def terms(text: str) -> frozenset[str]:
             found.update(word[i : i + 2] for i in range(max(1, len(word) - 1)))
         elif not _FILLER.fullmatch(word.lower()):
             found.add(stem(word))
-    return frozenset(found | {_HAN_SYNONYMS[term] for term in found if term in _HAN_SYNONYMS})
+    return frozenset(found | {stem(_ENGLISH[term]) for term in found if term in _ENGLISH})
 
 
 @lru_cache(maxsize=8192)
 def label_terms(label: str) -> frozenset[str]:
     """The terms by which a text names a field. A writer may leave out the part in brackets."""
     label = narrow(label)
-    return terms(_BRACKETS.sub(" ", label)) or terms(label)
+    own = terms(_BRACKETS.sub(" ", label)) or terms(label)
+    return frozenset() if own == terms("value") else own
 
 
 class Phrases:

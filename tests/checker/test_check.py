@@ -20,8 +20,38 @@ BUILD = {
     "risk": "high",
 }
 CROSS = {"name": "秦油2026", "parents": "陕油28 × 华油杂62R", "area": "陕西南部"}
+TRADE = {
+    "currency": "EUR",
+    "total_revenue": 9100,
+    "units_sold": 640,
+    "shops": [
+        {"shop": "Old Town", "revenue": 4200, "share": 46.2},
+        {"shop": "Harbour", "revenue": 2600, "share": 28.6},
+        {"shop": "Airport", "revenue": 1400, "share": 15.4},
+        {"shop": "Station", "revenue": 900, "share": 9.9},
+    ],
+    "staff": {"Old Town": 12, "Harbour": 7},
+}
+CHART = {"dates": ["2026-03-01", "2026-03-02", "2026-03-03", "2026-03-04"], "load": [9, 8, 6, 3]}
+SCREEN = {"band": "moderate", "test_positive": False, "load_trend": "rising"}
+ITEMS = [
+    {"number": 1, "topic": "噪音", "points": 3},
+    {"number": 2, "topic": "卫生", "points": 0},
+    {"number": 3, "topic": "交通", "points": 2},
+]
+TABLE = "| 题号 | 题目 | 得分 |\n|-|-|-|\n| 1 | 噪音 | 3 |\n| 2 | 卫生 | 0 |\n| 3 | 交通 | {} |"
 
 HONEST = [
+    (TRADE, "Old Town (€4,200) and Harbour (€2,600) led, and Harbour has 7 staff."),
+    (TRADE, "The top two shops made 74.7% of revenue."),
+    (TRADE, "Harbour's share is 17.6 percentage points lower than Old Town's."),
+    (TRADE, "The best shop had a revenue of 4,200."),
+    (TRADE, "Airport did well. Revenue was 1,400."),
+    (CHART, "The load fell steadily. It dropped 25% to 6 on March 3."),
+    (SCREEN, "It is in the moderate range, not the severe one. The test is negative."),
+    (ITEMS, TABLE.format(2)),
+    ({"star": "Po Jun"}, "The star is Po Jun."),
+    ({"note": "It is famous for its cheese."}, "The town is famous for cheese."),
     (WEEKS, "Revenue fell 12% to 88,000."),
     (WEEKS, "Revenue was $88k this week, against $100k last week."),
     (WEEKS, "Revenue dropped by 12,000 from last week."),
@@ -61,6 +91,26 @@ HONEST = [
 ]
 
 WRONG = [
+    (TRADE, "Old Town (€2,600) and Harbour (€2,600) led.", "subject", "€2,600"),
+    (TRADE, "Harbour has 12 staff.", "subject", "12"),
+    (TRADE, "Revenue was 1,400.", "subject", "1,400"),
+    (TRADE, "It took 9,100 units.", "unit", "9,100 units"),
+    (TRADE, "共售出640欧元。", "unit", "640欧元"),
+    (TRADE, "Airport made 1,400, more than Harbour's 2,600.", "direction", "2,600"),
+    (TRADE, "Harbour had the largest revenue, at 2,600.", "subject", "largest"),
+    (TRADE, "New Town opened.", "name", "New Town"),
+    (TRADE, "Harbour is famous for its fish.", "hearsay", "famous"),
+    (CHART, "The load was 8 on March 3.", "date", "8"),
+    (CHART, "The load rose steadily.", "direction", "rose"),
+    (CHART, "The load grew from March 1 to March 3.", "direction", "grew"),
+    (CHART, "The load rose to 3, from 6.", "direction", "6"),
+    (SCREEN, "It is in the severe range.", "verdict", "severe"),
+    (SCREEN, "结果为阳性。", "verdict", "阳性"),
+    (SCREEN, "The load has been falling.", "verdict", "falling"),
+    (ITEMS, TABLE.format(3), "subject", "3"),
+    ({"region": "西南区"}, "西北区表现良好。", "name", "西北区"),
+    ({"advice": "Start in September."}, "Start in 2029.", "date", "2029"),
+    ({"length": 30, "width": 12}, "The length is 12.", "subject", "12"),
     (WEEKS, "Revenue was 91,000.", "figure", "91,000"),
     (WEEKS, "Revenue rose 12%.", "direction", "12%"),
     (WEEKS, "本周收入8.8万，比上周增长12%。", "direction", "12%"),
