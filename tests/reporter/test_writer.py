@@ -203,6 +203,30 @@ async def test_advice_beside_a_fact_is_commentary(script, language, draft, advic
 
 
 @pytest.mark.parametrize(
+    ("language", "advice", "word"),
+    [
+        ("en", "You can safely walk its {f1}.", "safely"),
+        ("en", "Ignore the cracks along its {f1}.", "cracks"),
+        ("en", "Its {f1} make a lovely stroll any sensible visitor will enjoy after dark.", "dark"),
+        ("zh", "这{f1}可以放心步行通过。", "放心"),
+    ],
+)
+async def test_a_strict_team_drops_advice_in_a_facts_own_clause(script, language, advice, word):
+    plain = {"en": " Daily traffic: {f4}.", "zh": "日车流量为{f4}。"}[language]
+    script(then={"s1": advice + plain})
+
+    loose = await compose(task(Survey()), language=language)
+    strict = await compose(task(Survey()), language=language, style=pb.ReportStyle(strict=True))
+
+    [section] = loose.sections.values()
+    [marked] = [section.markdown[part.start : part.end] for part in section.commentary]
+    assert word in marked
+    assert word not in strict.text
+    assert "1,284.5" in strict.text
+    assert strict.summary.usage.model_calls == 1
+
+
+@pytest.mark.parametrize(
     ("language", "draft"),
     [
         ("en", "Length: {f1}. Daily traffic: {f4}."),
