@@ -15,7 +15,7 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
 
 demo: $(PLAIN) ## Run a sample team; needs no key, model or Docker
-	@$(BIN)/cardmesh demo
+	@$(BIN)/cardmesh demo variety
 
 test: $(DEV) ## Run the tests that need only Python
 	$(BIN)/pytest -n 2 --ignore=tests/infra --ignore=tests/robustness --ignore=tests/live

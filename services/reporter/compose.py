@@ -47,7 +47,8 @@ async def compose(
     await deliver(
         "empty", Page(say("nothing", language)) if has_nothing else silent(results, language)
     )
-    for name, page in await aside(small, list, closing(results, conflicts, request.gaps, language)):
+    last = await aside(small, lambda: [*closing(results, conflicts, request.gaps, language)])
+    for name, page in last:
         await deliver(name, page)
     return summary
 

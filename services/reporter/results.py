@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 from cardmesh import payloads
 from cardmesh import v1 as pb
@@ -23,6 +23,7 @@ _MIN_VALUES_PER_RESULT = 60
 _MAX_TITLE_LENGTH = 60
 _SMALL_BYTES = 4000
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -55,9 +56,9 @@ class Result:
         return [*(fact for leaf in self.leaves() for fact in leaf.facts), *self.notices]
 
 
-async def aside(small: bool, work: Callable[..., T], *arguments: object) -> T:
+async def aside(small: bool, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Works in a thread, unless the results are so `small` that handing over would cost more."""
-    return work(*arguments) if small else await asyncio.to_thread(work, *arguments)
+    return work(*args, **kwargs) if small else await asyncio.to_thread(work, *args, **kwargs)
 
 
 def are_small(tasks: Sequence[pb.ReportedTask]) -> bool:

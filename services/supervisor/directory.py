@@ -32,6 +32,8 @@ class _Known:
     problem: str = ""
     asked_at: float = float("-inf")
     asking: asyncio.Task[None] | None = field(default=None, repr=False)
+    doubted: bool = True
+    """Whether a run must wait for the answer to `asking`."""
 
 
 class Directory:
@@ -48,7 +50,7 @@ class Directory:
             message = f"there is no team {team!r}; {suggest(team, settings.teams)}"
             raise CardmeshError(message, reason="UNKNOWN_TEAM")
         known = {name: self._look_up(name, afresh) for name in settings.members(team)}
-        if asking := [each.asking for each in known.values() if each.asking]:
+        if asking := [each.asking for each in known.values() if each.asking and each.doubted]:
             await asyncio.wait(asking)
         workers = [each.info for each in known.values() if each.info]
         absent = {name: each.problem for name, each in known.items() if not each.info}
@@ -84,8 +86,11 @@ class Directory:
     def _look_up(self, name: str, afresh: bool) -> _Known:
         address = self._mesh.address_of(name)
         known = self._known.setdefault(name, _Known(address))
-        stale = afresh or time.monotonic() - known.asked_at > _FRESH_SECONDS
-        if known.asking is None and (stale or known.address != address or not known.info):
+        age = time.monotonic() - known.asked_at
+        stale = afresh or age > _FRESH_SECONDS
+        known.doubted |= stale or known.address != address or not known.info
+        # A description is renewed before it is stale, so that steady traffic never waits for one.
+        if known.asking is None and (known.doubted or age > _FRESH_SECONDS / 2):
             # Only a worker that may be starting is waited for; one known to be down fails at once.
             patient = known.address != address or not (known.info or known.problem)
             known.address = address
@@ -114,7 +119,7 @@ class Directory:
             known.problem = str(error)
             log.warning("%s", error)
         finally:
-            known.asked_at, known.asking = time.monotonic(), None
+            known.asked_at, known.asking, known.doubted = time.monotonic(), None, False
 
 
 def _check_description(worker: pb.WorkerInfo) -> None:

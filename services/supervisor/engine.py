@@ -40,6 +40,8 @@ log = logging.getLogger(__name__)
 _APPLICATION_VERSION = "1"
 _WORKFLOW = "run"
 
+# Starting a workflow is work for this process, which the run's first tasks should not wait behind.
+_HEAD_START_SECONDS = 0.05
 _RESCUE_SECONDS = 0.3
 _START_SECONDS = 1
 _DEQUEUE_SECONDS = 5
@@ -101,7 +103,7 @@ class Engine:
                 await asyncio.to_thread(DBOS.destroy, destroy_registry=True)
 
     def start(self, graph: Graph, roster: Roster, owner: str) -> None:
-        """Drives a run that has just been stored. Its workflow starts meanwhile, and joins it.
+        """Drives a run that has just been stored. Its workflow starts a moment later, and joins it.
 
         The run is safe before that, since `_rescue` finds a stored run that has no workflow.
         """
@@ -114,6 +116,11 @@ class Engine:
         enrolling.add_done_callback(self._enrolling.discard)
 
     async def _enrol(self, run_id: str) -> None:
+        if fresh := self._fresh.get(run_id):
+            await asyncio.wait([fresh], timeout=_HEAD_START_SECONDS)
+            if fresh.done() and not fresh.cancelled() and fresh.result():
+                self._fresh.pop(run_id, None)
+                return  # It is over, and leaves DBOS nothing to keep.
         try:
             await self._start(run_id)
         except Exception as error:

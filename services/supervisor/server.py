@@ -35,6 +35,7 @@ async def serve(mesh: MeshFile, listen: str, recover: bool = True) -> AsyncItera
         stack.enter_context(database.open())
         channels = await stack.enter_async_context(aclosing(rpc.Channels(healthy_only=True)))
         wiring = Wiring(mesh, Store(database), channels, _reachable(server.address))
+        stack.push_async_callback(wiring.store.runs.aclose)
         engine = Engine(wiring) if recover else None
         supervisor = SupervisorService(wiring, Runs(wiring, engine))
         add_SupervisorServiceServicer_to_server(supervisor, server.grpc)  # type: ignore[arg-type]

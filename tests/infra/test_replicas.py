@@ -132,6 +132,7 @@ async def test_a_dead_replicas_runs_go_on_and_its_watchers_miss_nothing(pair, de
         await start(here, "unstarted", "quick", approve_plan=True)
         await until(lambda: len(desk.calls) == 3)
         seen = [(await anext(here.watch("running", after=n))).number for n in range(3)]
+        await until(lambda: query(pair, "SELECT count(*) >= 3 FROM dbos.workflow_status")[0][0])
         # As if the replica had died between storing the run and starting its workflow.
         unstarted = "(SELECT run_id FROM runs WHERE request_id = 'unstarted')"
         query(pair, f"DELETE FROM dbos.workflow_status WHERE workflow_uuid = {unstarted}")

@@ -1,7 +1,8 @@
 """The common writes on PostgreSQL, for many runs in one statement and one commit.
 
 A write that finds the database idle goes at once. Those that arrive meanwhile go together, so the
-busier a supervisor is, the less each costs. Nobody is answered before the commit.
+busier a supervisor is, the less each costs. Nobody is answered before the commit. Each
+statement has a connection of its own on the event loop, as every task waits for one of them.
 
 These statements only take the plain case. A row that they leave out is written the long way, which
 also finds out why.
@@ -10,12 +11,14 @@ also finds out why.
 import asyncio
 import json
 from collections import deque
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import sqlalchemy as sa
+from .database import Database, unavailable
 
-from .database import Database
+if TYPE_CHECKING:
+    from psycopg import AsyncConnection
 
+_CLOSE_SECONDS = 2
 _PROGRESS = """state bigint, last_event bigint, model_calls bigint, input_tokens bigint,
     output_tokens bigint, cost_usd float8, summary text, events text[]"""
 _ADD_EVENTS = """added AS (
@@ -25,9 +28,9 @@ _ADD_EVENTS = """added AS (
 )
 SELECT run_id FROM written"""
 
-CREATE = sa.text(f"""
+CREATE = f"""
 WITH given AS (
-    SELECT * FROM json_to_recordset(CAST(:rows AS json)) AS given(
+    SELECT * FROM json_to_recordset(CAST(%s AS json)) AS given(
         run_id text, tenant text, request_id text, fingerprint text, team text, user_id text,
         conversation_id text, owner text, created_at bigint, room bigint, {_PROGRESS})
 ), busy AS (
@@ -46,11 +49,11 @@ WITH given AS (
     ORDER BY tenant, request_id
     ON CONFLICT DO NOTHING
     RETURNING run_id
-), {_ADD_EVENTS}""")
+), {_ADD_EVENTS}"""
 
-APPEND = sa.text(f"""
+APPEND = f"""
 WITH given AS (
-    SELECT * FROM json_to_recordset(CAST(:rows AS json)) AS given(
+    SELECT * FROM json_to_recordset(CAST(%s AS json)) AS given(
         run_id text, expected bigint, holder text, turn text, finished_at bigint, {_PROGRESS})
 ), written AS (
     UPDATE runs SET
@@ -68,16 +71,23 @@ WITH given AS (
     WHERE runs.run_id = given.run_id AND runs.run_id = ANY(ARRAY(SELECT run_id FROM given))
         AND runs.last_event = given.expected AND runs.owner = given.holder
     RETURNING runs.run_id
-), {_ADD_EVENTS}""")
+), {_ADD_EVENTS}"""
 
 
 class Batches:
-    def __init__(self, database: Database, statement: sa.TextClause, size: int) -> None:
+    def __init__(self, database: Database, statement: str, size: int) -> None:
         self._database = database
         self._statement = statement
         self._size = size
         self._waiting: deque[tuple[dict[str, Any], asyncio.Future[bool]]] = deque()
         self._writer: asyncio.Task[None] | None = None
+        self._connection: AsyncConnection[Any] | None = None
+
+    async def aclose(self) -> None:
+        if self._writer is not None:
+            await asyncio.wait([self._writer], timeout=_CLOSE_SECONDS)
+        if self._connection is not None:
+            await self._connection.close()
 
     async def write(self, row: dict[str, Any]) -> bool:
         """Whether the row was written. If this raises UNAVAILABLE, it may have been."""
@@ -93,7 +103,7 @@ class Batches:
         while batch := self._take():
             rows = json.dumps([row for row, _ in batch.values()], default=bytes.hex)
             try:
-                written = set(await self._database.scalars(self._statement, {"rows": rows}))
+                written = await self._execute(rows)
             except Exception as error:
                 for _, done in batch.values():
                     if not done.done():
@@ -102,6 +112,19 @@ class Batches:
                 for run_id, (_, done) in batch.items():
                     if not done.done():
                         done.set_result(run_id in written)
+
+    async def _execute(self, rows: str) -> set[str]:
+        import psycopg  # A supervisor on SQLite starts sooner without it.
+
+        try:
+            if self._connection is None or self._connection.closed:
+                self._connection = await psycopg.AsyncConnection.connect(
+                    autocommit=True, **self._database.psycopg_arguments()
+                )
+            cursor = await self._connection.execute(self._statement, [rows])
+            return {run_id for (run_id,) in await cursor.fetchall()}
+        except (psycopg.OperationalError, psycopg.InterfaceError) as error:
+            raise unavailable(error) from None
 
     def _take(self) -> dict[str, tuple[dict[str, Any], asyncio.Future[bool]]]:
         """The next rows, at most one for each run."""

@@ -69,7 +69,7 @@ class Database:
                 self._set_up()
             except sa.exc.DBAPIError as error:
                 where = self._engine.url.render_as_string(hide_password=True)
-                message = f"cannot open the database {where}: {_cause(error)}"
+                message = f"cannot open the database {where}: {_cause(error.orig)}"
                 raise CardmeshError(message, reason="BAD_CONFIGURATION") from None
             yield
 
@@ -87,6 +87,11 @@ class Database:
                 return list(connection.scalars(statement, values))
 
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+
+    def psycopg_arguments(self) -> dict[str, Any]:
+        """What opens a connection like the engine's own."""
+        _, arguments = self._engine.dialect.create_connect_args(self._engine.url)
+        return {**arguments, **CONNECT_OPTIONS}
 
     def at_once(self, statement: sa.Update | sa.Delete) -> int:
         """Runs one statement in this thread, on a connection of its own, and counts its rows."""
@@ -186,8 +191,12 @@ def outages() -> Iterator[None]:
             passing = True
         if not passing:
             raise
-        raise Retry(f"the database is unavailable: {_cause(error)}", reason="UNAVAILABLE") from None
+        raise unavailable(error.orig) from None
 
 
-def _cause(error: sa.exc.DBAPIError) -> str:
-    return (str(error.orig).strip().splitlines() or [type(error.orig).__name__])[0]
+def unavailable(error: BaseException | None) -> Retry:
+    return Retry(f"the database is unavailable: {_cause(error)}", reason="UNAVAILABLE")
+
+
+def _cause(error: BaseException | None) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[0]

@@ -75,6 +75,10 @@ class Runs:
         self._creations = Batches(database, CREATE, size=16)
         self._appends = Batches(database, APPEND, size=64)
 
+    async def aclose(self) -> None:
+        await self._creations.aclose()
+        await self._appends.aclose()
+
     async def create(
         self,
         row: RunRow,
