@@ -82,6 +82,15 @@ class Tally:
     def false_alarms(self) -> float:
         return len(self.flagged) / self.restated.total()
 
+    def __str__(self) -> str:
+        return "\n".join(
+            [
+                f"caught {self.caught:.1%} of {self.corrupted.total()}, "
+                f"flagged {self.false_alarms:.1%} of {self.restated.total()}",
+                *(f"  {each.kind}: {each.change}" for each in (*self.missed, *self.flagged)),
+            ]
+        )
+
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*(getattr(self, name) + getattr(other, name) for name in vars(self)))
 
@@ -243,10 +252,7 @@ def main() -> None:
 
     seed = int(sys.argv[1]) if len(sys.argv) > 1 else 0
     tally = sum((evaluate(text, facts, seed=seed) for text, facts in REPORTS.values()), Tally())
-    print(f"caught {tally.caught:.1%} of {tally.corrupted.total()}: {dict(tally.corrupted)}")
-    print(f"flagged {tally.false_alarms:.1%} of {tally.restated.total()}: {dict(tally.restated)}")
-    for variant in (*tally.missed, *tally.flagged):
-        print(f"  {variant.kind}: {variant.change}")
+    print(tally)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,19 @@
 """The shipped teams' own reports, in both languages, under seeded corruptions.
 
-python -m benchmarks.grounding.teams [SEED]
+python -m benchmarks.grounding.teams [SET] [SEED]
+
+The sets are in requests.yaml.
 """
 
+import argparse
 import re
-import sys
 import tempfile
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import yaml
 
 from cardmesh import Client, payloads
 from cardmesh import v1 as pb
@@ -16,28 +21,10 @@ from cardmesh.facts import Fact, facts_of
 from tests.mesh import Service, clean_environment
 
 from .corruptions import Tally, evaluate
+from .sentences import evaluate_sentences
 
 TODAY = "2026-03-31"
-REQUESTS = {
-    "variety": (
-        "Draft the application dossier for the rapeseed variety 秦油2026",
-        "起草油菜品种秦油2026的申报材料",
-    ),
-    "sales": (
-        "Sum up East China's sales and stock by week for the last three months, and find anomalies",
-        "把华东区最近三个月的销售和库存按周汇总，找出异常波动的品类",
-    ),
-    "coach": (
-        "my outer knee hurts; look at my last 30 days and tell me how to train next week",
-        "我膝盖外侧疼，看看我最近30天的跑步记录，告诉我下周怎么练",
-    ),
-    "concierge": (
-        "Cast my BaZi chart. I was born on 17 May 1990 at 14:30, female.",
-        "帮我排八字，1990年5月17日14:30出生，女",
-        "Score my PHQ-9: 1, 2, 1, 2, 1, 0, 1, 2, 0",
-        "我的 PHQ-9 答案是 1,2,1,2,1,0,1,2,0，帮我算分",
-    ),
-}
+SETS = yaml.safe_load(Path(__file__).with_name("requests.yaml").read_text("utf-8"))
 _FIGURES_IN_A_SECTION = 10
 _INPUTS = {"coach": {"sample_runs": True}}
 
@@ -46,9 +33,11 @@ class Report(NamedTuple):
     request: str
     text: str
     facts: list[Fact]
+    data: dict[str, Any]
+    """The results by skill, as plain JSON with no schema."""
 
 
-def reports_of(team: str, folder: Path) -> Iterator[Report]:
+def reports_of(team: str, requests: Iterable[str], folder: Path) -> Iterator[Report]:
     """What the team answers to its requests, through a real mesh with no model."""
     file = Path(__file__).parents[2] / "services" / "workers" / team / "mesh.yaml"
     env = clean_environment(CARDMESH_HOME=str(folder / "home"), CARDMESH_DRAIN_SECONDS="0")
@@ -57,13 +46,14 @@ def reports_of(team: str, folder: Path) -> Iterator[Report]:
         with Client(mesh.wait_until_ready().address, api_key="", ca="") as client:
             runs = [
                 client.run(team, request, input=_INPUTS.get(team, {}), today=TODAY)
-                for request in REQUESTS[team]
+                for request in requests
             ]
             [described] = client.call(pb.ListTeamsRequest()).teams
             for run in runs:
                 if run.state != pb.RUN_STATE_SUCCEEDED:
                     raise RuntimeError(f"{run.goal!r} did not succeed: {run.error} {run.waits}")
-                yield Report(run.goal, run.report.markdown, [*_facts(client, described, run)])
+                data = {task.skill: client.data(task) for task in run.tasks}
+                yield Report(run.goal, run.report.markdown, [*_facts(client, described, run)], data)
     finally:
         mesh.process.terminate()
         mesh.process.wait()
@@ -87,22 +77,30 @@ def tally_of(report: Report, seed: int = 0) -> Tally:
 
 
 def measure(folder: Path, seed: int = 0) -> dict[str, Tally]:
+    """Each team's core reports, checked against their marked facts."""
     return {
-        team: sum((tally_of(report, seed) for report in reports_of(team, folder)), Tally())
-        for team in REQUESTS
+        team: sum((tally_of(each, seed) for each in reports_of(team, requests, folder)), Tally())
+        for team, requests in SETS["core"].items()
     }
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("set", nargs="?", default="core", choices=SETS)
+    parser.add_argument("seed", nargs="?", default=0, type=int)
+    asked = parser.parse_args()
+    tallies: dict[str, Tally] = defaultdict(Tally)
     with tempfile.TemporaryDirectory() as folder:
-        tallies = measure(Path(folder), int(sys.argv[1]) if len(sys.argv) > 1 else 0)
-    for name, tally in (*tallies.items(), ("all", whole := sum(tallies.values(), Tally()))):
-        print(
-            f"{name}: caught {tally.caught:.1%} of {tally.corrupted.total()}, "
-            f"flagged {tally.false_alarms:.1%} of {tally.restated.total()}"
-        )
-    for variant in (*whole.missed, *whole.flagged):
-        print(f"  {variant.kind}: {variant.change}")
+        for team, requests in SETS[asked.set].items():
+            for report in reports_of(team, requests, Path(folder)):
+                plain = report._replace(request="", facts=facts_of(report.data))
+                tallies["reports, marked facts"] += tally_of(report, asked.seed)
+                tallies["reports, plain JSON"] += tally_of(plain, asked.seed)
+                sentences = requests[report.request]
+                tallies["sentences, plain JSON"] += evaluate_sentences(sentences, report.data)
+    for name, tally in tallies.items():
+        if tally.corrupted:
+            print(f"{name}: {tally}")
 
 
 if __name__ == "__main__":

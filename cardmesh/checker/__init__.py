@@ -5,7 +5,7 @@ from typing import Any
 
 from cardmesh.checker.amounts import check_figures
 from cardmesh.checker.columns import Columns, Expected
-from cardmesh.checker.evidence import Evidence, Quantity
+from cardmesh.checker.evidence import Evidence
 from cardmesh.checker.findings import (
     Citation,
     Examination,
@@ -20,6 +20,7 @@ from cardmesh.checker.hearsay import check_hearsay
 from cardmesh.checker.levels import Levels
 from cardmesh.checker.names import Request, check_dates, check_names, quotation
 from cardmesh.checker.prose import Passage, passages
+from cardmesh.checker.quantities import Quantity
 from cardmesh.checker.reading import Reading
 from cardmesh.checker.trends import check_trends
 from cardmesh.checker.verdicts import Verdicts

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from cardmesh.checker.claims import Claim
 from cardmesh.checker.derivations import derive, wrong_way
-from cardmesh.checker.evidence import Evidence, Field, Quantity, describe
+from cardmesh.checker.evidence import Evidence
 from cardmesh.checker.extremes import check_extremes
 from cardmesh.checker.figures import Figure
 from cardmesh.checker.findings import Fault, Ruling, Support
 from cardmesh.checker.labels import wrong_label
 from cardmesh.checker.measures import COUNTS, takes_unit, wrong_unit
+from cardmesh.checker.quantities import Field, Quantity, describe
 from cardmesh.checker.reading import Reading
 from cardmesh.checker.rows import wrong_row
 from cardmesh.checker.units import NONE, PERCENT, SECOND, ratio

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from cardmesh.checker.evidence import Field, Phrase, Quantity, describe
 from cardmesh.checker.findings import Fault
+from cardmesh.checker.quantities import Field, Phrase, Quantity, describe
 from cardmesh.checker.reading import CLAUSE_END, Reading
 from cardmesh.checker.words import terms
 from cardmesh.facts import Fact
@@ -80,6 +80,10 @@ class Claim:
         return any(key in evidence.strings or key[-1].isdigit() for key in names) or any(
             when.holds(own) for own in evidence.dates_of(fact) for when in dates
         )
+
+    def points_into(self, field: Field) -> bool:
+        """Whether the passage gives the name or the date of any of the field's rows."""
+        return any(self.reading.pointers) and any(map(self.points_to, field.quantities))
 
     def is_stated_elsewhere(self, field: Field) -> bool:
         """Whether another figure of the passage has one of the field's values."""

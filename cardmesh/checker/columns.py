@@ -9,15 +9,17 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import groupby
 
-from cardmesh.checker.evidence import Evidence, Phrase, Quantity, path_of
+from cardmesh.checker.evidence import Evidence
 from cardmesh.checker.figures import figures_in
 from cardmesh.checker.prose import Passage
+from cardmesh.checker.quantities import Phrase, Quantity, path_of
 from cardmesh.checker.words import phrase
 
 Expected = dict[int, list[Quantity]]
 """By the start of a cell, the numbers that it may state."""
 
 _MAJORITY = 2 / 3
+_MAX_SHARED = 500
 
 
 class Columns:
@@ -49,7 +51,9 @@ class Columns:
     def _numbers_of(self, row: Passage) -> dict[str, list[Quantity]]:
         """By path, the numbers of the data's rows that share the most cells with `row`."""
         names = {phrase(row.text[cell.start : cell.end]) for cell in row.cells}
-        shared = Counter(quantity for name in names for quantity in self._named.get(name, ()))
+        groups = [self._named[name] for name in names if name in self._named]
+        # A word that very many rows have does not tell which is meant.
+        shared = Counter(each for group in groups if len(group) <= _MAX_SHARED for each in group)
         most: dict[str, int] = {}
         numbers = defaultdict(list)
         for quantity, count in shared.most_common():

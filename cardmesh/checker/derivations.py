@@ -10,8 +10,8 @@ from itertools import combinations, groupby
 
 from cardmesh.checker.claims import Claim
 from cardmesh.checker.directions import leaning
-from cardmesh.checker.evidence import Quantity, list_of, row_of
 from cardmesh.checker.findings import Fault, Support
+from cardmesh.checker.quantities import Quantity, list_of, row_of
 from cardmesh.checker.units import NONE, PERCENT, names_a_share, ratio
 from cardmesh.checker.words import phrase, terms
 from cardmesh.readers.numbers import parse_number

@@ -5,82 +5,23 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from itertools import takewhile
+from functools import cache, cached_property, lru_cache
 from statistics import fmean
 
 from cardmesh.checker.dates import When, dates_in, days_apart, year
 from cardmesh.checker.directions import leaning, names_a_change
 from cardmesh.checker.embedded import unpacked
 from cardmesh.checker.figures import Figure, figures_in
-from cardmesh.checker.findings import Fault
+from cardmesh.checker.quantities import INDEX, Field, Phrase, Quantity, path_of, row_of
 from cardmesh.checker.shapes import as_rows
 from cardmesh.checker.units import CURRENCIES, NONE, Unit, unit_in_label, unit_of
 from cardmesh.checker.words import Phrases, blank, label_terms, narrow, phrase, terms
 from cardmesh.facts import Fact
 
-Phrase = tuple[str, ...]
-
 _MAX_CHOICES = 5
-_INDEX = re.compile(r"/\d+(?=/|$)")
 _YEAR_LABEL = re.compile(r"\b(?:year|date|season|time|period|born|founded)\b|年[份度]?$|日期", re.I)
-_CURRENCY_KEY = re.compile(r"(?:currency(?:.?code)?|币种|货币)$", re.I)
+CURRENCY_KEY = re.compile(r"(?:currency(?:.?code)?|币种|货币)$", re.I)
 _NUMERAL = re.compile(r"[\d零一二两三四五六七八九十]|[a-z] [a-z]", re.I)
-
-
-@dataclass(eq=False)
-class Field:
-    """The numbers that share a label and a unit, and differ in what they are about."""
-
-    label: str
-    unit: Unit
-    terms: frozenset[str]
-    quantities: list["Quantity"] = field(default_factory=list)
-    blanks: list[Fact] = field(default_factory=list)
-    """The rows in which the field is null."""
-
-    @cached_property
-    def wholes(self) -> list["Quantity"]:
-        """The numbers that are not a row's."""
-        return [quantity for quantity in self.quantities if not quantity.is_row]
-
-    @cached_property
-    def rows(self) -> dict[Phrase, set[int]]:
-        """Each name that the field's numbers are about, and its places in their `about`."""
-        rows = defaultdict(set)
-        for about in {q.about for q in self.quantities} | {fact.about for fact in self.blanks}:
-            for place, name in enumerate(about):
-                rows[phrase(name)].add(place)
-        return dict(rows)
-
-
-@dataclass(eq=False, slots=True)
-class Quantity:
-    """A number that a text may state."""
-
-    value: float
-    field: Field
-    facts: tuple[Fact, ...]
-    derivation: str = ""
-    quote: Figure | None = None
-    """How it is written, if it is one of the figures within a longer string."""
-
-    @property
-    def fact(self) -> Fact:
-        return self.facts[0]
-
-    @property
-    def about(self) -> tuple[str, ...]:
-        """What all of its facts are about."""
-        pairs = zip(self.facts[0].about, self.facts[-1].about, strict=False)
-        return tuple(first for first, last in takewhile(lambda pair: pair[0] == pair[1], pairs))
-
-    @property
-    def is_row(self) -> bool:
-        """Whether it is one of a list's values, rather than a figure for the whole."""
-        is_listed = len(self.field.quantities) > 2 and _INDEX.search(self.fact.pointer)
-        return bool(is_listed) and not self.derivation and not self.quote
 
 
 class Evidence:
@@ -100,6 +41,9 @@ class Evidence:
         self.dates: dict[When, list[Fact]] = defaultdict(list)
         self._row_dates: dict[tuple[str, str], list[When]] = defaultdict(list)
         self._row_strings: dict[tuple[str, str], list[Fact]] = defaultdict(list)
+        self._dates_of: dict[int, list[When]] = {}
+        self.phrase = cache(phrase)
+        """`phrase` for the data's own strings, which may be more than its shared cache holds."""
         seen: set[str] = set()
         for fact in self.facts:
             self._add(fact)
@@ -141,7 +85,8 @@ class Evidence:
         rows = quantity.field.quantities
         if not quantity.is_row or not self.dates_of(quantity.fact):
             return []
-        return rows[max(0, rows.index(quantity) - 1) : rows.index(quantity)]
+        at = rows.index(quantity)
+        return rows[at - 1 : at] if at else []
 
     def sums_of(self, group: Field) -> list[Quantity]:
         sums = self.fields.get(
@@ -160,8 +105,11 @@ class Evidence:
 
     def dates_of(self, fact: Fact) -> list[When]:
         """The dates of the row that `fact` is in."""
-        named = [when for name in (*fact.about, fact.label) for when in _dates_named(name)]
-        return list(dict.fromkeys([*self._row_dates.get(row_of(fact), ()), *named]))
+        if id(fact) not in self._dates_of:
+            named = [when for name in (*fact.about, fact.label) for when in _dates_named(name)]
+            dates = dict.fromkeys([*self._row_dates.get(row_of(fact), ()), *named])
+            self._dates_of[id(fact)] = list(dates)
+        return self._dates_of[id(fact)]
 
     def strings_beside(self, fact: Fact) -> Sequence[Fact]:
         return self._row_strings.get(row_of(fact), ())
@@ -169,7 +117,7 @@ class Evidence:
     def row_names(self, fact: Fact) -> set[Phrase]:
         """The strings by which a text may pick out the row that `fact` is in."""
         beside = (other.text for other in self.strings_beside(fact))
-        return {*map(phrase, (*fact.about[-2:], *beside))}
+        return {*map(self.phrase, (*fact.about[-2:], *beside))}
 
     def currencies_of(self, fact: Fact) -> list[Unit]:
         """What the nearest `currency` field says: that of the fact's row, else any in its task."""
@@ -180,7 +128,7 @@ class Evidence:
 
     @cached_property
     def _currency_facts(self) -> list[Fact]:
-        return [fact for fact in self.facts if _CURRENCY_KEY.search(fact.pointer)]
+        return [fact for fact in self.facts if CURRENCY_KEY.search(fact.pointer)]
 
     def direction_of(self, quantity: Quantity) -> int:
         """1 for a rise, -1 for a fall or any negative number, and 0 where the data does not say."""
@@ -297,7 +245,7 @@ class Evidence:
         lists: dict[tuple[str, str], dict[str, Fact]] = defaultdict(dict)
         parts: dict[tuple[str, str, str], dict[object, list[Fact]]] = {}
         for fact in self.facts:
-            for index in _INDEX.finditer(fact.pointer):
+            for index in INDEX.finditer(fact.pointer):
                 place = (fact.task_id, fact.pointer[: index.start()])
                 lists[place].setdefault(index[0], fact)
                 if fact.pointer.count("/", index.end()) == 1:
@@ -324,31 +272,6 @@ class Evidence:
                 for length in (days, days + 1) if ends else ():
                     group = self._field(ends[0], unit_of("days"), "span", "")
                     self._add_quantity(length, group, *ends, how="span")
-
-
-def row_of(fact: Fact) -> tuple[str, str]:
-    return fact.task_id, fact.pointer.rpartition("/")[0]
-
-
-def path_of(fact: Fact) -> str:
-    """The pointer that the fact shares with the rest of its column."""
-    return _INDEX.sub("/*", fact.pointer)
-
-
-def list_of(fact: Fact) -> tuple[str, str]:
-    """The list that holds the fact, or its row."""
-    places = [index.start() for index in _INDEX.finditer(fact.pointer)]
-    return fact.task_id, fact.pointer[: places[-1]] if places else fact.pointer.rsplit("/", 2)[0]
-
-
-def describe(fact: Fact) -> str:
-    """A fact in a few words, for a message."""
-    name = " / ".join(filter(None, (*fact.about[-2:], fact.label)))[:160] or "the value"
-    return f"{name} = {(fact.text or str(fact.value))[:80]} {fact.unit}".strip()
-
-
-def contradiction(fact: Fact) -> Fault:
-    return Fault("verdict", f"The data says otherwise: {describe(fact)}.")
 
 
 def _list_label(pointer: str, first: Fact) -> str:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 from cardmesh.checker.claims import Claim
-from cardmesh.checker.evidence import Field, Quantity, describe, list_of
 from cardmesh.checker.findings import Fault, Ruling, Support
+from cardmesh.checker.quantities import Field, Quantity, describe, list_of
 from cardmesh.checker.reading import LONG_SERIES, Reading
 from cardmesh.checker.words import phrase, terms
 

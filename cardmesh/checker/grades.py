@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from cardmesh.checker.evidence import Evidence, Phrase, contradiction
+from cardmesh.checker.evidence import Evidence
 from cardmesh.checker.findings import Ruling
+from cardmesh.checker.quantities import Phrase, contradiction
 from cardmesh.checker.reading import CLAUSE_END, Reading
 from cardmesh.checker.words import Phrases, narrow, phrase
 from cardmesh.facts import Fact

@@ -3,8 +3,8 @@
 import re
 
 from cardmesh.checker.claims import Claim, parent_terms
-from cardmesh.checker.evidence import Field, Quantity, describe
 from cardmesh.checker.findings import Fault
+from cardmesh.checker.quantities import Field, Quantity, describe
 from cardmesh.checker.units import NONE, PERCENT, ratio
 from cardmesh.checker.words import phrase, terms
 
@@ -41,7 +41,7 @@ def _is_no_rival(claim: Claim, rival: Field, quantity: Quantity) -> bool:
     if rival.quantities[0].derivation:  # "In the week" does not announce a number of weeks.
         return not (rival.terms & claim.noun or _is_adjacent(claim, rival) or reading.passage.cells)
     if not rival.wholes and not quantity.is_row and own.terms & claim.near:
-        return not any(map(claim.points_to, rival.quantities))
+        return not claim.points_into(rival)
     # A label of the whole may introduce the same measure for one row.
     is_alike = own.terms < rival.terms or (not own.terms and own.unit == rival.unit != NONE)
     is_whole = len(rival.wholes) == len(rival.quantities)

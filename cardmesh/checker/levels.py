@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from cardmesh.checker.evidence import Evidence, Phrase, contradiction
+from cardmesh.checker.evidence import Evidence
 from cardmesh.checker.findings import Ruling, Support
+from cardmesh.checker.quantities import Phrase, contradiction
 from cardmesh.checker.reading import Reading
 from cardmesh.checker.words import Phrases, phrase, terms
 from cardmesh.facts import Fact

@@ -3,9 +3,9 @@
 import re
 
 from cardmesh.checker.claims import Claim, parent_terms
-from cardmesh.checker.evidence import Quantity, describe
 from cardmesh.checker.figures import Figure
 from cardmesh.checker.findings import Fault
+from cardmesh.checker.quantities import Quantity, describe
 from cardmesh.checker.units import CURRENCIES, NONE, PERCENT, SECOND, is_known, names_a_share, ratio
 from cardmesh.checker.words import terms
 

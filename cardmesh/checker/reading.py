@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from cardmesh.checker.columns import Expected
 from cardmesh.checker.dates import DateMention, When, dates_in
-from cardmesh.checker.evidence import Evidence, Field, Phrase, Quantity
+from cardmesh.checker.evidence import Evidence
 from cardmesh.checker.figures import Figure, figures_in
 from cardmesh.checker.prose import Passage
+from cardmesh.checker.quantities import Field, Phrase, Quantity
 from cardmesh.checker.units import NONE, unit_in_label
 from cardmesh.checker.words import Phrases, blank, phrase, terms
 

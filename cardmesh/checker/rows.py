@@ -4,8 +4,8 @@ import re
 
 from cardmesh.checker.claims import RESPECTIVELY, Claim
 from cardmesh.checker.dates import When, dates_in
-from cardmesh.checker.evidence import Field, Phrase, Quantity, describe, list_of
 from cardmesh.checker.findings import Fault
+from cardmesh.checker.quantities import Field, Phrase, Quantity, describe, list_of
 from cardmesh.checker.reading import Mention
 from cardmesh.checker.units import NONE
 from cardmesh.checker.words import phrase, terms

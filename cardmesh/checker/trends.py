@@ -6,8 +6,8 @@ from itertools import accumulate
 from statistics import fmean
 
 from cardmesh.checker.directions import movements
-from cardmesh.checker.evidence import Quantity, list_of
 from cardmesh.checker.findings import Fault, Ruling
+from cardmesh.checker.quantities import Quantity, list_of
 from cardmesh.checker.reading import Reading
 
 _STEADY = re.compile(r"(?i)\b(?:steady|steadily|consistently|continuously)\b|稳步|持续|连续|一直")

@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from cardmesh.checker.evidence import Evidence, Phrase, contradiction
+from cardmesh.checker.evidence import Evidence
 from cardmesh.checker.findings import Fault, Ruling, Support
 from cardmesh.checker.levels import other_levels
+from cardmesh.checker.quantities import Phrase, contradiction
 from cardmesh.checker.reading import Reading
 from cardmesh.checker.words import Phrases, blank, phrase, terms
 from cardmesh.facts import Fact
@@ -182,7 +183,8 @@ def _in_named_rows(facts: list[Fact], reading: Reading, start: int, end: int) ->
         *map(set, map(reading.names_in, reading.passage.context)),
     ]
     for names in filter(None, scopes if len(facts) > 1 else ()):
-        scores = [len(names.intersection(map(phrase, fact.about))) for fact in facts]
+        spell = reading.evidence.phrase
+        scores = [len(names.intersection(map(spell, fact.about))) for fact in facts]
         best = max(scores)
         facts = [fact for fact, score in zip(facts, scores, strict=True) if score == best]
     return facts

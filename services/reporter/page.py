@@ -134,6 +134,5 @@ def _amount(fact: Fact, exact: bool, years: bool) -> tuple[str, str]:
         if len(fact.text.partition(".")[2]) > max(places, _MAX_DECIMALS):
             number, derivation = round(number, places), "rounded"
     is_label = not fact.unit and _NOT_AN_AMOUNT.search(fact.pointer)
-    return f"{number:f}" if is_label or (
-        years and may_be_a_year(fact)
-    ) else f"{number:,f}", derivation
+    is_grouped = not is_label and not (years and may_be_a_year(fact))
+    return f"{number:,f}" if is_grouped else f"{number:f}", derivation

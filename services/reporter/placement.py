@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from cardmesh.checker.evidence import CURRENCY_KEY
 from cardmesh.checker.units import CURRENCIES, ratio, unit_of, unit_pattern
 from cardmesh.checker.words import blank, terms
 from cardmesh.facts import Fact
@@ -11,7 +12,6 @@ from .brief import Entry
 from .page import Page, is_amount
 from .prose import Refusal
 
-_CURRENCY = re.compile(r"(?:currency|币种|货币)$", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[,.;，。；、\n]|\b(?:and|but|while)\b|\Z")
 
 
@@ -34,7 +34,7 @@ def check_currencies(page: Page, facts: Sequence[Fact]) -> set[int]:
 
     A currency that varies cannot be a mark's unit, so a result gives it in a field of its own.
     """
-    held = {fact.task_id: unit_of(fact.text) for fact in facts if _CURRENCY.search(fact.pointer)}
+    held = {fact.task_id: unit_of(fact.text) for fact in facts if CURRENCY_KEY.search(fact.pointer)}
     right = set()
     for cite in page.cites:
         own = held.get(cite.fact.task_id)
