@@ -6,7 +6,7 @@ which field it is.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 
 from cardmesh.checker.evidence import Evidence
@@ -76,10 +76,17 @@ class Columns:
 
 def _paths_that_fit(row: Passage, column: int, numbers: dict[str, list[Quantity]]) -> list[str]:
     cell = row.cells[column]
-    figures = figures_in(row.text[cell.start : cell.end]) if numbers else []
-    if len(figures) != 1:
+    bounds = _bounds(row.text[cell.start : cell.end]) if numbers else None
+    if not bounds:
         return []
-    low, high = figures[0].bounds()
+    low, high = bounds
     return [
         path for path, held in numbers.items() if any(low <= abs(q.value) <= high for q in held)
     ]
+
+
+@lru_cache(maxsize=1024)
+def _bounds(cell: str) -> tuple[float, float] | None:
+    """The values that a cell may state, if it has just one figure."""
+    figures = figures_in(cell)
+    return figures[0].bounds() if len(figures) == 1 else None

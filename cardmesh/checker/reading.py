@@ -43,7 +43,8 @@ class Reading:
         self.text = text = passage.text
         dates = dates_in(text)
         sure = [date for date in dates if not date.is_bare]
-        numbers = figures_in(blank(text, (date[:2] for date in sure)), evidence.own_units)
+        undated = blank(text, (date[:2] for date in sure))
+        numbers = figures_in(undated, evidence.own_units)
         wholes = [*(date[:2] for date in sure), *((f.start, f.end) for f in numbers)]
         self.mentions = [
             Mention(*found)
@@ -54,10 +55,12 @@ class Reading:
         self.echoes = [Mention(*found) for found in asked.find(text)]
         """Names with digits in them that only the request holds."""
         text = blank(text, (echo[:2] for echo in self.echoes))
-        self.dates = [date for date in dates_in(text) if not self._is_figure(date, numbers)]
+        dates = dates if text == self.text else dates_in(text)
+        self.dates = [date for date in dates if not self._is_figure(date, numbers)]
         text = blank(text, (date[:2] for date in self.dates))
         self.codes = [code.span() for code in _CODE.finditer(text) if not _is_worded(code[0])]
-        self.figures = figures_in(blank(text, self.codes), evidence.own_units)
+        text = blank(text, self.codes)
+        self.figures = [*numbers] if text == undated else figures_in(text, evidence.own_units)
         for index, figure in enumerate(self.figures):
             cell = passage.cell_at(figure.start)
             if cell and figure.unit == NONE:

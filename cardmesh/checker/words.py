@@ -78,9 +78,10 @@ def fold(word: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
-def tokens(text: str) -> list[Token]:
+@lru_cache(maxsize=1024)
+def tokens(text: str) -> tuple[Token, ...]:
     """The words, numbers and single Chinese characters of `text`, folded."""
-    return [Token(m.start(), m.end(), fold(m[0])) for m in _TOKEN.finditer(text)]
+    return tuple(Token(m.start(), m.end(), fold(m[0])) for m in _TOKEN.finditer(text))
 
 
 @lru_cache(maxsize=8192)
