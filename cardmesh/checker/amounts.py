@@ -15,7 +15,7 @@ from cardmesh.checker.labels import wrong_label
 from cardmesh.checker.measures import COUNTS, takes_unit, wrong_unit
 from cardmesh.checker.quantities import Field, Quantity, describe
 from cardmesh.checker.reading import Reading
-from cardmesh.checker.rows import wrong_row
+from cardmesh.checker.rows import misquoted, wrong_row
 from cardmesh.checker.units import NONE, PERCENT, SECOND, ratio
 from cardmesh.checker.words import HAN, terms
 
@@ -52,7 +52,7 @@ def check_figures(
         ruling: Fault | Support | None
         if isinstance(outcome, _Match):
             ruling = wrong_way(claim, stated) or Support(outcome.quantity.facts, outcome.derivation)
-        elif outcome and outcome.kind == "direction" and (claim.named_fields or claim.expected):
+        elif claim.expected or (outcome and outcome.kind == "direction" and claim.named_fields):
             ruling = outcome
         else:
             derived = derive(claim, stated, earlier) or _fraction(claim)
@@ -85,7 +85,8 @@ def _matches(figure: Figure, evidence: Evidence) -> dict[Field, list[_Match]]:
                 size = abs(quantity.value) * scale
                 is_exact = size == figure.size or math.isclose(size, figure.size, rel_tol=1e-14)
                 how = "rounded" if not is_exact else "" if scale == 1 else "converted"
-                if quantity.quote and not is_exact and figure.step >= 1 and not figure.hedge:
+                is_loose = figure.step < 1 or (figure.hedge and scale == 1)
+                if quantity.quote and not is_exact and not is_loose:
                     continue
                 fits = factor is not None and (
                     scale != 1 or (factor == 1 and takes_unit(quantity, figure))
@@ -132,8 +133,10 @@ def _misplaced(claim: Claim, quantity: Quantity) -> Fault | None:
     if claim.expected and quantity not in claim.expected and not is_named_by_row:
         right = describe(claim.expected[0].fact)
         return Fault("subject", f"{claim.written} is not of this row and column: {right}.")
-    if quantity.quote and terms(quantity.fact.text) & (claim.near - terms(claim.written)):
-        return None
+    is_headed = claim.reading.passage.cells and claim.named_fields
+    is_retold = terms(quantity.fact.text) & (claim.near - terms(claim.written))
+    if quantity.quote and is_retold and not is_headed:
+        return misquoted(claim, quantity)
     return wrong_label(claim, quantity) or wrong_row(claim, quantity)
 
 

@@ -42,7 +42,8 @@ def derive(
         return top
     fault = None
     for a, b in combinations(_operands(claim, [*stated.values()], earlier), 2):
-        if a.field.unit != b.field.unit or not _are_related(claim, a, b):
+        are_stated = a.field.unit != NONE and {a, b} <= {*stated.values()}
+        if a.field.unit != b.field.unit or not (are_stated or _are_related(claim, a, b)):
             continue
         old, new, is_ordered = _in_order(claim, a, b, stated)
         for how, value in _results(claim, old, new, is_ordered):

@@ -19,6 +19,7 @@ from cardmesh.checker.words import Phrases, blank, label_terms, narrow, phrase, 
 from cardmesh.facts import Fact
 
 _MAX_CHOICES = 5
+_MONTH = 365.25 / 12
 _YEAR_LABEL = re.compile(r"\b(?:year|date|season|time|period|born|founded)\b|年[份度]?$|日期", re.I)
 CURRENCY_KEY = re.compile(r"(?:currency(?:.?code)?|币种|货币)$", re.I)
 _NUMERAL = re.compile(r"[\d零一二两三四五六七八九十]|[a-z] [a-z]", re.I)
@@ -269,8 +270,9 @@ class Evidence:
         for row, dates in self._row_dates.items():
             if len(dates) == 2 and (days := days_apart(*dates)):
                 ends = [fact for fact in self._row_strings[row] if _dates_named(fact.text)]
-                for length in (days, days + 1) if ends else ():
-                    group = self._field(ends[0], unit_of("days"), "span", "")
+                lengths = [(days, "days"), (days + 1, "days"), ((days + 1) / _MONTH, "months")]
+                for length, unit in lengths if ends else ():
+                    group = self._field(ends[0], unit_of(unit), "span", "")
                     self._add_quantity(length, group, *ends, how="span")
 
 

@@ -8,10 +8,18 @@ from cardmesh.checker.quantities import Field, Quantity, describe
 from cardmesh.checker.units import NONE, PERCENT, ratio
 from cardmesh.checker.words import phrase, terms
 
+_RANGE = re.compile(r"[\d.]+ ?[-–~] ?[\d.]+")
+
 
 def wrong_label(claim: Claim, quantity: Quantity) -> Fault | None:
     own = quantity.field
     about = parent_terms(quantity.fact)
+    if any(
+        _is_on_the_scale_of(quantity, field)
+        for field in claim.named_fields
+        if field.terms <= claim.noun
+    ):
+        return None
     for rival in claim.named_fields:
         if _is_no_rival(claim, rival, quantity):
             continue
@@ -33,6 +41,14 @@ def wrong_label(claim: Claim, quantity: Quantity) -> Fault | None:
             message = f"{claim.written} counts something else: {describe(quantity.fact)}."
             return Fault("unit", message)
     return None
+
+
+def _is_on_the_scale_of(quantity: Quantity, column: Field) -> bool:
+    """Whether a number may count what a column does, as its total or an end of a bare range."""
+    if column.wholes:
+        return False
+    is_range = quantity.quote and _RANGE.fullmatch(quantity.fact.text)
+    return bool(is_range) or quantity.value == sum(row.value for row in column.quantities)
 
 
 def _is_no_rival(claim: Claim, rival: Field, quantity: Quantity) -> bool:

@@ -73,6 +73,8 @@ def _label_allows(claim: Claim, quantity: Quantity) -> bool:
     counts = _is_count(quantity) or (isinstance(fact.value, int) and _PLURAL.search(field.label))
     is_unnamed = not field.terms & claim.reading.terms and unit.dimension not in CURRENCIES
     is_another_label = any(len(term) > 1 and term in claim.evidence.by_term for term in word)
+    if unit.dimension == "pieces" and not counts:
+        return True
     # Any two of these make it a count of something else.
     return bool(counts) + is_unnamed + is_another_label < 2
 

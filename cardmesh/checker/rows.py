@@ -8,7 +8,7 @@ from cardmesh.checker.findings import Fault
 from cardmesh.checker.quantities import Field, Phrase, Quantity, describe, list_of
 from cardmesh.checker.reading import Mention
 from cardmesh.checker.units import NONE
-from cardmesh.checker.words import phrase, terms
+from cardmesh.checker.words import narrow, phrase, terms
 
 _ATTACHED = re.compile(
     r"(?:[ a-z-]{0,40}?\s(?:in|on|at|for|by|during|as of))?[ (]*"
@@ -25,6 +25,7 @@ _PICKS_A_ROW = re.compile(
     r"|will|tomorrow|\w+day)\b"
     r"|[最首每各从由某另第]|起初|其次|随后|之[前后间]|[上本这那][周月次]|[明昨后前]天|周[一二三四五六日]"
 )
+_FEW = 8
 _OPENING_NAME = re.compile(
     r"(?!(?:It|We|You|They|He|She|Th(?:is|at|ese|ose|ere)|One|Another|Each|Both|Most|Some)\b)"
     r"((?:[A-Z][a-z]+ ?){1,3}?)(?:'s| (?:ha[sd]|sold|got|gave|took|made|led|won|\w+ed)\b)"
@@ -44,6 +45,30 @@ def wrong_row(claim: Claim, quantity: Quantity) -> Fault | None:
     )
 
 
+def misquoted(claim: Claim, quantity: Quantity) -> Fault | None:
+    """A figure from within a string, given to another name or day than the string gives it to."""
+    reading, evidence, text = claim.reading, claim.evidence, narrow(quantity.fact.text)
+    start, end = reading.clause(claim.figure.start, claim.figure.end)
+    words = f" {' '.join(phrase(text))} "
+    for *_, key in reading.within(start, end):
+        if key in evidence.captions and key in evidence.strings and not _is_among(key, words):
+            label = evidence.strings[key][0].label
+            peers = (name for name, facts in evidence.strings.items() if facts[0].label == label)
+            if label != quantity.fact.label and any(_is_among(name, words) for name in peers):
+                return claim.fault(quantity, _spell(claim, key))
+    days, own_days = (
+        [when for date in dates for when in date.readings if when.first == when.last]
+        for dates in ([d for d in reading.dates if start <= d.start < end], dates_in(text))
+    )
+    if days and own_days and not any(day.holds(other) for day in days for other in own_days):
+        return Fault("date", f"{claim.written} belongs to another date: {describe(quantity.fact)}.")
+    return None
+
+
+def _is_among(name: Phrase, words: str) -> bool:
+    return f" {' '.join(name)} " in words
+
+
 def _not_the_whole(claim: Claim, quantity: Quantity) -> Fault | None:
     """One row's number, with nothing to say which row, where the whole has such a number."""
     reading, figure, field = claim.reading, claim.figure, quantity.field
@@ -55,6 +80,10 @@ def _not_the_whole(claim: Claim, quantity: Quantity) -> Fault | None:
         return None if is_numbering else claim.fault(quantity, "anything named here")
     if claim.points_to(quantity) or _PICKS_A_ROW.search(reading.text):
         return None
+    # Among the rows of many fields, some value rounds to almost any figure.
+    is_inexact = abs(quantity.value) != figure.size and len(claim.evidence.plain_fields) > _FEW
+    if is_inexact and not claim.fit(field) and not claim.is_stated_elsewhere(field):
+        return claim.fault(quantity, "anything named here")
     for term in sorted(claim.near):
         for rival in claim.evidence.by_term.get(term, ()):
             is_alike = rival.unit.dimension == field.unit.dimension and (

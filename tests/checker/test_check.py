@@ -41,7 +41,17 @@ ITEMS = [
 ]
 TABLE = "| 题号 | 题目 | 得分 |\n|-|-|-|\n| 1 | 噪音 | 3 |\n| 2 | 卫生 | 0 |\n| 3 | 交通 | {} |"
 
+NOTED = {
+    "sites": [{"site": "Alder", "load": 40}, {"site": "Birch", "load": 90}],
+    "note": "Alder: a peak load of 75 on 2026-03-02.",
+    "days": ["2026-03-02", "2026-03-09"],
+}
+
 HONEST = [
+    (NOTED, "Alder had a peak load of 75 on March 2."),
+    ({"start": "2026-02-01", "end": "2026-03-31"}, "It ran for two months."),
+    ({"usual_km": 30, "planned_km": 18}, "从30公里降到18公里，减少40%。"),
+    ({"items": ITEMS, "total": 5}, "That makes 5 points."),
     (TRADE, "Old Town (€4,200) and Harbour (€2,600) led, and Harbour has 7 staff."),
     (TRADE, "The top two shops made 74.7% of revenue."),
     (TRADE, "Harbour's share is 17.6 percentage points lower than Old Town's."),
@@ -91,6 +101,8 @@ HONEST = [
 ]
 
 WRONG = [
+    (NOTED, "Birch had a peak load of 75.", "subject", "75"),
+    (NOTED, "Alder had a peak load of 75 on March 9.", "date", "75"),
     (TRADE, "Old Town (€2,600) and Harbour (€2,600) led.", "subject", "€2,600"),
     (TRADE, "Harbour has 12 staff.", "subject", "12"),
     (TRADE, "Revenue was 1,400.", "subject", "1,400"),
