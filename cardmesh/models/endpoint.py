@@ -54,6 +54,13 @@ class Endpoint:
             return int((self.settings.model_extra or {}).get("num_ctx", _OLLAMA_CONTEXT))
         return (self.client().profile or {}).get("max_input_tokens") or _OTHER_CONTEXT
 
+    def reply_tokens(self) -> int | None:
+        """The longest reply that the settings allow, if they say."""
+        extra = self.settings.model_extra or {}
+        default = _OLLAMA_REPLY if self.provider == "ollama" else None
+        limit = extra.get("num_predict", extra.get("max_tokens", default))
+        return limit if isinstance(limit, int) and limit > 0 else None
+
     def schema_arguments(self, schema: Schema | None) -> dict[str, Any]:
         if schema is None or not self.takes_schemas:
             return {}

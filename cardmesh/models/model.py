@@ -56,6 +56,7 @@ class Model:
         self._fallback = Model(fallback) if fallback else None
         self._slots = asyncio.Semaphore(settings.max_parallel)
         self._calls_tools = settings.calls_tools
+        self.reply_tokens = self._endpoints[0].reply_tokens()
 
     @overload
     async def ask(

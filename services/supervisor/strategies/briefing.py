@@ -19,6 +19,7 @@ from .situation import Situation
 _TURNS = 4
 _TASKS = 30
 _FIELDS = 16
+_NO_HINT = "Its wording suggests that no skill fits."
 
 
 def shortlist(situation: Situation, choice: Choice, barred: Iterable[str] = ()) -> list[Skill]:
@@ -62,6 +63,7 @@ class Briefing:
                 _list("Files given", sorted({file.name for file in graph.created.files})[:_FIELDS]),
                 f"Request: {graph.request}",
                 _list("Its wording suggests", hinted),
+                _NO_HINT if self._choice.uncovered and not self._choice.skills else "",
                 *closing,
             ]
             return "\n\n".join(filter(None, parts))

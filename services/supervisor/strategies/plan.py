@@ -7,6 +7,7 @@ from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.errors import Invalid, clip
+from cardmesh.models import Model
 from cardmesh.schemas import Schema
 
 from ..graph import FAILED
@@ -19,6 +20,7 @@ from .reading import Reading, rename
 from .situation import Precedent, Situation
 
 _MAX_PLANNED = 24
+_TOKENS_FOR_A_TASK = 64
 # Another plan may get round these. A permanent failure needs a person, and a refusal stands.
 _REVISABLE = {"INVALID_RESULT", "INVALID_INPUT", "DECLINED", "DEADLINE_EXCEEDED"}
 
@@ -54,7 +56,7 @@ async def decide(situation: Situation) -> pb.Decision:
 
     precedents = await situation.precedents() if situation.roster.settings.learn_plans else []
     prompt = Briefing(situation, choice, offered).prompt(*map(_example, precedents), outputs=True)
-    schema = _schema(offered, revising=False)
+    schema = _schema(model, offered, revising=False)
     return await moves.by_model(
         situation, model, "planner", "plan", prompt, schema, validate, match
     )
@@ -107,7 +109,7 @@ async def _review(situation: Situation) -> pb.Decision:
 
     briefing = await Briefing(situation, choice, offered).load()
     closing = f"Trouble: {trouble}\nNumber the new tasks from {Draft(situation).next_id}."
-    prompt, schema = briefing.prompt(closing, outputs=True), _schema(offered, revising=True)
+    prompt, schema = briefing.prompt(closing, outputs=True), _schema(model, offered, revising=True)
     return await moves.by_model(
         situation, model, "planner", "revise", prompt, schema, validate, match
     )
@@ -139,7 +141,9 @@ def _substitute(
         return None
 
 
-def _schema(offered: Sequence[Skill], *, revising: bool) -> Schema:
+def _schema(model: Model, offered: Sequence[Skill], *, revising: bool) -> Schema:
+    # A small model may repeat a task until it is cut off. Repeats are merged, but a cut is fatal.
+    fitting = model.reply_tokens // _TOKENS_FOR_A_TASK if model.reply_tokens else _MAX_PLANNED
     task = forms.form(
         ["id", "skill"],
         id=forms.text(16),
@@ -153,7 +157,7 @@ def _schema(offered: Sequence[Skill], *, revising: bool) -> Schema:
     return forms.form(
         ["understanding", "tasks"],
         understanding=forms.text(240),
-        tasks=forms.many(task, _MAX_PLANNED),
+        tasks=forms.many(task, max(1, min(fitting, _MAX_PLANNED))),
         uncovered=forms.many(forms.text(120), 3),
     )
 
