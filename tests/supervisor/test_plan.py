@@ -348,3 +348,15 @@ async def test_the_matcher_acts_unasked_only_on_a_plain_order(mesh, request_text
         assert (state(run), len(calls)) == (outcome, outcome == "succeeded")
         if outcome == "waiting":
             assert state(await client.resume(run.request_id, approve=True)) == "succeeded"
+
+
+async def test_a_small_models_repeats_and_copied_values_do_not_spoil_its_plan(mesh):
+    copied = {"input": {"city": "Oslo"}, "input_from": {"city": "Oslo"}}
+    skill = "weather.forecast"
+    with ScriptedModel(plan(("t1", skill, copied), ("t2", skill, copied))) as model:
+        models = {"planner": {**model.settings, "max_tokens": 200}}
+        async with mesh.team(*travel([]), models=models) as client:
+            preview = await client.call(pb.PreviewPlanRequest(team="team", goal=WEATHER))
+    assert (len(preview.tasks), preview.decision.rejections) == (1, [])
+    form = model.requests[0]["response_format"]["json_schema"]["schema"]
+    assert form["properties"]["tasks"]["maxItems"] == 3

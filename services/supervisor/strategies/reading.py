@@ -1,5 +1,6 @@
 """Reading a plan, or the revision of one, as a model wrote it."""
 
+import re
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
@@ -44,9 +45,7 @@ class Reading:
                 self._problems.append(f"task {name}: {error}")
                 continue
             values = draft.credible(skill, entry.get("input"))
-            stated = pb.PlannedTask(
-                depends_on=entry.get("depends_on"), input_from=entry.get("input_from")
-            )
+            stated = pb.PlannedTask(depends_on=entry.get("depends_on"), input_from=_bindings(entry))
             resolved = deepcopy(stated)
             rename(resolved, renamed)
             twin = draft.same_as(skill, values, resolved.input_from)
@@ -116,6 +115,16 @@ class Reading:
         if not draft.tasks:
             self._problems.append("those tasks have already run; add new ones, or none to give up")
         return draft.checked(self._problems), [key for key in graph.tasks if key in leaving]
+
+
+def _bindings(entry: dict[str, Any]) -> dict[str, str]:
+    """A small model copies its `input` into `input_from`, where a plain value means nothing."""
+    values, bindings = entry.get("input") or {}, entry.get("input_from") or {}
+    return {
+        name: binding
+        for name, binding in bindings.items()
+        if values.get(name) != binding or re.match(r"t[0-9]+(/|$)", binding)
+    }
 
 
 def _carry_over(old: pb.PlannedTask, new: pb.PlannedTask, successors: dict[str, str]) -> None:

@@ -57,7 +57,7 @@ async def decide(situation: Situation) -> pb.Decision:
 
     pick = forms.form(["skill"], skill=forms.one_of(offered), **forms.input_for(roster, offered))
     schema = forms.form(
-        ["tasks", "reason"], tasks=forms.many(pick, len(offered) + 2), reason=forms.text(60)
+        ["reason", "tasks"], reason=forms.text(60), tasks=forms.many(pick, len(offered) + 2)
     )
     briefing = await Briefing(situation, choice, offered).load()
     return await moves.by_model(
