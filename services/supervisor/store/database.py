@@ -77,14 +77,12 @@ class Database:
         """Runs `work` in one transaction. If this raises UNAVAILABLE, it may have committed."""
         return await asyncio.get_running_loop().run_in_executor(self._threads, self._transact, work)
 
-    async def scalars(
-        self, statement: sa.Executable, values: dict[str, Any] | None = None
-    ) -> list[Any]:
-        """The first column of one statement's rows. It commits by itself, in one round trip."""
+    async def rows(self, query: sa.Executable, values: dict[str, Any]) -> list[Any]:
+        """One query's rows, in one round trip."""
 
         def work() -> list[Any]:
             with outages(), self._single.connect() as connection:
-                return list(connection.scalars(statement, values))
+                return list(connection.execute(query, values))
 
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 

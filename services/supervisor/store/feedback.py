@@ -47,5 +47,5 @@ class Feedback:
         await self._database.run(lambda connection: connection.execute(delete))
 
     async def _read(self, query: sa.Select[bytes], **values: object) -> list[pb.Feedback]:
-        found = await self._database.scalars(query, values)
-        return [pb.Feedback.FromString(entry) for entry in found]
+        found = await self._database.rows(query, values)
+        return [pb.Feedback.FromString(entry) for (entry,) in found]

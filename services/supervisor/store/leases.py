@@ -5,6 +5,11 @@ import sqlalchemy as sa
 from .database import Database
 from .tables import leases, runs
 
+_OTHERS = sa.select(leases.c.lease_id).where(leases.c.lease_id != sa.bindparam("lease"))
+_UNDER_NO_OTHER = sa.select(runs.c.run_id, runs.c.owner).where(
+    runs.c.owner.is_not(None), runs.c.owner.not_in(_OTHERS)
+)
+
 
 class Leases:
     def __init__(self, database: Database) -> None:
@@ -37,7 +42,4 @@ class Leases:
 
     async def runs_for(self, lease_id: str) -> dict[str, str]:
         """The owner of each unfinished run that is under this lease, or under none."""
-        others = sa.select(leases.c.lease_id).where(leases.c.lease_id != lease_id)
-        query = sa.select(runs.c.run_id, runs.c.owner)
-        query = query.where(runs.c.owner.is_not(None), runs.c.owner.not_in(others))
-        return await self._database.run(lambda c: dict(c.execute(query).all()))
+        return dict(await self._database.rows(_UNDER_NO_OTHER, {"lease": lease_id}))

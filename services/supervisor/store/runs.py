@@ -66,6 +66,12 @@ _ADVANCE = runs.update().where(
     runs.c.run_id == sa.bindparam("id"), runs.c.last_event == sa.bindparam("expected")
 )
 _ADVANCE_OWNED = _ADVANCE.where(runs.c.owner == sa.bindparam("holder"))
+_LAST_EVENTS = sa.select(runs.c.run_id, runs.c.last_event)
+_LAST_EVENTS_IN = _LAST_EVENTS.where(runs.c.run_id.in_(sa.bindparam("ids", expanding=True)))
+# One parameter, however many runs there are.
+_LAST_EVENTS_ANY = _LAST_EVENTS.where(
+    runs.c.run_id == sa.any_(sa.bindparam("ids", type_=sa.ARRAY(sa.Text)))
+)
 
 
 class Runs:
@@ -199,11 +205,8 @@ class Runs:
 
     async def last_events(self, run_ids: Sequence[str]) -> dict[str, int]:
         """The number of each run's last event. A deleted run is left out."""
-        among: sa.ColumnElement[bool] = runs.c.run_id.in_(run_ids)
-        if not self._database.is_sqlite:  # One parameter, however many runs there are.
-            among = runs.c.run_id == sa.any_(sa.literal(list(run_ids), sa.ARRAY(sa.Text)))
-        query = sa.select(runs.c.run_id, runs.c.last_event).where(among)
-        return await self._database.run(lambda c: dict(c.execute(query).all()))
+        query = _LAST_EVENTS_IN if self._database.is_sqlite else _LAST_EVENTS_ANY
+        return dict(await self._database.rows(query, {"ids": list(run_ids)}))
 
     async def finished_before(self, moment: int, limit: int) -> list[RunRow]:
         query = _ROW.where(runs.c.finished_at < moment).limit(limit)
