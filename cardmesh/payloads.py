@@ -5,20 +5,26 @@ from typing import Any, NoReturn
 
 MAX_DEPTH = 64
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
 
 def dumps(value: Any) -> str:
     """Compact JSON. Raises ValueError for NaN and infinity, which other languages cannot read."""
-    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    text = _ENCODER.encode(value)
     # Half a surrogate pair has no UTF-8 form, so it must stay an escape.
     return text.encode(errors="backslashreplace").decode()
 
 
 def loads(text: str | bytes) -> Any:
     """Strict JSON. Raises ValueError for anything else, and for nesting past MAX_DEPTH."""
+    if isinstance(text, bytes):
+        text = text.decode(json.detect_encoding(text), "surrogatepass")
     try:
-        value = json.loads(text, parse_constant=_refuse, parse_float=_finite)
+        value = _DECODER.decode(text)
     except RecursionError:
         raise ValueError(f"nested deeper than {MAX_DEPTH} levels") from None
+    if text.count("[") + text.count("{") <= MAX_DEPTH:
+        return value
     level = [value]
     for _ in range(MAX_DEPTH + 1):
         nested = [item for item in level if isinstance(item, dict | list)]
@@ -43,3 +49,6 @@ def _finite(text: str) -> float:
 
 def _refuse(text: str) -> NoReturn:
     raise ValueError(f"{text} is not a number that JSON can hold")
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse, parse_float=_finite)

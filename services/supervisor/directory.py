@@ -67,7 +67,8 @@ class Directory:
 
     async def connect(self, service: str, within: float = _CONNECT_SECONDS) -> grpc.aio.Channel:
         """A channel that has reached the service. If this raises, nothing was sent to it."""
-        if (address := await self._address_once_started(service)) is None:
+        address = self._mesh.address_of(service) or await self._address_once_started(service)
+        if address is None:
             raise Retry(_no_address(service), reason="WORKER_UNREACHABLE")
         channel = self._channels.to(address)
         if channel.get_state(try_to_connect=True) != grpc.ChannelConnectivity.READY:

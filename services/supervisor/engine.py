@@ -6,12 +6,16 @@ reading them and driving on, and no code has to replay the same way twice.
 
 DBOS does not notice that a replica has died. Leases do, and DBOS then hands each of its workflows
 to one live replica. That one claims the run, which fences off whoever had it before.
+
+Most of a workflow's cost is its start and its end, so a run gets one only once it has lasted a
+while, or as soon as it has lost its replica. Until then the stored run is the record of the work.
 """
 
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from contextvars import Context
 from functools import partial
@@ -40,8 +44,8 @@ log = logging.getLogger(__name__)
 _APPLICATION_VERSION = "1"
 _WORKFLOW = "run"
 
-# Starting a workflow is work for this process, which the run's first tasks should not wait behind.
-_HEAD_START_SECONDS = 0.05
+_SHORT_RUN_SECONDS = 2
+_ENROL_SECONDS = 0.3
 _RESCUE_SECONDS = 0.3
 _START_SECONDS = 1
 _DEQUEUE_SECONDS = 5
@@ -56,7 +60,7 @@ class Engine:
         self._lease = wiring.lease
         self._fresh: dict[str, asyncio.Task[bool]] = {}
         """The new runs that their workflows have yet to join."""
-        self._enrolling: set[asyncio.Task[None]] = set()
+        self._to_enrol: deque[tuple[float, str]] = deque()
         self._attending: dict[str, asyncio.Task[bool]] = {}
         self._drivers: set[Driver] = set()
         self._dropped: set[str] = set()
@@ -92,40 +96,29 @@ class Engine:
             DBOS.launch()
             try:
                 async with (
+                    repeating(self._enrol, _ENROL_SECONDS),
                     repeating(self._rescue, _RESCUE_SECONDS),
                     repeating(self._tidy, _TIDY_SECONDS),
                 ):
                     yield
             finally:
                 await self.drain(0)
-                if self._enrolling:
-                    await asyncio.wait(self._enrolling, timeout=self._lease.seconds)
                 await asyncio.to_thread(DBOS.destroy, destroy_registry=True)
 
     def start(self, graph: Graph, roster: Roster, owner: str) -> None:
-        """Drives a run that has just been stored. Its workflow starts a moment later, and joins it.
-
-        The run is safe before that, since `_rescue` finds a stored run that has no workflow.
-        """
+        """Drives a run that has just been stored. If this replica cannot, `_rescue` finds it."""
         run_id = graph.run_id
         if owner == self._lease.id and self._lease.holds and run_id not in self._attending:
             journal = Journal(self._wiring, graph, roster, owner)
             self._fresh[run_id] = self._attend_to(run_id, journal)
-        enrolling = asyncio.create_task(self._enrol(run_id), context=Context())
-        self._enrolling.add(enrolling)
-        enrolling.add_done_callback(self._enrolling.discard)
+            self._to_enrol.append((time.monotonic() + _SHORT_RUN_SECONDS, run_id))
 
-    async def _enrol(self, run_id: str) -> None:
-        if fresh := self._fresh.get(run_id):
-            await asyncio.wait([fresh], timeout=_HEAD_START_SECONDS)
-            if fresh.done() and not fresh.cancelled() and fresh.result():
-                self._fresh.pop(run_id, None)
-                return  # It is over, and leaves DBOS nothing to keep.
-        try:
-            await self._start(run_id)
-        except Exception as error:
-            log.warning("The workflow of a run did not start: %s", error)
-            self._fresh.pop(run_id, None)
+    async def _enrol(self) -> None:
+        """Starts the workflows of the new runs that have turned out not to be short."""
+        lasting = []
+        while self._to_enrol and self._to_enrol[0][0] <= time.monotonic():
+            lasting.append(self._to_enrol.popleft()[1])
+        await self._start([run_id for run_id in lasting if run_id in self._fresh])
 
     async def drain(self, seconds: float) -> None:
         """Gives the work that is out this long to come back. Other replicas then get the runs."""
@@ -140,9 +133,21 @@ class Engine:
         self._fresh.clear()
         await _cancel(self._attending.values())
 
-    async def _start(self, run_id: str) -> None:
-        with SetWorkflowID(run_id):  # Starting a workflow that exists does nothing.
-            await DBOS.start_workflow_async(self._workflow, run_id)
+    async def _start(self, run_ids: Sequence[str]) -> None:
+        async def start(run_id: str) -> None:
+            with SetWorkflowID(run_id):  # Starting a workflow that exists does nothing.
+                await DBOS.start_workflow_async(self._workflow, run_id)
+
+        if run_ids and not self._stopping:
+            await self._to_the_end(asyncio.gather(*map(start, run_ids)))
+
+    async def _to_the_end(self, call: Awaitable[object]) -> None:
+        """DBOS works in threads, which cannot be cancelled and need it for as long as they run."""
+        working = asyncio.ensure_future(call)
+        try:
+            await asyncio.shield(working)
+        finally:
+            await asyncio.wait([working], timeout=self._lease.seconds)
 
     async def _run(self, run_id: str) -> None:
         task = self._fresh.pop(run_id, None) or self._attend_to(run_id, None)
@@ -159,6 +164,7 @@ class Engine:
         def leave(task: asyncio.Task[bool]) -> None:
             if self._attending.get(run_id) is task:
                 del self._attending[run_id]
+                self._fresh.pop(run_id, None)
 
         attending = self._attend(run_id, journal, self._attending.get(run_id))
         task = self._attending[run_id] = asyncio.create_task(attending, context=Context())
@@ -222,12 +228,14 @@ class Engine:
         if not self._lease.holds:
             return
         owners = await self._wiring.store.leases.runs_for(self._lease.id)
-        idle = sorted(owners.keys() - self._attending.keys() - self._fresh.keys())
+        idle = sorted(owners.keys() - self._attending.keys())
         found: dict[str, WorkflowStatus] = {}
         for start in range(0, len(idle), _BATCH):
             batch = await _workflows(workflow_ids=idle[start : start + _BATCH])
             found |= {each.workflow_id: each for each in batch}
         await self._recover(found.values())
+        orphans = [each for each in idle if each not in found and owners[each] != self._lease.id]
+        await self._start(orphans)
 
         # What is left has no workflow, or one that DBOS believes to be running here. That may be
         # true in a moment, unless this replica knows that it let the run go.
@@ -240,7 +248,7 @@ class Engine:
             self._dropped.difference_update(again)
             with suppress(dbos_error.DBOSNonExistentWorkflowError):  # One has just ended.
                 await DBOS.resume_workflows_async(again)
-        await asyncio.gather(*(self._start(each) for each in due if each not in found))
+        await self._start([each for each in due if each not in found])
         for run_id in due:
             del self._stalled_since[run_id]
 
@@ -259,12 +267,7 @@ class Engine:
         alive = map(replica_of, await self._wiring.store.leases.held())
         if dead := sorted(executors.difference(alive, [self._lease.replica])):
             log.warning("Recovering the runs of %s", ", ".join(dead))
-            recovering = asyncio.ensure_future(DBOS.recover_workflows_async(dead))
-            try:
-                await asyncio.shield(recovering)
-            finally:
-                # Its thread cannot be cancelled, and needs DBOS for as long as it runs.
-                await asyncio.wait([recovering], timeout=self._lease.seconds)
+            await self._to_the_end(DBOS.recover_workflows_async(dead))
 
     async def _tidy(self) -> None:
         """Deletes DBOS's rows for runs that are over. A run's events are its whole record."""

@@ -129,13 +129,10 @@ async def test_a_dead_replicas_runs_go_on_and_its_watchers_miss_nothing(pair, de
     async with clients(pair, desk) as (here, there):
         await start(here, "running", "quick", "slow")
         await start(here, "acting", "post")
-        await start(here, "unstarted", "quick", approve_plan=True)
         await until(lambda: len(desk.calls) == 3)
         seen = [(await anext(here.watch("running", after=n))).number for n in range(3)]
-        await until(lambda: query(pair, "SELECT count(*) >= 3 FROM dbos.workflow_status")[0][0])
-        # As if the replica had died between storing the run and starting its workflow.
-        unstarted = "(SELECT run_id FROM runs WHERE request_id = 'unstarted')"
-        query(pair, f"DELETE FROM dbos.workflow_status WHERE workflow_uuid = {unstarted}")
+        await until(lambda: query(pair, "SELECT count(*) = 2 FROM dbos.workflow_status")[0][0])
+        await start(here, "unstarted", "quick", approve_plan=True)  # Too young for a workflow.
         pair.supervisor.kill()
         desk.open.set()
 
