@@ -1,7 +1,6 @@
 """The client for async code. Its methods promise what those of Client do."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator
 from functools import partial
 from typing import Any, Self, Unpack
@@ -10,7 +9,7 @@ from google.protobuf.message import Message
 
 from cardmesh import payloads, rpc, telemetry, tls
 from cardmesh import v1 as pb
-from cardmesh.client import credentials, requests
+from cardmesh.client import credentials, requests, watching
 from cardmesh.client.requests import Files, ResumeOptions, RunOptions
 from cardmesh.errors import CardmeshError
 from cardmesh.storage import RemoteStorage, unspill
@@ -45,7 +44,7 @@ class AsyncClient:
     async def call(self, request: Message) -> Any:
         with rpc.calling(self._peer):
             method = getattr(self._stub(), requests.method_for(request))
-            return await method(request, metadata=self._metadata())
+            return await method(requests.with_id(request), metadata=self._metadata())
 
     async def run(self, team: str, goal: str, **options: Unpack[RunOptions]) -> pb.Run:
         request = requests.create_request(team, goal, options)
@@ -62,23 +61,21 @@ class AsyncClient:
         return await self._run_of(pb.CancelRunRequest(request_id=request_id, reason=reason))
 
     async def watch(self, request_id: str, after: int = 0) -> AsyncIterator[pb.RunEvent]:
-        give_up = 0.0
+        place = watching.Place(request_id, after)
         while True:
-            request = pb.WatchRunRequest(request_id=request_id, after_event=after)
-            call = self._stub().WatchRun(request, metadata=self._metadata())
+            call = self._stub().WatchRun(place.request(), metadata=self._metadata())
             try:
                 with rpc.calling(self._peer):
                     async for response in call:
-                        after, give_up = max(after, response.event.number), float("inf")
-                        yield response.event
+                        if place.is_new(response.event):
+                            yield response.event
                 return
             except CardmeshError as error:
-                give_up = min(give_up, time.monotonic() + requests.RECONNECT_SECONDS)
-                if not error.retryable or time.monotonic() > give_up:
+                if not place.outlasts(error):
                     raise
             finally:
                 call.cancel()
-            await asyncio.sleep(requests.RECONNECT_PAUSE_SECONDS)
+            await asyncio.sleep(watching.PAUSE_SECONDS)
 
     async def upload(self, files: Files) -> list[pb.Artifact]:
         found = await asyncio.to_thread(lambda: list(requests.read_files(files))) if files else []

@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 
 from cardmesh import payloads, rpc, telemetry, tls
 from cardmesh import v1 as pb
-from cardmesh.client import credentials, requests
+from cardmesh.client import credentials, requests, watching
 from cardmesh.client.requests import Files, ResumeOptions, RunOptions
 from cardmesh.errors import CardmeshError
 from cardmesh.storage import chunks_of
@@ -52,7 +52,7 @@ class Client:
         """The response to any request of the SupervisorService but WatchRunRequest."""
         with rpc.calling(self._peer):
             method = getattr(self._stub(), requests.method_for(request))
-            return method(request, metadata=self._metadata())
+            return method(requests.with_id(request), metadata=self._metadata())
 
     def run(self, team: str, goal: str, **options: Unpack[RunOptions]) -> pb.Run:
         """Starts a run, and returns it when it has finished or needs a person."""
@@ -72,23 +72,21 @@ class Client:
 
     def watch(self, request_id: str, after: int = 0) -> Iterator[pb.RunEvent]:
         """A run's events until it finishes, each once, also across a lost connection."""
-        give_up = 0.0
+        place = watching.Place(request_id, after)
         while True:
-            request = pb.WatchRunRequest(request_id=request_id, after_event=after)
-            call = self._stub().WatchRun(request, metadata=self._metadata())
+            call = self._stub().WatchRun(place.request(), metadata=self._metadata())
             try:
                 with rpc.calling(self._peer):
                     for response in call:
-                        after, give_up = max(after, response.event.number), float("inf")
-                        yield response.event
+                        if place.is_new(response.event):
+                            yield response.event
                 return
             except CardmeshError as error:
-                give_up = min(give_up, time.monotonic() + requests.RECONNECT_SECONDS)
-                if not error.retryable or time.monotonic() > give_up:
+                if not place.outlasts(error):
                     raise
             finally:
                 call.cancel()
-            time.sleep(requests.RECONNECT_PAUSE_SECONDS)
+            time.sleep(watching.PAUSE_SECONDS)
 
     def upload(self, files: Files) -> list[pb.Artifact]:
         """Stores files, and returns them as a request names them."""

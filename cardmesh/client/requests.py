@@ -4,6 +4,7 @@ import mimetypes
 import os
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from datetime import date
 from pathlib import Path
 from typing import Any, TypedDict
@@ -15,11 +16,13 @@ from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
 from cardmesh.plans import Plan, tasks_from
 
-RECONNECT_SECONDS = 30
-RECONNECT_PAUSE_SECONDS = 0.2
-
 FileSource = str | os.PathLike[str] | bytes
 Files = Mapping[str, FileSource | Sequence[FileSource]]
+
+_ID_FIELDS: dict[type, str] = {
+    pb.CreateRunRequest: "request_id",
+    pb.RetryRunRequest: "new_request_id",
+}
 
 
 class RunOptions(TypedDict, total=False):
@@ -63,8 +66,6 @@ def create_request(team: str, goal: str, options: RunOptions) -> pb.CreateRunReq
     """The request, less its files."""
     fields: dict[str, Any] = {"wait": True, **given_options(options, RunOptions)}
     fields.pop("files", None)
-    # An id chosen here makes it safe to send the request again.
-    fields["request_id"] = fields.get("request_id") or uuid.uuid4().hex
     if values := fields.pop("input", None):
         fields["input_json"] = payloads.dumps(dict(values))
     if "plan" in fields:
@@ -128,6 +129,15 @@ def _paths(path: Path) -> list[Path]:
     if not found:
         raise FileNotFoundError("the folder holds no files")
     return found
+
+
+def with_id(request: Message) -> Message:
+    """gRPC sends a call again if its replica dies. With no id, that would start a second run."""
+    name = _ID_FIELDS.get(type(request))
+    if name and not getattr(request, name):
+        request = copy(request)
+        setattr(request, name, uuid.uuid4().hex)
+    return request
 
 
 def method_for(request: Message) -> str:

@@ -96,8 +96,11 @@ def _value(text: str, field: FieldDescriptor) -> str | bool:
         if text.lower() not in _BOOLEANS:
             raise invalid(f"{field.name} is {text!r}; write true or false")
         return _BOOLEANS[text.lower()]
-    names = field.enum_type.values_by_name if field.enum_type else ()
-    return next((name for name in names if name.endswith(f"_{text.upper()}")), text)
+    if field.enum_type is None:
+        return text
+    prefix = field.enum_type.values[0].name.removesuffix("UNSPECIFIED")
+    name = prefix + text.upper().replace("-", "_")
+    return name if name in field.enum_type.values_by_name else text
 
 
 def _plan(plan: Any) -> list[pb.PlannedTask]:

@@ -14,7 +14,7 @@ from google.protobuf.message import Message
 from cardmesh import rpc, tls
 from cardmesh import v1 as pb
 from cardmesh.client import credentials
-from cardmesh.client.requests import method_for
+from cardmesh.client.requests import method_for, with_id
 from cardmesh.storage import upload
 from cardmesh.v1.storage_pb2_grpc import StorageServiceStub
 from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceStub
@@ -38,6 +38,8 @@ class Upstream:
 
     async def call(self, message: Message, caller: Request) -> Any:
         method = getattr(SupervisorServiceStub(self._channel.current()), method_for(message))
+        if not (isinstance(message, pb.CreateRunRequest) and caller.headers.get("x-request-id")):
+            message = with_id(message)
         with rpc.calling(self._peer):
             return await method(message, metadata=_metadata(caller))
 

@@ -65,7 +65,7 @@ async def test_runs_are_filtered_by_the_query(http, worker):
     await start(http, request_id="done", labels={"batch": "七"})
     await start(http, request_id="held", labels={"batch": "七"}, approve_plan=True)
     await start(http, request_id="other", approve_plan=True)
-    query = {"labels[batch]": "七", "states": ["waiting", "RUN_STATE_FAILED"]}
+    query = {"labels[batch]": "七", "states": ["waiting", "needs-human", "RUN_STATE_FAILED"]}
     found = (await http.get("/v1/runs", params=query)).json()
     assert [run["request_id"] for run in found["runs"]] == ["held"]
 
@@ -122,7 +122,7 @@ async def test_a_bad_body_is_refused_with_what_is_wrong(http, body, said):
 
 
 @pytest.mark.parametrize(
-    "query", ["colour=red", "page_size=many", "states=asleep", "labels=x", "team=a&team=b"]
+    "query", ["colour=red", "page_size=many", "states=human", "labels=x", "team=a&team=b"]
 )
 async def test_a_bad_query_is_refused_by_name(http, query):
     response = await http.get(f"/v1/runs?{query}")
