@@ -51,7 +51,7 @@ async def send(client: AsyncClient, request_ids: Iterable[str], *, wait: bool) -
 
 def slow_worker(slots: int) -> tuple[Worker, asyncio.Semaphore, asyncio.Event]:
     """A worker, a count of the tasks that reach it, and the event that lets them finish."""
-    desk = Worker("desk", "Holds notes", max_tasks=slots + CALLERS)
+    desk = Worker("desk", "Holds notes", max_parallel=slots + CALLERS)
     arrived, released = asyncio.Semaphore(0), asyncio.Event()
 
     @desk.skill(timeout=3600)

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cardmesh.checker import Finding as Finding
     from cardmesh.checker import check as check
     from cardmesh.client import AsyncClient as AsyncClient
     from cardmesh.client import Client as Client
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from cardmesh.errors import Fail as Fail
     from cardmesh.errors import Invalid as Invalid
     from cardmesh.errors import Retry as Retry
+    from cardmesh.example import Example as Example
     from cardmesh.language import localize as localize
     from cardmesh.marks import Mark as Mark
     from cardmesh.marks import Period as Period
@@ -25,7 +27,6 @@ if TYPE_CHECKING:
     from cardmesh.worker.context import Context as Context
     from cardmesh.worker.context import File as File
     from cardmesh.worker.definition import Worker as Worker
-    from cardmesh.worker.skill import Example as Example
 
 # Imported on first use, so that each process pays only for what it needs.
 _HOMES = {
@@ -35,9 +36,10 @@ _HOMES = {
     "Client": "client",
     "Context": "worker.context",
     "Decline": "errors",
-    "Example": "worker.skill",
+    "Example": "example",
     "Fail": "errors",
     "File": "worker.context",
+    "Finding": "checker",
     "Invalid": "errors",
     "Mark": "marks",
     "ModelUnavailable": "usage",

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
 
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -21,9 +22,18 @@ from cardmesh.config import MeshFile
 from cardmesh.worker.server import serve
 from tests.ports import free_port
 
+CHECKOUT = Path(__file__).resolve().parents[1]
+
 
 def free_address():
     return f"127.0.0.1:{free_port()}"
+
+
+async def until(condition, seconds=90):
+    """Waits for something that sends no signal."""
+    async with asyncio.timeout(seconds):
+        while not condition():
+            await asyncio.sleep(0.02)
 
 
 def clean_environment(**more):

@@ -246,7 +246,7 @@ class TeamSettings(Section):
     output_schema: JsonSchema | None = None
     output_from: dict[str, str] = {}
 
-    prose: bool = True
+    skip_report: bool = False
     title: Localized = ""
     voice: Localized = ""
     greeting: Localized = ""
@@ -273,7 +273,7 @@ class TeamSettings(Section):
 
 
 class WebhookSettings(Section):
-    url: Annotated[str, Field(pattern=r"^https?://")]
+    url: Url
     secret: SecretStr
     tenants: list[str] = []
 
@@ -300,6 +300,14 @@ class SupervisorSettings(Section):
     lease_seconds: PositiveFloat = 3
     retention_days: PositiveFloat | None = None
     webhooks: list[WebhookSettings] = []
+
+    @field_validator("webhooks")
+    @classmethod
+    def _have_their_own_urls(cls, hooks: list[WebhookSettings]) -> list[WebhookSettings]:
+        # A stored message names its endpoint by URL, so it could be signed with the other's secret.
+        if len({hook.url for hook in hooks}) < len(hooks):
+            raise ValueError("two have the same `url`; merge them, or add a query such as ?to=NAME")
+        return hooks
 
 
 class GatewaySettings(Section):

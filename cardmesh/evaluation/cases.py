@@ -50,7 +50,7 @@ class Case(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     id: str
-    request: str = Field(min_length=1, validation_alias=AliasChoices("request", "goal", "text"))
+    goal: str = Field(min_length=1, validation_alias=AliasChoices("goal", "request", "text"))
     input: _Values = {}
     files: dict[str, Path] = {}
     today: date | None = None
@@ -76,7 +76,7 @@ def read_cases(path: Path) -> list[Case]:
     except CardmeshError as error:
         raise BadCases(f"{path}: {error}") from None
     if not cases:
-        raise BadCases(f"{path} has no cases; write one like {{request: ..., workers: [...]}}")
+        raise BadCases(f"{path} has no cases; write one like {{goal: ..., workers: [...]}}")
     return cases
 
 
@@ -122,7 +122,7 @@ def _lines(text: str) -> Iterator[tuple[str, Any]]:
 
 def _case(where: str, entry: Any, folder: Path) -> Case:
     if not isinstance(entry, dict):
-        raise BadCases(f"{where}: expected an object with a `request`")
+        raise BadCases(f"{where}: expected an object with a `goal`")
     try:
         case = Case.model_validate({"id": where} | entry)
     except ValidationError as error:

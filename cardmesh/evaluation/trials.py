@@ -74,7 +74,7 @@ def previews_whole_plan(team: pb.Team) -> bool:
 def _preview(client: Client, team: pb.Team, trial: Trial) -> None:
     case = trial.case
     values = payloads.dumps(case.input) if case.input else ""
-    request = pb.PreviewPlanRequest(team=team.name, goal=case.request, input_json=values)
+    request = pb.PreviewPlanRequest(team=team.name, goal=case.goal, input_json=values)
     decision = client.call(request).decision
     trial.tasks, trial.usage = decision.tasks, decision.usage
     trial.fell_back = bool(decision.fallback)
@@ -86,7 +86,7 @@ def _run(client: Client, team: pb.Team, trial: Trial) -> None:
     case = trial.case
     run = client.run(
         team.name,
-        case.request,
+        case.goal,
         input=case.input,
         files=case.files,
         today=case.today or "",

@@ -7,8 +7,7 @@ one kind of value. The module that defines it says which conventions it follows.
 
 from cardmesh.readers.dates import Written, find_dates, find_written
 from cardmesh.readers.evidence import mentions
-from cardmesh.readers.inputs import read_answer, read_input
-from cardmesh.readers.names import near_names
+from cardmesh.readers.inputs import read_input
 from cardmesh.readers.numbers import find_numbers, parse_number
 from cardmesh.readers.periods import find_periods
 from cardmesh.readers.spans import Found
@@ -23,8 +22,6 @@ __all__ = [
     "find_times",
     "find_written",
     "mentions",
-    "near_names",
     "parse_number",
-    "read_answer",
     "read_input",
 ]

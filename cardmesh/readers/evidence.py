@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date, datetime, time
 from typing import Any
 
@@ -87,7 +88,7 @@ def _numbers(field: Field, text: str, today: date) -> list[Any]:
         text = re.sub(r"(?<=[0-9]),(?=[0-9])", "、", text)
     numbers = find_numbers(text)
     # Here the field has no name, but its title is made from it.
-    if re.search(r"\bids?$", str(field.schema.get("title", "")), re.IGNORECASE):
+    if replace(field, name=str(field.schema.get("title", ""))).is_id:
         numbers = [span for span in numbers if not is_count(text, span)]
     return [span.value for span in (*numbers, *find_choices(field, text))]
 

@@ -24,6 +24,11 @@ _LINK = (
 )
 
 
+def words_of(name: str) -> tuple[str, ...]:
+    """The same for `unit_price`, `unitPrice` and "Unit price"."""
+    return tuple(re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+", " ", name).lower().split())
+
+
 @dataclass(frozen=True, eq=False)
 class Field:
     """One field. For an array, `item` is the schema of each element; otherwise it is `schema`."""
@@ -83,13 +88,13 @@ class Field:
         return "other"
 
     @cached_property
-    def name_words(self) -> list[str]:
-        return re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", self.name).lower().split()
+    def name_words(self) -> tuple[str, ...]:
+        return words_of(self.name)
 
     @property
     def is_id(self) -> bool:
         """Whether the field's numbers name things, so that no amount can be its value."""
-        return self.name_words[-1:] in (["id"], ["ids"]) and not self.mark.unit
+        return self.name_words[-1:] in (("id",), ("ids",)) and not self.mark.unit
 
     @cached_property
     def cues(self) -> list[str]:

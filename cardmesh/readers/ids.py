@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from cardmesh.readers.fields import Field
+from cardmesh.readers.fields import Field, words_of
 from cardmesh.readers.numbers import Number
 from cardmesh.readers.spans import Found, any_of, follows
 
@@ -16,6 +16,18 @@ _LINKING = (
 _COUNTED = re.compile(rf"\s?(?:[个本份件条张只台套位名次箱包瓶册]|x\b|(?!{_LINKING})[a-z]+s\b)")
 _OBJECT = re.compile(rf"\s(?!{_LINKING})[a-z]")
 _BEFORE_VERB = r"(?:^|[,.;!?]|\b(?:to|please|i|we|you|i'll))\s?"
+_ID_LIKE = re.compile(r"[0-9]{5}|#\w|[A-Za-z]-?[0-9]{2}|(?i:(?<![a-z])id(?![a-z]))|编号|单号")
+
+
+def is_reference(name: str) -> bool:
+    """Whether a field holds one thing's id, as `order_id` does. A bare `id` says not of what."""
+    words = words_of(name)
+    return len(words) > 1 and words[-1] == "id"
+
+
+def may_hold_an_id(text: str) -> bool:
+    """Such as 20417 or AB-12, which only the worker can tell for sure."""
+    return bool(_ID_LIKE.search(text))
 
 
 def is_count(text: str, span: Found[Number]) -> bool:

@@ -5,6 +5,7 @@ from datetime import date
 from types import MappingProxyType
 from typing import Any
 
+from cardmesh.example import Example
 from cardmesh.readers import moments, strings
 from cardmesh.readers.choices import find_choices, read_boolean, read_choice
 from cardmesh.readers.dates import find_dates
@@ -13,7 +14,6 @@ from cardmesh.readers.names import find_names
 from cardmesh.readers.periods import find_periods
 from cardmesh.readers.quantities import read_numbers
 from cardmesh.readers.spans import Found, blank, fold, only, split_negated, squeeze
-from cardmesh.readers.strings import Example
 from cardmesh.readers.times import find_times
 from cardmesh.schemas import Schema, properties
 
@@ -32,8 +32,8 @@ def read_input(
 ) -> dict[str, Any]:
     """JSON values for the top-level fields of `schema` that `text` settles, each within its limits.
 
-    `names` gives, by field, the names that the worker knows. `examples` are the skill's (request,
-    input) pairs: free text is read from between the same words as in one of them.
+    `names` gives, by field, the names that the worker knows. Free text is read from between the
+    same words as in one of the `examples`.
 
     Two different values for one field settle nothing, unless one follows the field's name, label
     or words. Of two periods, one that has begun wins over one still to come.

@@ -1,14 +1,13 @@
 """Free text, which is read only where something shows where it starts and ends."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from cardmesh.example import Example
 from cardmesh.readers.fields import Field, matches
 from cardmesh.readers.quantities import UNITS
 from cardmesh.readers.spans import Found, any_of, find_phrases, fold
-
-Example = tuple[str, Mapping[str, Any]]
 
 _QUOTED = (
     r'"[^"\n]{1,300}"|“[^”\n]{1,300}”|[「『《][^」』》\n]{1,300}[」』》]|`[^`\n]{1,300}`'
@@ -69,7 +68,8 @@ def find_like_examples(
     folded = fold(text)
     edges = {span.start for span in claimed}
     found = []
-    for request, values in examples:
+    for example in examples:
+        request, values = example.request, example.input
         value = values.get(field.name)
         places = find_phrases(request, [(value, value)]) if isinstance(value, str) else []
         if len(places) != 1:

@@ -567,8 +567,9 @@ class Decision(_message.Message):
     TIME_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
     FOLLOW_UP_FIELD_NUMBER: _builtins.int
-    CATCH_ALL_FIELD_NUMBER: _builtins.int
+    OTHERWISE_FIELD_NUMBER: _builtins.int
     NEEDS_APPROVAL_FIELD_NUMBER: _builtins.int
+    INHERITED_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """Counts from 1."""
     kind: Global___DecisionKind.ValueType
@@ -587,12 +588,14 @@ class Decision(_message.Message):
     """Which revision of the plan this is. Zero if it is none."""
     follow_up: _builtins.bool
     """The request only varies the conversation's previous one."""
-    catch_all: _builtins.bool
+    otherwise: _builtins.bool
     """No skill fits, so the task goes to the team's `otherwise` skill. `text` and `uncovered` count
     only if that skill declines.
     """
     needs_approval: _builtins.bool
     """The matcher chose a skill with side effects and is not sure of it, so a person approves first."""
+    inherited: _builtins.bool
+    """It was copied from the run that this one inherits from."""
     @_builtins.property
     def tasks(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlannedTask]:
         """The tasks to add."""
@@ -635,12 +638,13 @@ class Decision(_message.Message):
         time: _timestamp_pb2.Timestamp | None = ...,
         revision: _builtins.int = ...,
         follow_up: _builtins.bool = ...,
-        catch_all: _builtins.bool = ...,
+        otherwise: _builtins.bool = ...,
         needs_approval: _builtins.bool = ...,
+        inherited: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["catch_all", b"catch_all", "fallback", b"fallback", "follow_up", b"follow_up", "kind", b"kind", "maker", b"maker", "needs_approval", b"needs_approval", "number", b"number", "reason", b"reason", "rejections", b"rejections", "replaces", b"replaces", "revision", b"revision", "tasks", b"tasks", "text", b"text", "time", b"time", "uncovered", b"uncovered", "understanding", b"understanding", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fallback", b"fallback", "follow_up", b"follow_up", "inherited", b"inherited", "kind", b"kind", "maker", b"maker", "needs_approval", b"needs_approval", "number", b"number", "otherwise", b"otherwise", "reason", b"reason", "rejections", b"rejections", "replaces", b"replaces", "revision", b"revision", "tasks", b"tasks", "text", b"text", "time", b"time", "uncovered", b"uncovered", "understanding", b"understanding", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

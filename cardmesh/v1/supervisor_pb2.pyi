@@ -70,7 +70,7 @@ class CreateRunRequest(_message.Message):
     team: _builtins.str
     """The team to ask."""
     goal: _builtins.str
-    """What is wanted, in words."""
+    """What is wanted, in words. It may be empty if there is a `plan`."""
     input_json: _builtins.str
     """A JSON object. Each value goes to every task whose skill has an input of that name."""
     conversation_id: _builtins.str

@@ -20,7 +20,7 @@ class Worker:
 
     `instructions` guide the worker's model when it reads a request. `model` is the worker's own,
     written as in a mesh file. `lifespan` is a context manager that opens the worker's resources
-    before it reports ready; what it yields is `ctx.resources`. At most `max_tasks` run at once.
+    before it reports ready; what it yields is `ctx.resources`. At most `max_parallel` run at once.
     """
 
     def __init__(
@@ -31,16 +31,16 @@ class Worker:
         instructions: str = "",
         model: str | Mapping[str, Any] | None = None,
         lifespan: Lifespan | None = None,
-        max_tasks: int = 128,
+        max_parallel: int = 128,
     ) -> None:
-        if max_tasks < 1:
-            raise ValueError(f"worker {name}: max_tasks must be at least 1")
+        if max_parallel < 1:
+            raise ValueError(f"worker {name}: max_parallel must be at least 1")
         self.name = name
         self.description = description
         self._instructions = instructions
         self._model = ModelSettings.model_validate(model) if model else None
         self._lifespan = lifespan
-        self._max_tasks = max_tasks
+        self._max_parallel = max_parallel
         self._skills: dict[str, Skill] = {}
 
     @overload

@@ -12,8 +12,9 @@ from cardmesh.errors import Ask, Fail, clip
 from cardmesh.language import localize
 from cardmesh.marks import Mark
 from cardmesh.proposals import supported
-from cardmesh.readers import near_names, read_answer, read_input
 from cardmesh.readers.fields import Field
+from cardmesh.readers.inputs import read_answer, read_input
+from cardmesh.readers.names import near_names
 from cardmesh.schemas import properties, required, validation_problems
 from cardmesh.worker.context import Context
 from cardmesh.worker.questions import Wording
@@ -96,7 +97,7 @@ class Filling:
     def _read_words(self, text: str) -> dict[str, Any]:
         if not text or self._values.keys() >= self._fields.keys():
             return {}
-        examples = [(example.request, example.input) for example in self._skill.examples]
+        examples = self._skill.examples
         today = self._ctx.today
         return read_input(self._schema, text, today=today, names=self._names, examples=examples)
 

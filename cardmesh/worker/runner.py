@@ -49,7 +49,7 @@ class Runner:
         self._worker = worker
         self._mesh = mesh
         self._models = Models(mesh)
-        self._slots = asyncio.Semaphore(worker._max_tasks)
+        self._slots = asyncio.Semaphore(worker._max_parallel)
         self._resources: Any = None
 
     @asynccontextmanager

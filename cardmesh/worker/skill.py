@@ -4,7 +4,6 @@ import inspect
 import re
 import typing
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from pydantic import BaseModel, TypeAdapter
@@ -12,6 +11,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from cardmesh import payloads
 from cardmesh import v1 as pb
+from cardmesh.example import Example
 from cardmesh.marks import KEYWORD
 from cardmesh.worker.context import Context
 
@@ -23,18 +23,6 @@ class _PlainTitles(GenerateJsonSchema):
         if not re.fullmatch(r"[a-z]+(?:(?:_[a-z0-9]+)+|(?:[A-Z][a-z]+)+)", name):
             return super().get_title_from_name(name)
         return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).capitalize()
-
-
-@dataclass(frozen=True)
-class Example:
-    """A request with the input that it means, and perhaps a good output.
-
-    Readers learn the wording from it, and the worker's model is shown it.
-    """
-
-    request: str
-    input: Mapping[str, Any]
-    output: Mapping[str, Any] | None = None
 
 
 class SkillOptions(TypedDict, total=False):

@@ -4,11 +4,12 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from cardmesh import v1 as pb
 from cardmesh.models import Model
+from cardmesh.threads import aside
 
 from .conflicts import conflicts_in
 from .detail import detail_of
 from .page import Page, join
-from .results import Result, are_small, aside
+from .results import Result, are_small
 from .sections import Section, arrange, closing, opening, silent
 from .template import Template
 from .wording import say

@@ -1,9 +1,7 @@
 """Reading the tasks of a request: fetching their results and taking them apart."""
 
-import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import ParamSpec, TypeVar
 
 from cardmesh import payloads
 from cardmesh import v1 as pb
@@ -14,6 +12,7 @@ from cardmesh.language import language_of, localize
 from cardmesh.marks import Mark
 from cardmesh.schemas import resolve
 from cardmesh.storage import Files, unspill
+from cardmesh.threads import aside
 
 from .outline import Node, outline, readable
 
@@ -22,9 +21,6 @@ _VALUES_PER_RESULT = 4000
 _MIN_VALUES_PER_RESULT = 60
 _MAX_TITLE_LENGTH = 60
 _SMALL_BYTES = 4000
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 @dataclass
@@ -54,11 +50,6 @@ class Result:
 
     def facts(self) -> list[Fact]:
         return [*(fact for leaf in self.leaves() for fact in leaf.facts), *self.notices]
-
-
-async def aside(small: bool, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Works in a thread, unless the results are so `small` that handing over would cost more."""
-    return work(*args, **kwargs) if small else await asyncio.to_thread(work, *args, **kwargs)
 
 
 def are_small(tasks: Sequence[pb.ReportedTask]) -> bool:

@@ -15,6 +15,7 @@ from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT, error_message
 from cardmesh.errors import CardmeshError, Fail, Retry, clip
 from cardmesh.storage import INLINE_BYTES, spill, unspill
+from cardmesh.threads import aside
 from cardmesh.usage import remaining
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 
@@ -27,6 +28,7 @@ from .roster import Roster
 from .transitions import OUTCOME_UNKNOWN, task_deadline
 from .wiring import Wiring
 
+_SMALL_LENGTH = 16_000
 _WITH_DATA = (pb.RESULT_STATUS_SUCCEEDED, pb.RESULT_STATUS_DEGRADED)
 
 
@@ -248,8 +250,8 @@ class Attempt:
             found = [f"it is not JSON ({error})"]
         else:
             terms = (result, data, self._task.plan, self._skill, self._graph.created.language)
-            large = result.data_artifact.digest or len(result.data_json) > 16_000
-            found = await asyncio.to_thread(accept, *terms) if large else accept(*terms)
+            small = not result.data_artifact.digest and len(result.data_json) <= _SMALL_LENGTH
+            found = await aside(small, accept, *terms)
         if found:
             raise Retry(f"the result was refused: {'; '.join(found)}", reason="INVALID_RESULT")
         result.data_json, spilled = await spill(self._files, result.data_json)

@@ -15,6 +15,7 @@ from .graph import SKIPPED, SUCCEEDED, Graph
 from .inputs import source_of
 from .phrases import say
 from .roster import Roster
+from .transitions import OUTCOME_UNKNOWN
 
 
 def gaps_of(graph: Graph, roster: Roster) -> list[str]:
@@ -22,7 +23,7 @@ def gaps_of(graph: Graph, roster: Roster) -> list[str]:
     # What a plan left out no longer counts once a person has edited that plan.
     kept = {task.decision for task in graph.tasks.values()}
     decisions = [each for each in graph.run.decisions if each.number in kept or not each.tasks]
-    parts = dict.fromkeys(p for each in decisions if not each.catch_all for p in each.uncovered)
+    parts = dict.fromkeys(p for each in decisions if not each.otherwise for p in each.uncovered)
     gaps = [say(graph, "uncovered", part=clip(part, 200)) for part in parts]
     if any(decision.maker != pb.MAKER_CALLER for decision in graph.run.decisions[:1]):
         gaps += [say(graph, "absent", worker=worker) for worker in roster.absent]
@@ -56,7 +57,7 @@ def ending_of(graph: Graph, roster: Roster, conflicts: Sequence[pb.Conflict]) ->
         return _ending(pb.RUN_STATE_FAILED, _error_of(task))
     if roster.settings.on_invalid == "escalate" and (task := by_code.get("INVALID_RESULT")):
         return _ending(pb.RUN_STATE_NEEDS_HUMAN, _error_of(task))
-    if task := by_code.get("OUTCOME_UNKNOWN"):
+    if task := by_code.get(OUTCOME_UNKNOWN):
         return _ending(pb.RUN_STATE_NEEDS_HUMAN, _error_of(task))
     if short:
         error = _error_of(short[0])

@@ -16,7 +16,7 @@ _SLOW = {"pattern", "patternProperties", "unevaluatedProperties", "unevaluatedIt
 _ELSEWHERE = {"$dynamicRef", "$recursiveRef", "$id", "$schema"}
 _DEFINITIONS = ("$defs", "definitions")
 _BY_NAME = {"properties", "dependentSchemas", "dependencies", *_DEFINITIONS}
-_DATA = {"const", "enum", "default", "examples", "required", "x-cardmesh"}
+_DATA = {"const", "enum", "default", "examples", "required", "dependentRequired", "x-cardmesh"}
 
 
 def check_format(text: str) -> None:

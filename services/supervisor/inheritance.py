@@ -3,7 +3,7 @@
 import re
 
 from cardmesh import v1 as pb
-from cardmesh.readers import read_answer
+from cardmesh.readers.inputs import read_answer
 
 from . import transitions
 from .graph import DEGRADED, PENDING, SUCCEEDED, Graph
@@ -63,9 +63,10 @@ def inherit(graph: Graph, roster: Roster, earlier: Graph, *, keep_degraded: bool
             reason=f"inherited from {earlier.run.request_id}",
             understanding=decision.understanding,
             tasks=[task.plan for task in tasks],
-            uncovered=[] if decision.catch_all else decision.uncovered,
+            uncovered=[] if decision.otherwise else decision.uncovered,
             follow_up=decision.follow_up,
             needs_approval=decision.needs_approval,
+            inherited=True,
             replaces=[
                 key
                 for key, task in graph.tasks.items()

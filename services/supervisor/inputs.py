@@ -7,7 +7,7 @@ from typing import Any
 
 from cardmesh import payloads
 from cardmesh import v1 as pb
-from cardmesh.readers import read_answer
+from cardmesh.readers.inputs import read_answer
 from cardmesh.schemas import Schema, problems, properties
 
 from .graph import Graph

@@ -6,12 +6,12 @@ import json
 import time
 import uuid
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from typing import Any
 
+from google.protobuf import json_format
 from opentelemetry.context import Context
 
 from cardmesh import payloads
@@ -21,6 +21,7 @@ from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError, Invalid, clip
 from cardmesh.language import language_of
 from cardmesh.schemas import problems
+from cardmesh.threads import aside
 
 from . import limits, story, transitions
 from .graph import Graph, seconds, timestamp
@@ -72,7 +73,7 @@ class Intake:
             budget=_tighter(request.budget, settings.budget.model_dump(exclude_none=True)),
             labels=request.labels,
             approve_plan=request.approve_plan or settings.approve_plan,
-            skip_report=request.skip_report,
+            skip_report=request.skip_report or settings.skip_report,
         )
         if allowed := [s for s in (request.deadline_seconds, settings.deadline_seconds) if s]:
             created.deadline.CopyFrom(timestamp(time.time() + min(allowed)))
@@ -172,18 +173,19 @@ class Intake:
 
 
 def fingerprint(request: pb.CreateRunRequest | pb.RetryRunRequest) -> str:
-    """The same for two requests that ask for the same work."""
-    same = deepcopy(request)
-    same.wait = False
-    same.input_json = _canonical(same.input_json)
-    if isinstance(same, pb.CreateRunRequest):
-        same.deadline_seconds = 0
-        if not same.budget.ListFields():
-            same.ClearField("budget")
-        for task in same.plan:
-            task.input_json = _canonical(task.input_json)
-    content = same.DESCRIPTOR.name.encode() + same.SerializeToString(deterministic=True)
-    return hashlib.sha256(content).hexdigest()
+    """The same for two requests that ask for the same work.
+
+    It is stored, so it does not rest on protobuf's bytes, whose order may differ between versions.
+    """
+    same = json_format.MessageToDict(request, preserving_proto_field_name=True)
+    for name in ("wait", "deadline_seconds"):
+        same.pop(name, None)
+    if not same.get("budget"):
+        same.pop("budget", None)
+    for part in (same, *same.get("plan", ())):
+        part["input_json"] = _canonical(part.get("input_json", ""))
+    content = json.dumps([request.DESCRIPTOR.name, same], sort_keys=True)
+    return hashlib.sha256(content.encode()).hexdigest()
 
 
 def _canonical(text: str) -> str:
@@ -216,10 +218,9 @@ async def _callers_plan(
         forgotten = [] if uses_all else _forgotten(assignees, roster, graph.request)
         return checked_plan(request.plan, roster, graph, also=forgotten)
 
-    # A small plan is checked in less time than it takes to hand it to a thread.
     is_small = uses_all and request.ByteSize() < _SMALL_BYTES and all(t.skill for t in request.plan)
     try:
-        return check() if is_small else await asyncio.to_thread(check)
+        return await aside(is_small, check)
     except Invalid as error:
         raise CardmeshError(f"the plan is not valid: {error}", reason=error.reason) from None
 

@@ -9,7 +9,7 @@ from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
 
-from .validation import MAX_SECONDS
+from .validation import BAD_DEADLINE, MAX_SECONDS
 
 MAX_TEXT = 20_000
 MAX_FEEDBACK = 500
@@ -21,11 +21,13 @@ MAX_FILES = 5000
 MAX_LABELS = 32
 
 _REQUEST_ID = re.compile(rf"[!-~]{{1,{MAX_NAME}}}")
+# Controls, line breaks, and the marks that reorder the text around them.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def check_request(request: pb.CreateRunRequest) -> None:
     check_request_id(request.request_id)
-    check_text("the goal", request.goal)
+    check_text("the goal", request.goal, may_be_empty=bool(request.plan))
     check_name("user", request.user)
     check_name("conversation_id", request.conversation_id)
     at_most("labels", len(request.labels), MAX_LABELS)
@@ -34,7 +36,7 @@ def check_request(request: pb.CreateRunRequest) -> None:
         check_name(f"the label {key}", value)
     check_plan(request.plan)
     if not 0 <= request.deadline_seconds <= MAX_SECONDS:
-        raise invalid("deadline_seconds must be a positive number of seconds")
+        raise invalid(BAD_DEADLINE)
     if not all(value >= 0 for _, value in request.budget.ListFields()):
         raise invalid("a budget cannot be negative")
     try:
@@ -65,7 +67,7 @@ def check_text(what: str, text: str, *, may_be_empty: bool = False, limit: int =
 
 def check_name(what: str, name: str) -> None:
     at_most(f"characters in {what}", len(name), MAX_NAME)
-    if not name.isprintable():
+    if _CONTROL.search(name):
         raise invalid(f"{what} holds a control character")
 
 
@@ -79,6 +81,14 @@ def check_files(files: list[pb.Artifact]) -> None:
             raise invalid(f"the file {file.name!r} is named by a path; give only its last part")
         if not file.name or not re.fullmatch(r"[0-9a-f]{64}", file.digest):
             raise invalid("each file needs a name, and the digest that PutArtifact returned")
+
+
+def check_period(request: pb.ListRunsRequest | pb.GetUsageRequest) -> None:
+    for name in ("created_after", "created_before"):
+        try:
+            getattr(request, name).ToMicroseconds()
+        except ValueError:
+            raise invalid(f"{name} is not a time in the years 1 to 9999") from None
 
 
 def checked_input(input_json: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What a conversation remembers. Each run holds its own turn, so deleting the run forgets it."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,7 +34,7 @@ def turn_of(graph: Graph, roster: Roster) -> pb.Turn | None:
         request_id=run.request_id,
         goal=clip(_said(graph, roster), _TEXT_LENGTH),
         reply=clip(run.report.markdown, _TEXT_LENGTH),
-        files=[f for f in graph.created.files if (f.filename or f.digest) not in refusals],
+        files=[f for f in graph.created.files if not _is_named(f, refusals)],
         language=run.language,
     )
     for task in [task for task in graph.standing() if task.state in STATES_WITH_RESULT][-_TASKS:]:
@@ -51,6 +52,11 @@ def turn_of(graph: Graph, roster: Roster) -> pb.Turn | None:
             summary=task.result.summary,
         )
     return turn
+
+
+def _is_named(file: pb.Artifact, text: str) -> bool:
+    name = re.escape(file.filename or file.digest)
+    return bool(re.search(rf"(?<![\w.-]){name}(?![\w-]|\.\w)", text, re.ASCII))
 
 
 def _said(graph: Graph, roster: Roster) -> str:

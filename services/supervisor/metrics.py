@@ -60,13 +60,11 @@ def count(graph: Graph, events: Sequence[pb.RunEvent]) -> None:
     if not enabled():
         return
     team = graph.run.team
-    # The decisions that a run inherits come with its first event, and have been counted.
-    inherited = events[0].HasField("created") and bool(graph.created.inherits_from)
     for event in events:
         match event.WhichOneof("kind"):
             case "created":
                 _STARTED.add(team=team)
-            case "decided" if not inherited:
+            case "decided" if not event.decided.inherited:
                 _DECISIONS.add(team=team, maker=maker_name(event.decided.maker))
                 if event.decided.revision and event.decided.tasks:
                     _REVISIONS.add(team=team)
@@ -84,9 +82,9 @@ def _count_task(graph: Graph, change: pb.TaskChanged, at: float) -> None:
     if change.attempt and change.state != RUNNING:
         took = at - graph.attempt_started[task.task_id, change.attempt]
         _ATTEMPT_TIME.record(took, worker=task.assignee, skill=task.skill)
-    if change.state == RETRYING:
-        _RETRIES.add(worker=task.assignee)
-    elif change.state not in TASK_TRANSITIONS:
+        if change.state == RETRYING:
+            _RETRIES.add(worker=task.assignee)
+    if change.state not in TASK_TRANSITIONS:
         _TASKS.add(worker=task.assignee, state=task_state_name(change.state))
 
 

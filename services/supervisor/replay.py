@@ -75,7 +75,7 @@ async def _rerun(
     graph, differences = Graph(recorded.run_id, recorded.tenant), []
     for event in events[:-1]:
         decision, change = event.decided, event.task_changed
-        if decision.tasks and not graph.created.inherits_from:
+        if decision.tasks and not decision.inherited:
             edited = [key for key in decision.replaces if graph.tasks[key].state == PENDING]
             try:
                 checked_plan(decision.tasks, roster, graph, without=edited)

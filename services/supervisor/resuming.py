@@ -11,7 +11,7 @@ from .graph import FAILED, PENDING, SUCCEEDED, Graph
 from .limits import check_text
 from .results import accept
 from .roster import Roster
-from .transitions import add_decision, close_wait, failure, stop
+from .transitions import OUTCOME_UNKNOWN, add_decision, close_wait, failure, stop
 from .validation import checked_plan
 
 _RESPONSES = {
@@ -90,7 +90,7 @@ def _reject(graph: Graph, wait: pb.Wait, reason: str, by: str) -> None:
         stop(graph, pb.RUN_STATE_CANCELLED, "REJECTED", message)
     else:
         unclear = wait.kind == pb.WAIT_KIND_UNCLEAR_OUTCOME
-        result = failure("OUTCOME_UNKNOWN" if unclear else "REJECTED", message)
+        result = failure(OUTCOME_UNKNOWN if unclear else "REJECTED", message)
         graph.move(wait.task_id, FAILED, result=result)
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -15,6 +14,7 @@ from cardmesh import v1 as pb
 from cardmesh.candidates import candidates_of
 from cardmesh.config import TeamSettings
 from cardmesh.matcher import Candidate, Embeddings, Matcher
+from cardmesh.readers.fields import words_of
 from cardmesh.schemas import Schema, has_sensitive, properties, required, type_name
 
 
@@ -36,26 +36,18 @@ class Skill:
 
     def finds_out(self, field: str, taker: "Skill") -> str | None:
         """The output, new to this skill, that has the name and the type of the other's input."""
-        wanted, kind = _words(field), taker.fields.get(field, {}).get("type")
+        wanted, kind = words_of(field), taker.fields.get(field, {}).get("type")
         name, output = self._new_outputs.get(wanted, ("", {}))
         return name if name and output.get("type") == kind != "object" else None
 
     @cached_property
     def _new_outputs(self) -> dict[tuple[str, ...], tuple[str, Schema]]:
-        taken = set(map(_words, self.fields))
+        taken = set(map(words_of, self.fields))
         outputs = properties(self.output_schema).items()
         plain = [(name, field) for name, field in outputs if not {"/", "~"} & set(name)]
-        return {_words(name): (name, field) for name, field in plain if _words(name) not in taken}
-
-
-def is_id(field: str) -> bool:
-    """Such as `order_id` or `orderId`. A bare `id` does not say of what."""
-    words = _words(field)
-    return len(words) > 1 and words[-1] == "id"
-
-
-def _words(field: str) -> tuple[str, ...]:
-    return tuple(re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+", " ", field).lower().split())
+        return {
+            words_of(name): (name, field) for name, field in plain if words_of(name) not in taken
+        }
 
 
 class Roster:

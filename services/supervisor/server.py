@@ -27,8 +27,8 @@ _SERVICES = ["cardmesh.v1.SupervisorService", "cardmesh.v1.StorageService"]
 
 
 @asynccontextmanager
-async def serve(mesh: MeshFile, listen: str, recover: bool = True) -> AsyncIterator[str]:
-    """Serves the mesh and yields its address. Unless it is to `recover`, it drives no run."""
+async def serve(mesh: MeshFile, listen: str, drives: bool = True) -> AsyncIterator[str]:
+    """Serves the mesh and yields its address. Unless it `drives`, it moves no run."""
     async with AsyncExitStack() as stack:
         database = Database(mesh.database_url, mesh.settings.supervisor.lease_seconds)
         server = rpc.Server(listen, KeyGate(mesh, Keys(database)))
@@ -36,7 +36,7 @@ async def serve(mesh: MeshFile, listen: str, recover: bool = True) -> AsyncItera
         channels = await stack.enter_async_context(aclosing(rpc.Channels(healthy_only=True)))
         wiring = Wiring(mesh, Store(database), channels, _reachable(server.address))
         stack.push_async_callback(wiring.store.runs.aclose)
-        engine = Engine(wiring) if recover else None
+        engine = Engine(wiring) if drives else None
         supervisor = SupervisorService(wiring, Runs(wiring, engine))
         add_SupervisorServiceServicer_to_server(supervisor, server.grpc)  # type: ignore[arg-type]
         add_StorageServiceServicer_to_server(StorageService(wiring.store), server.grpc)  # type: ignore[arg-type]

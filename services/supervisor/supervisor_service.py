@@ -12,6 +12,7 @@ from cardmesh import v1 as pb
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError
 from cardmesh.telemetry.spans import REQUEST_ID_HEADER, incoming_context
+from cardmesh.threads import aside
 from cardmesh.usage import Meter
 
 from . import limits, story
@@ -23,12 +24,13 @@ from .replay import replay
 from .resuming import wait_to_settle
 from .runs import Runs
 from .store import RunRow
+from .store.runs import unknown_run
 from .store.usage import usage_by_team
 from .wiring import Wiring
 
 _PAGE = 50
 _LARGEST_PAGE = 200
-_LARGE_EVENT_BYTES = 2**15
+_SMALL_EVENT_BYTES = 2**15
 
 
 class SupervisorService:
@@ -77,10 +79,7 @@ class SupervisorService:
         disclosure = await Disclosure.of(self._wiring, row)
 
         async def send(event: pb.RunEvent) -> None:
-            if event.ByteSize() > _LARGE_EVENT_BYTES:
-                shown = await asyncio.to_thread(disclosure.shown, event)
-            else:
-                shown = disclosure.shown(event)
+            shown = await aside(event.ByteSize() <= _SMALL_EVENT_BYTES, disclosure.shown, event)
             await call.write(pb.WatchRunResponse(event=shown))
 
         await self._runs.watch(row, max(0, request.after_event), send)
@@ -110,6 +109,7 @@ class SupervisorService:
         limits.at_most("labels", len(request.labels), limits.MAX_LABELS)
         for name in (request.team, request.user, request.conversation_id, *labels):
             limits.check_name("a filter", name)
+        limits.check_period(request)
         size, before = _page_size(request.page_size), None
         if request.page_token:
             moment, _, request_id = request.page_token.partition(":")
@@ -158,8 +158,6 @@ class SupervisorService:
         self, request: pb.DeleteConversationRequest, call: rpc.Call
     ) -> pb.DeleteConversationResponse:
         limits.check_text("conversation_id", request.conversation_id)
-        limits.check_name("conversation_id", request.conversation_id)
-        limits.check_name("user", request.user)
         await self._check_conversation(request.user, request.conversation_id)
         count = await self._runs.delete_conversation(
             caller().tenant, request.user, request.conversation_id
@@ -199,6 +197,7 @@ class SupervisorService:
         return pb.DeleteFeedbackResponse()
 
     async def GetUsage(self, request: pb.GetUsageRequest, call: rpc.Call) -> pb.GetUsageResponse:
+        limits.check_period(request)
         totals = await usage_by_team(self._store.database, caller().tenant, request)
         return pb.GetUsageResponse(teams=[each for each in totals if caller().may_use(each.team)])
 
@@ -208,7 +207,7 @@ class SupervisorService:
     async def _row(self, request_id: str) -> RunRow:
         row = await self._store.runs.find(caller().tenant, request_id)
         if row is None or not caller().may_use(row.team):
-            raise CardmeshError(f"there is no run {request_id[:128]!r}", reason="UNKNOWN_RUN")
+            raise unknown_run(request_id)
         return row
 
     def _check_team(self, team: str) -> None:
@@ -220,7 +219,9 @@ class SupervisorService:
 
     async def _check_conversation(self, user: str, conversation_id: str) -> None:
         """A conversation shows each of its turns the earlier ones, whatever their team."""
-        if caller().teams and conversation_id and (user + conversation_id).isprintable():
+        limits.check_name("user", user)
+        limits.check_name("conversation_id", conversation_id)
+        if caller().teams and conversation_id:
             rows = await self._store.runs.conversation(caller().tenant, user, conversation_id)
             if not all(caller().may_use(row.team) for row in rows):
                 raise denied("the conversation is with a team that this key may not use")

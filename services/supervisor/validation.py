@@ -20,6 +20,7 @@ from .roster import Roster, Skill
 _TASK_ID = re.compile(r"[\w.-]{1,64}")
 _MAX_CYCLES = 10
 MAX_SECONDS = 10 * 365 * 24 * 3600
+BAD_DEADLINE = f"deadline_seconds must be from 0, for none, to {MAX_SECONDS:,}"
 
 
 def checked_plan(
@@ -125,7 +126,7 @@ class _Check:
 
     def _check_terms(self, task: pb.PlannedTask) -> None:
         if not 0 <= task.deadline_seconds <= MAX_SECONDS:
-            self._fault(task, "deadline_seconds must be a positive number of seconds")
+            self._fault(task, BAD_DEADLINE)
         try:
             payloads.load_object(task.constraints_json)
         except ValueError as error:

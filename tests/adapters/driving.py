@@ -1,6 +1,5 @@
 """Running an adapted worker as a supervisor would, with its storage in memory."""
 
-import asyncio
 import json
 from contextlib import asynccontextmanager
 
@@ -37,9 +36,3 @@ async def driven(folder, **entry):
     runner = Runner(adapted_worker("other", WorkerSettings.model_validate(entry), folder))
     async with runner.open():
         yield Driven(runner)
-
-
-async def until(condition):
-    async with asyncio.timeout(60):
-        while not condition():
-            await asyncio.sleep(0.02)

@@ -9,9 +9,9 @@ from google.protobuf.json_format import MessageToDict
 from cardmesh import AsyncClient, CardmeshError
 from cardmesh import v1 as pb
 from cardmesh.adapters import a2a_connection
-from tests.adapters.driving import driven, until
+from tests.adapters.driving import driven
 from tests.adapters.travel_desk import travel_desk
-from tests.mesh import state
+from tests.mesh import state, until
 
 
 @pytest.fixture

@@ -15,9 +15,9 @@ import pytest_asyncio
 from cardmesh import CardmeshError
 from cardmesh import v1 as pb
 from tests.adapters import stockroom
-from tests.adapters.driving import driven, until
+from tests.adapters.driving import driven
 from tests.infra.components.process import ServerProcess, free_ports
-from tests.mesh import clean_environment
+from tests.mesh import clean_environment, until
 
 COMMAND = [sys.executable, stockroom.__file__]
 TOOLS = {

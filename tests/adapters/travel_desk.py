@@ -15,7 +15,7 @@ from starlette.applications import Starlette
 from starlette.responses import Response
 from starlette.routing import Route
 
-from tests.adapters.driving import until
+from tests.mesh import until
 
 
 class Desk(AgentExecutor):

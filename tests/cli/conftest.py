@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 import signal
 import subprocess
@@ -9,6 +8,8 @@ import uuid
 from pathlib import Path
 
 import pytest
+
+from tests.mesh import clean_environment
 
 MESH = """
 workers:
@@ -28,8 +29,7 @@ class Project:
         self.folder = folder
         self.home = folder / "home"
         self.started = []
-        kept = {k: v for k, v in os.environ.items() if not k.startswith(("CARDMESH_", "OTEL_"))}
-        self.env = kept | {"CARDMESH_HOME": str(self.home), "CARDMESH_DRAIN_SECONDS": "0.2"}
+        self.env = clean_environment(CARDMESH_HOME=str(self.home), CARDMESH_DRAIN_SECONDS="0.2")
         shutil.copy(Path(__file__).with_name("desk.py"), folder)
         (folder / "mesh.yaml").write_text(MESH)
 

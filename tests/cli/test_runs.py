@@ -110,8 +110,8 @@ def test_a_chat_is_one_conversation_with_feedback_that_can_be_removed(running):
 
     (feedback,) = running.json("feedback", "list", "--user", "u1")["feedback"]
     assert feedback["text"] == "shorter"
-    running("feedback", "remove", feedback["feedback_id"])
-    running("feedback", "remove", feedback["feedback_id"], status=2)
+    running("feedback", "delete", feedback["feedback_id"])
+    running("feedback", "delete", feedback["feedback_id"], status=2)
 
     running("delete", *who)
     assert running.json("list", *who)["runs"] == []

@@ -1,17 +1,15 @@
 """The real command line, with none of the caller's own settings."""
 
-import os
 import subprocess
 import sys
-from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parents[2]
+from tests.mesh import clean_environment
+
 COMMAND = [sys.executable, "-m", "cardmesh"]
 
 
 def environment(folder, **more):
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("CARDMESH_", "OTEL_"))}
-    return kept | {"CARDMESH_HOME": str(folder / "home")} | more
+    return clean_environment(CARDMESH_HOME=str(folder / "home")) | more
 
 
 def cardmesh(folder, *arguments, status=0, **env):

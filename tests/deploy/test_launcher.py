@@ -10,8 +10,9 @@ import pytest
 
 from cardmesh.deploy import containers
 from cardmesh.errors import CardmeshError
+from tests.mesh import CHECKOUT
 
-from .commands import CHECKOUT, COMMAND, cardmesh, environment
+from .commands import COMMAND, cardmesh, environment
 
 ENGINE = os.environ.get("CARDMESH_TEST_DOCKER_HOST")
 MESH = "workers: {desk: {module: 'desk:worker'}}\nteams: {office: {}}\n"

@@ -26,7 +26,7 @@ class Previewing:
 def test_cases_read_the_same_however_they_were_saved(tmp_path, name, text, encoding):
     (tmp_path / name).write_text(text, encoding=encoding, newline="\r\n")
     cases = read_cases(tmp_path / name)
-    assert [(c.request, c.workers, c.skills) for c in cases] == [
+    assert [(c.goal, c.workers, c.skills) for c in cases] == [
         ("查询销量", ["a"], None),
         ("hi", [], None),
     ]

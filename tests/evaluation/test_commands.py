@@ -8,11 +8,11 @@ from cardmesh.testing import ScriptedModel
 from tests.cli.conftest import Project
 
 CASES = """
-- {request: double 21, skills: [double], facts: {double/amount: 42}}
-- {request: double the amount, workers: desk, edges: []}
-- {request: 今天天气怎么样, workers: []}
-- {id: wrong fact, request: double 4, facts: {desk.double/amount: 9}}
-- {id: wrong skill, request: double 4, skill: desk.pay}
+- {goal: double 21, skills: [double], facts: {double/amount: 42}}
+- {goal: double the amount, workers: desk, edges: []}
+- {goal: 今天天气怎么样, workers: []}
+- {id: wrong fact, goal: double 4, facts: {desk.double/amount: 9}}
+- {id: wrong skill, goal: double 4, skill: desk.pay}
 """
 
 

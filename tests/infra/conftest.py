@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.mesh import CHECKOUT
+
 from .components.jaeger import serve_jaeger
 from .components.ollama import serve_ollama
 from .components.postgres import serve_postgres
 from .components.programs import program
-
-CHECKOUT = Path(__file__).resolve().parents[2]
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,8 @@ from cardmesh.config import ConfigError
 from cardmesh.deploy import layout
 from cardmesh.deploy.containers import Containers
 from cardmesh.errors import CardmeshError
-from tests.deploy.commands import CHECKOUT, cardmesh
+from tests.deploy.commands import cardmesh
+from tests.mesh import CHECKOUT
 
 from .components.images import BASE, image_store
 

@@ -13,7 +13,8 @@ import yaml
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_service_pb2_grpc
 
 from cardmesh.cli.local import shipped
-from tests.deploy.commands import CHECKOUT, cardmesh
+from tests.deploy.commands import cardmesh
+from tests.mesh import CHECKOUT
 
 from .components.kubernetes import kustomize, serve_kubernetes
 from .components.pods import Pod, named, pods_of, running

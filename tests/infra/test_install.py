@@ -11,11 +11,10 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from tests.mesh import clean_environment
+from tests.mesh import CHECKOUT, clean_environment
 
 from .components.programs import run
 
-CHECKOUT = Path(__file__).resolve().parents[2]
 UV = Path(sys.executable).with_name("uv")
 
 pytestmark = pytest.mark.timeout(900)  # With a cold cache, every dependency is downloaded.

@@ -6,17 +6,14 @@ import shutil
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
 from cardmesh import Client
-from tests.mesh import Mesh, clean_environment, free_address
+from tests.mesh import CHECKOUT, Mesh, clean_environment, free_address
 
 from .components.process import ServerProcess
 from .components.programs import node_folder, run
-
-CHECKOUT = Path(__file__).parents[2]
 
 
 @pytest.fixture(scope="module")

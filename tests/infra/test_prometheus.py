@@ -5,7 +5,6 @@ import json
 import re
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 import httpx
 import pytest
@@ -13,13 +12,12 @@ import yaml
 
 from cardmesh import v1 as pb
 from cardmesh.testing import Reply
-from tests.mesh import free_address, state, task
+from tests.mesh import CHECKOUT, free_address, state, task
 from tests.telemetry.shop import GOAL, REPORT, SUPPLIER, shop
 
 from .components.process import ServerProcess, answers
 from .components.programs import program
 
-CHECKOUT = Path(__file__).resolve().parents[2]
 SHIPPED = CHECKOUT / "deploy" / "observability"
 PANELS = json.loads((SHIPPED / "grafana-dashboard.json").read_text())["panels"]
 QUERIES = [target["expr"] for panel in PANELS for target in panel.get("targets", ())]

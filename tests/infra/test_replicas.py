@@ -10,9 +10,10 @@ import pytest
 from cardmesh import AsyncClient
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
-from tests.mesh import Mesh, state
+from tests.mesh import Mesh, state, until
 from tests.operations.desk import Desk, start
-from tests.operations.receiver import until
+
+_OWNERS = "SELECT owner FROM cardmesh_runs WHERE user_id = %s"
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +81,7 @@ async def test_a_watcher_of_a_deleted_run_ends(pair, desk):
         watcher = there.watch("deleted")
         await anext(watcher)
         # As if it had been cancelled and deleted between two of the watcher's polls.
-        query(pair, "DELETE FROM runs WHERE request_id = 'deleted'")
+        query(pair, "DELETE FROM cardmesh_runs WHERE request_id = 'deleted'")
         with pytest.raises(CardmeshError, match="deleted"):
             async for _ in watcher:
                 pass
@@ -111,7 +112,7 @@ async def test_a_paused_replica_loses_its_runs_sends_nothing_more_and_rejoins(pa
         finally:
             pair.supervisor.process.send_signal(signal.SIGCONT)
         assert state(await start(here, "rejoined", "quick", wait=True)) == "succeeded"
-        assert len(query(pair, "SELECT 1 FROM leases")) == 2
+        assert len(query(pair, "SELECT 1 FROM cardmesh_leases")) == 2
     assert desk.count("paused", "post") == 1
 
 
@@ -119,7 +120,7 @@ async def test_a_replica_whose_lease_is_ended_drops_its_work_and_the_run_goes_on
     async with clients(pair, desk) as (here, _):
         await start(here, "ended", "slow")
         await until(lambda: desk.calls)
-        query(pair, "DELETE FROM leases")
+        query(pair, "DELETE FROM cardmesh_leases")
         await until(lambda: desk.count("ended", "slow") == 2)
         desk.open.set()
         assert state(await here.get("ended", wait=True)) == "succeeded"
@@ -150,10 +151,26 @@ async def test_a_stopped_replica_gives_up_its_lease_and_its_runs(pair, desk):
     async with clients(pair, desk) as (here, there):
         await start(here, "handed", "quick", "slow")
         await until(lambda: len(desk.calls) == 2)
-        [(lease,)] = query(pair, "SELECT owner FROM runs WHERE request_id = 'handed'")
+        [(lease,)] = query(pair, "SELECT owner FROM cardmesh_runs WHERE request_id = 'handed'")
         pair.supervisor.process.terminate()
         assert await asyncio.to_thread(pair.supervisor.process.wait) == 0
-        assert not query(pair, "SELECT 1 FROM leases WHERE lease_id = %s", lease)
+        assert not query(pair, "SELECT 1 FROM cardmesh_leases WHERE lease_id = %s", lease)
         desk.open.set()
         assert state(await there.get("handed", wait=True)) == "succeeded"
     assert desk.count("handed", "quick") == 1
+
+
+async def test_a_request_with_no_id_runs_once_though_its_replica_dies(pair, desk):
+    plan = [pb.PlannedTask(task_id="a", assignee="desk", skill="slow")]
+    request = pb.CreateRunRequest(team="team", plan=plan, user="no id", skip_report=True, wait=True)
+    both = f"ipv4:{pair.supervisor.address},{pair.other.address}"
+    async with clients(pair, desk) as (_, there), AsyncClient(both) as client:
+        # The replicas take turns, so one of these is with the replica that dies.
+        calls = []
+        while len({owner for (owner,) in query(pair, _OWNERS, "no id")}) < 2:
+            calls.append(asyncio.create_task(client.call(request)))
+            await until(lambda: len(desk.calls) == len(calls))
+        pair.supervisor.kill()
+        desk.open.set()
+        assert {state(reply.run) for reply in await asyncio.gather(*calls)} == {"succeeded"}
+        assert len((await there.call(pb.ListRunsRequest(user="no id"))).runs) == len(calls)

@@ -148,7 +148,7 @@ async def test_waves_of_calls_some_cancelled_never_pass_a_limit_of_one(is_async)
         threading.Event().wait(0.01)
         running.remove(ctx.task_id)
 
-    async with served(awaited if is_async else blocking, max_tasks=1) as stub:
+    async with served(awaited if is_async else blocking, max_parallel=1) as stub:
         for wave in range(4):
             calls = [execute(stub, task_id=f"{wave}.{number}") for number in range(6)]
             await calls[0].read()
@@ -164,7 +164,7 @@ async def test_a_full_worker_says_so_in_a_way_that_can_be_retried():
         ctx.progress("holding")
         await asyncio.Event().wait()
 
-    async with served(hold, max_tasks=1) as stub:
+    async with served(hold, max_parallel=1) as stub:
         first = execute(stub)
         await first.read()
         with pytest.raises(CardmeshError) as raised, rpc.calling("test"):

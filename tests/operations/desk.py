@@ -17,6 +17,7 @@ class Desk:
         self.worker = Worker("desk", "Handles notes", **options)
         self.calls = []
         """The request id and skill of each call."""
+        self.earlier_goals = []
         self.open = asyncio.Event()
 
         @self.worker.skill()
@@ -30,6 +31,12 @@ class Desk:
             """Leaves a file."""
             await ctx.save("note.txt", note.text.encode())
             return note
+
+        @self.worker.skill()
+        async def pile(note: Note, ctx: Context) -> Note:
+            """Adds to the user's notes, and returns them all."""
+            self.earlier_goals = list(ctx.earlier_goals)
+            return Note(text=await ctx.state.update("notes", lambda old: old + note.text, ""))
 
         @self.worker.skill()
         async def slow(note: Note, ctx: Context) -> Note:

@@ -1,6 +1,5 @@
 """An endpoint for webhooks, which checks them with the Standard Webhooks library."""
 
-import asyncio
 import base64
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -53,10 +52,3 @@ class Receiver:
     def states_of(self, request_id):
         data = [message["data"] for message in self.accepted]
         return [each["state"] for each in data if each["request_id"] == request_id]
-
-
-async def until(condition, seconds=90):
-    """Waits for something that sends no signal."""
-    async with asyncio.timeout(seconds):
-        while not condition():
-            await asyncio.sleep(0.05)

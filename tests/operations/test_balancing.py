@@ -10,10 +10,9 @@ from cardmesh import AsyncClient, rpc
 from cardmesh.v1.worker_pb2_grpc import add_WorkerServiceServicer_to_server
 from cardmesh.worker.runner import Runner
 from cardmesh.worker.server import WorkerService, serve
-from tests.mesh import state
+from tests.mesh import state, until
 
 from .desk import Desk, start
-from .receiver import until
 
 
 class NameServer(asyncio.DatagramProtocol):

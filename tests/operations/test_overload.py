@@ -11,10 +11,9 @@ from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 from cardmesh.worker.server import serve
-from tests.mesh import state, task
+from tests.mesh import state, task, until
 
 from .desk import Desk, start
-from .receiver import until
 
 
 async def test_a_full_tenant_is_told_when_to_return_and_its_runs_still_finish(configured):
@@ -34,7 +33,7 @@ async def test_a_full_tenant_is_told_when_to_return_and_its_runs_still_finish(co
 
 
 async def test_a_full_worker_answers_with_a_retry_delay():
-    desk = Desk(max_tasks=1)
+    desk = Desk(max_parallel=1)
     card = pb.TaskCard(skill="slow", input_json="{}", input_final=True)
     async with serve(desk.worker, "127.0.0.1:0") as address, rpc.channel(address) as channel:
         execute = WorkerServiceStub(channel).Execute
@@ -49,7 +48,7 @@ async def test_a_full_worker_answers_with_a_retry_delay():
 
 
 async def test_waves_of_calls_some_cancelled_never_pass_a_workers_limit(configured):
-    narrow, inside, peaks = Worker("narrow", "One at a time", max_tasks=1), set(), []
+    narrow, inside, peaks = Worker("narrow", "One at a time", max_parallel=1), set(), []
 
     class Turn(BaseModel):
         number: int

@@ -4,16 +4,16 @@ from contextlib import closing
 import pytest
 
 from cardmesh.errors import CardmeshError
-from tests.mesh import Mesh, state
+from tests.mesh import Mesh, state, until
 
 from .desk import Desk, start
-from .receiver import until
 
 
 async def test_old_runs_and_their_files_go_and_unfinished_ones_stay(tmp_path):
     path = tmp_path / "runs.sqlite"
 
     def rows(table):
+        table = table if table.startswith("workflow") else f"cardmesh_{table}"
         with closing(sqlite3.connect(path, timeout=30)) as connection:
             return connection.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
 

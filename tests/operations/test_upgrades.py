@@ -7,10 +7,11 @@ import sqlalchemy as sa
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
 from cardmesh.services.supervisor.store import Database, database, tables
-from tests.mesh import Mesh, state
+from cardmesh.services.supervisor.store.keys import Keys
+from tests.mesh import Mesh, state, task
 
 from .desk import Desk, start
-from .stored_format import DUMPS
+from .stored_format import DUMPS, LABELS
 
 FORMATS = range(1, tables.FORMAT_VERSION + 1)
 
@@ -30,15 +31,39 @@ async def test_the_runs_in_a_stored_database_are_finished(tmp_path, version):
     async with mesh.team(desk.worker) as client:
         with mesh:
             run = await client.get("finished")
-            assert (state(run), dict(run.labels)) == ("succeeded", {"kind": "sample"})
+            assert (state(run), dict(run.labels)) == ("succeeded", LABELS)
             assert await client.download(run.tasks[0].result.artifacts[0]) == b"hello"
             assert state(await client.get("running", wait=True)) == "succeeded"
             assert state(await client.resume("waiting", approve=True)) == "succeeded"
             run = await client.get("acting", wait=True)
             assert [wait.kind for wait in run.waits] == [pb.WAIT_KIND_UNCLEAR_OUTCOME]
             assert state(await client.resume("acting", result={"text": "done"})) == "succeeded"
-            assert state(await start(client, "running", "quick", "slow")) == "succeeded"
+            assert state(await start(client, "finished", "keep", labels=LABELS)) == "succeeded"
     assert desk.calls == [("running", "slow"), ("waiting", "quick")]
+
+
+@pytest.mark.parametrize("version", FORMATS)
+async def test_a_stored_database_keeps_its_conversations_state_feedback_and_keys(tmp_path, version):
+    url, desk = f"sqlite:///{restored(tmp_path, version)}", Desk()
+    mesh = Mesh(tmp_path, database=url)
+    async with mesh.team(desk.worker) as client:
+        with mesh:
+            again = {"user": "u1", "conversation_id": "c1", "wait": True}
+            run = await client.run("team", "Again", plan=[task("a", "desk.pile")], **again)
+            assert await client.data(run.tasks[0]) == {"text": "hellohello"}
+            assert desk.earlier_goals == ["Handle it"]
+            found = await client.call(pb.ListFeedbackRequest(user="u1"))
+            assert [each.text for each in found.feedback] == ["shorter"]
+    with (stored := Database(url)).open():
+        (key,) = (await Keys(stored).by_hash()).values()
+    assert (key.name, key.tenant, key.teams, key.rights) == ("sample", "acme", ("team",), ("read",))
+
+
+def test_another_programs_tables_are_no_obstacle(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shared.sqlite")) as connection:
+        connection.executescript("CREATE TABLE events (n); INSERT INTO events VALUES (7);")
+        with Database(f"sqlite:///{tmp_path / 'shared.sqlite'}").open():
+            assert connection.execute("SELECT * FROM events").fetchall() == [(7,)]
 
 
 @pytest.mark.parametrize("version", FORMATS)

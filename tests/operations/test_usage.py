@@ -29,7 +29,8 @@ async def test_usage_is_totalled_by_tenant_and_team(tmp_path):
                 await start(client, request_id, "quick", wait=True)
         with closing(sqlite3.connect(path, timeout=30)) as connection, connection:
             update = (
-                "UPDATE runs SET tenant = ?, input_tokens = ?, cost_usd = ? WHERE request_id = ?"
+                "UPDATE cardmesh_runs SET tenant = ?, input_tokens = ?, cost_usd = ?"
+                " WHERE request_id = ?"
             )
             connection.executemany(update, spent)
 

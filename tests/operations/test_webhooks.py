@@ -3,11 +3,11 @@ import json
 import pytest
 from pydantic import ValidationError
 
-from cardmesh.config.settings import WebhookSettings
-from tests.mesh import state
+from cardmesh.config.settings import SupervisorSettings, WebhookSettings
+from tests.mesh import state, until
 
 from .desk import Desk, start
-from .receiver import Receiver, until
+from .receiver import SECRET, Receiver
 
 
 async def test_waiting_and_finished_runs_are_announced_without_their_data(configured):
@@ -35,6 +35,8 @@ async def test_a_stuck_endpoint_delays_no_run_and_no_other_endpoint(configured):
             await until(lambda: stuck.tried)
             assert state(await start(client, "stuck-2", "quick", wait=True)) == "succeeded"
             await until(lambda: sound.states_of("stuck-2"))
+            # Had the other waited for the stuck message to time out, this would be logged.
+            assert "TimeoutError" not in mesh.supervisor.log.read_text()
             assert not stuck.accepted
 
 
@@ -56,3 +58,12 @@ async def test_a_refused_message_is_sent_again_after_a_crash(configured):
 def test_a_weak_or_malformed_secret_is_refused(secret):
     with pytest.raises(ValidationError, match="openssl rand"):
         WebhookSettings(url="http://127.0.0.1/", secret=secret)
+
+
+@pytest.mark.parametrize(
+    ("urls", "complaint"),
+    [(["ops.example.com/hook"], "https://HOST/PATH"), (["http://127.0.0.1/"] * 2, "same `url`")],
+)
+def test_a_url_that_is_malformed_or_given_twice_is_refused(urls, complaint):
+    with pytest.raises(ValidationError, match=complaint):
+        SupervisorSettings(webhooks=[{"url": url, "secret": SECRET} for url in urls])

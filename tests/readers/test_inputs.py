@@ -6,8 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel, Field, create_model
 
+from cardmesh import Example
 from cardmesh.marks import Mark, Period
-from cardmesh.readers import mentions, near_names, read_answer, read_input
+from cardmesh.readers import mentions, read_input
+from cardmesh.readers.inputs import read_answer
+from cardmesh.readers.names import near_names
 from cardmesh.schemas import problems, properties
 
 TODAY = dt.date(2026, 6, 17)
@@ -59,8 +62,8 @@ class Trip(BaseModel):
 MODELS = [Dossier, Query, Birth, Scale, Meal, Trip]
 SCHEMAS = {model: model.model_json_schema() for model in MODELS}
 EXAMPLES = [
-    ("how many calories are in 200 g of rice", {"food": "rice", "grams": 200}),
-    ("100克米饭有多少热量", {"food": "米饭", "grams": 100}),
+    Example("how many calories are in 200 g of rice", {"food": "rice", "grams": 200}),
+    Example("100克米饭有多少热量", {"food": "米饭", "grams": 100}),
 ]
 
 

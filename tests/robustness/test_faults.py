@@ -18,8 +18,8 @@ import pytest
 from cardmesh import AsyncClient, payloads
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
-from tests.mesh import Mesh, task
-from tests.operations.receiver import Receiver, until
+from tests.mesh import Mesh, task, until
+from tests.operations.receiver import Receiver
 
 from .faults import Cable, Faults
 from .history import History, violations

@@ -98,7 +98,7 @@ async def keyed(closed_mesh):
             workers[worker.name] = {"address": await stack.enter_async_context(served)}
         closed_mesh.configure(workers, {name: {"workers": [name]} for name in workers})
         database = Database(closed_mesh.settings["database"])
-        stack.enter_context(database.open(drives=False))
+        stack.enter_context(database.open(exclusive=False))
         keyed = Keyed(closed_mesh, Keys(database), stack)
         probe = await keyed.client("probe")
         while not await _has_skills(probe, workers):

@@ -11,6 +11,8 @@ from cardmesh.services.supervisor.inputs import converted
 from cardmesh.services.supervisor.results import accept
 from cardmesh.v1 import storage_pb2, supervisor_pb2
 from tests.fuzz.targets import ROSTER, TODAY
+from tests.mesh import state
+from tests.operations.desk import Desk, start
 
 DOUBLING = {f"n{i}": {"allOf": [{"$ref": f"#/$defs/n{i + 1}"}] * 2} for i in range(25)}
 
@@ -57,6 +59,7 @@ def test_an_output_format_from_a_model_class_is_accepted():
         fabrics: list[Fabric] | None
 
     assert check_format(json.dumps(Order.model_json_schema())) is None
+    assert check_format('{"dependentRequired": {"pattern": ["size"]}}') is None
 
 
 async def test_a_request_past_a_limit_is_refused_and_leaves_no_run(keyed):
@@ -68,6 +71,9 @@ async def test_a_request_past_a_limit_is_refused_and_leaves_no_run(keyed):
     for fields, complaint in [
         ({"goal": "a" * 20_001}, "the limit is 20,000"),
         ({"team": "a" * 10**6}, "the limit is 128"),
+        ({"user": "a\nb"}, "control character"),
+        ({"user": "a\u202eb"}, "control character"),
+        ({"deadline_seconds": 1e9}, "to 315,360,000"),
         ({"user": "a" * 129}, "the limit is 128"),
         ({"labels": {str(n): "" for n in range(33)}}, "the limit is 32"),
         ({"input_json": " " * (2**24 + 1)}, "the limit is 16,777,216"),
@@ -105,3 +111,19 @@ async def test_a_file_cannot_be_named_or_fetched_by_a_path(keyed):
             await client.call(pb.CreateRunRequest(team="desk", goal="Echo", files=[stored]))
     with pytest.raises(CardmeshError, match="no file has the digest"):
         await client.download(pb.Artifact(digest=str(keyed.mesh.file)))
+
+
+async def test_a_name_may_hold_any_kind_of_space(mesh):
+    user, shot = "张\u3000三", "Screenshot at 9.41.00\u202fAM"
+    async with mesh.team(Desk().worker) as client:
+        options = {"user": user, "files": {shot: b"png"}, "labels": {"a": "1\u00a0kg"}}
+        await start(client, "spaces", "quick", wait=True, **options)
+        found = await client.call(pb.ListRunsRequest(user=user))
+    assert [(run.request_id, state(run)) for run in found.runs] == [("spaces", "succeeded")]
+
+
+@pytest.mark.parametrize("kind", [pb.ListRunsRequest, pb.GetUsageRequest])
+async def test_a_time_in_milliseconds_is_refused_by_name(mesh, kind):
+    async with mesh.team(Desk().worker) as client:
+        with pytest.raises(CardmeshError, match="created_after is not a time"):
+            await client.call(kind(created_after={"seconds": 1_798_000_000_000}))

@@ -201,5 +201,5 @@ def test_local_commands_work_with_a_key_over_tls_and_say_so_without_one(tmp_path
     listed = cardmesh("keys", "list", "--json").stdout
     (entry,) = json.loads(listed)["keys"]
     assert (entry["tenant"], entry["teams"], entry["rights"]) == ("acme", ["desk"], ["run", "read"])
-    assert entry["revoked_at"]
+    assert entry["revoke_time"]
     assert key not in listed

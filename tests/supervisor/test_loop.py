@@ -7,7 +7,7 @@ import pytest
 from cardmesh import Context, Worker
 from cardmesh import v1 as pb
 from cardmesh.testing import Reply, ScriptedModel
-from tests.mesh import Mesh, state, task
+from tests.mesh import Mesh, state, task, until
 from tests.supervisor.workers import BOTH, WEATHER, Number, counter, travel
 
 FINISH = {"reason": "all is known", "next": "FINISH"}
@@ -123,12 +123,16 @@ async def test_the_model_may_ask_about_an_unclear_request(mesh):
     assert state(run) == "succeeded"
 
 
-def writer():
+def writer(watched=None):
     worker = Worker("writer")
 
     @worker.skill(examples=["write a verse"])
     async def verse(ctx: Context) -> Number:
-        return Number(value=len(await ctx.model.ask("a verse") + await ctx.model.ask("another")))
+        first = await ctx.model.ask("a verse")
+        if watched is not None:
+            await watched.wait()
+            ctx.progress("half done")
+        return Number(value=len(first + await ctx.model.ask("another")))
 
     return worker
 
@@ -167,14 +171,18 @@ async def test_cancelling_drops_the_model_call_and_logs_no_context_error(tmp_pat
             (["roses", stall], [task("a", "writer.verse")], 1),
             (["roses", "violets", stall], [task("a", "writer.verse")], 2),
         ]:
+            watched = asyncio.Event()
             with ScriptedModel(*script) as model:
                 async with mesh.team(
-                    writer(), strategy="loop", models={"default": model.settings}
+                    writer(watched), strategy="loop", models={"default": model.settings}
                 ) as client:
                     run = await client.run("team", "write a verse", plan=plan, wait=False)
-                    while len(model.requests) < len(script):
-                        await asyncio.sleep(0.02)
-                    await asyncio.sleep(0.3)  # Lets the worker's word of its first call arrive.
+                    # The worker's word of its first call comes before its progress.
+                    async for event in client.watch(run.request_id):
+                        watched.set()
+                        if not plan or event.HasField("progress"):
+                            break
+                    await until(lambda: len(model.requests) == len(script))  # noqa: B023
                     run = await client.cancel(run.request_id)
                     assert await asyncio.to_thread(model.hung_up.wait, 60)
             assert (state(run), run.usage.model_calls) == ("cancelled", counted)

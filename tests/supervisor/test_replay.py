@@ -1,7 +1,8 @@
+from cardmesh import Fail, Worker
 from cardmesh import v1 as pb
 from cardmesh.testing import ScriptedModel
-from tests.mesh import state, states
-from tests.supervisor.workers import BOTH, travel
+from tests.mesh import state, states, task
+from tests.supervisor.workers import BOTH, Number, travel
 
 
 async def test_a_replay_needs_no_model_or_worker_and_agrees_with_the_record(mesh):
@@ -28,3 +29,23 @@ async def test_a_replay_can_rewrite_the_report_with_another_prompt_and_model(mes
     assert "Write like a sailor." in model.requests[0]["messages"][0]["content"]
     assert replayed.run.usage.model_calls == len(model.requests)
     assert replayed.run.report.markdown.count("17") == 1
+
+
+async def test_a_retry_whose_plan_was_edited_replays_as_it_ran(mesh):
+    worker, broken = Worker("counter"), [True]
+
+    @worker.skill()
+    async def count() -> Number:
+        if broken:
+            raise Fail("broken")
+        return Number(value=1)
+
+    async with mesh.team(worker, approve_plan=True) as client:
+        first = await client.run("team", "", plan=[task("a", "counter.count")])
+        await client.resume(first.request_id, approve=True)
+        broken.clear()
+        second = (await client.call(pb.RetryRunRequest(request_id=first.request_id))).run
+        second = await client.resume(second.request_id, plan=[task("b", "counter.count")])
+        replayed = await client.call(pb.ReplayRunRequest(request_id=second.request_id))
+    assert [each.inherited for each in second.decisions if each.tasks] == [True, False]
+    assert (state(replayed.run), list(replayed.differences)) == ("succeeded", [])

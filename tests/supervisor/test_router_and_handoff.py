@@ -283,9 +283,11 @@ async def test_a_refused_file_is_not_carried_into_later_turns(mesh, tmp_path):
             raise Fail(f"{file.name} is empty")
         return Number(value=len(files))
 
-    (tmp_path / "blank.txt").touch()
+    pages = [tmp_path / "old_page.txt", tmp_path / "page.txt"]
+    pages[0].touch()
+    pages[1].write_text("text")
     async with mesh.team(worker, strategy="router") as client:
         say = conversation(client)
-        failed = await say("count my pages", files={"pages": [tmp_path / "blank.txt", b"text"]})
+        failed = await say("count my pages", files={"pages": pages})
         later = await say("count my pages")
     assert (state(failed), later.tasks[0].result.data_json) == ("failed", '{"value":1}')

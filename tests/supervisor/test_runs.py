@@ -201,7 +201,11 @@ class Trip(BaseModel):
 
 async def test_a_team_with_schemas_checks_its_input_and_returns_checked_output(mesh):
     city = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
-    settings = {"input_schema": city, "output_schema": Trip.model_json_schema(), "prose": False}
+    settings = {
+        "input_schema": city,
+        "output_schema": Trip.model_json_schema(),
+        "skip_report": True,
+    }
     async with mesh.team(*travel([]), **settings) as client:
         whole = await client.run("team", BOTH, input={"city": "Bergen"})
         partial = await client.run("team", WEATHER, input={"city": "Bergen"})

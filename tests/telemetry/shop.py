@@ -1,6 +1,5 @@
 """A mesh of processes with scripted models, and an eventful run to send through it."""
 
-import asyncio
 import json
 from contextlib import ExitStack, contextmanager
 from itertools import cycle
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from cardmesh import AsyncClient
 from cardmesh.testing import Reply, ScriptedModel
-from tests.mesh import Mesh, free_address, state
+from tests.mesh import Mesh, free_address, state, until
 
 GOAL = "Count the kettles in stock, describe them for the catalogue and reorder them"
 SUPPLIER = "Tinworks"
@@ -58,9 +57,7 @@ class Shop(Mesh):
         self._hang.touch()
         async with self.client() as client:
             await client.resume(request_id, answer=SUPPLIER, wait=False)
-        async with asyncio.timeout(90):
-            while self._hang.exists():
-                await asyncio.sleep(0.02)
+        await until(lambda: not self._hang.exists())
         await self.supervisor.crash_and_restart()
         async with self.client() as client:
             run = await client.get(request_id, wait=True)

@@ -32,7 +32,7 @@ def evaluate(
 ) -> Status:
     """Measure a team on a file of cases: accuracy, model calls, tokens and time.
 
-    A case has a `request` and any of `workers`, `skills`, `edges` and `facts`. One with facts is
+    A case has a `goal` and any of `workers`, `skills`, `edges` and `facts`. One with facts is
     run. The others are only planned, so no worker does anything.
     """
     least, cases = _share(threshold), read_cases(path.expanduser())
@@ -85,7 +85,7 @@ def _summary(trials: Sequence[Trial]) -> dict[str, Any]:
 def _as_json(trial: Trial) -> dict[str, Any]:
     return {
         "id": trial.case.id,
-        "request": trial.case.request,
+        "goal": trial.case.goal,
         "passed": not trial.problems,
         "problems": trial.problems,
         "skills": [words.skill_of(task) for task in trial.tasks],
@@ -97,8 +97,8 @@ def _as_json(trial: Trial) -> dict[str, Any]:
 
 def _print_failure(trial: Trial) -> None:
     run = f" (run {trial.request_id})" if trial.request_id else ""
-    request = clip(trial.case.request, 120)
-    terminal.say(words.sign("failed"), f" {trial.case.id}: {request}", (run, "dim"))
+    goal = clip(trial.case.goal, 120)
+    terminal.say(words.sign("failed"), f" {trial.case.id}: {goal}", (run, "dim"))
     for problem in trial.problems:
         terminal.say(f"    {problem}")
 

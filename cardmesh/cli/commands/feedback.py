@@ -51,12 +51,12 @@ def list_feedback(
 
 
 @feedback.command()
-def remove(
+def delete(
     feedback_id: Annotated[str, typer.Argument(metavar="FEEDBACK_ID")],
     file: options.MeshPath = None,
     address: options.Address = None,
 ) -> None:
-    """Remove a piece of feedback."""
+    """Delete a piece of feedback."""
     with closing(Target(file, address).for_records()) as connections:
         for connection in connections:
             try:
@@ -65,7 +65,7 @@ def remove(
                 if error.reason != "UNKNOWN_FEEDBACK":
                     raise
             else:
-                terminal.tell(f"Removed feedback {feedback_id}")
+                terminal.tell(f"Deleted feedback {feedback_id}")
                 return
     raise CardmeshError(
         f"there is no feedback {feedback_id!r}; see `cardmesh feedback list`",

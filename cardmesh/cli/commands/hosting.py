@@ -94,7 +94,7 @@ def keep(file: Path, lock: int, drives: bool = True) -> None:
                 held.pop().close()
 
     async def run() -> None:
-        supervisor = _supervisor(mesh, ANY_PORT, lock, recover=drives)
+        supervisor = _supervisor(mesh, ANY_PORT, lock, drives=drives)
         async with Fleet(mesh, supervisor, members=drives, logs=folder.logs) as fleet:
             announcing = asyncio.create_task(hosts.announce_when_ready(folder, fleet, host))
             await hosts.unless_signalled(until_unused())
@@ -105,9 +105,9 @@ def keep(file: Path, lock: int, drives: bool = True) -> None:
     os.close(lock)
 
 
-def _supervisor(mesh: MeshFile, listen: str, lock: int, *, recover: bool = True) -> Launch:
+def _supervisor(mesh: MeshFile, listen: str, lock: int, *, drives: bool = True) -> Launch:
     arguments = ["supervisor", f"--mesh={mesh.path}", "--alone"]
-    arguments.append("--recover" if recover else "--no-recover")
+    arguments.append("--drives" if drives else "--no-drives")
     # It shares the lock, so that if its parent is killed no new host starts until it has ended too.
     return Launch("supervisor", arguments, listen=listen, keeps_port=True, inherits=[lock])
 

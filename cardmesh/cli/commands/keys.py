@@ -95,13 +95,13 @@ def _stored_keys(mesh: MeshFile) -> Iterator[Any]:
     if mesh.database_url.startswith("sqlite:"):
         mesh.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     database = store.Database(mesh.database_url)
-    with database.open(drives=False):
+    with database.open(exclusive=False):
         yield store.Keys(database)
 
 
 def _as_json(key: Any) -> dict[str, Any]:
     fields: dict[str, Any] = key._asdict()
-    for name in ("created_at", "revoked_at"):
-        if fields[name] is not None:
-            fields[name] = datetime.fromtimestamp(fields[name] // 10**6, UTC).isoformat()
+    for column, name in (("created_at", "create_time"), ("revoked_at", "revoke_time")):
+        moment = fields.pop(column)
+        fields[name] = moment and datetime.fromtimestamp(moment // 10**6, UTC).isoformat()
     return fields

@@ -23,7 +23,9 @@ from cardmesh.errors import CardmeshError
 
 def replay(
     request_id: options.RunId,
-    report: Annotated[bool, Option("--report", help="Write the report afresh.")] = False,
+    rewrite_report: Annotated[
+        bool, Option("--rewrite-report", help="Write the report afresh.")
+    ] = False,
     prompt: Annotated[
         Path | None, Option(metavar="FILE", help="Write it with this system prompt.")
     ] = None,
@@ -42,7 +44,7 @@ def replay(
     _check_model(model)
     request = pb.ReplayRunRequest(
         request_id=request_id,
-        rewrite_report=bool(report or prompt or model),
+        rewrite_report=bool(rewrite_report or prompt or model),
         prompt=_read_prompt(prompt) if prompt else "",
     )
     with Target(file, address).for_run(request_id, drives=False) as connection:
@@ -51,7 +53,7 @@ def replay(
         elif model:
             raise BadInput(
                 "--model cannot change a reporter that is already running; stop the local mesh, "
-                "or set `models.reporter` in the mesh file and use --report"
+                "or set `models.reporter` in the mesh file and use --rewrite-report"
             )
         else:
             response = connection.client.call(request)

@@ -21,7 +21,9 @@ _INT32 = 2**31 - 1
 
 def run(
     team: options.Team,
-    goal: Annotated[str, Argument(metavar="GOAL", help="What is wanted, in words.")] = "",
+    goal: Annotated[
+        str, Argument(metavar="GOAL", help="What is wanted, in words. A --plan needs none.")
+    ] = "",
     file: options.MeshPath = None,
     address: options.Address = None,
     inputs: options.Inputs = None,
@@ -45,8 +47,8 @@ def run(
     max_tokens: Annotated[
         int | None, Option(min=0, max=_INT32, metavar="N", help="The budget of tokens.")
     ] = None,
-    max_cost: Annotated[
-        float | None, Option(min=0, metavar="USD", help="The budget in US dollars.")
+    max_cost_usd: Annotated[
+        float | None, Option(min=0, metavar="N", help="The budget in US dollars.")
     ] = None,
     approve_plan: Annotated[
         bool, Option("--approve-plan", help="Wait for a person to approve the plan.")
@@ -60,7 +62,7 @@ def run(
     With --address it calls that supervisor. Otherwise it finds the team in -f FILE, ./mesh.yaml or
     the shipped teams, and uses that mesh if it is running, or starts it and stops it after.
     """
-    if not goal.strip() and not (plan or inputs):
+    if not goal.strip() and not plan:
         raise BadInput(f'the goal is empty; say what you want: cardmesh run {team} "..."')
     request: RunOptions = {
         "input": options.input_values(inputs),
@@ -81,10 +83,10 @@ def run(
         request["max_model_calls"] = max_model_calls
     if max_tokens is not None:
         request["max_tokens"] = max_tokens
-    if max_cost is not None:
-        if not math.isfinite(max_cost):
-            raise BadInput("--max-cost must be an amount in US dollars, such as 0.50")
-        request["max_cost_usd"] = max_cost
+    if max_cost_usd is not None:
+        if not math.isfinite(max_cost_usd):
+            raise BadInput("--max-cost-usd must be an amount in US dollars, such as 0.50")
+        request["max_cost_usd"] = max_cost_usd
     saving.check_writable(out, detach=detach)
 
     with Target(file, address).for_team(team) as connection:

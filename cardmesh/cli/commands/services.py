@@ -36,7 +36,7 @@ def supervisor(
     file: MeshPath = None,
     listen: Listen = None,
     alone: Annotated[bool, Option(hidden=True)] = False,
-    recover: Annotated[bool, Option(hidden=True)] = True,
+    drives: Annotated[bool, Option(hidden=True)] = True,
 ) -> None:
     """Serve the supervisor of a mesh file, by default ./mesh.yaml.
 
@@ -50,7 +50,7 @@ def supervisor(
         set_up("supervisor", mesh)
         listen = listen or mesh.settings.supervisor.listen
         if alone:
-            run_service(_supervisor(mesh, listen, recover), lifeline)
+            run_service(_supervisor(mesh, listen, drives), lifeline)
         else:
             rpc.check_free(listen)  # Before any child has logged a line.
             run_service(_supervisor_and_fleet(mesh, listen, lock), lifeline)
@@ -149,9 +149,9 @@ def run_service(service: Service, lifeline: Lifeline) -> None:
     asyncio.run(until_signalled())
 
 
-def _supervisor(mesh: MeshFile, listen: str, recover: bool = True) -> Service:
+def _supervisor(mesh: MeshFile, listen: str, drives: bool = True) -> Service:
     server = import_module("cardmesh.services.supervisor.server")
-    service: Service = server.serve(mesh, listen, recover=recover)
+    service: Service = server.serve(mesh, listen, drives=drives)
     return service
 
 

@@ -103,7 +103,7 @@ def retry(
     request_id: options.RunId,
     inputs: options.Inputs = None,
     files: options.Files = None,
-    new_id: Annotated[str, Option("--request-id", metavar="ID", help="The new run's id.")] = "",
+    new_request_id: Annotated[str, Option(metavar="ID", help="The new run's id.")] = "",
     file: options.MeshPath = None,
     address: options.Address = None,
     out: options.Out = None,
@@ -120,7 +120,7 @@ def retry(
         client = connection.client
         request = pb.RetryRunRequest(
             request_id=request_id,
-            new_request_id=new_id or uuid.uuid4().hex,
+            new_request_id=new_request_id or uuid.uuid4().hex,
             input_json=payloads.dumps(values) if values else "",
             files=client.upload(paths),
         )

@@ -66,7 +66,7 @@ def _stored(mesh: MeshFile, request: pb.GetUsageRequest) -> list[pb.TeamUsage]:
         return []
     store = import_module("cardmesh.services.supervisor.store.usage")
     database = store.Database(mesh.database_url)
-    with database.open(drives=False):
+    with database.open(exclusive=False):
         return list(asyncio.run(store.usage_by_team(database, None, request)))
 
 

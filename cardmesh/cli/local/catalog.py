@@ -60,7 +60,7 @@ def mesh_for_run(request_id: str) -> MeshFile:
         if not database:
             unsearched.append(file)
         elif row := _first(
-            database, "SELECT created_at FROM runs WHERE request_id = ?", request_id
+            database, "SELECT created_at FROM cardmesh_runs WHERE request_id = ?", request_id
         ):
             found.append((file == HERE.resolve(), row[0], file))
     if found:
@@ -79,7 +79,9 @@ def files_with_runs() -> list[Path]:
         file
         for file, database in _noted()
         if file.exists()
-        and (_first(database, "SELECT 1 FROM runs") if database else file == HERE.resolve())
+        and (
+            _first(database, "SELECT 1 FROM cardmesh_runs") if database else file == HERE.resolve()
+        )
     ]
 
 

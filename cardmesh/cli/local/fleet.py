@@ -64,10 +64,9 @@ class Fleet:
                 await child.stop()
                 del self.children[key]
                 self._publish()
-        for key, launch in wanted.items():
-            if key not in self.children:
-                self.children[key] = Child(launch, self._logs, self._publish)
-                self._publish()
+        if new := [key for key in wanted if key not in self.children]:
+            self.children |= {key: Child(wanted[key], self._logs, self._publish) for key in new}
+            self._publish()
 
     def _launches(self) -> dict[str, Launch]:
         launches = {SUPERVISOR: self._supervisor} if self._supervisor else {}

@@ -22,7 +22,7 @@ _CLOSE_SECONDS = 2
 _PROGRESS = """state bigint, last_event bigint, model_calls bigint, input_tokens bigint,
     output_tokens bigint, cost_usd float8, summary text, events text[]"""
 _ADD_EVENTS = """added AS (
-    INSERT INTO events (run_id, number, event)
+    INSERT INTO cardmesh_events (run_id, number, event)
     SELECT run_id, last_event - cardinality(events) + position, decode(event, 'hex')
     FROM given JOIN written USING (run_id), unnest(events) WITH ORDINALITY AS e(event, position)
 )
@@ -34,10 +34,10 @@ WITH given AS (
         run_id text, tenant text, request_id text, fingerprint text, team text, user_id text,
         conversation_id text, owner text, created_at bigint, room bigint, {_PROGRESS})
 ), busy AS (
-    SELECT tenant, count(*) AS unfinished FROM runs
+    SELECT tenant, count(*) AS unfinished FROM cardmesh_runs
     WHERE owner IS NOT NULL AND tenant IN (SELECT tenant FROM given) GROUP BY tenant
 ), written AS (
-    INSERT INTO runs (
+    INSERT INTO cardmesh_runs (
         run_id, tenant, request_id, fingerprint, team, user_id, conversation_id, owner, created_at,
         state, last_event, model_calls, input_tokens, output_tokens, cost_usd, summary)
     SELECT
@@ -56,7 +56,7 @@ WITH given AS (
     SELECT * FROM json_to_recordset(CAST(%s AS json)) AS given(
         run_id text, expected bigint, holder text, turn text, finished_at bigint, {_PROGRESS})
 ), written AS (
-    UPDATE runs SET
+    UPDATE cardmesh_runs AS runs SET
         state = given.state,
         last_event = given.last_event,
         model_calls = given.model_calls,

@@ -57,10 +57,10 @@ class Database:
         self._threads = ThreadPoolExecutor(1 if self.is_sqlite else _CONNECTIONS, "store")
 
     @contextmanager
-    def open(self, *, drives: bool = True) -> Iterator[None]:
-        """Makes or upgrades the tables, and if it `drives`, holds a SQLite file's lock."""
+    def open(self, *, exclusive: bool = True) -> Iterator[None]:
+        """Makes or upgrades the tables, and if `exclusive`, holds a SQLite file's lock."""
         with ExitStack() as stack:
-            if self.is_sqlite and drives:
+            if self.is_sqlite and exclusive:
                 stack.enter_context(self._locked(Path(self._engine.url.database or "")))
             for engine in (self._engine, self._single, self._spare):
                 stack.callback(engine.dispose)

@@ -43,6 +43,10 @@ class Fenced(Exception):
     """The run has passed to another replica, or is gone."""
 
 
+def unknown_run(request_id: str) -> CardmeshError:
+    return CardmeshError(f"there is no run {request_id[:128]!r}", reason="UNKNOWN_RUN")
+
+
 class RunRow(NamedTuple):
     run_id: str
     tenant: str
@@ -57,7 +61,7 @@ class RunRow(NamedTuple):
 _ROW = sa.select(*(runs.c[name] for name in RunRow._fields))
 # Written out, because SQLAlchemy drops the tables' names from a RETURNING clause for SQLite.
 _OTHERS_UNFINISHED = sa.text(
-    "(SELECT count(*) FROM runs AS other WHERE other.owner IS NOT NULL"
+    "(SELECT count(*) FROM cardmesh_runs AS other WHERE other.owner IS NOT NULL"
     " AND other.tenant = :of_tenant AND other.run_id <> :apart_from)"
 )
 # More runs than all replicas together can be storing at one moment.
@@ -221,7 +225,7 @@ class Runs:
 
     async def get(self, tenant: str, request_id: str) -> RunRow:
         if (row := await self.find(tenant, request_id)) is None:
-            raise CardmeshError(f"there is no run {request_id[:128]!r}", reason="UNKNOWN_RUN")
+            raise unknown_run(request_id)
         return row
 
     async def is_live(self, run_id: str) -> bool:

@@ -1,12 +1,20 @@
 """The stored format. Times are microseconds since 1970, and blobs are `cardmesh.v1` messages."""
 
-from typing import Any
-
 import sqlalchemy as sa
 
 FORMAT_VERSION = 1
 
 metadata = sa.MetaData()
+
+
+def _table(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
+    """The prefix lets another program share the database."""
+    return sa.Table(f"cardmesh_{name}", metadata, *parts)
+
+
+def _index(name: str, *columns: str, where: str = "") -> sa.Index:
+    only = sa.text(where) if where else None
+    return sa.Index(f"cardmesh_{name}", *columns, sqlite_where=only, postgresql_where=only)
 
 
 def _text(name: str, *, key: bool = False) -> sa.Column[str]:
@@ -21,16 +29,11 @@ def _blob(name: str, *, nullable: bool = False) -> sa.Column[bytes]:
     return sa.Column(name, sa.LargeBinary, nullable=nullable)
 
 
-def _only(condition: str) -> dict[str, Any]:
-    return {"sqlite_where": sa.text(condition), "postgresql_where": sa.text(condition)}
-
-
-meta = sa.Table("cardmesh_meta", metadata, _text("key", key=True), _text("value"))
+meta = _table("meta", _text("key", key=True), _text("value"))
 
 # The events are the record. A run's row only finds them, and says who may add to them.
-runs = sa.Table(
+runs = _table(
     "runs",
-    metadata,
     _text("run_id", key=True),
     _text("tenant"),
     _text("request_id"),
@@ -50,67 +53,58 @@ runs = sa.Table(
     _blob("summary"),  # A Run without its parts, as of its last change of state.
     _blob("turn", nullable=True),  # The Turn that its conversation remembers.
     sa.UniqueConstraint("tenant", "request_id"),
-    sa.Index("runs_by_time", "tenant", "created_at"),
-    sa.Index("runs_by_conversation", "tenant", "user_id", "conversation_id", "created_at"),
-    sa.Index("runs_by_owner", "owner", "tenant", **_only("owner IS NOT NULL")),
-    sa.Index("runs_by_finish", "finished_at", **_only("finished_at IS NOT NULL")),
+    _index("runs_by_time", "tenant", "created_at"),
+    _index("runs_by_conversation", "tenant", "user_id", "conversation_id", "created_at"),
+    _index("runs_by_owner", "owner", "tenant", where="owner IS NOT NULL"),
+    _index("runs_by_finish", "finished_at", where="finished_at IS NOT NULL"),
 )
 
-leases = sa.Table("leases", metadata, _text("lease_id", key=True), _number("expires_at"))
+leases = _table("leases", _text("lease_id", key=True), _number("expires_at"))
 
-outbox = sa.Table(
+outbox = _table(
     "webhook_outbox",
-    metadata,
     _text("endpoint", key=True),
     _text("message_id", key=True),
     _blob("body"),
     _number("attempts"),
     _number("created_at"),
     _number("due_at"),
-    sa.Index("outbox_by_time", "endpoint", "due_at", "created_at"),
+    _index("outbox_by_time", "endpoint", "due_at", "created_at"),
 )
 
-events = sa.Table(
-    "events", metadata, _text("run_id", key=True), _number("number", key=True), _blob("event")
-)
+events = _table("events", _text("run_id", key=True), _number("number", key=True), _blob("event"))
 
-labels = sa.Table(
-    "labels", metadata, _text("run_id", key=True), _text("key", key=True), _text("value")
-)
+labels = _table("labels", _text("run_id", key=True), _text("key", key=True), _text("value"))
 
 # JSON, shared by all the runs that began with the same settings and skills.
-rosters = sa.Table("rosters", metadata, _text("digest", key=True), _blob("roster"))
+rosters = _table("rosters", _text("digest", key=True), _blob("roster"))
 
-artifacts = sa.Table(
+artifacts = _table(
     "artifacts",
-    metadata,
     _text("tenant", key=True),
     _text("digest", key=True),
     _number("size_bytes"),
     _number("stored_at"),
 )
 
-chunks = sa.Table(
+chunks = _table(
     "artifact_chunks",
-    metadata,
     _text("tenant", key=True),
     _text("digest", key=True),
     _number("position", key=True),
     _blob("content"),
 )
 
-run_artifacts = sa.Table(
+run_artifacts = _table(
     "run_artifacts",
-    metadata,
     _text("run_id", key=True),
     _text("digest", key=True),
     _text("tenant"),
-    sa.Index("runs_by_artifact", "tenant", "digest"),
+    _index("runs_by_artifact", "tenant", "digest"),
 )
 
-worker_state = sa.Table(
+worker_state = _table(
     "worker_state",
-    metadata,
     _text("tenant", key=True),
     _text("user_id", key=True),
     _text("worker", key=True),
@@ -119,19 +113,17 @@ worker_state = sa.Table(
     _number("version"),
 )
 
-feedback = sa.Table(
+feedback = _table(
     "feedback",
-    metadata,
     _text("tenant", key=True),
     _text("feedback_id", key=True),  # Sorts by time.
     _text("user_id"),
     _blob("feedback"),
-    sa.Index("feedback_by_user", "tenant", "user_id"),
+    _index("feedback_by_user", "tenant", "user_id"),
 )
 
-api_keys = sa.Table(
+api_keys = _table(
     "api_keys",
-    metadata,
     _text("key_id", key=True),
     _text("secret_sha256"),
     _text("name"),

@@ -35,12 +35,12 @@ def foregone(graph: Graph, roster: Roster) -> pb.Decision | None:
 async def next_decision(situation: Situation) -> pb.Decision:
     strategy = situation.roster.settings.strategy
     decisions = situation.graph.run.decisions
-    if decisions and decisions[-1].catch_all:
+    if decisions and decisions[-1].otherwise:
         return _after_otherwise(situation)
     decision = await _STRATEGIES[strategy](situation)
     skill = situation.roster.skills.get(situation.roster.settings.otherwise)
     if skill is not None and not situation.graph.tasks and decision.kind in CONCLUSIONS:
-        decision.kind, decision.catch_all = pb.DECISION_KIND_ADD_TASKS, True
+        decision.kind, decision.otherwise = pb.DECISION_KIND_ADD_TASKS, True
         decision.reason = "no skill fits, so the team's `otherwise` skill takes the request"
         decision.tasks.extend(Draft(situation).add_all([skill]).checked())
     return decision

@@ -10,16 +10,14 @@ from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.errors import clip
 from cardmesh.marks import Mark
 from cardmesh.proposals import supported
+from cardmesh.readers.ids import is_reference, may_hold_an_id
 from cardmesh.schemas import problems
 
 from ..inputs import converted, source_of, today_of, used_input
-from ..roster import Skill, is_id
+from ..roster import Skill
 from ..validation import checked_plan
 from .choice import stated_input
 from .situation import Situation
-
-# Such as 20417 or AB-12: a request that may name an id itself is left to the worker to read.
-_AN_ID = re.compile(r"[0-9]{5}|#\w|[A-Za-z]-?[0-9]{2}|(?i:(?<![a-z])id(?![a-z]))|编号|单号")
 
 
 class Draft:
@@ -163,18 +161,18 @@ class Draft:
         Only reading is done on such a guess: a task with side effects has the user name the id.
         """
         skill, roster = self._roster.skill_of(task), self._roster
-        takes_ids = any(map(is_id, skill.required))
-        if not takes_ids or skill.info.side_effects or _AN_ID.search(self._graph.request):
+        takes_ids = any(map(is_reference, skill.required))
+        if not takes_ids or skill.info.side_effects or may_hold_an_id(self._graph.request):
             return []
         known = self._situation.tried() | {roster.skill_of(other).key for other in self.tasks}
         lookups: dict[Skill, None] = {}
-        for name in filter(is_id, self._unknown_inputs(task)):
+        for name in filter(is_reference, self._unknown_inputs(task)):
             finders = [each for each in roster.skills.values() if each.finds_out(name, skill)]
             if not {each.key for each in finders} & known:
                 usable = [
                     each
                     for each in finders
-                    if not each.info.side_effects and not any(map(is_id, each.required))
+                    if not each.info.side_effects and not any(map(is_reference, each.required))
                 ]
                 if len(usable) == 1:
                     lookups[usable[0]] = None

@@ -11,7 +11,7 @@ from typing import Self
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, model_validator
 
-from cardmesh.config import ConfigError
+from cardmesh import Fail
 from cardmesh.tables import TableError, decode_text
 
 Text = str | dict[str, str]
@@ -135,7 +135,7 @@ def load(path: Path) -> Questionnaire:
         )
     except (OSError, TableError, yaml.YAMLError) as error:
         cause = " ".join(str(error).split())
-    raise ConfigError(f"the questionnaire {path} is not valid: {cause}")
+    raise Fail(f"the questionnaire {path} is not valid: {cause}", reason="BAD_CONFIGURATION")
 
 
 @cache
@@ -145,7 +145,9 @@ def catalogue() -> Mapping[str, Questionnaire]:
     if own := os.environ.get(_FOLDER_VARIABLE):
         folders.append(Path(own).expanduser())
         if not folders[-1].is_dir():
-            raise ConfigError(f"{_FOLDER_VARIABLE} is {own}, which is no folder")
+            raise Fail(
+                f"{_FOLDER_VARIABLE} is {own}, which is no folder", reason="BAD_CONFIGURATION"
+            )
     paths = [
         path
         for folder in folders

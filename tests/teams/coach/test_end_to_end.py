@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from cardmesh.testing import Reply, ScriptedModel
-from tests.mesh import free_address
+from tests.mesh import clean_environment, free_address
 
 TUTORIAL = Path(__file__).parents[3] / "docs" / "tutorial.md"
 
@@ -20,7 +20,7 @@ TUTORIAL = Path(__file__).parents[3] / "docs" / "tutorial.md"
 @pytest.fixture
 def shell(tmp_path):
     """What `subprocess` needs to run commands in an empty folder, with no model."""
-    env = {key: value for key, value in os.environ.items() if not key.startswith("CARDMESH_")}
+    env = clean_environment()
     env["CARDMESH_HOME"] = str(tmp_path / "home")
     env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
     (tmp_path / "project").mkdir()

@@ -1,7 +1,6 @@
 """The team through the `cardmesh` command, with every service in a process of its own."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -9,12 +8,13 @@ from pathlib import Path
 import pytest
 
 from cardmesh.testing import ScriptedModel
+from tests.mesh import clean_environment
 
 
 @pytest.fixture
 def say(tmp_path):
     """Sends one message of a conversation, and returns its run."""
-    env = {key: value for key, value in os.environ.items() if not key.startswith("CARDMESH_")}
+    env = clean_environment()
     command = [Path(sys.executable).parent / "cardmesh", "run", "concierge", "--json"]
 
     def send(message, model=None):

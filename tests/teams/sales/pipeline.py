@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +11,7 @@ from pptx import Presentation
 
 from cardmesh.services.workers.sales import analyst, data_fetcher, data_processor, deck_builder
 from cardmesh.testing import LocalWorker
+from tests.mesh import clean_environment
 
 DEMO = "把华东区最近三个月的销售和库存按周汇总，找出异常波动的品类，做成 PPT"
 TODAY = "2026-03-18"
@@ -54,7 +54,7 @@ def upload(**files):
 
 def run_command(home, *arguments, model=()):
     """What `cardmesh ARGUMENTS --json` prints. `model` is the variables that name one."""
-    env = {k: v for k, v in os.environ.items() if not k.startswith("CARDMESH_")}
+    env = clean_environment()
     done = subprocess.run(
         [Path(sys.executable).with_name("cardmesh"), *map(str, arguments), "--json"],
         env={**env, **dict(model), "CARDMESH_HOME": str(home)},

@@ -1,7 +1,6 @@
 """The team through the `cardmesh` command."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from cardmesh.testing import ScriptedModel
+from tests.mesh import clean_environment
 from tests.teams.writer import state_the_key_figures
 
 COMMAND = Path(sys.executable).with_name("cardmesh")
@@ -17,7 +17,7 @@ COMMAND = Path(sys.executable).with_name("cardmesh")
 @pytest.fixture
 def cardmesh(tmp_path):
     def run(*arguments, env=None):
-        kept = {k: v for k, v in os.environ.items() if not k.startswith(("CARDMESH_", "OTEL_"))}
+        kept = clean_environment()
         ran = subprocess.run(
             [COMMAND, *arguments, "--json"],
             env={**kept, "CARDMESH_HOME": str(tmp_path / "home"), **(env or {})},
