@@ -13,6 +13,9 @@ from cardmesh.errors import CardmeshError
 from tests.mesh import Mesh, state, until
 from tests.operations.desk import Desk, start
 
+_WITH_WORKFLOWS = (
+    "SELECT request_id FROM cardmesh_runs JOIN dbos.workflow_status ON workflow_uuid = run_id"
+)
 _OWNERS = "SELECT owner FROM cardmesh_runs WHERE user_id = %s"
 
 
@@ -132,7 +135,7 @@ async def test_a_dead_replicas_runs_go_on_and_its_watchers_miss_nothing(pair, de
         await start(here, "acting", "post")
         await until(lambda: len(desk.calls) == 3)
         seen = [(await anext(here.watch("running", after=n))).number for n in range(3)]
-        await until(lambda: query(pair, "SELECT count(*) = 2 FROM dbos.workflow_status")[0][0])
+        await until(lambda: {("running",), ("acting",)} <= set(query(pair, _WITH_WORKFLOWS)))
         await start(here, "unstarted", "quick", approve_plan=True)  # Too young for a workflow.
         pair.supervisor.kill()
         desk.open.set()
