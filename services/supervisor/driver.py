@@ -25,7 +25,7 @@ from .deciding import decide
 from .graph import RUNNING, Graph, timestamp
 from .journal import Journal, through_outages
 from .memory import REMEMBERED_RUNS, turns_in
-from .reporting import Reporting, plain_ending
+from .reporting import Reporting, plain_ending, wants_prose
 from .strategies import foregone
 from .wiring import Wiring
 
@@ -271,5 +271,5 @@ class Driver:
             asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._wake.set)
 
         reporting = Reporting(self._wiring, self._graph, self._roster, self._history)
-        prose = not self._graph.created.skip_report
+        prose = wants_prose(self._graph, self._roster)
         return partial(self._finish, await reporting.conclude(on_section, prose=prose))

@@ -52,6 +52,7 @@ _DEQUEUE_SECONDS = 5
 _TIDY_SECONDS = 30
 _AFTER_A_BUG_SECONDS = 30
 _BATCH = 500
+_STARTS_AT_ONCE = 16  # DBOS would give each a thread, however many there are.
 
 
 class Engine:
@@ -65,6 +66,7 @@ class Engine:
         self._drivers: set[Driver] = set()
         self._dropped: set[str] = set()
         self._stalled_since: dict[str, float] = {}
+        self._starting = asyncio.Semaphore(_STARTS_AT_ONCE)
         self._stopping = False
 
     @asynccontextmanager
@@ -138,8 +140,13 @@ class Engine:
             with SetWorkflowID(run_id):  # Starting a workflow that exists does nothing.
                 await DBOS.start_workflow_async(self._workflow, run_id)
 
-        if run_ids and not self._stopping:
-            await self._to_the_end(asyncio.gather(*map(start, run_ids)))
+        async def in_turn(run_id: str) -> None:
+            async with self._starting:
+                await self._to_the_end(start(run_id))
+
+        for error in await asyncio.gather(*map(in_turn, run_ids), return_exceptions=True):
+            if error is not None:
+                log.warning("The workflow of a run did not start: %s", error)
 
     async def _to_the_end(self, call: Awaitable[object]) -> None:
         """DBOS works in threads, which cannot be cancelled and need it for as long as they run."""
@@ -164,7 +171,8 @@ class Engine:
         def leave(task: asyncio.Task[bool]) -> None:
             if self._attending.get(run_id) is task:
                 del self._attending[run_id]
-                self._fresh.pop(run_id, None)
+                if self._fresh.pop(run_id, None) and (task.cancelled() or not task.result()):
+                    self._dropped.add(run_id)
 
         attending = self._attend(run_id, journal, self._attending.get(run_id))
         task = self._attending[run_id] = asyncio.create_task(attending, context=Context())
@@ -234,8 +242,8 @@ class Engine:
             batch = await _workflows(workflow_ids=idle[start : start + _BATCH])
             found |= {each.workflow_id: each for each in batch}
         await self._recover(found.values())
-        orphans = [each for each in idle if each not in found and owners[each] != self._lease.id]
-        await self._start(orphans)
+        if not self._stopping:
+            await self._start([e for e in idle if e not in found and owners[e] != self._lease.id])
 
         # What is left has no workflow, or one that DBOS believes to be running here. That may be
         # true in a moment, unless this replica knows that it let the run go.

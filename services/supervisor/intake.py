@@ -73,7 +73,7 @@ class Intake:
             budget=_tighter(request.budget, settings.budget.model_dump(exclude_none=True)),
             labels=request.labels,
             approve_plan=request.approve_plan or settings.approve_plan,
-            skip_report=request.skip_report or settings.skip_report,
+            skip_report=request.skip_report,
         )
         if allowed := [s for s in (request.deadline_seconds, settings.deadline_seconds) if s]:
             created.deadline.CopyFrom(timestamp(time.time() + min(allowed)))

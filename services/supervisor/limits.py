@@ -21,7 +21,7 @@ MAX_FILES = 5000
 MAX_LABELS = 32
 
 _REQUEST_ID = re.compile(rf"[!-~]{{1,{MAX_NAME}}}")
-# Controls, line breaks, and the marks that reorder the text around them.
+# Controls, line breaks, and the overrides that can make text read backwards.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 

@@ -31,13 +31,13 @@ _PREFERENCES = 5
 _TURNS = 4
 
 
+def wants_prose(graph: Graph, roster: Roster) -> bool:
+    return not (graph.created.skip_report or roster.settings.skip_report)
+
+
 def plain_ending(graph: Graph, roster: Roster) -> pb.RunEnding | None:
     """How a run ends that needs no report, no comparison and no output. None for any other."""
-    if (
-        not graph.created.skip_report
-        or roster.settings.output_schema
-        or may_conflict(graph, roster)
-    ):
+    if wants_prose(graph, roster) or roster.settings.output_schema or may_conflict(graph, roster):
         return None
     return ending_of(graph, roster, [])
 

@@ -177,3 +177,21 @@ async def test_a_request_with_no_id_runs_once_though_its_replica_dies(pair, desk
         desk.open.set()
         assert {state(reply.run) for reply in await asyncio.gather(*calls)} == {"succeeded"}
         assert len((await there.call(pb.ListRunsRequest(user="no id"))).runs) == len(calls)
+
+
+async def test_a_draining_replica_hands_over_a_new_run_while_it_waits_for_another(pair, desk):
+    pair.supervisor.kill()
+    pair.supervisor.env = pair.env | {"CARDMESH_DRAIN_SECONDS": "600"}
+    async with clients(pair, desk) as (here, there):
+        await start(here, "lingering", "slow")
+        await until(lambda: desk.calls)
+        await start(here, "new", "quick", approve_plan=True)
+        pair.supervisor.process.terminate()
+        owners = "SELECT DISTINCT owner FROM cardmesh_runs WHERE request_id IN ('lingering', 'new')"
+        await until(lambda: len(query(pair, owners)) == 2)
+        assert state(await there.resume("new", approve=True)) == "succeeded"
+        assert pair.supervisor.process.poll() is None
+        desk.open.set()
+        assert state(await there.get("lingering", wait=True)) == "succeeded"
+    assert await asyncio.to_thread(pair.supervisor.process.wait) == 0
+    pair.supervisor.env = pair.env

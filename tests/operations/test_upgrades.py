@@ -85,6 +85,13 @@ def test_a_database_from_a_newer_version_is_refused_untouched(tmp_path):
     assert path.read_bytes() == before
 
 
+def test_a_database_that_has_lost_a_table_is_refused_by_name(tmp_path):
+    path = restored(tmp_path, FORMATS[-1], "DROP TABLE cardmesh_runs;")
+    refused = pytest.raises(CardmeshError, match="has no table cardmesh_runs")
+    with refused, Database(f"sqlite:///{path}").open():
+        pass
+
+
 def test_a_migration_happens_wholly_or_not_at_all(tmp_path, monkeypatch):
     url, version = f"sqlite:///{restored(tmp_path, FORMATS[-1])}", FORMATS[-1]
     steps = ["CREATE TABLE added (n INTEGER)", "a mistake"]

@@ -53,6 +53,7 @@ class Database:
             self._engine = _postgresql(self.url, stall_seconds, pool_size=_CONNECTIONS)
             self._spare = _postgresql(self.url, stall_seconds, isolation_level="AUTOCOMMIT")
             self._single = _postgresql(self.url, stall_seconds, isolation_level="AUTOCOMMIT")
+        self._where = self._engine.url.render_as_string(hide_password=True)
         # SQLite has one writer at a time, and a queue is quicker than its own sleeping lock.
         self._threads = ThreadPoolExecutor(1 if self.is_sqlite else _CONNECTIONS, "store")
 
@@ -68,8 +69,7 @@ class Database:
             try:
                 self._set_up()
             except sa.exc.DBAPIError as error:
-                where = self._engine.url.render_as_string(hide_password=True)
-                message = f"cannot open the database {where}: {_cause(error.orig)}"
+                message = f"cannot open the database {self._where}: {_cause(error.orig)}"
                 raise CardmeshError(message, reason="BAD_CONFIGURATION") from None
             yield
 
@@ -153,6 +153,12 @@ class Database:
                 MIGRATIONS[version](connection)
                 step = meta.update().where(meta.c.key == "format").values(value=str(version + 1))
                 connection.execute(step)
+            if lost := tables.metadata.tables.keys() - sa.inspect(connection).get_table_names():
+                raise CardmeshError(
+                    f"the database {self._where} has no table {min(lost)};"
+                    " restore it from a backup, or start with an empty one",
+                    reason="BAD_CONFIGURATION",
+                )
             self.secret = bytes.fromhex(stored["secret"])
         if self.is_sqlite:
             with self._engine.connect() as connection:
