@@ -12,9 +12,9 @@ from cardmesh.readers.fields import Field
 from cardmesh.readers.ids import is_count
 from cardmesh.readers.moments import find_moments
 from cardmesh.readers.names import find_names
-from cardmesh.readers.numbers import find_numbers
 from cardmesh.readers.spans import blank, find_phrases, fold, pack, squeeze
 from cardmesh.readers.times import find_times
+from cardmesh.readers.units import find_amounts
 from cardmesh.schemas import Schema, properties
 
 # Words for a stretch of time that readers cannot turn into days, though a model may.
@@ -86,7 +86,7 @@ def _numbers(field: Field, text: str, today: date) -> list[Any]:
     text = blank(text, find_times(text))
     if field.many:
         text = re.sub(r"(?<=[0-9]),(?=[0-9])", "、", text)
-    numbers = find_numbers(text)
+    numbers = find_amounts(text)
     # Here the field has no name, but its title is made from it.
     if replace(field, name=str(field.schema.get("title", ""))).is_id:
         numbers = [span for span in numbers if not is_count(text, span)]

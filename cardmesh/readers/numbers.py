@@ -1,6 +1,7 @@
 """Numbers as people write them: "1,200.5", "2.5k", "twenty-one", "3万", "两百五十"."""
 
 import re
+import unicodedata
 from decimal import Decimal
 
 from cardmesh.readers.spans import LEFT, RIGHT, Found, fold, scan
@@ -26,7 +27,7 @@ _BELOW_100 = rf"(?:(?:{_TENS})(?:[\s-](?:{_SMALL}))?|{_SMALL})(?![a-z])"
 _SCALE = r"(?:hundred|thousand|million|billion)(?![a-z])"
 _ENGLISH = (
     rf"(?:{_BELOW_100}|a(?=\s{_SCALE}))(?:\s{_SCALE}(?:\s(?:and\s)?{_BELOW_100})?){{0,6}}"
-    rf"(?:\spoint(?:\s(?:{_SMALL})(?![a-z])){{1,6}}|\sand\sa\shalf)?"
+    rf"(?:\spoint(?:\s(?:{_SMALL})(?![a-z])){{1,6}}| and a half(?:\s{_SCALE})?)?"
 )
 # The 千 of 千克 and 千米 belongs to the unit.
 _HAN_SCALE = r"(?:[十百万亿]|千(?![克米卡瓦焦]))"
@@ -38,6 +39,7 @@ _DIGITS = (
     r"(?<![a-z0-9_])(?<![0-9]\.)(?<![a-z]-)(?P<sign>(?<![a-z0-9%])-|负)?"
     r"(?P<digits>(?:[0-9]{1,3}(?:,[0-9]{3}){1,5}(?![0-9])|[0-9]{1,18})(?:\.[0-9]{1,18})?"
     r"|(?<![^\s(=:])\.[0-9]{1,18})(?![0-9]|\.[0-9])"
+    r"(?P<fraction>\s?[¼½¾]|\sand\sa\shalf|\s[1-9]/[2348](?![0-9/]))?"
     rf"(?P<scale>k(?![a-z])|\s{_SCALE}|\s?{_HAN_SCALE}{{1,2}}(?:[1-9][千百]?(?![0-9]))?)?"
 )
 
@@ -75,6 +77,7 @@ def _plain(value: Decimal) -> Number:
 
 def _from_digits(match: re.Match[str]) -> Decimal:
     value = Decimal(match["digits"].replace(",", ""))
+    value += _from_fraction(match["fraction"].strip()) if match["fraction"] else 0
     scale = (match["scale"] or "").strip()
     if scale in _SCALES:
         value *= _SCALES[scale]
@@ -87,7 +90,17 @@ def _from_digits(match: re.Match[str]) -> Decimal:
     return -value if match["sign"] else value
 
 
+def _from_fraction(text: str) -> Decimal:
+    above, slash, below = text.partition("/")
+    if slash:
+        return Decimal(above) / Decimal(below)
+    return Decimal("0.5" if text.endswith("half") else unicodedata.numeric(text))
+
+
 def _from_english(text: str) -> Decimal:
+    whole, half, scale = text.partition("and a half")
+    if half:
+        return (_from_english(whole) + _from_fraction(half)) * _SCALES.get(scale.strip(), 1)
     whole, _, decimals = text.partition("point")
     total = group = 0
     for word in re.findall(r"[a-z]+", whole):
@@ -97,7 +110,7 @@ def _from_english(text: str) -> Decimal:
             total, group = total + (group or 1) * _SCALES[word], 0
         else:
             group += _WORDS.get(word, 0)
-    fraction = "5" if text.endswith("half") else "".join(str(_WORDS[w]) for w in decimals.split())
+    fraction = "".join(str(_WORDS[w]) for w in decimals.split())
     return Decimal(f"{total + group}.{fraction or 0}")
 
 

@@ -9,25 +9,8 @@ from cardmesh.readers.fields import Field, spellings
 from cardmesh.readers.ids import evident_ids, is_count, named_ids
 from cardmesh.readers.numbers import Number, find_numbers
 from cardmesh.readers.spans import Found, any_of, fold, follows, split_negated
+from cardmesh.readers.units import ANY_UNIT, BEFORE_UNIT, UNITS, compounds, find_amounts
 
-# Each row spells one unit. Units are recognised, never converted.
-UNITS = [
-    row.split("|")
-    for row in (
-        "g|gram|grams|克", "kg|kilo|kilos|kilogram|kilograms|千克|公斤", "mg|毫克", "斤",
-        "lb|lbs|pound|pounds|磅", "oz|ounce|ounces", "t|ton|tons|tonne|tonnes|吨",
-        "mm|毫米", "cm|centimeter|centimeters|centimetre|centimetres|厘米|公分",
-        "m|meter|meters|metre|metres|米", "km|kilometer|kilometers|kilometre|kilometres|公里|千米",
-        "mi|mile|miles|英里", "ft|foot|feet|英尺", "inch|inches|英寸", "ml|毫升", "cup|cups|杯",
-        "l|liter|liters|litre|litres|升", "bowl|bowls|碗", "kcal|calorie|calories|千卡|大卡|卡路里",
-        "sec|second|seconds|秒", "min|mins|minute|minutes|分钟", "h|hr|hrs|hour|hours|小时",
-        "day|days|天", "week|weeks|周|星期", "month|months|个月", "year|years|年",
-        "age|years old|year old|岁", "%|percent|pct", "usd|dollar|dollars|美元",
-        "cny|rmb|yuan|元|块", "eur|euro|euros|欧元", "people|person|persons|人",
-    )
-]  # fmt: skip
-_AFTER = r"[\s-]?(?:个(?!月))?"
-_ANY_UNIT = _AFTER + any_of(spelling for row in UNITS for spelling in row)
 _NAME_END = r"(?![是为要到成约算共])[\u3400-\u9fff]$"
 _COUNTED = re.compile(r"\s?(?!(?:of|for|in|and|please)\b|[的吧呢])[a-z\u3400-\u9fff]")
 _BETWEEN_ITEMS = re.compile(r"\s?[,;、/]?\s?(?:and\s|和)?")
@@ -40,7 +23,8 @@ def read_numbers(fields: Sequence[Field], text: str, free: str) -> dict[str, Any
     to a field for being the only number there is.
     """
     values: dict[str, Any] = {}
-    numbers = find_numbers(text)
+    numbers = find_amounts(text)
+    pairs = list(compounds(text, numbers))
     arrays = [field for field in fields if field.many]
     for field in arrays:
         if run := _read_list(
@@ -56,13 +40,16 @@ def read_numbers(fields: Sequence[Field], text: str, free: str) -> dict[str, Any
     rest = [span for span in numbers if span not in taken]
     tied = {field: named[field] or _measured(field, text, rest) for field in scalars}
     claims = Counter(span for spans in tied.values() for span in spans)
+    # Half of "2 kg 500 g" is a wrong amount, unless another field takes the rest.
+    torn = {span for pair in pairs if not all(each in claims for each in pair) for span in pair}
     for field, spans in tied.items():
-        if field.asked or all(claims[span] == 1 for span in spans):
+        if torn.isdisjoint(spans) and (field.asked or all(claims[span] == 1 for span in spans)):
             values[field.name] = field.settle([span.value for span in spans])
 
     lone = [field for field in scalars if field.asked] or scalars
     if len(lone) == 1 and not tied[field := lone[0]]:
-        spare = [span for span in numbers if span not in claims and _is_plain(field, text, span)]
+        spare = [span for span in numbers if span not in claims and span not in torn]
+        spare = [span for span in spare if _is_plain(field, text, span)]
         if not field.asked:
             spare = [span for span in spare if free[span.start] == text[span.start]]
         values[field.name] = field.settle([span.value for span in spare])
@@ -108,7 +95,7 @@ def _measured(field: Field, text: str, numbers: Sequence[Found[Number]]) -> list
     nouns = [*field.cues, *field.name_words[-1:]]
     nouns += [noun.removesuffix("s") for noun in nouns if len(noun) > 3]
     for words in (_units(field), nouns):
-        pattern = re.compile(_AFTER + any_of(words))
+        pattern = re.compile(BEFORE_UNIT + any_of(words))
         found = [span for span in numbers if pattern.match(text, span.end)]
         if found := [span for span in found if not _in_another_unit(field, text, span)]:
             return found
@@ -116,14 +103,14 @@ def _measured(field: Field, text: str, numbers: Sequence[Found[Number]]) -> list
 
 
 def _without_unit(text: str, numbers: Sequence[Found[Number]]) -> list[Found[Number]]:
-    return [span for span in numbers if not re.compile(_ANY_UNIT).match(text, span.end)]
+    return [span for span in numbers if not re.compile(ANY_UNIT).match(text, span.end)]
 
 
 def _in_another_unit(field: Field, text: str, span: Found[Number]) -> bool:
-    unit = re.compile(_ANY_UNIT).match(text, span.end)
+    unit = re.compile(ANY_UNIT).match(text, span.end)
     if not unit or not _units(field):
         return False
-    own = re.compile(_AFTER + any_of(_units(field))).match(text, span.end)
+    own = re.compile(BEFORE_UNIT + any_of(_units(field))).match(text, span.end)
     return not own or own.end() < unit.end()
 
 
@@ -134,7 +121,7 @@ def _is_plain(field: Field, text: str, span: Found[Number]) -> bool:
     if field.asked:
         said = text[span.start : span.end]
         return not _in_another_unit(field, text, span) and (said != "一" or len(text) <= 3)
-    if re.compile(_ANY_UNIT + "|[a-z]").match(text, span.end) or follows("第$", text, span):
+    if re.compile(ANY_UNIT + "|[a-z]").match(text, span.end) or follows("第$", text, span):
         return False
     if _units(field) and _COUNTED.match(text, span.end):  # "3 eggs" is no weight.
         return False

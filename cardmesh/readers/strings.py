@@ -6,8 +6,8 @@ from typing import Any
 
 from cardmesh.example import Example
 from cardmesh.readers.fields import Field, matches
-from cardmesh.readers.quantities import UNITS
 from cardmesh.readers.spans import Found, any_of, find_phrases, fold
+from cardmesh.readers.units import UNITS
 
 _QUOTED = (
     r'"[^"\n]{1,300}"|“[^”\n]{1,300}”|[「『《][^」』》\n]{1,300}[」』》]|`[^`\n]{1,300}`'

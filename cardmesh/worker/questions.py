@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from cardmesh.language import localize
 from cardmesh.readers.fields import Field
-from cardmesh.readers.quantities import UNITS, has_other_unit
+from cardmesh.readers.quantities import has_other_unit
 from cardmesh.readers.spans import find_phrases
+from cardmesh.readers.units import UNITS
 
 _PHRASES = {
     "what": {"en": "What is the {label}?", "zh": "请问{label}是什么？"},

@@ -282,3 +282,29 @@ def test_ids_and_amounts_go_to_their_own_fields():
     assert read_answer(schema, "book_id", "2", today=TODAY) == {"book_id": 2}
     assert read_answer(schema, "book_id", "2 copies", today=TODAY) == {"copies": 2}
     assert not mentions(properties(schema)["book_id"], 2, "2 copies of Dune", today=TODAY)
+
+
+@pytest.mark.parametrize(
+    ("fields", "text", "values"),
+    [
+        ("weight_kg", "寄两公斤半到上海多少钱", [2.5]),
+        ("weight_kg", "send 2 kg and a half", [2.5]),
+        ("weight_kg", "send 1 1/2 kg", [1.5]),
+        ("weight_kg", "2公斤半价", [2]),
+        ("weight_kg", "2公斤半小时送到", [2]),
+        ("weight_kg", "两公斤一共多少钱", [2]),
+        ("weight_kg", "send 2 kg 500 km", [2]),
+        ("weight_kg", "send 2 kg 500 g", []),
+        ("weight_kg", "2公斤500克", []),
+        ("grams", "2 kg and 500 g", []),
+        ("height_m", "身高1米75", []),
+        ("height_ft", "I am 5 ft 10", []),
+        ("hours", "租两个半小时", [2.5]),
+        ("hours", "for 1 hour 30 minutes", []),
+        ("hours minutes", "for 1 hour 30 minutes", [1, 30]),
+        ("people", "3人半天", [3]),
+    ],
+)
+def test_an_amount_is_read_whole_or_not_at_all(fields, text, values):
+    schema = {"properties": {name: {"type": "number"} for name in fields.split()}}
+    assert list(read_input(schema, text, today=TODAY).values()) == values
