@@ -7,8 +7,10 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from cardmesh.language import Text
+
 from .cells import as_text, read_text
-from .grid import Cell
+from .grid import Cell, Grid
 from .headers import Header
 from .table import Column, TableError, quote
 from .units import known_unit
@@ -29,6 +31,16 @@ _REMARK = re.compile(
     r"|\(?\d+ (rows?|records?)\b|共\s*\d+\s*[条行]|第\s*\d+\s*页",
     re.IGNORECASE,
 )
+_IN_CHINESE = {
+    "skipped above the header": "在表头上方，已跳过",
+    "skipped as a repeated header": "是重复的表头，已跳过",
+    "skipped as a rule": "是分隔线，已跳过",
+    "skipped as a total": "是合计，已跳过",
+    "skipped as a remark": "是备注，已跳过",
+    "read as units": "已读作单位",
+    "read with cells missing at the end": "末尾缺少单元格，仍已读取",
+    "read without the cells beyond the last header": "已读取，但略去了表头之外的单元格",
+}
 
 
 @dataclass
@@ -41,13 +53,13 @@ class Body:
     """All cells of the first records, as evidence of how the file writes numbers."""
     units: dict[int, str] = field(default_factory=dict)
     """What a row of units under the header says, by position."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Text] = field(default_factory=list)
 
 
 @dataclass
 class _Tally:
     count: int = 0
-    examples: list[str] = field(default_factory=list)
+    examples: list[tuple[int, str]] = field(default_factory=list)
 
 
 def read_body(header: Header, columns: Mapping[str, Column]) -> Body:
@@ -62,7 +74,7 @@ def read_body(header: Header, columns: Mapping[str, Column]) -> Body:
         tally = tallies.setdefault(what, _Tally())
         tally.count += 1
         if tally.count <= _SHOWN_ROWS:
-            tally.examples.append(f"{grid.row_word} {line} ({quote(_first_filled(row))})")
+            tally.examples.append((line, quote(_first_filled(row))))
 
     with closing(grid.rows()) as rows:
         for line, row in rows:
@@ -97,10 +109,16 @@ def read_body(header: Header, columns: Mapping[str, Column]) -> Body:
             for position, keep, pool in keepers:
                 keep(pool[row[position]])
 
-    for what, tally in tallies.items():
-        more = f" and {tally.count - _SHOWN_ROWS:,} more" if tally.count > _SHOWN_ROWS else ""
-        body.notes.append(f"{grid.title}: {what}: {', '.join(tally.examples)}{more}.")
+    body.notes += [_told(grid, what, tally) for what, tally in tallies.items()]
     return body
+
+
+def _told(grid: Grid, what: str, tally: _Tally) -> Text:
+    english = ", ".join(f"{grid.row_word} {line} ({first})" for line, first in tally.examples)
+    chinese = "、".join(f"第 {line} 行（{first}）" for line, first in tally.examples)
+    if (more := tally.count - _SHOWN_ROWS) > 0:
+        english, chinese = f"{english} and {more:,} more", f"{chinese}及另外 {more:,} 行"
+    return grid.note(f": {what}: {english}", chinese + _IN_CHINESE[what])
 
 
 class _Pool(dict[Cell, Cell]):

@@ -4,6 +4,8 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from cardmesh.language import Text
+
 Cell = str | int | float | date
 Row = tuple[int, Sequence[Cell]]
 Rows = Generator[Row, None, None]
@@ -24,6 +26,11 @@ class Grid:
     @property
     def title(self) -> str:
         return f"{self.name}, sheet {self.sheet!r}" if self.sheet else self.name
+
+    def note(self, english: str, chinese: str) -> Text:
+        """Something about this grid. `english` starts with the mark that follows the title."""
+        sheet = f"（工作表 {self.sheet!r}）" if self.sheet else ""
+        return {"en": f"{self.title}{english}.", "zh": f"{self.name}{sheet}：{chinese}。"}
 
     def place(self, line: int) -> str:
         return f"{self.title}, {self.row_word} {line}"

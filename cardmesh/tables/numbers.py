@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .cells import spelling
 from .grid import Cell
 from .source import SourceColumn
-from .table import TableError, quote
+from .table import TableError
 from .units import known_unit
 
 _NUMBER = re.compile(
@@ -70,9 +70,9 @@ def read_numbers(
         else:
             values[cell] = value
     if unit and not header_unit and any(not number.unit for number in numbers.values()):
-        column.notes.append(
-            f"{column.grid.title}, column {quote(column.header)}: "
-            f"numbers without a unit were taken to be in {unit}, like the others."
+        column.note(
+            f"numbers without a unit were taken to be in {unit}, like the others",
+            f"没有单位的数字与其余数字一样按 {unit} 处理",
         )
     return values, header_unit or unit or ""
 
@@ -121,7 +121,7 @@ def _decimal_mark(
         return marks.pop()
     number = numbers[cell]
     if not marks and _points_are_usual(column, str(cell), number.unit):
-        column.notes.append(f"{column.describe(cell)} was read as {number.point:.15g}.")
+        column.note_cell(cell, f"was read as {number.point:.15g}", f"已读作 {number.point:.15g}")
         return "."
     raise TableError(
         f"{column.describe(cell)} may be {number.point:.15g} or {number.comma:.15g}. Say whether "

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
+from cardmesh.language import Text
+
 from .body import read_body
 from .cells import read_text
 from .dates import read_dates
@@ -85,12 +87,16 @@ def _on_sheet(grids: list[Grid], sheet: str | None, name: str) -> list[Grid]:
     return chosen
 
 
-def _passed_over(header: Header) -> list[str]:
+def _passed_over(header: Header) -> list[Text]:
     """A note for each unread column that could have been meant instead of one that was read."""
     used = dict.fromkeys(header.positions.values())
     return [
-        f"{header.grid.title}: read {quote(header.cells[position])} in column {position + 1}, "
-        f"not {quote(header.cells[other])} in column {other + 1}."
+        header.grid.note(
+            f": read {quote(header.cells[position])} in column {position + 1}, "
+            f"not {quote(header.cells[other])} in column {other + 1}",
+            f"读取的是第 {position + 1} 列 {quote(header.cells[position])}，"
+            f"而不是第 {other + 1} 列 {quote(header.cells[other])}",
+        )
         for position in used
         for other in lookalikes(header, position)[:3]
         if other not in used

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cardmesh.language import Text
+
 from .cells import as_text
 from .grid import Cell, Grid
 from .table import TableError, quote
@@ -15,7 +17,7 @@ class SourceColumn:
     cells: list[Cell]
     lines: Sequence[int]
     strict: bool
-    notes: list[str]
+    notes: list[Text]
     rejected: int = 0
 
     def distinct(self) -> list[Cell]:
@@ -23,7 +25,7 @@ class SourceColumn:
         return list(dict.fromkeys(self.cells))
 
     def describe(self, cell: Cell) -> str:
-        place = self.grid.place(self.lines[self.cells.index(cell)])
+        place = self.grid.place(self._line_of(cell))
         return f"{place}, column {quote(self.header)}: {quote(as_text(cell))}"
 
     def reject(self, cell: Cell, problem: str) -> None:
@@ -32,9 +34,18 @@ class SourceColumn:
             raise TableError(f"{self.describe(cell)} {problem}. Correct it, or empty the cell.")
         self.rejected += 1
         if self.rejected <= 5:
-            self.notes.append(f"{self.describe(cell)} {problem}, and was read as empty.")
+            self.note_cell(cell, f"{problem}, and was read as empty", "无法采用，已按空值处理")
         elif self.rejected == 6:
-            self.notes.append(
-                f"{self.grid.title}, column {quote(self.header)}: "
-                "more unreadable values were read as empty."
-            )
+            self.note("more unreadable values were read as empty", "其余无法采用的值也按空值处理")
+
+    def note(self, english: str, chinese: str) -> None:
+        header = quote(self.header)
+        self.notes.append(self.grid.note(f", column {header}: {english}", f"{header} 列{chinese}"))
+
+    def note_cell(self, cell: Cell, english: str, chinese: str) -> None:
+        line, header, value = self._line_of(cell), quote(self.header), quote(as_text(cell))
+        english = f", {self.grid.row_word} {line}, column {header}: {value} {english}"
+        self.notes.append(self.grid.note(english, f"第 {line} 行 {header} 列的 {value} {chinese}"))
+
+    def _line_of(self, cell: Cell) -> int:
+        return self.lines[self.cells.index(cell)]

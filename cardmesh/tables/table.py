@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 from cardmesh.errors import Fail, clip
+from cardmesh.language import Text, localize
 
 
 class TableError(Fail):
@@ -51,14 +52,22 @@ class Table:
     """The header that each key matched. An optional column that was not found is absent."""
     units: Mapping[str, str]
     """The unit that a key's header or cells state, if any. Values are not converted."""
-    notes: Sequence[str]
-    """What was skipped or assumed, in sentences fit to show the user."""
+    _notes: Sequence[Text] = field(repr=False)
     lines: Sequence[int] = field(repr=False)
     """Where each row is in the file: its line, sheet row or record number, from 1."""
     _values: Mapping[str, list[Any]] = field(repr=False)
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was skipped or assumed, in English sentences fit to show the user."""
+        return self.notes_in("en")
+
+    def notes_in(self, language: str) -> list[str]:
+        """The same notes, in the language that `ctx.language` names."""
+        return [localize(note, language) for note in self._notes]
 
     def column(self, key: str) -> list[Any]:
         """One value a row; all None for an optional column that the file lacks."""

@@ -220,3 +220,13 @@ def test_the_documented_example_runs():
     example = {}
     exec(page.split("```python")[1].split("```")[0], example)
     assert example["table"].column("day") == [date(2024, 1, 25)]
+
+
+def test_notes_are_also_in_chinese():
+    data = "销售表\n品名,金额\n苹果,3\n梨,不详x\n合计,3\n".encode()
+    columns = {"name": Column(["品名"]), "amount": Column(["金额"], "number", strict=False)}
+    assert read_table(data, "表.csv", columns).notes_in("zh") == [
+        "表.csv：第 1 行（'销售表'）在表头上方，已跳过。",
+        "表.csv：第 5 行（'合计'）是合计，已跳过。",
+        "表.csv：第 4 行 '金额' 列的 '不详x' 无法采用，已按空值处理。",
+    ]

@@ -50,7 +50,7 @@ def open_ledger(ctx: Context, measure: Measure, layout: Layout) -> Ledger | None
 def _read_ledger(file: File, measure: Measure, layout: Layout, say: Wording) -> Ledger:
     """Every row of the file is in the ledger, or counted in its notices."""
     table = _read(file, measure, layout, say)
-    notices = list(table.notes)
+    notices = table.notes_in(say.language)
     if measure == "stock":
         values, extras, unit = table.column("stock"), table.column("value"), None
     else:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -68,7 +69,8 @@ class Record:
 @dataclass(frozen=True)
 class _Records:
     by_name: dict[str, Record]
-    notes: list[str]
+    notes: Mapping[str, Sequence[str]]
+    """By language."""
 
 
 async def variety_names(ctx: Context) -> list[str]:
@@ -79,7 +81,11 @@ async def find_record(name: str, ctx: Context) -> tuple[Record, list[str]]:
     """The record of one of `variety_names`, and what the user should know about its file."""
     own = await _own(ctx)
     records = _read(own or _sample())
-    notes = list(records.notes) if own else [localize(_SAMPLE_NOTE, ctx.language)]
+    notes = (
+        list(records.notes.get(ctx.language, records.notes["en"]))
+        if own
+        else [localize(_SAMPLE_NOTE, ctx.language)]
+    )
     return records.by_name[name], notes
 
 
@@ -128,10 +134,11 @@ def _read(file: File) -> _Records:
                 _add(record.other.setdefault(header, []), cells[place])
     if not records:
         raise Fail(f"{file.name} names no variety under {table.matched['name']!r}. Add a row.")
-    notes = list(written.notes)
+    notes = {language: written.notes_in(language) for language in ("en", "zh")}
     if nameless:
         shown = ", ".join(nameless[:5]) + (", ..." if len(nameless) > 5 else "")
-        notes.append(f"{file.name}: skipped for want of a variety name: row {shown}.")
+        notes["en"].append(f"{file.name}: skipped for want of a variety name: row {shown}.")
+        notes["zh"].append(f"{file.name}：第 {shown} 行没有品种名称，已跳过。")
     return _Records({record.name: record for record in records.values()}, notes)
 
 

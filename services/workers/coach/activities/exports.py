@@ -51,8 +51,10 @@ def read_export(data: bytes, name: str, units: Units | None) -> Reading:
             f"{name} 没有“时间”或“移动时间”列，请重新导出。",
         )
     # The reader remarks on the repeated headers that every export has, which tells nobody anything.
-    remarks = [note for note in table.notes if not re.search(r", not .* in column \d+\.$", note)]
-    reading = Reading(name, notes=[{"en": note} for note in remarks])
+    reading = Reading(name)
+    for english, chinese in zip(table.notes, table.notes_in("zh"), strict=True):
+        if not re.search(r", not .* in column \d+\.$", english):
+            reading.note(english, chinese)
     rows = zip(table.lines, table.rows(), strict=True)
     runs = {line: row for line, row in rows if is_run(row["sport"] or "")}
     reading.others = len(table) - len(runs)
