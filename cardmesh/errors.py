@@ -18,6 +18,8 @@ class CardmeshError(Exception):
     retryable = False
     retry_after: float | None = None
     """The seconds that an overloaded service asked its caller to wait."""
+    request_id = ""
+    """The id of the run that a client's failed call may have started all the same."""
 
     def __init__(self, message: str, *, reason: str | None = None) -> None:
         super().__init__(message)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
+from pathlib import PurePath
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -35,6 +36,9 @@ class _Entry(BaseModel):
 
 def tasks_from(plan: Plan) -> list[pb.PlannedTask]:
     """The tasks of a plan file's JSON, which is `{"plan": [...]}` or the bare list."""
+    if isinstance(plan, str | PurePath):
+        message = "a plan is the JSON value in a plan file, not its path or text; use json.load"
+        raise CardmeshError(message, reason="INVALID_PLAN")
     entries = plan.get("plan") if isinstance(plan, Mapping) else plan
     if not isinstance(entries, list | tuple) or not entries:
         raise CardmeshError('the plan has no tasks; write {"plan": [...]}', reason="INVALID_PLAN")

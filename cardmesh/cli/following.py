@@ -136,6 +136,8 @@ def save_files(client: Client, run: pb.Run, out: Path | None) -> None:
     def files() -> Iterator[tuple[str, bytes]]:
         if out and run.report.markdown:
             yield saving.REPORT, run.report.markdown.encode()
+        if out and run.output_json:
+            yield saving.OUTPUT, run.output_json.encode()
         for task in run.tasks:
             if task.state in cards.STATES_WITH_RESULT and not task.replaced:
                 for artifact in task.result.artifacts:

@@ -44,7 +44,7 @@ Today = Annotated[
     str, Option("--today", metavar="DATE", help='The date from which "last week" is counted.')
 ]
 Out = Annotated[
-    Path | None, Option("--out", metavar="DIR", help="Save report.md and the artifacts here.")
+    Path | None, Option("--out", metavar="DIR", help="Save the report, output and files here.")
 ]
 Json = Annotated[bool, Option("--json", help="Print only JSON on stdout.")]
 Detach = Annotated[bool, Option("--detach", help="Print the run's id and leave it running.")]

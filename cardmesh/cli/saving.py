@@ -11,6 +11,7 @@ from cardmesh.markdown import plain
 
 DEFAULT_FOLDER = Path("cardmesh-out")
 REPORT = "report.md"
+OUTPUT = "output.json"
 _NAME_BYTES = 180
 
 

@@ -42,11 +42,11 @@ class AsyncClient:
             await channel.close()
 
     async def call(self, request: Message) -> Any:
-        with rpc.calling(self._peer):
+        with requests.sending(request, self._peer) as request:
             method = getattr(self._stub(), requests.method_for(request))
-            return await method(requests.with_id(request), metadata=self._metadata())
+            return await method(request, metadata=self._metadata())
 
-    async def run(self, team: str, goal: str, **options: Unpack[RunOptions]) -> pb.Run:
+    async def run(self, team: str, goal: str = "", **options: Unpack[RunOptions]) -> pb.Run:
         request = requests.create_request(team, goal, options)
         request.files.extend(await self.upload(options.get("files") or {}))
         return await self._run_of(request)

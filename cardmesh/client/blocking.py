@@ -50,11 +50,11 @@ class Client:
 
     def call(self, request: Message) -> Any:
         """The response to any request of the SupervisorService but WatchRunRequest."""
-        with rpc.calling(self._peer):
+        with requests.sending(request, self._peer) as request:
             method = getattr(self._stub(), requests.method_for(request))
-            return method(requests.with_id(request), metadata=self._metadata())
+            return method(request, metadata=self._metadata())
 
-    def run(self, team: str, goal: str, **options: Unpack[RunOptions]) -> pb.Run:
+    def run(self, team: str, goal: str = "", **options: Unpack[RunOptions]) -> pb.Run:
         """Starts a run, and returns it when it has finished or needs a person."""
         request = requests.create_request(team, goal, options)
         request.files.extend(self.upload(options.get("files") or {}))

@@ -4,6 +4,7 @@ import mimetypes
 import os
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import copy
 from datetime import date
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any, TypedDict
 
 from google.protobuf.message import Message
 
-from cardmesh import payloads
+from cardmesh import payloads, rpc
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
 from cardmesh.plans import Plan, tasks_from
@@ -49,7 +50,8 @@ class RunOptions(TypedDict, total=False):
 class ResumeOptions(TypedDict, total=False):
     answer: str
     approve: bool
-    reject: str
+    reject: str | bool
+    """The reason, or True to give none."""
     plan: Plan
     result: Any
     """The output of a task with an unclear outcome that did in fact happen."""
@@ -78,6 +80,8 @@ def create_request(team: str, goal: str, options: RunOptions) -> pb.CreateRunReq
 
 def resume_request(request_id: str, options: ResumeOptions) -> pb.ResumeRunRequest:
     fields: dict[str, Any] = {"wait": True, **given_options(options, ResumeOptions)}
+    if isinstance(fields.get("reject"), bool) and fields.pop("reject"):
+        fields["reject"] = ""
     if len(fields.keys() & {"answer", "approve", "reject", "plan", "result"}) != 1:
         raise TypeError("give exactly one of answer, approve, reject, plan and result")
     if "plan" in fields:
@@ -138,6 +142,18 @@ def with_id(request: Message) -> Message:
         request = copy(request)
         setattr(request, name, uuid.uuid4().hex)
     return request
+
+
+@contextmanager
+def sending(request: Message, peer: str) -> Iterator[Message]:
+    """Yields the request as it is to be sent, and names its run in the error of a failed call."""
+    request = with_id(request)
+    try:
+        with rpc.calling(peer):
+            yield request
+    except CardmeshError as error:
+        error.request_id = getattr(request, _ID_FIELDS.get(type(request), ""), "")
+        raise
 
 
 def method_for(request: Message) -> str:

@@ -20,6 +20,19 @@ _PHRASES = {
         "en": "it needs the result of {task}, which gave none",
         "zh": "它依赖的任务 {task} 没有结果",
     },
+    "rejected": {"en": "rejected by {who}", "zh": "已被 {who} 拒绝"},
+    "caller": {"en": "the caller", "zh": "调用方"},
+    "because": {"en": ": {reason}", "zh": "：{reason}"},
+    "unanswered": {"en": "nobody responded in time", "zh": "未在期限内得到答复"},
+    "unconfirmed": {
+        "en": "nobody said in time whether the task had happened",
+        "zh": "未在期限内确认任务是否已生效",
+    },
+    "late": {"en": "the run's deadline passed", "zh": "已超过运行期限"},
+    "interrupted": {
+        "en": "the supervisor stopped while the task was running",
+        "zh": "任务执行期间调度服务停止了",
+    },
     "greeting": {"en": "Hello.", "zh": "你好。"},
     "no_skill": {
         "en": "Nobody on this team can take that request.",

@@ -9,6 +9,7 @@ from cardmesh.errors import CardmeshError
 
 from .graph import FAILED, PENDING, SUCCEEDED, Graph
 from .limits import check_text
+from .phrases import say
 from .results import accept
 from .roster import Roster
 from .transitions import OUTCOME_UNKNOWN, add_decision, close_wait, failure, stop
@@ -85,7 +86,8 @@ def _go_on(graph: Graph, wait: pb.Wait) -> None:
 def _reject(graph: Graph, wait: pb.Wait, reason: str, by: str) -> None:
     check_text("the reason", reason, may_be_empty=True)
     close_wait(graph, wait, pb.VERDICT_REJECTED, reason, by)
-    message = f"rejected by {by or 'the caller'}" + (f": {reason}" if reason else "")
+    message = say(graph, "rejected", who=by or say(graph, "caller"))
+    message += say(graph, "because", reason=reason) if reason else ""
     if not wait.task_id:
         stop(graph, pb.RUN_STATE_CANCELLED, "REJECTED", message)
     else:

@@ -160,7 +160,7 @@ def run_deadline(graph: Graph) -> float:
 def recover(graph: Graph, roster: Roster, replica: str) -> None:
     """Deals with the tasks that were out when the run's last supervisor stopped."""
     graph.record(recovered=pb.RunRecovered(replica=replica))
-    cause = "the supervisor stopped while the task was running"
+    cause = say(graph, "interrupted")
     for task_id in sorted(graph.running):
         # The event that started the task is the marker: it was stored before anything was sent.
         if roster.skill_of(graph.tasks[task_id]).info.side_effects:
@@ -205,16 +205,16 @@ def abandon(
 def pass_time(graph: Graph, now: float) -> None:
     """Applies the deadlines that have come, and skips the tasks that can no longer run."""
     if now >= run_deadline(graph):
-        stop(graph, pb.RUN_STATE_FAILED, "DEADLINE_EXCEEDED", "the run's deadline passed")
+        stop(graph, pb.RUN_STATE_FAILED, "DEADLINE_EXCEEDED", say(graph, "late"))
     for wait in [wait for wait in graph.run.waits if now >= seconds(wait.expire_time)]:
         close_wait(graph, wait, pb.VERDICT_EXPIRED)
         if not wait.task_id:
-            stop(graph, pb.RUN_STATE_FAILED, "WAIT_EXPIRED", "nobody responded in time")
+            stop(graph, pb.RUN_STATE_FAILED, "WAIT_EXPIRED", say(graph, "unanswered"))
         elif wait.kind == pb.WAIT_KIND_UNCLEAR_OUTCOME:
-            result = failure(OUTCOME_UNKNOWN, "nobody said in time whether the task had happened")
+            result = failure(OUTCOME_UNKNOWN, say(graph, "unconfirmed"))
             graph.move(wait.task_id, FAILED, result=result)
         else:
-            result = failure("WAIT_EXPIRED", "nobody responded in time")
+            result = failure("WAIT_EXPIRED", say(graph, "unanswered"))
             graph.move(wait.task_id, FAILED, result=result)
     while graph.doomed:
         task_id, cause = next(iter(graph.doomed.items()))

@@ -136,3 +136,17 @@ def test_up_restarts_what_dies_and_starts_what_is_added(running):
 
 def test_a_mesh_that_is_up_is_not_started_twice(running):
     assert running.host()["address"] in running("up", status=2).stderr
+
+
+def test_a_yes_in_a_chat_is_told_that_it_approves_nothing(running):
+    said = running("chat", "office", stdin="pay an invoice with the amount 5\nyes\n")
+    assert said.stderr.count("approves nothing") == 1
+
+
+def test_a_plan_needs_no_goal_and_a_teams_output_is_saved(project):
+    team = {"skip_report": True, "output_schema": {"properties": {"amount": {"type": "integer"}}}}
+    mesh = {"workers": {"desk": {"module": "desk.py:desk"}}, "teams": {"office": team}}
+    (project.folder / "mesh.yaml").write_text(json.dumps(mesh))
+    plan = project.plan("double", amount=4)[-1]
+    project("run", "office", "--plan", plan, "--out", "kept")
+    assert json.loads((project.folder / "kept/output.json").read_text()) == {"amount": 8}

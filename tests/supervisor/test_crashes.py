@@ -2,8 +2,12 @@
 
 import asyncio
 
+import pytest
+
+from cardmesh import CardmeshError
 from cardmesh import v1 as pb
-from tests.mesh import state, states, task
+from tests.mesh import state, states, task, until
+from tests.operations.desk import Desk, start
 from tests.supervisor.workers import Gate, counter
 
 CHAIN = [
@@ -70,3 +74,18 @@ async def test_sigterm_lets_a_running_task_finish_and_the_run_goes_on_after(own_
         run = await client.get(run.request_id, wait=True)
     assert (state(run), calls) == ("succeeded", ["first", "second", "third"])
     assert "Traceback" not in supervisor.log.read_text()
+
+
+async def test_a_caller_whose_supervisor_dies_can_find_its_run_again(own_mesh):
+    desk = Desk()
+    async with own_mesh.team(desk.worker) as client:
+        call = asyncio.create_task(start(client, None, "slow", wait=True))
+        await until(lambda: desk.calls)
+        own_mesh.supervisor.kill()
+        with pytest.raises(CardmeshError) as lost:
+            await call
+        desk.open.set()
+        await own_mesh.supervisor.crash_and_restart()
+        run = await start(client, lost.value.request_id, "slow", wait=True)
+    assert lost.value.retryable
+    assert (state(run), {each for each, _ in desk.calls}) == ("succeeded", {run.request_id})

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from cardmesh import Ask, CardmeshError, Context, Fail, Worker
 from cardmesh import v1 as pb
 from tests.mesh import state, states, task
+from tests.operations.desk import Desk
 from tests.supervisor.workers import Number, counter, travel
 
 TWO = [
@@ -155,3 +156,10 @@ async def test_a_retrys_input_replaces_an_earlier_answer(mesh):
             request_id=run.request_id, input_json='{"amount": 50}', wait=True
         )
         assert (await client.call(retry)).run.tasks[0].result.data_json == '{"value":50}'
+
+
+async def test_a_rejection_needs_no_reason_and_is_told_in_the_requests_language(mesh):
+    async with mesh.team(Desk().worker, approve_plan=True) as client:
+        run = await client.run("team", "请记下来", plan=[task("a", "desk.quick")])
+        run = await client.resume(run.request_id, reject=True, decided_by="ops")
+    assert (state(run), run.error.message) == ("cancelled", "已被 ops 拒绝")

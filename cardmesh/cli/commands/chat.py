@@ -92,6 +92,7 @@ class _Talk:
         self._unsent_files = files
         self._verbose = verbose
         self._last_id = ""
+        self._unapproved: list[str] = []
 
     def take(self, line: str) -> None:
         command, _, rest = line.partition(" ")
@@ -123,6 +124,15 @@ class _Talk:
                     break
                 run = self._stream(resumed, after=run.last_event)
         self._close(run)
+        self._remind(run)
+
+    def _remind(self, latest: pb.Run) -> None:
+        """Whoever wrote "yes" must not believe that they have approved."""
+        earlier, self._unapproved = self._unapproved, []
+        waiting = list(filter(_awaits_approval, map(self._client.get, earlier)))
+        for run in waiting:
+            terminal.note(f"A message approves nothing, so the run {run.request_id} still waits.")
+        self._unapproved = [run.request_id for run in (*waiting, latest) if _awaits_approval(run)]
 
     def _stream(self, run: pb.Run, after: int) -> pb.Run:
         progress = Progress(run)
