@@ -65,7 +65,7 @@ def slow_worker(slots: int) -> tuple[Worker, asyncio.Semaphore, asyncio.Event]:
 
 
 async def takeover(mesh: Mesh, waiting: int) -> None:
-    desk, arrived = slow_worker(waiting)[:2]
+    desk, arrived, released = slow_worker(waiting)
     async with mesh.team(desk) as client:
         await send(client, (f"held-{n}" for n in range(waiting)), wait=False)
         for _ in range(waiting):
@@ -76,6 +76,7 @@ async def takeover(mesh: Mesh, waiting: int) -> None:
         killed = time.monotonic()
         mesh.supervisor.kill()
         times = [time.monotonic() - killed for _ in range(waiting) if await arrived.acquire()]
+        released.set()
     print(
         f"{waiting} runs were back at the worker {times[0]:.1f} to {times[-1]:.1f} s after the kill"
     )

@@ -28,7 +28,7 @@ COMMANDS = {
     "retry": ("steering:retry", "Take up a run that fell short."),
     "cancel": ("steering:cancel", "Stop a run."),
     "delete": ("records:delete", "Delete a run or a conversation."),
-    "feedback": ("feedback:feedback", "Add, list or remove feedback on reports."),
+    "feedback": ("feedback:feedback", "Add, list or delete feedback on reports."),
     "eval": ("evaluate:evaluate", "Measure a team on a file of cases."),
     "replay": ("replay:replay", "Rerun a finished run from its record."),
     "keys": ("keys:keys", "Create, list or revoke API keys."),

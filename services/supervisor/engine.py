@@ -79,7 +79,10 @@ class Engine:
             "executor_id": self._lease.replica,
             "log_level": "ERROR",
         }
-        if not self._wiring.store.database.is_sqlite:
+        if self._wiring.store.database.is_sqlite:
+            # Nothing here is notified, but shutting down waits for the listener's pause to end.
+            config["notification_listener_polling_interval_sec"] = 0.05
+        else:
             config["sys_db_pool_size"] = 8
             config["db_engine_kwargs"] = {"connect_args": dict(CONNECT_OPTIONS)}
             config["sys_db_idle_transaction_timeout_sec"] = self._lease.seconds
