@@ -27,7 +27,7 @@ _BELOW_100 = rf"(?:(?:{_TENS})(?:[\s-](?:{_SMALL}))?|{_SMALL})(?![a-z])"
 _SCALE = r"(?:hundred|thousand|million|billion)(?![a-z])"
 _ENGLISH = (
     rf"(?:{_BELOW_100}|a(?=\s{_SCALE}))(?:\s{_SCALE}(?:\s(?:and\s)?{_BELOW_100})?){{0,6}}"
-    rf"(?:\spoint(?:\s(?:{_SMALL})(?![a-z])){{1,6}}| and a half(?:\s{_SCALE})?)?"
+    rf"(?:\spoint(?:\s(?:{_SMALL})(?![a-z])){{1,6}}|\sand\sa\shalf(?:\s{_SCALE})?)?"
 )
 # The 千 of 千克 and 千米 belongs to the unit.
 _HAN_SCALE = r"(?:[十百万亿]|千(?![克米卡瓦焦]))"
@@ -98,7 +98,7 @@ def _from_fraction(text: str) -> Decimal:
 
 
 def _from_english(text: str) -> Decimal:
-    whole, half, scale = text.partition("and a half")
+    whole, half, scale = " ".join(text.split()).partition("and a half")
     if half:
         return (_from_english(whole) + _from_fraction(half)) * _SCALES.get(scale.strip(), 1)
     whole, _, decimals = text.partition("point")

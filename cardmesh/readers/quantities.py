@@ -68,7 +68,7 @@ def _units(field: Field) -> list[str]:
     """The spellings of the field's unit: its mark's, or one in its name (`weight_kg`)."""
     said = [fold(unit) for unit in spellings(field.mark.unit)]
     words = said or (field.name_words[:1] if "per" in field.name_words else field.name_words[-1:])
-    if not said and words in (["min"], ["t"], ["h"], ["l"], ["m"]) and len(field.name_words) == 1:
+    if not said and " ".join(field.name_words) in ("min", "t", "h", "l", "m"):
         return []
     return said + [unit for row in UNITS if set(row) & set(words) for unit in row]
 

@@ -308,3 +308,8 @@ def test_ids_and_amounts_go_to_their_own_fields():
 def test_an_amount_is_read_whole_or_not_at_all(fields, text, values):
     schema = {"properties": {name: {"type": "number"} for name in fields.split()}}
     assert list(read_input(schema, text, today=TODAY).values()) == values
+
+
+def test_a_field_called_min_is_not_taken_to_be_in_minutes():
+    schema = {"properties": {name: {"type": "number"} for name in ("min", "max")}}
+    assert read_input(schema, "min 5 kg, max 9 kg", today=TODAY) == {"min": 5, "max": 9}
