@@ -80,8 +80,10 @@ def create_request(team: str, goal: str, options: RunOptions) -> pb.CreateRunReq
 
 def resume_request(request_id: str, options: ResumeOptions) -> pb.ResumeRunRequest:
     fields: dict[str, Any] = {"wait": True, **given_options(options, ResumeOptions)}
-    if isinstance(fields.get("reject"), bool) and fields.pop("reject"):
+    if fields.get("reject") is True:
         fields["reject"] = ""
+    elif fields.get("reject") is False:
+        del fields["reject"]
     if len(fields.keys() & {"answer", "approve", "reject", "plan", "result"}) != 1:
         raise TypeError("give exactly one of answer, approve, reject, plan and result")
     if "plan" in fields:

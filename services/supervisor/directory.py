@@ -67,8 +67,7 @@ class Directory:
 
     async def connect(self, service: str, within: float = _CONNECT_SECONDS) -> grpc.aio.Channel:
         """A channel that has reached the service. If this raises, nothing was sent to it."""
-        address = self._mesh.address_of(service) or await self._address_once_started(service)
-        if address is None:
+        if (address := await self._address_once_started(service)) is None:
             raise Retry(_no_address(service), reason="WORKER_UNREACHABLE")
         channel = self._channels.to(address)
         if channel.get_state(try_to_connect=True) != grpc.ChannelConnectivity.READY:
@@ -79,6 +78,8 @@ class Directory:
         return channel
 
     async def _address_once_started(self, service: str) -> str | None:
+        if address := self._mesh.address_of(service):
+            return address
         give_up = time.monotonic() + _STARTUP_SECONDS
         while self._mesh.is_starting(service) and time.monotonic() < give_up:
             await asyncio.sleep(0.02)

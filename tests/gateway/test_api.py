@@ -122,7 +122,8 @@ async def test_a_bad_body_is_refused_with_what_is_wrong(http, body, said):
 
 
 @pytest.mark.parametrize(
-    "query", ["colour=red", "page_size=many", "states=human", "labels=x", "team=a&team=b"]
+    "query",
+    ["colour=red", "page_size=many", "states=asleep", "states=human", "labels=x", "team=a&team=b"],
 )
 async def test_a_bad_query_is_refused_by_name(http, query):
     response = await http.get(f"/v1/runs?{query}")

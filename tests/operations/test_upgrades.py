@@ -38,6 +38,7 @@ async def test_the_runs_in_a_stored_database_are_finished(tmp_path, version):
             run = await client.get("acting", wait=True)
             assert [wait.kind for wait in run.waits] == [pb.WAIT_KIND_UNCLEAR_OUTCOME]
             assert state(await client.resume("acting", result={"text": "done"})) == "succeeded"
+            assert state(await start(client, "running", "quick", "slow")) == "succeeded"
             assert state(await start(client, "finished", "keep", labels=LABELS)) == "succeeded"
     assert desk.calls == [("running", "slow"), ("waiting", "quick")]
 

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -69,8 +68,7 @@ class Record:
 @dataclass(frozen=True)
 class _Records:
     by_name: dict[str, Record]
-    notes: Mapping[str, Sequence[str]]
-    """By language."""
+    notes: list[dict[str, str]]
 
 
 async def variety_names(ctx: Context) -> list[str]:
@@ -81,12 +79,8 @@ async def find_record(name: str, ctx: Context) -> tuple[Record, list[str]]:
     """The record of one of `variety_names`, and what the user should know about its file."""
     own = await _own(ctx)
     records = _read(own or _sample())
-    notes = (
-        list(records.notes.get(ctx.language, records.notes["en"]))
-        if own
-        else [localize(_SAMPLE_NOTE, ctx.language)]
-    )
-    return records.by_name[name], notes
+    notes = records.notes if own else [_SAMPLE_NOTE]
+    return records.by_name[name], [localize(note, ctx.language) for note in notes]
 
 
 async def _own(ctx: Context) -> File | None:
@@ -134,11 +128,16 @@ def _read(file: File) -> _Records:
                 _add(record.other.setdefault(header, []), cells[place])
     if not records:
         raise Fail(f"{file.name} names no variety under {table.matched['name']!r}. Add a row.")
-    notes = {language: written.notes_in(language) for language in ("en", "zh")}
+    both = zip(written.notes, written.notes_in("zh"), strict=True)
+    notes = [{"en": english, "zh": chinese} for english, chinese in both]
     if nameless:
         shown = ", ".join(nameless[:5]) + (", ..." if len(nameless) > 5 else "")
-        notes["en"].append(f"{file.name}: skipped for want of a variety name: row {shown}.")
-        notes["zh"].append(f"{file.name}：第 {shown} 行没有品种名称，已跳过。")
+        notes.append(
+            {
+                "en": f"{file.name}: skipped for want of a variety name: row {shown}.",
+                "zh": f"{file.name}：第 {shown} 行没有品种名称，已跳过。",
+            }
+        )
     return _Records({record.name: record for record in records.values()}, notes)
 
 
