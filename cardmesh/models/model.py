@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from pydantic import BaseModel, ValidationError
 
-from cardmesh import payloads, redaction
+from cardmesh import payloads
 from cardmesh.config import ModelSettings
 from cardmesh.errors import CardmeshError, Invalid, clip
 from cardmesh.guard import Guarded, guard
 from cardmesh.models.endpoint import Endpoint, ModelRejected
+from cardmesh.models.prompts import Completion, Prompt, ToolCall, Writer
 from cardmesh.models.replies import parse_object, without_thinking
 from cardmesh.schemas import Schema, problems, validation_problems
 from cardmesh.usage import ModelUnavailable
@@ -30,14 +31,13 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Output = TypeVar("Output", bound=BaseModel)
-Messages = list[tuple[str, str]]
 Shrinkable = Callable[[int], str]
 """Writes a prompt whose data takes about this many characters, saying what it leaves out."""
 
 _TRIES = 3
 _BACKOFF_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 30
-_ROOMS = (12000, 6000, 3000, 1500, 700, 300)
+_LEAST_ROOM = 300
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
 _SDKS = ("openai", "ollama", "anthropic", "langchain_openai", "langchain_ollama")
 
@@ -148,40 +148,55 @@ class Model:
         with suppress(ModelRejected):  # The first run that needs the model reports this.
             self._endpoints[0].client()
 
-    async def _reply(
-        self, system: str, prompt: str | Shrinkable, schema: Schema | None, draft: str, reason: str
-    ) -> str:
+    async def complete(self, write: Writer) -> Completion:
+        """The reply to the fullest prompt that fits. For cardmesh's own services.
+
+        Raises Invalid for a reply that is empty, cut off or malformed.
+        """
         try:
             if not self._endpoints[0].loaded:
                 await asyncio.to_thread(self._endpoints[0].client)
-            return await self._call(self._fit(system, prompt, draft, reason), schema)
+            return await self._call(await self._fit(write))
         except ModelUnavailable as outage:
             if self._fallback is None or outage.reason == "BUDGET_EXHAUSTED":
                 raise
             log.warning("Moving to %s: %s", self._fallback.name, outage)
-            return await self._fallback._reply(system, prompt, schema, draft, reason)
+            return await self._fallback.complete(write)
 
-    def _fit(self, system: str, prompt: str | Shrinkable, draft: str, reason: str) -> Messages:
+    async def _reply(
+        self, system: str, prompt: str | Shrinkable, schema: Schema | None, draft: str, reason: str
+    ) -> str:
+        async def write(_: Model, room: int) -> Prompt:
+            messages = [{"role": "system", "content": system.strip()}] if system.strip() else []
+            text = prompt if isinstance(prompt, str) else prompt(min(room, 12000))
+            messages.append({"role": "user", "content": text})
+            if reason and draft:
+                messages.append({"role": "assistant", "content": clip(draft, room // 4)})
+            if reason:
+                refusal = f"That answer was refused: {reason}\nAnswer again."
+                messages.append({"role": "user", "content": refusal})
+            return Prompt(messages, schema=schema)
+
+        return (await self.complete(write)).text
+
+    async def _fit(self, write: Writer) -> Prompt:
         context = self._endpoints[0].context_tokens()
         allowed = context - min(1024, context // 4)
-        for room in _ROOMS:
-            messages = [("system", system.strip())] if system.strip() else []
-            messages.append(("user", prompt if isinstance(prompt, str) else prompt(room)))
-            if reason:
-                messages += [("assistant", clip(draft, room // 4))] if draft else []
-                messages.append(("user", f"That answer was refused: {reason}\nAnswer again."))
+        room = max(3 * allowed, _LEAST_ROOM)
+        while room >= _LEAST_ROOM:
+            prompt = await write(self, room)
             if self.redacts:
-                messages = [(role, redaction.redact(text)) for role, text in messages]
-            needed = sum(estimate_tokens(text) for _, text in messages)
-            if needed <= allowed:
-                return messages
+                prompt = prompt.redacted()
+            if (needed := prompt.tokens()) <= allowed:
+                return prompt
+            room = room * 2 // 3
         raise ModelUnavailable(
             f"the prompt needs about {needed} tokens, and {self.name} has room for {allowed};"
             " raise its `context_tokens` if it can take more",
             reason="CONTEXT_EXCEEDED",
         )
 
-    async def _call(self, messages: Messages, schema: Schema | None) -> str:
+    async def _call(self, prompt: Prompt) -> Completion:
         failure: CardmeshError = ModelUnavailable(f"the model {self.name} asked for a pause")
         for number in range(max(_TRIES, len(self._endpoints))):
             endpoint = self._next_endpoint()
@@ -189,7 +204,7 @@ class Model:
                 break
             await asyncio.sleep(endpoint.rest)
             try:
-                return await self._call_once(endpoint, messages, schema)
+                return await self._call_once(endpoint, prompt)
             except CardmeshError:
                 raise
             except Exception as error:
@@ -197,7 +212,7 @@ class Model:
                 status = getattr(error, "status_code", None)
                 if (
                     status in (400, 422)
-                    and schema
+                    and prompt.schema
                     and endpoint.takes_schemas
                     and _of_schemas(error)
                 ):
@@ -218,14 +233,14 @@ class Model:
                     break
         raise failure
 
-    async def _call_once(
-        self, endpoint: Endpoint, messages: Messages, schema: Schema | None
-    ) -> str:
+    async def _call_once(self, endpoint: Endpoint, prompt: Prompt) -> Completion:
         endpoint.in_flight += 1
         try:
             async with self._slots, asyncio.timeout(self._settings.timeout_seconds):
-                arguments = endpoint.schema_arguments(schema)
-                reply = await endpoint.client().ainvoke(messages, **arguments)
+                client = endpoint.client()
+                bound = client.bind_tools(list(prompt.tools)) if prompt.tools else client
+                arguments = endpoint.schema_arguments(prompt.schema)
+                reply = await bound.ainvoke(list(prompt.messages), **arguments)
         finally:
             endpoint.in_flight -= 1
         about = reply.response_metadata
@@ -234,9 +249,12 @@ class Model:
             "max_tokens",
         }:
             raise Invalid("the answer was cut off at the length limit; answer more briefly")
-        if not (text := without_thinking(reply.text)):
+        if reply.invalid_tool_calls:
+            raise Invalid("the arguments of a tool call were not a JSON object")
+        calls = [ToolCall(call["name"], call["args"]) for call in reply.tool_calls]
+        if not (text := without_thinking(reply.text)) and not calls:
             raise Invalid("the answer was empty")
-        return text
+        return Completion(text, calls)
 
     def _next_endpoint(self) -> Endpoint:
         """The least busy of the rested endpoints; among equals, each in turn."""
@@ -253,12 +271,6 @@ def _asking_for(schema: Schema | None, system: str) -> str:
     if schema is None:
         return system
     return f"{system}\n\nAnswer with one JSON object for this schema:\n{payloads.dumps(schema)}"
-
-
-def estimate_tokens(text: str) -> int:
-    """An estimate on the high side: small models spend about two tokens on a Chinese character."""
-    wide = (len(text.encode(errors="replace")) - len(text)) // 2
-    return (len(text) - wide) // 3 + 2 * wide + 8
 
 
 def classify(error: Exception) -> CardmeshError | None:
