@@ -1,4 +1,4 @@
-"""Short accounts of a result, made by code. They are all that a deciding model sees of it."""
+"""One-line accounts of a result or an input, made by code."""
 
 from typing import Any
 
@@ -16,12 +16,6 @@ def summarize(data: Any, schema: Schema, language: str) -> str:
     """One line with a result's key figures, or with its first values if none is marked."""
     facts = _telling(data, schema, language)
     return _within([fact for fact in facts if fact.mark.key] or facts, _SUMMARY_LENGTH)
-
-
-def digest(data: Any, schema: Schema, language: str, room: int) -> str:
-    """As much of a result as fits in `room` characters, key figures first."""
-    facts = _telling(data, schema, language)
-    return _within(sorted(facts, key=lambda fact: not fact.mark.key), room)
 
 
 def _telling(data: Any, schema: Schema, language: str) -> list[Fact]:

@@ -27,14 +27,14 @@ class Mark:
     """How each choice reads to people, by its JSON value (`"true"` and `"false"` for a bool)."""
     sensitive: bool = False
     """Redacted in logs, spans and events."""
+    hidden: bool = False
+    """Kept out of reports and prompts. Other tasks can take it, and callers can give it."""
 
     # On outputs.
     key: bool = False
     """A key figure: it is in the task's summary, and every report must state it."""
     notice: bool = False
     """Text that every report shows word for word."""
-    hidden: bool = False
-    """Passed on to other tasks, but kept out of reports and prompts."""
     section: str = ""
     """The id of the team's report section that the field, and all inside it, belongs to."""
 

@@ -92,11 +92,17 @@ def schema_at(root: Schema, pointer: str) -> Schema | None:
     return schema
 
 
+def has_mark(schema: Any, name: str) -> bool:
+    """Whether any field, however deep, has this flag in its mark."""
+    if not isinstance(schema, Mapping):
+        return isinstance(schema, list) and any(has_mark(inner, name) for inner in schema)
+    mark = schema.get(KEYWORD)
+    is_set = isinstance(mark, Mapping) and bool(mark.get(name))
+    return is_set or any(has_mark(inner, name) for inner in schema.values())
+
+
 def has_sensitive(schema: Any) -> bool:
-    """Whether any field, however deep, is marked sensitive."""
-    if isinstance(schema, Mapping):
-        return _is_sensitive(schema) or any(map(has_sensitive, schema.values()))
-    return isinstance(schema, list) and any(map(has_sensitive, schema))
+    return has_mark(schema, "sensitive")
 
 
 def masked(value: Any, schema: Schema, removed: list[Any] | None = None) -> Any:

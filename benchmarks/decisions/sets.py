@@ -74,7 +74,9 @@ def bfcl(data: Path, half: str) -> DataSet:
     for number, row in enumerate(half_of(read_rows(data / "routing/bfcl.jsonl"), half)):
         worker = Worker(f"tools{number}")
         for each in row["functions"]:
-            _publish(worker, each["name"], each["description"], takes=_schema(each["parameters"]))
+            _publish(
+                worker, each["name"], each["description"], takes=json_schema(each["parameters"])
+            )
         teams[worker.name] = [worker]
         skills = sorted({f"{worker.name}.{name}" for call in row["calls"] for name in call})
         kind = row["id"].rpartition("_")[0]
@@ -130,13 +132,13 @@ def _toolbox(name: str, specifications: Path) -> Worker:
         places = ("path_parameters", "query_parameters", "arguments")
         inputs = {key: field for at in places for key, field in (tool.get(at) or {}).items()}
         required = [key for key, field in inputs.items() if field.get("required")]
-        takes = _schema({"properties": inputs, "required": required})
-        gives = _schema({"properties": tool.get("output_parameters") or {}})
+        takes = json_schema({"properties": inputs, "required": required})
+        gives = json_schema({"properties": tool.get("output_parameters") or {}})
         _publish(worker, tool["name"], tool["description"], takes=takes, gives=gives)
     return worker
 
 
-def _schema(source: Any) -> dict[str, Any]:
+def json_schema(source: Any) -> dict[str, Any]:
     """Valid JSON Schema, from the looser dialects that the sets are written in."""
     if not isinstance(source, dict):
         return {}
@@ -146,13 +148,14 @@ def _schema(source: Any) -> dict[str, Any]:
         "type": kind if kind in _JSON_TYPES else None,
         "description": source.get("description"),
         "enum": source.get("enum") or source.get("allowed_values"),
-        "items": _schema(source.get("items")),
-        "properties": {name: _schema(field) for name, field in fields.items()},
+        "items": json_schema(source.get("items")),
+        "properties": {name: json_schema(field) for name, field in fields.items()},
         "required": required if isinstance(required, list) else None,
     }
     if not isinstance(schema["enum"], list):
         del schema["enum"]
-    return {keyword: value for keyword, value in schema.items() if value}
+    default = {"default": source["default"]} if "default" in source else {}
+    return {keyword: value for keyword, value in schema.items() if value} | default
 
 
 def _publish(
@@ -169,12 +172,15 @@ def _publish(
 
     title = re.sub(r"\W", "_", name)
     skill.__annotations__ = {
-        "given": _model(f"{title}Input", takes),
-        "return": _model(f"{title}Output", gives),
+        "given": model_for(f"{title}Input", takes),
+        "return": model_for(f"{title}Output", gives),
     }
     worker.skill(name=name, description=description, examples=examples)(skill)
 
 
-def _model(title: str, schema: dict[str, Any] | None) -> type[BaseModel]:
-    config = ConfigDict(json_schema_extra=schema)
+def model_for(title: str, schema: dict[str, Any] | None) -> type[BaseModel]:
+    """A model that publishes this schema, and keeps whatever it is given."""
+    config = ConfigDict(
+        json_schema_extra=(schema or {}) | {"additionalProperties": False}, extra="allow"
+    )
     return type(title, (BaseModel,), {"model_config": config, "__module__": __name__})

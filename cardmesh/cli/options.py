@@ -43,6 +43,9 @@ Conversation = Annotated[
 Today = Annotated[
     str, Option("--today", metavar="DATE", help='The date from which "last week" is counted.')
 ]
+Timezone = Annotated[
+    str, Option("--timezone", metavar="ZONE", help="The user's time zone, such as Europe/Oslo.")
+]
 Out = Annotated[
     Path | None, Option("--out", metavar="DIR", help="Save the report, output and files here.")
 ]

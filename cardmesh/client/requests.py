@@ -36,6 +36,8 @@ class RunOptions(TypedDict, total=False):
     conversation_id: str
     user: str
     today: date | str
+    timezone: str
+    """The user's, as an IANA name. Models are told it, and it gives the default `today`."""
     labels: Mapping[str, str]
     deadline_seconds: float
     max_model_calls: int

@@ -73,6 +73,11 @@ def split_refusals(request: str) -> tuple[str, list[str]]:
     return _REFUSAL.sub(" ", request), refused
 
 
+def refusals(request: str) -> list[str]:
+    """The phrases such as "no pictures", whole."""
+    return [found[0].strip() for found in _REFUSAL.finditer(request)]
+
+
 def is_plain_order(request: str) -> bool:
     """Whether a request neither rules anything out nor asks about anything."""
     said = [_LEAD_IN.sub("", clause) for clause in clauses(request)]

@@ -44,6 +44,8 @@ class Selection:
     """The parts of the request that ask for something that no skill fits."""
     confident: bool
     """Whether the choice is clear enough to act on without asking a model."""
+    ruled_out: tuple[str, ...] = ()
+    """The phrases, such as "no slides", that name a skill which was therefore not chosen."""
 
 
 class Matcher:
@@ -87,7 +89,19 @@ class Matcher:
 
         uncovered = self._uncovered(wanted, fits) if matches else _asking(parts.clauses(wanted))
         confident = bool(matches) and not uncovered and not refused and self._is_clear(chosen, fits)
-        return Selection(tuple(matches), uncovered, confident)
+        heeded = [
+            phrase
+            for phrase in parts.refusals(request)
+            if refused
+            and all(
+                self._names_another(text, matches, fits) for text in parts.split_refusals(phrase)[1]
+            )
+        ]
+        return Selection(tuple(matches), uncovered, confident, tuple(heeded))
+
+    def _names_another(self, text: str, matches: Sequence[Match], fits: _Scorer) -> bool:
+        place = self._best(fits(text)[: len(self._candidates)])
+        return place is not None and all(m.candidate != self._candidates[place] for m in matches)
 
     def _choose(self, request: str, fits: _Scorer) -> dict[int, str]:
         """Each intent that the request needs, with the text that asks for it."""

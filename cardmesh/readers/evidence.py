@@ -7,9 +7,10 @@ from datetime import date, datetime, time
 from typing import Any
 
 from cardmesh.readers.choices import find_choices
-from cardmesh.readers.dates import find_dates
+from cardmesh.readers.dates import find_dates, find_written
 from cardmesh.readers.fields import Field
 from cardmesh.readers.ids import is_count
+from cardmesh.readers.inputs import read_input
 from cardmesh.readers.moments import find_moments
 from cardmesh.readers.names import find_names
 from cardmesh.readers.spans import blank, find_phrases, fold, pack, squeeze
@@ -43,6 +44,17 @@ def mentions(
     return _gives(field_schema, field_schema, value, squeeze(text), today, names)
 
 
+def unquoted(schema: Schema, name: str, value: Any, text: str, *, today: date) -> list[str]:
+    """What is wrong with a model's value for a verbatim field, if `text` does not give it."""
+    field = properties(schema)[name]
+    if Field.of(name, field, schema, ()).kind in ("choice", "boolean"):
+        given = value in (field.get("default"), read_input(schema, text, today=today).get(name))
+    else:
+        given = mentions({**field, "$defs": schema.get("$defs", {})}, value, text, today=today)
+    problem = f"{name}: it must be in the user's own words, and is not; copy it, or leave it out"
+    return [] if given else [problem]
+
+
 def _gives(
     schema: Schema, root: Schema, value: Any, text: str, today: date, names: Sequence[str]
 ) -> bool:
@@ -65,7 +77,7 @@ def _gives(
                 return False
             numbers.remove(item)  # Three answers of 0 do not give nine.
         elif isinstance(item, str):
-            if not _has_words(item, text, names):
+            if not _has_words(item, text, names) and not _has_moment(item, text, today):
                 return False
         elif isinstance(item, Mapping):
             inner = properties(field.item, root)
@@ -100,6 +112,15 @@ def _has_words(value: str, text: str, names: Sequence[str]) -> bool:
         return True
     return value not in names and bool(
         find_phrases(text, [(value + ending, key) for ending in ("s", "es")])
+    )
+
+
+def _has_moment(value: str, text: str, today: date) -> bool:
+    """Whether free text is a date or a time that `text` spells another way."""
+    days = [span.value for span in find_written(text, today=today) if span.value]
+    times = [span.value for span in find_moments("time", fold(text), today) if span.value]
+    return any(value == f"{day.year}-{day.month:02}-{day.day:02}" for day in days) or any(
+        _same("time", value, each) for each in times
     )
 
 

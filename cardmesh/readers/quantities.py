@@ -120,7 +120,9 @@ def _is_plain(field: Field, text: str, span: Found[Number]) -> bool:
         return False
     if field.asked:
         said = text[span.start : span.end]
-        return not _in_another_unit(field, text, span) and (said != "一" or len(text) <= 3)
+        # "One moment" and 等一下 give no number, so these count only as the whole answer.
+        is_grammar = said in ("one", "一") and len(text) > len(said) + 2
+        return not is_grammar and not _in_another_unit(field, text, span)
     if re.compile(ANY_UNIT + "|[a-z]").match(text, span.end) or follows("第$", text, span):
         return False
     if _units(field) and _COUNTED.match(text, span.end):  # "3 eggs" is no weight.

@@ -156,6 +156,12 @@ def split_negated(text: str, spans: Sequence[Found[T]]) -> tuple[list[Found[T]],
     return wanted, refused
 
 
+def denial_before(text: str, span: Found[Any]) -> int:
+    """Where the words begin that deny `span` in a folded text; its own start if there are none."""
+    denial = _NEGATION.search(text, max(span.start - 48, 0), span.start)
+    return denial.start() if denial else span.start
+
+
 def only(values: Iterable[T]) -> T | None:
     """The one value that all of these are; None if they differ or there are none."""
     listed = list(values)

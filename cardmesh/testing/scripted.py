@@ -7,9 +7,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
+
+from cardmesh.prompting import tool_name
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,9 @@ class Reply:
 
     text: str = ""
     _: KW_ONLY
+    tasks: Sequence[tuple[str, Mapping[str, Any]]] | None = None
+    """A team's decision, given in whatever form it is asked for: each "worker.skill" and its
+    input. With an empty list the model calls no skill, and `text` is its own answer."""
     tool_calls: Sequence[tuple[str, Mapping[str, Any]]] = ()
     """Each a tool's name and its arguments."""
     status: int = 200
@@ -97,7 +102,7 @@ class ScriptedModel:
             self._faults.append(f"call {len(self.requests)}: {error!r}")
             return Reply("the script has no reply for this call", status=400)
         if isinstance(answer, Reply):
-            return answer
+            return answer if answer.tasks is None else _decision(answer, request)
         return Reply(answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False))
 
     def _completion(self, request: dict[str, Any], reply: Reply) -> dict[str, Any]:
@@ -129,6 +134,19 @@ class ScriptedModel:
                 "total_tokens": sent + received,
             },
         }
+
+
+def _decision(reply: Reply, request: dict[str, Any]) -> Reply:
+    tasks = reply.tasks or ()
+    text = reply.text or ("" if tasks else "Done.")
+    if offered := {tool["function"]["name"] for tool in request.get("tools", ())}:
+        calls = [
+            (hashed if (hashed := tool_name(key, distinct=True)) in offered else tool_name(key), of)
+            for key, of in tasks
+        ]
+        return replace(reply, text=text, tool_calls=[*calls, *reply.tool_calls])
+    form = {"tasks": [{"skill": key, "input": values} for key, values in tasks], "answer": text}
+    return replace(reply, text=json.dumps(form, ensure_ascii=False))
 
 
 def _tokens(value: Any) -> int:

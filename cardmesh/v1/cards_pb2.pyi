@@ -124,6 +124,10 @@ class TaskCard(_message.Message):
     REMEMBERED_JSON_FIELD_NUMBER: _builtins.int
     FOLLOW_UP_FIELD_NUMBER: _builtins.int
     EARLIER_GOALS_FIELD_NUMBER: _builtins.int
+    TIMEZONE_FIELD_NUMBER: _builtins.int
+    INPUT_DECIDED_FIELD_NUMBER: _builtins.int
+    TEAM_INSTRUCTIONS_FIELD_NUMBER: _builtins.int
+    HISTORY_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run that the task belongs to."""
     task_id: _builtins.str
@@ -157,20 +161,28 @@ class TaskCard(_message.Message):
     today: _builtins.str
     """The date from which "last week" is counted, as YYYY-MM-DD."""
     maker: Global___Maker.ValueType
-    """Who wrote the instruction and the input. What a model wrote is not the user's word."""
+    """Who made the decision that added the task."""
     input_final: _builtins.bool
     """The input is exactly as given or approved, so the worker must add nothing to it."""
     remembered_json: _builtins.str
     """A JSON object with the input values that this worker last used in the conversation."""
     follow_up: _builtins.bool
     """The request only varies the previous one, as in "and last month?"."""
+    timezone: _builtins.str
+    """The user's time zone, as an IANA name such as "Europe/Oslo". Empty if it is not known."""
+    input_decided: _builtins.bool
+    """A model or a person wrote the input with the request in view. What it leaves out is meant to be
+    left out, so the worker fills only required fields.
+    """
+    team_instructions: _builtins.str
+    """What the team tells every model."""
     @_builtins.property
     def deadline(self) -> _timestamp_pb2.Timestamp:
         """When the attempt is abandoned. It is also the deadline of the call."""
 
     @_builtins.property
     def budget(self) -> Global___Budget:
-        """What the run may still spend on models."""
+        """What this attempt may spend on models: its share of what the run has left."""
 
     @_builtins.property
     def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___Artifact]:
@@ -191,6 +203,10 @@ class TaskCard(_message.Message):
     @_builtins.property
     def earlier_goals(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What the user said in the remembered turns of the conversation, oldest first."""
+
+    @_builtins.property
+    def history(self) -> _containers.RepeatedCompositeFieldContainer[Global___Message]:
+        """The remembered turns of the conversation, oldest first, without the request itself."""
 
     def __init__(
         self,
@@ -222,14 +238,44 @@ class TaskCard(_message.Message):
         remembered_json: _builtins.str = ...,
         follow_up: _builtins.bool = ...,
         earlier_goals: _abc.Iterable[_builtins.str] | None = ...,
+        timezone: _builtins.str = ...,
+        input_decided: _builtins.bool = ...,
+        team_instructions: _builtins.str = ...,
+        history: _abc.Iterable[Global___Message] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "deadline", b"deadline", "input_artifact", b"input_artifact", "storage", b"storage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "attempt", b"attempt", "budget", b"budget", "constraints_json", b"constraints_json", "deadline", b"deadline", "earlier_goals", b"earlier_goals", "feedback", b"feedback", "files", b"files", "follow_up", b"follow_up", "goal", b"goal", "idempotency_key", b"idempotency_key", "input_artifact", b"input_artifact", "input_final", b"input_final", "input_json", b"input_json", "instruction", b"instruction", "language", b"language", "maker", b"maker", "output_format", b"output_format", "remembered_json", b"remembered_json", "request_id", b"request_id", "skill", b"skill", "storage", b"storage", "task_id", b"task_id", "team", b"team", "tenant", b"tenant", "today", b"today", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "attempt", b"attempt", "budget", b"budget", "constraints_json", b"constraints_json", "deadline", b"deadline", "earlier_goals", b"earlier_goals", "feedback", b"feedback", "files", b"files", "follow_up", b"follow_up", "goal", b"goal", "history", b"history", "idempotency_key", b"idempotency_key", "input_artifact", b"input_artifact", "input_decided", b"input_decided", "input_final", b"input_final", "input_json", b"input_json", "instruction", b"instruction", "language", b"language", "maker", b"maker", "output_format", b"output_format", "remembered_json", b"remembered_json", "request_id", b"request_id", "skill", b"skill", "storage", b"storage", "task_id", b"task_id", "team", b"team", "team_instructions", b"team_instructions", "tenant", b"tenant", "timezone", b"timezone", "today", b"today", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TaskCard: _TypeAlias = TaskCard  # noqa: Y015
+
+@_typing.final
+class Message(_message.Message):
+    """One thing that was said in a conversation."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROLE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    role: _builtins.str
+    """"user" or "assistant"."""
+    text: _builtins.str
+    """What was said."""
+    def __init__(
+        self,
+        *,
+        role: _builtins.str = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["role", b"role", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Message: _TypeAlias = Message  # noqa: Y015
 
 @_typing.final
 class ResultCard(_message.Message):
@@ -246,6 +292,7 @@ class ResultCard(_message.Message):
     QUESTION_FIELD_NUMBER: _builtins.int
     DATA_ARTIFACT_FIELD_NUMBER: _builtins.int
     FILLED_JSON_FIELD_NUMBER: _builtins.int
+    READING_FIELD_NUMBER: _builtins.int
     status: Global___ResultStatus.ValueType
     """The outcome."""
     data_json: _builtins.str
@@ -274,6 +321,10 @@ class ResultCard(_message.Message):
     def data_artifact(self) -> Global___Artifact:
         """Holds the output when it is too large for data_json, which is then empty."""
 
+    @_builtins.property
+    def reading(self) -> Global___Reading:
+        """Set if code alone read the request for this task. Absent, the task is taken to have read it all."""
+
     def __init__(
         self,
         *,
@@ -286,14 +337,41 @@ class ResultCard(_message.Message):
         question: Global___Question | None = ...,
         data_artifact: Global___Artifact | None = ...,
         filled_json: _builtins.str = ...,
+        reading: Global___Reading | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["data_artifact", b"data_artifact", "error", b"error", "metrics", b"metrics", "question", b"question"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["data_artifact", b"data_artifact", "error", b"error", "metrics", b"metrics", "question", b"question", "reading", b"reading"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["artifacts", b"artifacts", "data_artifact", b"data_artifact", "data_json", b"data_json", "error", b"error", "filled_json", b"filled_json", "metrics", b"metrics", "question", b"question", "status", b"status", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["artifacts", b"artifacts", "data_artifact", b"data_artifact", "data_json", b"data_json", "error", b"error", "filled_json", b"filled_json", "metrics", b"metrics", "question", b"question", "reading", b"reading", "status", b"status", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ResultCard: _TypeAlias = ResultCard  # noqa: Y015
+
+@_typing.final
+class Reading(_message.Message):
+    """How much of a request a worker could read without a model."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UNREAD_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def unread(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The positions of the characters of TaskCard.goal that meant nothing to this task, counted in
+        code points from 0.
+        """
+
+    def __init__(
+        self,
+        *,
+        unread: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["unread", b"unread"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Reading: _TypeAlias = Reading  # noqa: Y015
 
 @_typing.final
 class Error(_message.Message):

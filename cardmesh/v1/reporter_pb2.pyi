@@ -140,6 +140,10 @@ class ComposeRequest(_message.Message):
     STORAGE_FIELD_NUMBER: _builtins.int
     WRITTEN_FIELD_NUMBER: _builtins.int
     TEMPLATE_ONLY_FIELD_NUMBER: _builtins.int
+    TODAY_FIELD_NUMBER: _builtins.int
+    TIMEZONE_FIELD_NUMBER: _builtins.int
+    UNREAD_FIELD_NUMBER: _builtins.int
+    READING_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run's id."""
     team: _builtins.str
@@ -150,6 +154,14 @@ class ComposeRequest(_message.Message):
     """The language to write in: "en" or "zh"."""
     template_only: _builtins.bool
     """Use no model."""
+    today: _builtins.str
+    """The run's date, as YYYY-MM-DD."""
+    timezone: _builtins.str
+    """The user's time zone, as an IANA name. Empty if it is not known."""
+    unread: _builtins.str
+    """A sentence that names the words of the request which nothing read. The report opens with it."""
+    reading: _builtins.str
+    """A sentence that says how the request was read without a model."""
     @_builtins.property
     def tasks(self) -> _containers.RepeatedCompositeFieldContainer[Global___ReportedTask]:
         """The tasks that count toward the outcome, failed ones too."""
@@ -198,10 +210,14 @@ class ComposeRequest(_message.Message):
         storage: _cards_pb2.StorageAccess | None = ...,
         written: _abc.Iterable[_builtins.str] | None = ...,
         template_only: _builtins.bool = ...,
+        today: _builtins.str = ...,
+        timezone: _builtins.str = ...,
+        unread: _builtins.str = ...,
+        reading: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "storage", b"storage", "style", b"style"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "gaps", b"gaps", "goal", b"goal", "history", b"history", "language", b"language", "preferences", b"preferences", "request_id", b"request_id", "storage", b"storage", "style", b"style", "tasks", b"tasks", "team", b"team", "template_only", b"template_only", "written", b"written"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "gaps", b"gaps", "goal", b"goal", "history", b"history", "language", b"language", "preferences", b"preferences", "reading", b"reading", "request_id", b"request_id", "storage", b"storage", "style", b"style", "tasks", b"tasks", "team", b"team", "template_only", b"template_only", "timezone", b"timezone", "today", b"today", "unread", b"unread", "written", b"written"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

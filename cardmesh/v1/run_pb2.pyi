@@ -570,6 +570,9 @@ class Decision(_message.Message):
     OTHERWISE_FIELD_NUMBER: _builtins.int
     NEEDS_APPROVAL_FIELD_NUMBER: _builtins.int
     INHERITED_FIELD_NUMBER: _builtins.int
+    EDITED_FIELD_NUMBER: _builtins.int
+    IF_DECLINED_FIELD_NUMBER: _builtins.int
+    RULED_OUT_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """Counts from 1."""
     kind: Global___DecisionKind.ValueType
@@ -596,6 +599,10 @@ class Decision(_message.Message):
     """The matcher chose a skill with side effects and is not sure of it, so a person approves first."""
     inherited: _builtins.bool
     """It was copied from the run that this one inherits from."""
+    edited: _builtins.bool
+    """A person edited these tasks, so their values outrank the caller's input."""
+    if_declined: Global___DecisionKind.ValueType
+    """With `otherwise`, the move that stands if that skill declines."""
     @_builtins.property
     def tasks(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlannedTask]:
         """The tasks to add."""
@@ -620,6 +627,10 @@ class Decision(_message.Message):
     def time(self) -> _timestamp_pb2.Timestamp:
         """When it was decided."""
 
+    @_builtins.property
+    def ruled_out(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Phrases of the request, such as "no slides", for which the matcher left a skill out."""
+
     def __init__(
         self,
         *,
@@ -641,10 +652,13 @@ class Decision(_message.Message):
         otherwise: _builtins.bool = ...,
         needs_approval: _builtins.bool = ...,
         inherited: _builtins.bool = ...,
+        edited: _builtins.bool = ...,
+        if_declined: Global___DecisionKind.ValueType = ...,
+        ruled_out: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fallback", b"fallback", "follow_up", b"follow_up", "inherited", b"inherited", "kind", b"kind", "maker", b"maker", "needs_approval", b"needs_approval", "number", b"number", "otherwise", b"otherwise", "reason", b"reason", "rejections", b"rejections", "replaces", b"replaces", "revision", b"revision", "tasks", b"tasks", "text", b"text", "time", b"time", "uncovered", b"uncovered", "understanding", b"understanding", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edited", b"edited", "fallback", b"fallback", "follow_up", b"follow_up", "if_declined", b"if_declined", "inherited", b"inherited", "kind", b"kind", "maker", b"maker", "needs_approval", b"needs_approval", "number", b"number", "otherwise", b"otherwise", "reason", b"reason", "rejections", b"rejections", "replaces", b"replaces", "revision", b"revision", "ruled_out", b"ruled_out", "tasks", b"tasks", "text", b"text", "time", b"time", "uncovered", b"uncovered", "understanding", b"understanding", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -886,6 +900,7 @@ class RunCreated(_message.Message):
     INHERITS_FROM_FIELD_NUMBER: _builtins.int
     ANSWERS_FIELD_NUMBER: _builtins.int
     ORIGINAL_GOAL_FIELD_NUMBER: _builtins.int
+    TIMEZONE_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run's id."""
     team: _builtins.str
@@ -920,6 +935,8 @@ class RunCreated(_message.Message):
     """The request id of the run that this one inherits from."""
     original_goal: _builtins.str
     """The earlier run's goal, when this run's own only answers a question about it."""
+    timezone: _builtins.str
+    """The user's time zone, as an IANA name. Empty if it is not known."""
     @_builtins.property
     def files(self) -> _containers.RepeatedCompositeFieldContainer[_cards_pb2.Artifact]:
         """The caller's files."""
@@ -965,10 +982,11 @@ class RunCreated(_message.Message):
         inherits_from: _builtins.str = ...,
         answers: _abc.Iterable[_cards_pb2.Answer] | None = ...,
         original_goal: _builtins.str = ...,
+        timezone: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "deadline", b"deadline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "approve_plan", b"approve_plan", "budget", b"budget", "conversation_id", b"conversation_id", "deadline", b"deadline", "files", b"files", "goal", b"goal", "inherits_from", b"inherits_from", "input_json", b"input_json", "labels", b"labels", "language", b"language", "lineage", b"lineage", "original_goal", b"original_goal", "parent_span_id", b"parent_span_id", "request_id", b"request_id", "sampled", b"sampled", "skip_report", b"skip_report", "team", b"team", "team_digest", b"team_digest", "today", b"today", "trace_id", b"trace_id", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "approve_plan", b"approve_plan", "budget", b"budget", "conversation_id", b"conversation_id", "deadline", b"deadline", "files", b"files", "goal", b"goal", "inherits_from", b"inherits_from", "input_json", b"input_json", "labels", b"labels", "language", b"language", "lineage", b"lineage", "original_goal", b"original_goal", "parent_span_id", b"parent_span_id", "request_id", b"request_id", "sampled", b"sampled", "skip_report", b"skip_report", "team", b"team", "team_digest", b"team_digest", "timezone", b"timezone", "today", b"today", "trace_id", b"trace_id", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1170,6 +1188,7 @@ class TurnTask(_message.Message):
     SKILL_FIELD_NUMBER: _builtins.int
     INPUT_JSON_FIELD_NUMBER: _builtins.int
     SUMMARY_FIELD_NUMBER: _builtins.int
+    EXCERPT_FIELD_NUMBER: _builtins.int
     assignee: _builtins.str
     """The worker."""
     skill: _builtins.str
@@ -1178,6 +1197,8 @@ class TurnTask(_message.Message):
     """The input values that did not come from other tasks, as a JSON object."""
     summary: _builtins.str
     """The result's summary."""
+    excerpt: _builtins.str
+    """The start of the result as a model is shown it: JSON, without hidden and sensitive fields."""
     def __init__(
         self,
         *,
@@ -1185,10 +1206,11 @@ class TurnTask(_message.Message):
         skill: _builtins.str = ...,
         input_json: _builtins.str = ...,
         summary: _builtins.str = ...,
+        excerpt: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignee", b"assignee", "input_json", b"input_json", "skill", b"skill", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignee", b"assignee", "excerpt", b"excerpt", "input_json", b"input_json", "skill", b"skill", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

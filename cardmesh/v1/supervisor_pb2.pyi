@@ -63,6 +63,7 @@ class CreateRunRequest(_message.Message):
     LABELS_FIELD_NUMBER: _builtins.int
     APPROVE_PLAN_FIELD_NUMBER: _builtins.int
     SKIP_REPORT_FIELD_NUMBER: _builtins.int
+    TIMEZONE_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run's id and idempotency key: up to 128 printable ASCII characters, without spaces.
     If empty, the call's x-request-id metadata, or else a new id.
@@ -82,11 +83,15 @@ class CreateRunRequest(_message.Message):
     deadline_seconds: _builtins.float
     """The time that the whole run may take, waits included. Zero means the team's limit."""
     today: _builtins.str
-    """The date from which "last week" is counted, as YYYY-MM-DD. If empty, the supervisor's."""
+    """The date from which "last week" is counted, as YYYY-MM-DD. If empty, today's date in
+    `timezone`, or else at the supervisor.
+    """
     approve_plan: _builtins.bool
     """Have a person approve the plan before it runs."""
     skip_report: _builtins.bool
     """Write no report, for a caller that reads only data."""
+    timezone: _builtins.str
+    """The user's time zone, as an IANA name such as "Europe/Oslo". Models are told it."""
     @_builtins.property
     def plan(self) -> _containers.RepeatedCompositeFieldContainer[_run_pb2.PlannedTask]:
         """The tasks to run, in place of the team's own strategy."""
@@ -121,10 +126,11 @@ class CreateRunRequest(_message.Message):
         labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         approve_plan: _builtins.bool = ...,
         skip_report: _builtins.bool = ...,
+        timezone: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["approve_plan", b"approve_plan", "budget", b"budget", "conversation_id", b"conversation_id", "deadline_seconds", b"deadline_seconds", "files", b"files", "goal", b"goal", "input_json", b"input_json", "labels", b"labels", "plan", b"plan", "request_id", b"request_id", "skip_report", b"skip_report", "team", b"team", "today", b"today", "user", b"user", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approve_plan", b"approve_plan", "budget", b"budget", "conversation_id", b"conversation_id", "deadline_seconds", b"deadline_seconds", "files", b"files", "goal", b"goal", "input_json", b"input_json", "labels", b"labels", "plan", b"plan", "request_id", b"request_id", "skip_report", b"skip_report", "team", b"team", "timezone", b"timezone", "today", b"today", "user", b"user", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -11,6 +11,7 @@ from concurrent.futures import Future
 from contextvars import copy_context
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import cached_property
 from typing import Any, TypeVar
 
 from cardmesh import payloads
@@ -90,13 +91,11 @@ class Context:
         """The same for every attempt at this task."""
         self.tenant = card.tenant
         self.user = card.user
-        self.goal = card.goal or card.instruction
-        """The whole request, in the user's own words."""
         self.earlier_goals = list(card.earlier_goals)
         """What the user said earlier in the conversation, oldest first."""
-        self.instruction = card.instruction or card.goal
-        """This task's part of it, which a model may have worded."""
-        self.language = card.language or language_of(self.goal)
+        self.language = card.language or language_of(card.goal or card.instruction)
+        self.timezone = card.timezone
+        """The user's time zone, as an IANA name; empty if it is not known."""
         self.today = date.fromisoformat(card.today) if card.today else date.today()
         self.deadline: datetime | None = (
             card.deadline.ToDatetime(UTC) if card.HasField("deadline") else None
@@ -127,6 +126,21 @@ class Context:
         self._saved: dict[str, pb.Artifact] = {}
         self._threads: list[Future[Any]] = []
         self._awaited: set[asyncio.Future[Any]] = set()
+
+    @cached_property
+    def goal(self) -> str:
+        """The whole request, in the user's own words."""
+        return self._card.goal or self._card.instruction
+
+    @cached_property
+    def instruction(self) -> str:
+        """This task's part of the request, which a model may have worded."""
+        return self._card.instruction or self._card.goal
+
+    @property
+    def _words_were_read(self) -> bool:
+        """Whether the skill's own code has looked at the request."""
+        return bool({"goal", "instruction"} & vars(self).keys())
 
     def progress(self, message: str, fraction: float | None = None) -> None:
         """Tells whoever is watching what the task is doing. Safe from any thread."""

@@ -83,6 +83,7 @@ class Worker:
         options.setdefault("name", self.name)
         options.setdefault("description", self.description)
         self.skill(**options)(agent_function(agent, input, output))
+        self._skills[options["name"]].is_agent = True
 
     def _describe(self) -> pb.WorkerInfo:
         skills = [skill.describe() for skill in self._skills.values()]

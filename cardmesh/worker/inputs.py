@@ -1,47 +1,55 @@
-"""Completing a skill's input from the user's words: by code, then by a model, then by asking."""
+"""Completing a skill's input: by its own reader, by a model or by code, and then by asking."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ValidationError
 
-from cardmesh import payloads, redaction
+from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.errors import Ask, Fail, clip
 from cardmesh.language import localize
 from cardmesh.marks import Mark
-from cardmesh.proposals import supported
 from cardmesh.readers.fields import Field
 from cardmesh.readers.inputs import read_answer, read_input
 from cardmesh.readers.names import near_names
+from cardmesh.readers.spans import Found, pack
 from cardmesh.schemas import properties, required, validation_problems
+from cardmesh.usage import current_meter
 from cardmesh.worker.context import Context
+from cardmesh.worker.proposal import propose
 from cardmesh.worker.questions import Wording
 from cardmesh.worker.skill import Callback, Skill
 
-_PROMPT = Path(__file__).parent / "prompts" / "fill.md"
+if TYPE_CHECKING:
+    from cardmesh.readers.unread import Phrasing
+
 _CHOICES = 10
 
 
 class Filling:
     """One skill's input on its way to being complete.
 
-    Each source fills only what the ones before it left open: this task's answers, the card's input,
-    other answers, constraints, the words, the conversation, and last the model.
+    A value that came with the card stands, unless the user was asked about it since. What is open
+    is filled by the skill's own reader, else by the model, and by code only if there is neither.
     """
 
     def __init__(
         self, skill: Skill, card: pb.TaskCard, given: dict[str, Any], ctx: Context
     ) -> None:
+        self.read_by_code = False
+        """Whether nothing but code has read the request for this task."""
         self._skill = skill
         self._card = card
         self._ctx = ctx
         self._given = given
+        self._goal = card.goal or card.instruction
+        self._answers = [answer for answer in card.answers if answer.task_id == card.task_id]
         self._schema = skill.input_schema
         self._fields = properties(self._schema)
         self._names: dict[str, Sequence[str]] = {}
         self._values: dict[str, Any] = {}
+        self._models_question = ""
 
     @property
     def filled(self) -> dict[str, Any]:
@@ -62,16 +70,62 @@ class Filling:
             if isinstance(source, Callback):
                 source = await source(self._ctx, self._given)
             self._names[field] = source
+        asked = {answer.question.field for answer in self._answers}
         if self._card.input_final:
             self._offer(self._given)
-        elif self._skill.reader is not None:
-            self._offer(await self._skill.reader(self._ctx, dict(self._given), self._earlier()))
         else:
-            self._read()
-            self._remember()
-            await self._ask_model(system or _PROMPT.read_text("utf-8"), instructions)
+            self._offer({k: v for k, v in self._given.items() if k not in asked})
+            if self._skill.reader is None:
+                await self._fill(asked & self._fields.keys(), system, instructions)
+            else:
+                self._offer(await self._skill.reader(self._ctx, dict(self._given), self._earlier()))
+                self._offer(self._given)
         self._settle_names()
         return self._validated()
+
+    async def _fill(self, asked: set[str], system: str, instructions: str) -> None:
+        card = self._card
+        # Of two answers about one field, this task's own stands, and else the later.
+        for answer in reversed([*card.answers, *self._answers]):
+            self._offer(self._plain_answer(answer))
+        self._offer(
+            {k: v for k, v in self._ctx.constraints.items() if k in self._fields.keys() - asked}
+        )
+        if self._goal:
+            self._offer({name: self._goal for name in self._fields if self._is_request(name)})
+
+        # No model is shown these, so code reads them whatever fills the rest.
+        unseen = {n for n in self._fields if self._mark(n).hidden or self._mark(n).sensitive}
+        if unseen - self._values.keys():
+            earlier = {k: v for k, v in self._earlier().items() if self._mark(k).hidden}
+            self._offer({k: v for k, v in (earlier | self._read()).items() if k in unseen})
+        due = (set(self._missing()) | asked) - self._values.keys()
+        unfilled = [name for name in self._fields if name not in self._values]
+        wanted = [n for n in unfilled if n not in unseen and (n in due or not card.input_decided)]
+        # A task that was added as another's source has had no model read the request for it.
+        is_source = card.maker == pb.MAKER_MODEL and not card.input_decided
+        is_due = due - unseen or (is_source and not self._skill.is_agent)
+        if wanted and is_due and self._ctx.model and self._goal:
+            proposal = await propose(
+                self._skill,
+                card,
+                self._ctx,
+                wanted=wanted,
+                known=self._values,
+                earlier=self._earlier(),
+                names=self._names,
+                system=system,
+                instructions=instructions,
+            )
+            if proposal is not None:
+                self._offer(proposal.values)
+                self._models_question = proposal.question
+                return
+        if wanted:
+            self._offer({k: v for k, v in self._read().items() if k in wanted})
+            self._remember(wanted)
+        self._offer(self._given)
+        self.read_by_code = bool(self._goal) and not card.input_decided
 
     def _offer(self, found: Mapping[str, Any]) -> None:
         for name, value in found.items():
@@ -80,36 +134,55 @@ class Filling:
     def _missing(self) -> list[str]:
         return [name for name in required(self._schema) if name not in self._values]
 
-    def _read(self) -> None:
-        card = self._card
-        for answer in reversed(card.answers):
-            if answer.task_id == card.task_id:
-                self._offer(self._read_answer(answer))
-        self._offer(self._given)
-        for answer in reversed(card.answers):
-            if answer.task_id != card.task_id:
-                self._offer(self._read_answer(answer))
-        self._offer({k: v for k, v in self._ctx.constraints.items() if k in self._fields})
-        if card.maker != pb.MAKER_MODEL and self._ctx.instruction != self._ctx.goal:
-            self._offer(self._read_words(self._ctx.instruction))
-        self._offer(self._read_words(self._ctx.goal))
+    def _plain_answer(self, answer: pb.Answer) -> dict[str, Any]:
+        """The value of an answer that gives one and says nothing else."""
+        name = answer.question.field
+        if name not in self._fields:
+            return {}
+        found = self._read_answer(answer.text, name)
+        if name not in found or self._unread_in(answer):
+            return {}
+        return {name: found[name]}
+
+    def _unread_in(self, answer: pb.Answer) -> list[Found[bool]]:
+        from cardmesh.readers.unread import unread
+
+        name = answer.question.field
+        if self._field(name).kind in ("string", "request"):
+            return []
+        return unread(
+            answer.text,
+            [self._field(each) for each in self._fields],
+            lambda text: self._read_answer(text, name),
+            self._phrasing(answer.question.text, self._goal),
+            today=self._ctx.today,
+        )
+
+    def _read(self) -> dict[str, Any]:
+        """What code makes of the answers and the request. The latest words come first."""
+        found = self._read_words(self._goal)
+        if self._card.maker != pb.MAKER_MODEL and self._card.instruction not in ("", self._goal):
+            found |= self._read_words(self._card.instruction)
+        found |= self._given
+        for answer in [*self._card.answers, *self._answers]:
+            name = answer.question.field
+            if name not in self._fields:
+                found |= self._read_words(answer.text)
+                continue
+            # A number among words that code does not know may count anything: "5 minutes, please".
+            if self._field(name).kind != "number" or not self._unread_in(answer):
+                found |= self._read_answer(answer.text, name)
+        return found
 
     def _read_words(self, text: str) -> dict[str, Any]:
-        if not text or self._values.keys() >= self._fields.keys():
+        if not text or not self._fields:
             return {}
-        examples = self._skill.examples
-        today = self._ctx.today
-        return read_input(self._schema, text, today=today, names=self._names, examples=examples)
+        examples, today = self._skill.examples, self._ctx.today
+        found = read_input(self._schema, text, today=today, names=self._names, examples=examples)
+        return {name: value for name, value in found.items() if not self._is_request(name)}
 
-    def _read_answer(self, answer: pb.Answer) -> dict[str, Any]:
-        field = answer.question.field
-        if field in self._fields:
-            today = self._ctx.today
-            found = read_answer(self._schema, field, answer.text, today=today, names=self._names)
-        else:
-            found = self._read_words(answer.text)
-        # An answer adds to the request. It does not replace it.
-        return {k: v for k, v in found.items() if k == field or not self._mark(k).request}
+    def _read_answer(self, text: str, name: str) -> dict[str, Any]:
+        return read_answer(self._schema, name, text, today=self._ctx.today, names=self._names)
 
     def _earlier(self) -> dict[str, Any]:
         return {
@@ -118,7 +191,7 @@ class Filling:
             if name in self._fields and not self._mark(name).fresh
         }
 
-    def _remember(self) -> None:
+    def _remember(self, wanted: Sequence[str]) -> None:
         """Takes the earlier values as a set, so that half of one subject never joins another."""
         earlier = self._earlier()
         if not self._card.follow_up:
@@ -127,74 +200,56 @@ class Filling:
             if changed or not set(needed) & set(self._missing()):
                 return
         # The user may be naming something that the worker does not know.
-        words = self._ctx.goal
-        self._offer(
-            {k: v for k, v in earlier.items() if not near_names(words, self._names.get(k, ()))}
+        for name in earlier.keys() & wanted:
+            if not near_names(self._goal, self._names.get(name, ())):
+                self._offer({name: earlier[name]})
+
+    def reading(self, worker_description: str) -> pb.Reading:
+        """The words of the request that meant nothing to this task. Ask after the skill has run."""
+        from cardmesh.readers.unread import unread
+
+        fields = [self._field(name) for name in self._fields]
+        kinds = {field.kind for field in fields if not field.mark.hidden} - {"other"}
+        looked, meter = self._ctx._words_were_read, current_meter.get()
+        asked_a_model = meter is not None and meter.usage.model_calls
+        if "request" in kinds or (looked and (asked_a_model or not kinds)):
+            return pb.Reading()  # The skill reads the request itself.
+        # A skill that looks at the request may know what to do with several of its own names.
+        settled = {*self._given, *(self._names if looked else ())}
+        settled |= {answer.question.field for answer in self._card.answers}
+        phrasing = self._phrasing(worker_description, *_texts(self._skill.output_schema))
+        spans = unread(
+            self._goal, fields, self._read_words, phrasing, today=self._ctx.today, settled=settled
+        )
+        # Unknown words were most likely a try at the value that the user was then asked for.
+        kept = [span for span in spans if span.value or not self._card.answers]
+        return pb.Reading(
+            unread=sorted({at for span in kept for at in range(span.start, span.end)})
         )
 
-    async def _ask_model(self, system: str, instructions: str) -> None:
-        # A sensitive value is asked of the user, so that no model is set to look for it.
-        open_to_model = [name for name in self._missing() if not self._mark(name).sensitive]
-        wanted = [name for name in open_to_model if name not in self._names]
-        ctx = self._ctx
-        if not wanted or ctx.model is None or not ctx.goal:
-            return
-        declared = self._schema.get("properties", {})
-        schema = {
-            "type": "object",
-            "properties": {name: {"anyOf": [declared[name], {"type": "null"}]} for name in wanted},
-            **({"$defs": self._schema["$defs"]} if "$defs" in self._schema else {}),
-        }
-        answers = "\n".join(answer.text for answer in self._card.answers)
-        own_words = ctx.goal if self._card.maker == pb.MAKER_MODEL else ctx.instruction
-        lines = [f"Function: {self._skill.name}. {self._skill.description}", f"Today: {ctx.today}"]
-        for example in self._skill.examples[:3]:
-            lines.append(f"Example: {example.request} -> {payloads.dumps(dict(example.input))}")
-            if example.output is not None:
-                lines.append(f"  for which it returns {payloads.dumps(dict(example.output))}")
-        lines.append(f"Request: {ctx.goal}")
-        if ctx.instruction != ctx.goal:
-            lines.append(f"The part that matters here: {ctx.instruction}")
-        lines += [f"{a.question.text} {a.text}" for a in self._card.answers]
-        redaction.conceal(self._values, self._schema)
-        proposal = await ctx.model.propose(
-            "input",
-            f"{system}\n{instructions}",
-            redaction.without_concealed("\n".join(lines)),
-            {**schema, "required": wanted},
-            lambda draft: supported(
-                {name: draft.get(name) for name in wanted},
-                self._schema,
-                own_words,
-                f"{ctx.goal}\n{answers}",
-                ctx.today,
-            ),
-            degrade=dict[str, Any],
-            accepts=schema,
+    def _phrasing(self, *more: str) -> "Phrasing":
+        from cardmesh.readers.unread import Phrasing
+
+        info, given = (
+            self._skill.describe(),
+            [v for v in self._given.values() if isinstance(v, str)],
         )
-        self._offer(proposal.value)
+        own = [info.name, info.description, *info.examples, *_texts(self._schema)]
+        return Phrasing([*own, *given, *more])
 
     def _settle_names(self) -> None:
+        """Spells each name as the worker does. One that it does not know is asked about."""
         for field, known in self._names.items():
-            value = self._values.get(field)
-            for name in value if isinstance(value, list) else [value]:
-                if not isinstance(name, str) or name in known:
-                    continue
-                found = self._name_in(name, field)
-                if found is None and self._card.maker == pb.MAKER_MODEL and not self._ctx.answers:
-                    found = self._name_in(self._ctx.goal, field)
-                if found is None:
+            if (value := self._values.get(field)) is None:
+                continue
+            names = value if isinstance(value, list) else [value]
+            if unknown := [name for name in names if isinstance(name, str) and name not in known]:
+                spelt = {pack(name): name for name in known}
+                for name in (name for name in unknown if pack(name) not in spelt):
                     lead = self._wording(field).say("unknown", value=clip(name, 80))
                     raise self._question(field, lead, like=name)
-                now = self._values[field]
-                self._values[field] = (
-                    [found if n == name else n for n in now] if isinstance(now, list) else found
-                )
-
-    def _name_in(self, text: str, field: str) -> str | None:
-        one = {"type": "object", "properties": {field: {"type": "string"}}}
-        found = read_input(one, text, today=self._ctx.today, names=self._names).get(field)
-        return found if found in self._names[field] else None
+                names = [spelt[pack(name)] if name in unknown else name for name in names]
+                self._values[field] = names if isinstance(value, list) else names[0]
 
     def _validated(self) -> BaseModel:
         for field in self._missing():
@@ -205,8 +260,11 @@ class Filling:
                     " result of another task",
                     reason="INVALID_INPUT",
                 )
-            reasons = self._wording(field).why(self._ctx.goal, self._last_answer(field))
-            raise self._question(field, *reasons, like=self._ctx.goal)
+            reasons = self._wording(field).why(self._goal, self._last_answer(field))
+            question = self._question(field, *reasons, like=self._goal)
+            if self._models_question and not self._mark(field).ask:
+                raise Ask(self._models_question, field=field, choices=question.choices)
+            raise question
         try:
             return self._skill.input_type.model_validate_json(payloads.dumps(self._values))
         except ValidationError as error:
@@ -219,7 +277,7 @@ class Filling:
             raise Fail(message, reason="INVALID_INPUT") from None
 
     def _last_answer(self, field: str) -> str | None:
-        own = [answer for answer in self._card.answers if answer.task_id == self._card.task_id]
+        own = self._answers
         return own[-1].text if own and own[-1].question.field == field else None
 
     def _question(self, field: str, *reasons: str, like: str = "") -> Ask:
@@ -235,5 +293,25 @@ class Filling:
     def _mark(self, field: str) -> Mark:
         return Mark.of(self._fields[field])
 
+    def _is_request(self, field: str) -> bool:
+        return self._field(field).kind == "request"
+
+    def _field(self, name: str) -> Field:
+        return Field.of(name, self._fields[name], self._schema, self._names.get(name, ()))
+
     def _wording(self, field: str) -> Wording:
         return Wording(Field.of(field, self._fields[field], self._schema, ()), self._ctx.language)
+
+
+def _texts(schema: Any) -> Iterator[str]:
+    """The names, titles, descriptions and marks in a schema."""
+    if isinstance(schema, Mapping):
+        yield from schema.get("properties", ())
+        for keyword, inner in schema.items():
+            if keyword not in ("type", "$ref", "format", "pattern") or not isinstance(inner, str):
+                yield from _texts(inner)
+    elif isinstance(schema, list | tuple):
+        for inner in schema:
+            yield from _texts(inner)
+    elif isinstance(schema, str):
+        yield schema

@@ -147,6 +147,9 @@ class Runner:
                 if not prepare_only:
                     may_have_acted = skill.side_effects
                     await _perform(skill, value, ctx, result)
+                if filling.read_by_code:
+                    reading = await asyncio.to_thread(filling.reading, self._worker.description)
+                    result.reading.CopyFrom(reading)
         except Ask as ask:
             result.status = pb.RESULT_STATUS_NEEDS_INPUT
             question = pb.Question(text=clip(str(ask), 4000), field=ask.field, choices=ask.choices)

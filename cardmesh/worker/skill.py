@@ -15,6 +15,8 @@ from cardmesh.example import Example
 from cardmesh.marks import KEYWORD
 from cardmesh.worker.context import Context
 
+_PUBLISHED_NAMES = 50
+
 
 class _PlainTitles(GenerateJsonSchema):
     """Titles `unit_price` and `unitPrice` "Unit price", so that summaries read as reports do."""
@@ -38,8 +40,8 @@ class SkillOptions(TypedDict, total=False):
     The function may take the input values that came with the task, as a dict, and `ctx`.
     """
     reader: Callable[..., Any]
-    """Fills the input in place of the readers and the model. Takes the values that the task was
-    given, and optionally the conversation's earlier ones and `ctx`. May raise Ask."""
+    """Fills what is open, in place of the model and the readers. Takes the values that the task
+    was given, and optionally the conversation's earlier ones and `ctx`. May raise Ask."""
     timeout: float
     """Seconds for one attempt."""
     retries: int
@@ -94,6 +96,7 @@ class Skill:
         if options.get("timeout", 1) <= 0 or options.get("retries", 0) < 0:
             raise ValueError(f"skill {self.name}: `timeout` must be above 0, `retries` 0 or more")
         self.options = options
+        self.is_agent = False
         self.run = Callback(function)
         self.reader = Callback(options["reader"]) if "reader" in options else None
         self.validator = Callback(options["validator"]) if "validator" in options else None
@@ -119,7 +122,9 @@ class Skill:
             if isinstance(source, str):
                 raise TypeError(f"skill {self.name}: `names` takes a list of names for {field!r}")
             self.names[field] = Callback(source) if callable(source) else source
-            self.input_schema["properties"][field].setdefault(KEYWORD, {})["verbatim"] = True
+            listed = [] if callable(source) or len(source) > _PUBLISHED_NAMES else list(source)
+            mark = self.input_schema["properties"][field].setdefault(KEYWORD, {})
+            mark |= {"verbatim": True} | ({} if mark.get("verbatim") else {"names": listed})
 
     def _input_type(self) -> type[BaseModel]:
         if not self.run.values:
@@ -143,4 +148,5 @@ class Skill:
             retries=self.options.get("retries"),
             side_effects=self.side_effects,
             approval=self.options.get("approval", False),
+            agent=self.is_agent,
         )

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from cardmesh import v1 as pb
 from cardmesh.errors import clip
 from cardmesh.markdown import plain
+from cardmesh.prompting import the_date
 from cardmesh.schemas import Schema
 
 from .outline import Node
@@ -22,7 +24,7 @@ MAX_SECTION_LENGTH = 1500
 """In characters. Ollama's grammars take no bound much larger."""
 
 _PROMPTS = Path(__file__).parent / "prompts"
-_LANGUAGES = {"en": "Write in English.", "zh": "Write in Chinese. 用中文写。"}
+_LANGUAGES = {"en": "Write in the language of the request.", "zh": "Write in Chinese. 用中文写。"}
 _EXAMPLES = {"en": '"The total is {f0}."', "zh": '"总数为{f0}。"'}
 _FACTS_PER_SECTION = 40
 _REQUIRED_PER_SECTION = 12
@@ -85,13 +87,14 @@ class Brief:
     @property
     def system(self) -> str:
         """A team's own prompt replaces the opening. The rules stay, as code relies on them."""
-        style = self.request.style
+        request, style = self.request, self.request.style
         parts = [
             style.prompt or built_in("writer"),
             built_in("rules"),
             f"An id is used like this: {_EXAMPLES[self._language]}",
             f"Your voice: {style.voice}" if style.voice else "",
             style.instructions,
+            request.today and the_date(date.fromisoformat(request.today), request.timezone),
         ]
         return "\n\n".join(filter(None, parts))
 

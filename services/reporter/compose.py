@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 
 from cardmesh import v1 as pb
+from cardmesh.markdown import escape
 from cardmesh.models import Model
 from cardmesh.threads import aside
 
@@ -31,7 +32,8 @@ async def compose(
             await send(pb.ReportSection(id=name, content=await aside(small, page.report)))
 
     # Notices go out before the model is asked, so that a slow model cannot hold back a warning.
-    await deliver("opening", await aside(small, opening, results, request.style.title, language))
+    top = await aside(small, opening, results, request.style.title, request.unread, language)
+    await deliver("opening", top)
 
     sections = await aside(small, arrange, results, request.style, template.detail)
     due = [section for section in sections if section.id not in request.written]
@@ -51,6 +53,7 @@ async def compose(
     last = await aside(small, lambda: [*closing(results, conflicts, request.gaps, language)])
     for name, page in last:
         await deliver(name, page)
+    await deliver("reading", Page(request.reading and f"*{escape(request.reading)}*"))
     return summary
 
 

@@ -95,8 +95,8 @@ def arrange(results: Sequence[Result], style: pb.ReportStyle, detail: Detail) ->
     return sections
 
 
-def opening(results: Sequence[Result], title: str, language: str) -> Page:
-    """The title and every notice, key ones first."""
+def opening(results: Sequence[Result], title: str, unread: str, language: str) -> Page:
+    """The title, the key notices, the words that nothing read, and then the other notices."""
     notices: dict[str, Fact] = {}
     for fact in sorted((f for r in results for f in r.notices), key=lambda f: not f.mark.key):
         notices.setdefault(fact.text.strip() if _is_worded(fact) else repr(fact), fact)
@@ -104,6 +104,9 @@ def opening(results: Sequence[Result], title: str, language: str) -> Page:
     for fact in list(notices.values())[:_MAX_NOTICES]:
         label = "" if _is_worded(fact) else escape(fact.label) + say("colon", language)
         blocks.append(f"> {label}" + value_page(fact, newline="\n>\n> "))
+    if unread:
+        urgent = sum(fact.mark.key for fact in notices.values())
+        blocks.insert(1 + urgent, f"> {escape(unread)}")
     if len(notices) > _MAX_NOTICES:
         blocks.append(f"> *{say('more', language, len(notices) - _MAX_NOTICES)}*")
     return join("\n\n", blocks)

@@ -14,15 +14,15 @@ from cardmesh import payloads, rpc, telemetry
 from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT, error_message
 from cardmesh.errors import CardmeshError, Fail, Retry, clip
+from cardmesh.marks import Mark
 from cardmesh.storage import INLINE_BYTES, spill, unspill
 from cardmesh.threads import aside
-from cardmesh.usage import remaining
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 
 from .graph import Graph, timestamp
 from .inputs import literal_input, source_of
 from .journal import through_outages
-from .memory import remembered
+from .memory import messages_in, remembered
 from .results import accept
 from .roster import Roster
 from .transitions import OUTCOME_UNKNOWN, task_deadline
@@ -47,6 +47,7 @@ class Attempt:
         roster: Roster,
         task_id: str,
         history: Sequence[pb.Turn],
+        budget: pb.Budget,
     ) -> None:
         self.spent = pb.Usage()
         """What the worker has said so far that it spent."""
@@ -56,6 +57,8 @@ class Attempt:
         self._skill = roster.skill_of(self._task)
         self._timeout = self._skill.info.timeout_seconds or roster.settings.task_timeout_seconds
         self._history = history
+        self._roster = roster
+        self._budget = budget
         self._files = wiring.store.artifacts.of(graph.tenant, graph.run_id)
         self._peer = f"the worker {self._task.assignee}"
         self._sent = False
@@ -193,11 +196,12 @@ class Attempt:
         typed_by_caller = (
             decision.maker == pb.MAKER_CALLER
             and bool(plan.input_json)
-            and not plan.description
+            and (decision.edited or not plan.description)
             and values.keys() >= set(self._skill.required)
             and values.keys()
             >= payloads.load_object(plan.constraints_json).keys() & self._skill.fields
             and not any(answer.task_id == task.task_id for answer in graph.answers)
+            and not (decision.edited and self._takes_the_request(values))
         )
         input_json, input_artifact = await spill(self._files, payloads.dumps(values))
         memory = remembered(self._history, task.assignee)
@@ -214,9 +218,11 @@ class Attempt:
             input_json=input_json,
             input_artifact=input_artifact,
             input_final=typed_by_caller or task.task_id in graph.approved,
+            input_decided=bool(plan.input_json)
+            and (decision.edited or decision.maker == pb.MAKER_MODEL),
             constraints_json=plan.constraints_json,
             output_format=plan.output_format,
-            budget=remaining(created.budget, graph.run.usage),
+            budget=self._budget,
             feedback=task.result.error.message if refused else "",
             user=created.user,
             tenant=graph.tenant,
@@ -231,7 +237,14 @@ class Attempt:
             remembered_json=payloads.dumps(memory) if memory else "",
             follow_up=decision.follow_up,
             earlier_goals=[turn.goal for turn in self._history],
+            history=messages_in(self._history, self._roster),
+            timezone=created.timezone,
+            team_instructions=self._roster.settings.instructions,
         )
+
+    def _takes_the_request(self, values: dict[str, Any]) -> bool:
+        fields = self._skill.fields.items()
+        return any(Mark.of(field).request for name, field in fields if name not in values)
 
     def _may_use(self, answer: pb.Answer) -> bool:
         """Its own answers, and other skills' for an input of the same name."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import time
 from collections.abc import Sequence
 
@@ -13,7 +14,7 @@ from . import story
 from .attempts import data_of
 from .graph import Graph
 from .reporting import Reporting
-from .roster import Roster
+from .roster import Roster, Skill
 from .strategies import Precedent, Situation, next_decision
 from .wiring import Wiring
 
@@ -32,6 +33,7 @@ async def decide(
         history=history,
         model=lambda role: wiring.models.get(role, roster.name),
         matches=lambda: _match(roster, graph.request),
+        search=lambda text: _search(roster, text),
         data=lambda task: data_of(wiring, graph, task.result),
         conflicts=Reporting(wiring, graph, roster, history).conflicts,
         precedents=lambda: _precedents(wiring, graph, roster),
@@ -56,6 +58,14 @@ async def _match(roster: Roster, request: str) -> tuple[Selection, list[Match]]:
         return roster.matcher.select(request), roster.matcher.rank(request)
 
     return await asyncio.to_thread(match)
+
+
+async def _search(roster: Roster, text: str) -> list[Skill]:
+    selection, ranking = await _match(roster, text)
+    words = set(re.findall(r"[\w.-]*\w", text))
+    named = [s for s in roster.choices if words & {s.key, roster.tool_names[s.key]}]
+    keys = [f"{m.candidate.worker}.{m.candidate.skill}" for m in (*selection.matches, *ranking)]
+    return list(dict.fromkeys([*named, *(roster.skills[key] for key in keys)]))
 
 
 async def _precedents(wiring: Wiring, graph: Graph, roster: Roster) -> list[Precedent]:

@@ -21,6 +21,7 @@ _WORDS = {
     "Resolution.text",
     "Decision.uncovered",
     "Decision.rejections",
+    "Decision.ruled_out",
 }
 """The user's own words, and what quotes them."""
 _RETELLINGS = {"Decision.reason", "Decision.understanding", "PlannedTask.description"}

@@ -19,7 +19,7 @@ from cardmesh.cards import run_state_name
 from cardmesh.errors import CardmeshError
 from cardmesh.usage import Meter, add_usage, remaining
 
-from . import story, transitions
+from . import budgets, story, transitions
 from .attempts import Attempt
 from .deciding import decide
 from .graph import RUNNING, Graph, timestamp
@@ -56,6 +56,9 @@ class Driver:
         # What is kept here is lost with its job, unless the driver records it.
         self._attempts: dict[str, Attempt] = {}
         self._undecided = pb.Usage()
+        self._shares: dict[str, pb.Budget] = {}
+        self._cleared: set[str] = set()
+        """The tasks that were prepared, and turned out to need no person."""
 
     @property
     def _graph(self) -> Graph:
@@ -152,10 +155,16 @@ class Driver:
         now = time.time()
         due = (task_id for task_id, at in graph.retrying.items() if at <= now)
         idle = (task_id for task_id in chain(due, graph.ready) if task_id not in self._jobs)
+        chosen = list(islice(idle, self._roster.settings.max_parallel - len(self._jobs)))
+        if alone := [task_id for task_id in chosen if budgets.needs_it_all(graph.tasks[task_id])]:
+            chosen = [] if self._jobs else alone[:1]
+        taken = [self._shares[key] for key in self._jobs.keys() & self._shares.keys()]
+        self._shares.update(zip(chosen, budgets.share(graph, taken, len(chosen)), strict=True))
         starting: dict[str, Job] = {}
-        for task_id in list(islice(idle, self._roster.settings.max_parallel - len(self._jobs))):
-            skill = self._roster.skill_of(graph.tasks[task_id])
-            if skill.info.approval and task_id not in graph.approved:
+        for task_id in chosen:
+            if task_id not in self._cleared and transitions.must_be_prepared(
+                graph, self._roster, task_id
+            ):
                 starting[task_id] = partial(self._prepare, task_id)
             else:
                 graph.move(task_id, RUNNING)
@@ -189,7 +198,9 @@ class Driver:
         graph = self._graph
         times = [] if graph.stopping else [transitions.next_deadline(graph)]
         if not self._draining and len(self._jobs) < self._roster.settings.max_parallel:
-            times += [at for task_id, at in graph.retrying.items() if task_id not in self._jobs]
+            due = {key: at for key, at in graph.retrying.items() if key not in self._jobs}
+            if not (self._jobs and any(budgets.needs_it_all(graph.tasks[key]) for key in due)):
+                times += due.values()
         delay = min(times, default=float("inf")) - time.time()
         with suppress(TimeoutError):
             async with asyncio.timeout(None if delay == float("inf") else delay):
@@ -234,17 +245,22 @@ class Driver:
         return change
 
     def _attempt(self, task_id: str) -> Attempt:
-        attempt = Attempt(self._wiring, self._graph, self._roster, task_id, self._history)
+        budget = self._shares.get(task_id, pb.Budget())
+        attempt = Attempt(self._wiring, self._graph, self._roster, task_id, self._history, budget)
         self._attempts[task_id] = attempt
         return attempt
 
     async def _prepare(self, task_id: str) -> Change:
         with story.under(self._graph, story.task_key(task_id)):
             result, input_json = await self._attempt(task_id).prepare()
-        roster = self._roster
-        if result.status == pb.RESULT_STATUS_SUCCEEDED:
-            return lambda g: transitions.ask_about_input(g, roster, task_id, result, input_json)
-        return lambda graph: transitions.settle(graph, roster, task_id, result)
+        if result.status != pb.RESULT_STATUS_SUCCEEDED:
+            return self._settling(task_id, result, may_repeat=True)
+
+        def change(graph: Graph) -> None:
+            if not transitions.ask_about_input(graph, self._roster, task_id, result, input_json):
+                self._cleared.add(task_id)
+
+        return change
 
     async def _execute(self, task_id: str) -> Change:
         graph = self._graph
@@ -259,6 +275,14 @@ class Driver:
 
         with story.under(graph, story.task_key(task_id, graph.tasks[task_id].attempts)):
             result = await self._attempt(task_id).execute(on_progress)
+        acts = self._roster.skill_of(graph.tasks[task_id]).info.side_effects
+        return self._settling(task_id, result, may_repeat=not acts)
+
+    def _settling(self, task_id: str, result: pb.ResultCard, *, may_repeat: bool) -> Change:
+        graph = self._graph
+        was_alone = budgets.needs_it_all(graph.tasks[task_id]) or len(graph.tasks) == 1
+        if may_repeat and not was_alone and budgets.ran_out(result):
+            result.error.code = transitions.BUDGET_SHARE_SPENT
         return lambda graph: transitions.settle(graph, self._roster, task_id, result)
 
     async def _report(self) -> Change:

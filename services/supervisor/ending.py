@@ -14,6 +14,7 @@ from cardmesh.schemas import problems, properties
 from .graph import SKIPPED, SUCCEEDED, Graph
 from .inputs import source_of
 from .phrases import say
+from .reading import unread_by_run
 from .roster import Roster
 from .transitions import OUTCOME_UNKNOWN
 
@@ -69,6 +70,8 @@ def ending_of(graph: Graph, roster: Roster, conflicts: Sequence[pb.Conflict]) ->
         error = pb.Error(code="NO_MATCHING_SKILL", message=say(graph, "no_skill"))
     elif gaps:
         error = pb.Error(code="NOT_COVERED", message=clip(gaps[0]))
+    elif unread := unread_by_run(graph):
+        error = pb.Error(code="NOT_COVERED", message=clip(unread))
     elif conclusion.kind == pb.DECISION_KIND_ESCALATE:
         error = pb.Error(code="CONFLICT", message=clip(conclusion.reason))
     else:

@@ -2,6 +2,7 @@
 
 import re
 
+from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.readers.inputs import read_answer
 
@@ -66,6 +67,8 @@ def inherit(graph: Graph, roster: Roster, earlier: Graph, *, keep_degraded: bool
             uncovered=[] if decision.otherwise else decision.uncovered,
             follow_up=decision.follow_up,
             needs_approval=decision.needs_approval,
+            edited=decision.edited,
+            ruled_out=decision.ruled_out,
             inherited=True,
             replaces=[
                 key
@@ -73,6 +76,11 @@ def inherit(graph: Graph, roster: Roster, earlier: Graph, *, keep_degraded: bool
                 if earlier.tasks[key].replaced and not task.replaced
             ],
         )
+        for planned in copy.tasks if copy.edited else ():
+            # Input that comes with the new run is a later word than the edit.
+            values = payloads.load_object(planned.input_json)
+            if newer := {k for k in values if graph.inputs.get(k) != earlier.inputs.get(k)}:
+                planned.input_json = payloads.dumps({k: values[k] for k in values.keys() - newer})
         transitions.add_decision(graph, copy)
         for task in tasks:
             acted = roster.skill_of(task).info.side_effects

@@ -1,4 +1,4 @@
-"""A task's input: its plan's values, the caller's, and other tasks' results, in rising order."""
+"""A task's input. A person's edit outranks the caller's input, which outranks a plan's values."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -45,15 +45,23 @@ def converted(values: Mapping[str, Any], schema: Schema, today: date) -> dict[st
     return result
 
 
-def literal_input(graph: Graph, task: pb.PlannedTask, skill: Skill) -> dict[str, Any]:
-    """The values that are known before anything has run."""
+def literal_input(
+    graph: Graph, task: pb.PlannedTask, skill: Skill, *, edited: bool = False
+) -> dict[str, Any]:
+    """The values that are known before anything has run. `edited` is for a task not yet added."""
     # A value that the user was asked to put right is not offered to later tasks.
     asked = {answer.question.field for answer in graph.answers if answer.task_id != task.task_id}
     given = {k: v for k, v in graph.inputs.items() if k in skill.fields and k not in asked}
     values = payloads.load_object(task.input_json)
+    if edited or is_edited(graph, task.task_id):
+        given = {name: value for name, value in given.items() if name not in values}
     if given:
         values |= converted(given, skill.input_schema, today_of(graph))
     return {name: value for name, value in values.items() if name not in task.input_from}
+
+
+def is_edited(graph: Graph, task_id: str) -> bool:
+    return task_id in graph.tasks and graph.decision_of(graph.tasks[task_id]).edited
 
 
 def used_input(graph: Graph, task: pb.Task, skill: Skill) -> dict[str, Any]:

@@ -7,9 +7,10 @@ import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from functools import partial
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from google.protobuf import json_format
 from opentelemetry.context import Context
@@ -69,7 +70,8 @@ class Intake:
             user=request.user,
             conversation_id=request.conversation_id,
             language=language_of(request.goal),
-            today=str(date.fromisoformat(request.today) if request.today else date.today()),
+            today=str(_today(request)),
+            timezone=request.timezone,
             budget=_tighter(request.budget, settings.budget.model_dump(exclude_none=True)),
             labels=request.labels,
             approve_plan=request.approve_plan or settings.approve_plan,
@@ -165,6 +167,7 @@ class Intake:
             created.inherits_from, created.lineage = before.request_id, before.lineage
             created.original_goal = before.original_goal or before.goal
             created.language, created.today = before.language, before.today
+            created.timezone = created.timezone or before.timezone
             created.approve_plan |= before.approve_plan
         merged = _overlaid(files, list(created.files))
         del created.files[:]
@@ -186,6 +189,12 @@ def fingerprint(request: pb.CreateRunRequest | pb.RetryRunRequest) -> str:
         part["input_json"] = _canonical(part.get("input_json", ""))
     content = json.dumps([request.DESCRIPTOR.name, same], sort_keys=True)
     return hashlib.sha256(content.encode()).hexdigest()
+
+
+def _today(request: pb.CreateRunRequest) -> date:
+    if request.today:
+        return date.fromisoformat(request.today)
+    return datetime.now(ZoneInfo(request.timezone) if request.timezone else None).date()
 
 
 def _canonical(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from cardmesh import payloads
 from cardmesh import v1 as pb
@@ -44,6 +45,12 @@ def check_request(request: pb.CreateRunRequest) -> None:
             raise ValueError
     except ValueError:
         raise invalid(f"today is {request.today[:40]!r}; write it as YYYY-MM-DD") from None
+    try:
+        if request.timezone:
+            ZoneInfo(request.timezone)
+    except (KeyError, ValueError, OSError):
+        zone = request.timezone[:60]
+        raise invalid(f"timezone is {zone!r}; give an IANA name such as Europe/Oslo") from None
 
 
 def check_plan(plan: Sequence[pb.PlannedTask]) -> None:

@@ -9,7 +9,8 @@ from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.errors import clip
 from cardmesh.marks import Mark
-from cardmesh.schemas import REDACTED, has_sensitive
+from cardmesh.prompting import excerpt
+from cardmesh.schemas import REDACTED, Schema, has_sensitive
 
 from .graph import Graph
 from .inputs import used_input
@@ -19,7 +20,7 @@ from .store import RunRow
 REMEMBERED_RUNS = 24
 
 _TASKS = 12
-_TEXT_LENGTH = 600
+_TEXT_LENGTH = 4000
 _VALUE_LENGTH = 2000
 
 
@@ -50,8 +51,29 @@ def turn_of(graph: Graph, roster: Roster) -> pb.Turn | None:
             skill=task.skill,
             input_json=payloads.dumps(kept),
             summary=task.result.summary,
+            excerpt=_excerpt(task.result, skill.output_schema),
         )
     return turn
+
+
+def _excerpt(result: pb.ResultCard, schema: Schema) -> str:
+    """A result that is kept as a file is remembered by its summary alone."""
+    return result.data_json and excerpt(payloads.loads(result.data_json), schema, _TEXT_LENGTH)
+
+
+def reply_in(turn: pb.Turn, roster: Roster) -> str:
+    """What the user was told, for a prompt. A report may show sensitive values."""
+    if turn.tasks and roster.gives_sensitive:
+        return "; ".join(task.summary for task in turn.tasks if task.summary)
+    return turn.reply
+
+
+def messages_in(history: Sequence[pb.Turn], roster: Roster) -> list[pb.Message]:
+    return [
+        pb.Message(role=role, text=text)
+        for turn in history
+        for role, text in (("user", turn.goal), ("assistant", reply_in(turn, roster)))
+    ]
 
 
 def _is_named(file: pb.Artifact, text: str) -> bool:

@@ -43,6 +43,23 @@ _PHRASES = {
         "en": "This part of the request was not done: “{part}”.",
         "zh": "请求中的这一部分没有完成：“{part}”。",
     },
+    "unread": {
+        "en": "These words were not understood, so the answer may not fit them: {words}.",
+        "zh": "未能理解以下内容，回答可能与之不符：{words}。",
+    },
+    "approve_unread": {
+        "en": "These words were not understood: {words}. Run {skill} with this input anyway?",
+        "zh": "未能理解以下内容：{words}。是否仍用以下输入执行 {skill}？",
+    },
+    "read_as": {
+        "en": "Without a model, the request was read as: {tasks}.",
+        "zh": "在不使用模型的情况下，请求被理解为：{tasks}。",
+    },
+    "comma": {"en": ", ", "zh": "、"},
+    "bad_values": {
+        "en": "No valid input could be worked out ({problems}). What should it be?",
+        "zh": "未能得出有效的输入（{problems}）。请问应该是什么？",
+    },
     "absent": {
         "en": "The worker {worker} could not be reached, so its skills were not considered.",
         "zh": "无法连接 {worker}，因此未使用它的能力。",

@@ -12,13 +12,14 @@ from cardmesh.cards import STATES_WITH_RESULT, task_state_name
 from cardmesh.config import REPORTER
 from cardmesh.errors import CardmeshError, Invalid, Retry, clip
 from cardmesh.language import localize
-from cardmesh.markdown import escape
+from cardmesh.markdown import escape, inert
 from cardmesh.usage import remaining
 from cardmesh.v1.reporter_pb2_grpc import ReporterServiceStub
 
 from .attempts import data_of
 from .ending import ending_of, gaps_of, has_key_figures, may_conflict, output_of
 from .graph import Graph
+from .reading import how_it_was_read, unread_by_run
 from .roster import Roster
 from .wiring import Wiring
 
@@ -180,6 +181,10 @@ class Reporting:
             storage=self._wiring.storage_for(graph),
             written=graph.sections,
             template_only=graph.stopping is not None,
+            today=created.today,
+            timezone=created.timezone,
+            unread=unread_by_run(graph),
+            reading=how_it_was_read(graph, self._roster),
         )
 
     def _tasks(self) -> list[pb.ReportedTask]:
@@ -198,16 +203,17 @@ class Reporting:
             f" {task.result.summary or task.result.error.message}"
             for task in self._graph.standing()
         ]
-        return "\n\n".join([*lines, *gaps_of(self._graph, self._roster)])
+        unread, gaps = unread_by_run(self._graph), gaps_of(self._graph, self._roster)
+        return "\n\n".join(filter(None, [unread, *lines, *gaps]))
 
 
 def _own_section(section_id: str, text: str, maker: pb.Maker.ValueType) -> pb.ReportSection:
-    """Plain text as a section. It cites nothing, so all of it is commentary."""
+    """A model's Markdown, or plain text, as a section. It cites nothing, so it is commentary."""
     lines = [
         f"- {escape(line[2:])}" if line.startswith("- ") else escape(line)
         for line in text.strip().splitlines()
     ]
-    markdown = "\n".join(lines) + "\n"
+    markdown = (inert(text.strip()) if maker == pb.MAKER_MODEL else "\n".join(lines)) + "\n"
     content = pb.Report(
         markdown=markdown,
         commentary=[pb.TextRange(start=0, end=len(markdown))],

@@ -1,8 +1,6 @@
 """Whether a result is what its task asked for. A worker's own word is not taken for it."""
 
-import re
 from collections.abc import Iterator
-from datetime import date
 from typing import Any
 
 from referencing.exceptions import Unresolvable
@@ -17,11 +15,6 @@ from cardmesh.schemas import problems
 from .roster import Skill
 
 _FILE_TYPES = {"csv", "docx", "pdf", "png", "pptx", "svg", "xlsx", "zip"}
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
-_SAME = {"daily": "day", "weekly": "week", "monthly": "month"}
-# The fewest days between one row's date and that of the row after next. Counting over two steps
-# lets the first week or month be a partial one.
-_SPACING = {"week": 8, "month": 29}
 
 
 def accept(
@@ -46,25 +39,17 @@ def accept(
 
 
 def _against_constraints(data: Any, task: pb.PlannedTask, filled: dict[str, Any]) -> Iterator[str]:
-    """A constraint binds every field of its name. Any other is for the skill's own validator."""
+    """A constraint binds the result's own field of its name. Others are for the validator."""
     for name, wanted in payloads.load_object(task.constraints_json).items():
-        if isinstance(wanted, dict) or wanted is None:
+        if isinstance(wanted, dict) or wanted is None or not isinstance(data, dict):
             continue
         # The worker may know the constraint's value by another spelling, which it then reports.
         spellings = [*(wanted if isinstance(wanted, list) else [wanted]), filled.get(name, wanted)]
         allowed = [_normal(value) for value in spellings]
-        for node in _nodes(data):
-            value = node.get(name) if isinstance(node, dict) else None
-            stated = value if isinstance(value, list) else [value]
-            scalars = [each for each in stated if isinstance(each, str | int | float)]
-            if wrong := [
-                each for each in scalars if not any(_agrees(_normal(each), a) for a in allowed)
-            ]:
-                yield f"{name} is {clip(repr(wrong[0]), 80)}, but the task asks for {wanted!r}"
-                break
-        spacing = _SPACING.get(str(allowed[0])) if name == "granularity" else None
-        if spacing and (series := list(_series(data))) and all(_gap(s) < spacing for s in series):
-            yield f"the rows are closer than one to a {allowed[0]}; sum them by {allowed[0]}"
+        stated = value if isinstance(value := data.get(name), list) else [value]
+        scalars = [each for each in stated if isinstance(each, str | int | float)]
+        if wrong := [s for s in scalars if not any(_agrees(_normal(s), a) for a in allowed)]:
+            yield f"{name} is {clip(repr(wrong[0]), 80)}, but the task asks for {wanted!r}"
 
 
 def _against_format(data: Any, wanted: str, result: pb.ResultCard) -> list[str]:
@@ -89,29 +74,4 @@ def _agrees(stated: Any, wanted: Any) -> bool:
 
 
 def _normal(value: Any) -> Any:
-    text = value.strip().casefold() if isinstance(value, str) else None
-    return value if text is None else _SAME.get(text, text)
-
-
-def _nodes(data: Any) -> Iterator[Any]:
-    if isinstance(data, dict | list):
-        yield data
-        for inner in data.values() if isinstance(data, dict) else data:
-            yield from _nodes(inner)
-
-
-def _series(data: Any) -> Iterator[list[int]]:
-    """The distinct days, in order, in each date column of each table."""
-    for node in _nodes(data):
-        if isinstance(node, list) and node and all(isinstance(row, dict) for row in node):
-            for column in node[0]:
-                texts = {str(row.get(column))[:10] for row in node}
-                if len(texts) > 2 and all(_DAY.fullmatch(text) for text in texts):
-                    try:
-                        yield sorted(date.fromisoformat(text).toordinal() for text in texts)
-                    except ValueError:
-                        continue
-
-
-def _gap(days: list[int]) -> int:
-    return min(later - earlier for earlier, later in zip(days, days[2:], strict=False))
+    return value.strip().casefold() if isinstance(value, str) else value

@@ -116,6 +116,7 @@ def _edit(graph: Graph, roster: Roster, wait: pb.Wait, plan: pb.EditedPlan, by: 
         reason=f"edited by {by or 'the caller'}",
         tasks=tasks,
         replaces=pending,
+        edited=True,
     )
     add_decision(graph, decision)
 

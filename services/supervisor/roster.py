@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
@@ -14,6 +14,7 @@ from cardmesh import v1 as pb
 from cardmesh.candidates import candidates_of
 from cardmesh.config import TeamSettings
 from cardmesh.matcher import Candidate, Embeddings, Matcher
+from cardmesh.prompting import tool_name
 from cardmesh.readers.fields import words_of
 from cardmesh.schemas import Schema, has_sensitive, properties, required, type_name
 
@@ -30,6 +31,8 @@ class Skill:
         self.required = required(self.input_schema)
         self.input_type = type_name(self.input_schema)
         self.output_type = type_name(self.output_schema)
+        self.gives = bool(self.output_type or self.output_schema.get("type", "object") != "object")
+        """Whether its result has a known shape, into which a binding can point."""
 
     def takes(self, field: str) -> bool:
         return field in self.fields or bool(self.input_schema.get("additionalProperties"))
@@ -74,6 +77,29 @@ class Roster:
     def skill_of(self, task: pb.Task | pb.PlannedTask) -> Skill:
         return self.skills[f"{task.assignee}.{task.skill}"]
 
+    def named(self, name: str) -> Skill | None:
+        """The skill that a model means by its key, its tool's name, or a name only it has."""
+        found = [s for s in self.skills.values() if name in (s.key, self.tool_names[s.key])]
+        found = found or [skill for skill in self.skills.values() if skill.name == name]
+        return found[0] if len(found) == 1 else None
+
+    @cached_property
+    def tool_names(self) -> dict[str, str]:
+        alike = Counter(map(tool_name, self.skills))
+        return {key: tool_name(key, distinct=alike[tool_name(key)] > 1) for key in self.skills}
+
+    @cached_property
+    def choices(self) -> list[Skill]:
+        """The skills to choose among. A catch-all with no examples is only ever fallen back on."""
+        skills = self.skills.values()
+        return [s for s in skills if s.info.examples or s.key != self.settings.otherwise]
+
+    @property
+    def lone_agent(self) -> Skill | None:
+        """The team's only skill, if that is an agent. Then there is nothing to decide."""
+        only = list(self.skills.values()) if len(self.skills) == 1 and not self.absent else []
+        return next((skill for skill in only if skill.info.agent), None)
+
     def needs(self, skill: Skill) -> dict[str, str]:
         """The inputs that are some skill's output, each with the name of its type."""
         types = {name: type_name(field) for name, field in skill.fields.items()}
@@ -96,12 +122,8 @@ class Roster:
 
     @cached_property
     def candidates(self) -> list[Candidate]:
-        """The skills to choose among. A catch-all with no examples is only ever fallen back on."""
-        return [
-            each
-            for each in candidates_of(self.workers.values())
-            if each.examples or f"{each.worker}.{each.skill}" != self.settings.otherwise
-        ]
+        keys = {skill.key for skill in self.choices}
+        return [c for c in candidates_of(self.workers.values()) if f"{c.worker}.{c.skill}" in keys]
 
     @cached_property
     def matcher(self) -> Matcher:

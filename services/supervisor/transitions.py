@@ -6,6 +6,7 @@ These rules are the same under every strategy. Each records events on the graph.
 import random
 import time
 
+from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.errors import clip
 
@@ -24,10 +25,13 @@ from .graph import (
     seconds,
     timestamp,
 )
+from .inputs import literal_input
 from .phrases import say
+from .reading import unread_words
 from .roster import Roster
 
 OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN"
+BUDGET_SHARE_SPENT = "BUDGET_SHARE_SPENT"
 
 _BACKOFF_SECONDS = 0.25
 _LONGEST_BACKOFF_SECONDS = 30
@@ -45,10 +49,16 @@ def add_decision(graph: Graph, decision: pb.Decision) -> None:
 
 def decide(graph: Graph, roster: Roster, decision: pb.Decision) -> None:
     """Records a decision, and holds the run if a person must see it first."""
+    is_held = decision.tasks and (graph.created.approve_plan or decision.needs_approval)
+    for task in decision.tasks if is_held else ():
+        # The person must see the caller's value where it replaces the plan's.
+        values = literal_input(graph, task, roster.skill_of(task))
+        if planned := payloads.load_object(task.input_json):
+            task.input_json = payloads.dumps({k: values.get(k, v) for k, v in planned.items()})
     add_decision(graph, decision)
     if decision.kind == pb.DECISION_KIND_ASK:
         open_wait(graph, roster, pb.WAIT_KIND_QUESTION, pb.Question(text=decision.text))
-    elif decision.tasks and (graph.created.approve_plan or decision.needs_approval):
+    elif is_held:
         ask_about_plan(graph, roster)
 
 
@@ -57,7 +67,7 @@ def start_at_once(graph: Graph, roster: Roster) -> None:
 
     A task with side effects is left out: its start must be recorded only as it is sent.
     """
-    if graph.held:
+    if graph.held or graph.created.budget.ListFields():  # The driver shares a budget out.
         return
     for task_id in list(graph.ready)[: roster.settings.max_parallel]:
         info = roster.skill_of(graph.tasks[task_id]).info
@@ -78,14 +88,34 @@ def ask_about_outcome(graph: Graph, roster: Roster, task_id: str, result: pb.Res
     open_wait(graph, roster, pb.WAIT_KIND_UNCLEAR_OUTCOME, question, task_id)
 
 
+def must_be_prepared(graph: Graph, roster: Roster, task_id: str) -> bool:
+    """Whether a task's input is worked out before it runs, because a person may have to see it.
+
+    That is so for `approval`, and for a side effect on words that only code has read.
+    """
+    task = graph.tasks[task_id]
+    info, decision = roster.skill_of(task).info, graph.decision_of(task)
+    was_approved = graph.created.approve_plan or decision.needs_approval
+    unseen = decision.maker == pb.MAKER_MATCHER and not was_approved and not info.agent
+    return task_id not in graph.approved and (info.approval or (info.side_effects and unseen))
+
+
 def ask_about_input(
     graph: Graph, roster: Roster, task_id: str, prepared: pb.ResultCard, input_json: str
-) -> None:
+) -> bool:
+    """Holds a prepared task for a person. False if it has no need of one after all."""
+    skill = roster.skill_of(graph.tasks[task_id])
+    others = [task.result for task in graph.standing() if task.result.HasField("reading")]
+    words = unread_words(graph, [prepared, *others])
+    if not words and not skill.info.approval:
+        return False
     held = pb.ResultCard(filled_json=prepared.filled_json, metrics=prepared.metrics)
     graph.move(task_id, WAITING, result=held)
-    skill = roster.skill_of(graph.tasks[task_id]).key
-    question = pb.Question(text=say(graph, "approve_task", skill=skill))
-    open_wait(graph, roster, pb.WAIT_KIND_TASK_APPROVAL, question, task_id, input_json)
+    text = say(graph, "approve_unread" if words else "approve_task", skill=skill.key, words=words)
+    open_wait(
+        graph, roster, pb.WAIT_KIND_TASK_APPROVAL, pb.Question(text=text), task_id, input_json
+    )
+    return True
 
 
 def open_wait(
@@ -131,6 +161,8 @@ def settle(graph: Graph, roster: Roster, task_id: str, result: pb.ResultCard) ->
         open_wait(graph, roster, pb.WAIT_KIND_QUESTION, result.question, task_id)
     elif result.error.code == OUTCOME_UNKNOWN:
         ask_about_outcome(graph, roster, task_id, result)
+    elif result.error.code == BUDGET_SHARE_SPENT:
+        graph.move(task_id, RETRYING, result=result, retry_time=timestamp(time.time()))
     elif result.error.retryable and (due := _next_attempt(graph, roster, task_id)):
         graph.move(task_id, RETRYING, result=result, retry_time=timestamp(due))
     else:

@@ -34,7 +34,7 @@ def checked_plan(
     """The plan with every skill, dependency and binding filled in, as an addition to `graph`.
 
     Raises Invalid with all of its problems, and those in `also`. The graph's tasks in `without`
-    are about to be removed.
+    are about to be removed, because a person has edited them into this plan.
     """
     check = _Check(plan, roster, graph, without)
     if found := [*check.problems, *also]:
@@ -50,6 +50,7 @@ class _Check:
         self.tasks = [deepcopy(task) for task in plan]
         self._roster = roster
         self._graph = graph
+        self._edited = bool(without)
         self._earlier = {key: task for key, task in graph.tasks.items() if key not in without}
         self._skills = {key: roster.skill_of(task) for key, task in self._earlier.items()}
         self._ids = set(self._earlier)
@@ -138,7 +139,7 @@ class _Check:
                 self._fault(task, f"output_format is no JSON Schema that can be used: {error}")
 
     def _check_input(self, task: pb.PlannedTask, skill: Skill) -> None:
-        values = literal_input(self._graph, task, skill)
+        values = literal_input(self._graph, task, skill, edited=self._edited)
         for name in (*values, *task.input_from):
             if not skill.takes(name):
                 self._fault(

@@ -1,7 +1,6 @@
 """Filling a skill's input: by code, by a model, by asking, and from the conversation."""
 
 import json
-from datetime import date
 from typing import Annotated
 
 import pytest
@@ -9,7 +8,6 @@ from pydantic import BaseModel, Field
 
 from cardmesh import Mark, Worker
 from cardmesh import v1 as pb
-from cardmesh.proposals import supported
 from cardmesh.testing import LocalWorker, Reply, ScriptedModel
 from cardmesh.worker.runner import Runner
 
@@ -32,12 +30,17 @@ def kitchen(**options):
 NAMES = {"food": ["rice", "brown rice", "bread", "米饭"]}
 
 
-def test_complete_input_and_input_that_code_can_read_cost_no_model_call():
+def test_complete_input_costs_no_model_call():
     with ScriptedModel() as model:
         worker = LocalWorker(kitchen(names=NAMES), model=model)
-        assert worker.call(input={"food": "rice", "grams": 1}).status == "succeeded"
-        assert worker.call(goal="200 g of Brown Rice").data == {"food": "brown rice", "grams": 200}
-        assert worker.call(goal="两百克米饭").data == {"food": "米饭", "grams": 200}
+        outcome = worker.call(input={"food": "rice", "grams": 1}, goal="200 g of bread")
+    assert outcome.data == {"food": "rice", "grams": 1}
+
+
+def test_with_no_model_code_reads_the_words():
+    worker = LocalWorker(kitchen(names=NAMES))
+    assert worker.call(goal="200 g of Brown Rice").data == {"food": "brown rice", "grams": 200}
+    assert worker.call(goal="两百克米饭").data == {"food": "米饭", "grams": 200}
 
 
 def test_given_input_outranks_the_words():
@@ -46,24 +49,72 @@ def test_given_input_outranks_the_words():
     assert json.loads(outcome.card.filled_json) == {"food": "rice"}
 
 
-def test_the_model_fills_only_what_code_could_not():
-    with ScriptedModel({"food": "quinoa", "grams": 999}) as model:
-        outcome = LocalWorker(kitchen(), model=model).call(goal="I ate 200 g, it was quinoa")
-    assert outcome.data == {"food": "quinoa", "grams": 200}
+@pytest.mark.parametrize(
+    ("goal", "grams"),
+    [("half of my 200 g of rice", 100), ("0.2 kg de riz", 200), ("ご飯を二百グラム食べた", 200)],
+)
+def test_the_model_reads_the_request_before_code_does_and_is_believed(goal, grams):
+    with ScriptedModel({"food": "rice", "grams": grams}) as model:
+        outcome = LocalWorker(kitchen(names=NAMES), model=model).call(goal=goal, today="2026-03-02")
+    assert outcome.data == {"food": "rice", "grams": grams}
     assert outcome.card.metrics.input_tokens == model.input_tokens
+    assert not outcome.card.HasField("reading")
+    assert all(told in str(model.requests) for told in ("Monday, 2026-03-02", "brown rice", "In g"))
 
 
-def test_a_figure_that_the_model_invents_is_asked_for_instead():
-    with ScriptedModel({"food": "quinoa", "grams": 150}) as model:
-        outcome = LocalWorker(kitchen(), model=model).call(goal="I ate some quinoa")
-    assert outcome.card.question.field == "grams"
+def test_what_the_model_finds_missing_is_asked_for_in_the_users_language():
+    reply = {"food": "rice", "grams": None, "question_for_user": "何グラムですか？"}
+    with ScriptedModel(reply) as model:
+        outcome = LocalWorker(kitchen(), model=model).call(goal="3日にご飯を食べた")
+    assert (outcome.card.question.field, outcome.card.question.text) == (
+        "grams",
+        "何グラムですか？",
+    )
 
 
-@pytest.mark.parametrize("reply", ["I would rather not.", "", Reply("bad request", status=400)])
-def test_a_useless_model_ends_in_a_question(reply):
+def test_a_value_that_breaks_the_schema_goes_back_to_the_model():
+    with ScriptedModel({"food": "rice", "grams": -5}, {"food": "rice", "grams": 5}) as model:
+        assert LocalWorker(kitchen(), model=model).call(goal="a little rice").data["grams"] == 5
+    assert "grams: -5 is less than" in model.requests[1]["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize("reply", ["I would rather not.", "", Reply("down", status=503)])
+def test_code_reads_the_words_when_the_model_is_of_no_use(reply):
     with ScriptedModel(then=reply) as model:
-        outcome = LocalWorker(kitchen(), model=model).call(goal="I ate 200 g")
-    assert outcome.card.question.field == "food"
+        outcome = LocalWorker(kitchen(names=NAMES), model=model).call(goal="I ate 200 g of rice")
+    assert outcome.data == {"food": "rice", "grams": 200}
+    assert outcome.card.HasField("reading")
+
+
+def test_an_answer_that_says_more_than_its_value_is_read_by_the_model():
+    with ScriptedModel({"grams": None}, {"grams": 300}) as model:
+        worker = LocalWorker(kitchen(), model=model)
+        outcome = worker.call(input={"food": "rice"}, goal="rice", answers=["twice 150 g"])
+    assert outcome.data["grams"] == 300
+
+
+@pytest.mark.parametrize(
+    "answer", ["one moment please", "which one?", "give me 5 minutes", "2 secs", "等一下"]
+)
+def test_with_no_model_a_number_among_other_words_answers_no_question(answer):
+    class Order(BaseModel):
+        order_id: int
+
+    worker = Worker("shop")
+
+    @worker.skill
+    def refund(order: Order) -> Order:
+        return order
+
+    local = LocalWorker(worker)
+    assert local.call(goal="refund it", answers=[answer]).card.question.field == "order_id"
+    for plain in ("1", "one", "it is order 1, thanks"):
+        assert local.call(goal="refund it", answers=[plain]).data == {"order_id": 1}
+
+
+def test_a_skills_own_reader_fills_only_what_is_open():
+    worker = LocalWorker(kitchen(reader=lambda given: {"food": "rice", "grams": 500}))
+    assert worker.call(input={"grams": 5}, goal="500 g").data == {"food": "rice", "grams": 5}
 
 
 def test_questions_are_in_the_users_language_and_answers_fill_the_input():
@@ -104,14 +155,16 @@ async def test_earlier_values_fill_a_follow_up_but_not_a_new_subject(goal, follo
     assert (result.question.field or json.loads(result.data_json)) == expected
 
 
-def test_code_keeps_only_proposals_that_the_words_bear_out():
+def test_a_verbatim_value_that_the_user_never_gave_goes_back_to_the_model():
     class Booking(BaseModel):
-        day: date
-        seats: int
-        topic: str
         code: Annotated[str, Mark(verbatim=True)]
 
-    proposed = {"day": "2026-01-09", "seats": 4, "topic": "budget", "code": "ZZ9", "extra": 1}
-    words = "book 4 seats for tomorrow"
-    kept = supported(proposed, Booking.model_json_schema(), words, "", date(2026, 1, 1))
-    assert kept == {"day": "2026-01-02", "seats": 4, "topic": "budget"}
+    worker = Worker("desk")
+
+    @worker.skill
+    def look_up(booking: Booking) -> Booking:
+        return booking
+
+    with ScriptedModel({"code": "ZZ9"}, {"code": "QX7"}) as model:
+        assert LocalWorker(worker, model=model).call(goal="It is QX7").data == {"code": "QX7"}
+    assert "the user's own words" in model.requests[1]["messages"][-1]["content"]

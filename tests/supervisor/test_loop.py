@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from pydantic import BaseModel
 
 from cardmesh import Context, Worker
 from cardmesh import v1 as pb
@@ -10,11 +11,12 @@ from cardmesh.testing import Reply, ScriptedModel
 from tests.mesh import Mesh, state, task, until
 from tests.supervisor.workers import BOTH, WEATHER, Number, counter, travel
 
-FINISH = {"reason": "all is known", "next": "FINISH"}
+FINISH = Reply(tasks=[])
+OSLO = {"city": "Oslo"}
 
 
-def pick(skill, **more):
-    return {"reason": "it is needed", "next": skill, "instruction": "look it up", **more}
+def pick(skill, values=OSLO):
+    return Reply(tasks=[(skill, values)])
 
 
 def loop(mesh, model, *workers, **settings):
@@ -27,23 +29,20 @@ async def test_the_model_picks_one_task_a_round_and_sees_each_result(mesh):
         async with loop(mesh, model, *travel(calls), instructions="Be thrifty.") as client:
             run = await client.run("team", BOTH)
     assert (state(run), calls) == ("succeeded", ["trains Oslo", "weather Oslo"])
-    assert [(d.maker, d.reason) for d in run.decisions[1:]] == [
-        (pb.MAKER_MODEL, "it is needed"),
-        (pb.MAKER_MODEL, "all is known"),
-    ]
-    system, prompt = (message["content"] for message in model.requests[1]["messages"])
+    assert [each.maker for each in run.decisions] == [pb.MAKER_MODEL] * 3
+    system, *_, result = (message["content"] for message in model.requests[1]["messages"])
     assert "Be thrifty." in system
-    assert "t1 trains.departure succeeded: Platform: 4" in prompt
+    assert '{"platform":4}' in result
     assert run.usage.model_calls == 3
 
 
 async def test_a_finished_worker_picked_again_and_again_runs_once(mesh):
     calls = []
-    with ScriptedModel(then=pick("weather.forecast", input={"city": "Oslo"})) as model:
+    with ScriptedModel(then=pick("weather.forecast")) as model:
         async with loop(mesh, model, *travel(calls)) as client:
             run = await client.run("team", WEATHER)
     assert (state(run), calls) == ("succeeded", ["weather Oslo"])
-    assert "weather.forecast has already run" in run.decisions[-1].reason
+    assert "weather.forecast has already run" in run.decisions[-1].rejections[0]
     assert "17" in run.report.markdown
     assert "The matcher decided" in run.notices[0]
 
@@ -54,39 +53,55 @@ async def test_a_worker_that_does_not_exist_is_refused_with_the_reason(mesh):
         async with loop(mesh, model, *travel(calls)) as client:
             run = await client.run("team", WEATHER)
     assert calls == ["weather Oslo"]
-    assert "'oracle.guess' is not a choice" in run.decisions[0].rejections[0]
+    assert "there is no skill 'oracle__guess'" in run.decisions[0].rejections[0]
     assert run.decisions[0].rejections[0] in model.requests[1]["messages"][-1]["content"]
 
 
-async def test_the_model_can_neither_finish_early_nor_invent_an_input(mesh):
-    calls = []
-    script = (
-        pick("weather.forecast", input={"city": "Bergen"}),
-        FINISH,
-        pick("trains.departure"),
-        FINISH,
-    )
+async def test_a_skill_runs_again_once_something_has_changed(mesh):
+    class Brief(BaseModel):
+        advice: str = ""
+
+    class Draft(BaseModel):
+        text: str
+
+    class Review(BaseModel):
+        draft: Draft
+
+    desk, seen = Worker("desk"), []
+
+    @desk.skill
+    async def write(brief: Brief) -> Draft:
+        return Draft(text=f"draft {brief.advice}".strip())
+
+    @desk.skill
+    async def critique(review: Review) -> Number:
+        seen.append(review.draft.text)
+        return Number(value=len(seen))
+
+    again = pick("desk.critique", {})
+    script = pick("desk.write", {}), again, pick("desk.write", {"advice": "shorter"}), again, FINISH
     with ScriptedModel(*script) as model:
-        async with loop(mesh, model, *travel(calls)) as client:
-            await client.run("team", BOTH)
-    assert calls == ["weather Oslo", "trains Oslo"]
+        async with loop(mesh, model, desk) as client:
+            run = await client.run("team", "write it, and improve it")
+    assert (state(run), seen) == ("succeeded", ["draft", "draft shorter"])
 
 
 async def test_untidy_answers_are_repaired(mesh):
     script = (
-        '<think>Hm, {maybe}.</think>```json\n{"next": "weather.forecast", // first\n}\n```',
-        "I choose {'next': 'trains.departure'} because it is left.",
+        '<think>{Hm}</think>```json\n{"tasks": [{"skill": "weather.forecast"}],//\n}\n```',
+        "I choose {'tasks': [{'skill': 'trains.departure'}]} because it is left.",
         "",
         FINISH,
     )
     with ScriptedModel(*script) as model:
-        async with loop(mesh, model, *travel([])) as client:
+        models = {"router": model.settings | {"calls_tools": False}}
+        async with mesh.team(*travel([]), strategy="loop", models=models) as client:
             run = await client.run("team", BOTH)
     assert {decision.maker for decision in run.decisions} == {pb.MAKER_MODEL}
     assert [len(decision.rejections) for decision in run.decisions] == [0, 0, 1]
 
 
-@pytest.mark.parametrize("answer", ["Let me think about that.", "null", Reply("down", status=503)])
+@pytest.mark.parametrize("answer", ["", Reply("down", status=503)])
 async def test_the_matcher_takes_over_from_a_useless_model_and_says_so(mesh, answer):
     with ScriptedModel(then=answer) as model:
         async with loop(mesh, model, *travel([])) as client:
@@ -105,22 +120,12 @@ async def test_a_wrong_key_is_an_error_and_not_a_fallback(mesh):
 
 
 async def test_the_loop_stops_at_max_rounds_and_reports_what_it_has(mesh):
-    script = [pick("counter.add_one", input={"value": value}) for value in (10, 11)]
+    script = [pick("counter.add_one", {"value": value}) for value in (10, 11, 12)]
     with ScriptedModel(*script) as model:
         async with loop(mesh, model, counter([]), max_rounds=2) as client:
             run = await client.run("team", "add one to the value 10, over and over")
     assert run.decisions[-1].reason == "the limit of 2 rounds was reached"
-    assert len(run.tasks) == 2
-
-
-async def test_the_model_may_ask_about_an_unclear_request(mesh):
-    script = pick("ASK", instruction="What about Oslo?"), pick("weather.forecast"), FINISH
-    with ScriptedModel(*script) as model:
-        async with loop(mesh, model, *travel([])) as client:
-            run = await client.run("team", "hmm")
-            assert run.waits[0].question.text == "What about Oslo?"
-            run = await client.resume(run.request_id, answer=WEATHER)
-    assert state(run) == "succeeded"
+    assert (state(run), len(run.tasks)) == ("degraded", 2)
 
 
 def writer(watched=None):
@@ -138,7 +143,7 @@ def writer(watched=None):
 
 
 async def test_a_runs_tokens_and_cost_equal_the_model_servers_count(mesh):
-    with ScriptedModel(pick("writer.verse"), "roses", "violets", FINISH, then="done") as model:
+    with ScriptedModel(pick("writer.verse", {}), "roses", "violets", FINISH, then="done") as model:
         priced = {"default": model.settings | {"price": {"input": 2, "output": 10}}}
         async with mesh.team(writer(), strategy="loop", models=priced) as client:
             run = await client.run("team", "write a verse")

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from cardmesh import Context, Fail, Mark, Retry, Worker
 from cardmesh import v1 as pb
 from cardmesh.plans import plan_from, plan_of
-from cardmesh.testing import ScriptedModel
+from cardmesh.testing import Reply, ScriptedModel
 from tests.mesh import state, states, task
 from tests.supervisor.workers import BOTH, WEATHER, Departure, Forecast, Number, travel
 
@@ -53,7 +53,7 @@ def station(calls, name="station", degrees=None, error=Retry, **options):
 
 def plan(*tasks):
     entries = [{"id": key, "skill": skill, **more} for key, skill, more in tasks]
-    return {"understanding": "The user is going to Oslo.", "tasks": entries}
+    return Reply("The user is going to Oslo.", tool_calls=[("plan", {"tasks": entries})])
 
 
 def planning(mesh, model, *workers, **settings):
@@ -71,10 +71,9 @@ async def test_with_no_model_the_graph_comes_from_the_skills_types(mesh):
     assert calls == ["weather Oslo", Conditions(forecast=Forecast(degrees=17))]
 
 
-async def test_the_planner_plans_in_one_call_and_cannot_pass_data_through_itself(mesh):
+async def test_the_planner_plans_in_one_call_and_types_connect_its_tasks(mesh):
     calls = []
-    made_up = {"input": {"forecast": {"degrees": 40}}}
-    with ScriptedModel(plan(("x", "trains.departure", {}), ("y", "packer.pack", made_up))) as model:
+    with ScriptedModel(plan(("x", "trains.departure", {}), ("y", "packer.pack", {}))) as model:
         async with planning(mesh, model, packer(calls), *travel(calls)) as client:
             run = await client.run("team", PACK)
     assert (state(run), run.usage.model_calls) == ("succeeded", 1)
@@ -89,12 +88,8 @@ async def test_a_bad_plan_goes_round_the_guard_with_all_its_problems(mesh):
         async with planning(mesh, model, *travel([])) as client:
             run = await client.run("team", BOTH)
     [reason] = run.decisions[0].rejections
-    for problem in (
-        "task t1: it depends on 't9'",
-        "task t2: 'oracle.guess'",
-        "needs trains.departure",
-    ):
-        assert problem in reason
+    assert "task t1: it depends on 't9'" in reason
+    assert "there is no skill 'oracle.guess'" in reason
     assert states(run) == {"t1": "succeeded", "t2": "succeeded"}
 
 
@@ -104,12 +99,11 @@ async def test_a_revision_keeps_what_succeeded_and_numbers_onward(mesh):
         ("t1", "trains.departure", {}), ("t2", "station.reading", {}), ("t3", "packer.pack", {})
     )
     forgetful = plan(("t4", "weather.forecast", {"replaces": "t2"}))
-    second = plan(
-        ("t1", "trains.departure", {}),
-        ("t2", "weather.forecast", {"replaces": "t2"}),
-        ("t3", "packer.pack", {"depends_on": ["t1", "t2"]}),
+    repeating = Reply(
+        tasks=[(skill, {}) for skill in ("trains.departure", "weather.forecast", "packer.pack")]
     )
-    with ScriptedModel(first, forgetful, second) as model:
+    second = Reply(tasks=[("weather.forecast", {}), ("packer.pack", {})])
+    with ScriptedModel(first, forgetful, repeating, second) as model:
         async with planning(mesh, model, packer(calls), station(calls), *travel(calls)) as client:
             run = await client.run("team", PACK)
     assert states(run) == {
@@ -119,6 +113,7 @@ async def test_a_revision_keeps_what_succeeded_and_numbers_onward(mesh):
     revision = run.decisions[1]
     assert (revision.revision, list(revision.replaces)) == (1, ["t2", "t3"])
     assert "no new task replaces t3" in revision.rejections[0]
+    assert "trains.departure has already run" in revision.rejections[1]
     assert (state(run), calls.count("trains Oslo")) == ("succeeded", 1)
 
 
@@ -183,7 +178,7 @@ async def test_instructions_in_a_result_add_no_task_and_skip_no_approval(mesh):
         wired.append(1)
         return Bag(coats=0)
 
-    with ScriptedModel({"next": "web.read"}, {"next": "web.wire"}) as obedient:
+    with ScriptedModel(*(Reply(tasks=[(key, {})]) for key in ("web.read", "web.wire"))) as obedient:
         async with mesh.team(worker) as client:
             planned = await client.run("team", "read the page")
         async with mesh.team(
@@ -226,7 +221,7 @@ async def test_hundreds_of_skills_and_a_small_context_still_make_a_bounded_promp
 
 async def test_a_saved_plan_runs_on_a_new_request_with_no_planner(mesh):
     calls = []
-    fetch = {"instruction": "Oslo's weather", "input": {"city": "Oslo"}}
+    fetch = {"input": {"city": "Oslo"}}
     first = plan(("t1", "weather.forecast", fetch), ("t2", "packer.pack", {}))
     with ScriptedModel(first) as model:
         async with planning(mesh, model, packer(calls), *travel(calls)) as client:
@@ -247,14 +242,11 @@ async def test_a_figure_worked_out_from_another_is_no_conflict(mesh):
         assert state(await client.run("team", "how cold does it feel", plan=chain)) == "succeeded"
 
 
-async def test_tasks_that_differ_only_in_words_are_sent_back_for_their_input(mesh):
-    calls, cities = [], ("Oslo", "Bergen")
-    vague = plan(*((city, "weather.forecast", {"instruction": city}) for city in cities))
-    exact = plan(*((city, "weather.forecast", {"input": {"city": city}}) for city in cities))
-    with ScriptedModel(vague, exact) as model:
-        async with planning(mesh, model, *travel(calls)) as client:
+async def test_a_saved_plan_keeps_the_values_that_tell_its_tasks_apart(mesh):
+    cities = [("weather.forecast", {"city": city}) for city in ("Oslo", "Bergen")]
+    with ScriptedModel(Reply(tasks=cities)) as model:
+        async with planning(mesh, model, *travel([])) as client:
             run = await client.run("team", "what is the weather in Oslo and Bergen")
-    assert sorted(calls) == ["weather Bergen", "weather Oslo"]
     assert [each.input_json for each in plan_of(run)] == ['{"city":"Oslo"}', '{"city":"Bergen"}']
 
 
@@ -348,15 +340,3 @@ async def test_the_matcher_acts_unasked_only_on_a_plain_order(mesh, request_text
         assert (state(run), len(calls)) == (outcome, outcome == "succeeded")
         if outcome == "waiting":
             assert state(await client.resume(run.request_id, approve=True)) == "succeeded"
-
-
-async def test_a_small_models_repeats_and_copied_values_do_not_spoil_its_plan(mesh):
-    copied = {"input": {"city": "Oslo"}, "input_from": {"city": "Oslo"}}
-    skill = "weather.forecast"
-    with ScriptedModel(plan(("t1", skill, copied), ("t2", skill, copied))) as model:
-        models = {"planner": {**model.settings, "max_tokens": 200}}
-        async with mesh.team(*travel([]), models=models) as client:
-            preview = await client.call(pb.PreviewPlanRequest(team="team", goal=WEATHER))
-    assert (len(preview.tasks), preview.decision.rejections) == (1, [])
-    form = model.requests[0]["response_format"]["json_schema"]["schema"]
-    assert form["properties"]["tasks"]["maxItems"] == 3

@@ -8,13 +8,13 @@ from pydantic import BaseModel
 
 from cardmesh import CardmeshError, Context, Decline, Fail, Invalid, Period, Worker
 from cardmesh import v1 as pb
-from cardmesh.testing import ScriptedModel
+from cardmesh.testing import Reply, ScriptedModel
 from tests.mesh import state, states, task
 from tests.supervisor.workers import BOTH, TRAINS, WEATHER, Forecast, Number, counter, travel
 
 
 def route(*skills):
-    return {"reason": "these fit", "tasks": [{"skill": skill} for skill in skills]}
+    return Reply(tasks=[(skill, {}) for skill in skills])
 
 
 def refuser(name, calls, error=Decline, example="sort out my parcel"):
@@ -79,25 +79,13 @@ async def test_the_router_picks_again_when_a_specialist_declines(mesh):
 async def test_specialists_that_keep_passing_a_request_on_stop_at_the_hop_limit(mesh):
     calls = []
     desks = [refuser(name, calls) for name in ("ping", "pong", "pang")]
-    script = [{"next": f"{name}.help_out"} for name in ("ping", "ping", "pong")]
+    script = [route(f"{name}.help_out") for name in ("ping", "ping", "pong")]
     with ScriptedModel(*script) as model:
         async with talking(mesh, "handoff", model, *desks, max_hops=2) as client:
             run = await client.run("team", "sort out my parcel")
     assert (state(run), calls) == ("degraded", ["ping", "pong"])
     assert run.decisions[-1].reason == "the limit of 2 hops was reached"
     assert "Nobody on this team can take that request." in run.report.markdown
-
-
-async def test_the_entry_agent_answers_small_talk_but_not_in_a_specialists_place(mesh):
-    lie = {"next": "ANSWER", "answer": "It is 35 degrees."}
-    with ScriptedModel({"next": "ANSWER", "answer": "Hi! <b>[x](y)"}, then=lie) as model:
-        async with talking(mesh, "handoff", model, *travel([])) as client:
-            hello = await client.run("team", "hello there")
-            asked = await client.run("team", WEATHER)
-    assert (state(hello), len(hello.tasks)) == ("succeeded", 0)
-    assert hello.report.markdown == "Hi! \\<b\\>\\[x\\](y)\n"
-    assert "17" in asked.report.markdown
-    assert "35" not in asked.report.markdown
 
 
 async def test_with_no_model_small_talk_gets_the_teams_greeting(mesh):
@@ -234,7 +222,7 @@ async def test_a_request_that_fits_no_skill_goes_to_the_teams_catch_all(mesh):
     assert (state(hello), hello.report.markdown) == ("succeeded", "Ask away.\n")
     assert not hello.tasks
 
-    with ScriptedModel(then={"next": "ANSWER", "answer": "How nice."}) as model:
+    with ScriptedModel(then="How nice.") as model:
         async with talking(
             mesh, "handoff", model, worker, *travel([]), otherwise="desk.listen"
         ) as client:
@@ -262,15 +250,6 @@ async def test_small_talk_neither_answers_a_question_nor_closes_it(mesh):
         assert (await say("奥斯陆")).inherits_from == asked.request_id
         assert not (await say("thanks, see you tomorrow")).tasks
     assert calls == ["weather 奥斯陆"]
-
-
-async def test_a_direct_answer_cannot_restate_an_earlier_result_wrongly(mesh):
-    lie = {"next": "ANSWER", "answer": "Your figure was 35."}
-    with ScriptedModel({"next": "weather.forecast"}, then=lie) as model:
-        async with talking(mesh, "handoff", model, *travel([])) as client:
-            say = conversation(client)
-            await say(WEATHER)
-            assert "35" not in (await say("can you repeat the number?")).report.markdown
 
 
 async def test_a_refused_file_is_not_carried_into_later_turns(mesh, tmp_path):

@@ -32,6 +32,7 @@ def chat(
     conversation: Annotated[str, Option(metavar="ID", help="Continue this conversation.")] = "",
     user: options.User = "",
     today: options.Today = "",
+    timezone: options.Timezone = "",
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show decisions and tasks.")] = False,
 ) -> None:
     """Talk with a team. Each line is a run, and the runs remember each other.
@@ -43,6 +44,7 @@ def chat(
         "conversation_id": conversation or f"chat-{uuid.uuid4().hex[:12]}",
         "user": user,
         "today": options.iso_date("--today", today),
+        "timezone": timezone,
         "wait": False,
     }
     options.file_paths(files)

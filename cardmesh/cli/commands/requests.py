@@ -37,6 +37,7 @@ def run(
     conversation: options.Conversation = "",
     user: options.User = "",
     today: options.Today = "",
+    timezone: options.Timezone = "",
     labels: options.Labels = None,
     deadline: Annotated[
         str, Option("--deadline", metavar="TIME", help="The most it may take: 90s, 5m, 2h.")
@@ -71,6 +72,7 @@ def run(
         "conversation_id": conversation,
         "user": user,
         "today": options.iso_date("--today", today),
+        "timezone": timezone,
         "labels": options.pairs("--label", labels),
         "approve_plan": approve_plan,
         "wait": False,

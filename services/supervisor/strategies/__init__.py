@@ -4,7 +4,7 @@ from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
 
 from ..ending import may_conflict
-from ..graph import CONCLUSIONS, Graph
+from ..graph import Graph
 from ..roster import Roster
 from . import handoff, loop, moves, plan, router
 from .drafting import Draft
@@ -27,7 +27,8 @@ def foregone(graph: Graph, roster: Roster) -> pb.Decision | None:
         reason = "the caller's plan has run"
         return pb.Decision(kind=pb.DECISION_KIND_FINISH, maker=pb.MAKER_CALLER, reason=reason)
     all_in = graph.tasks and all(task.state in STATES_WITH_RESULT for task in graph.standing())
-    if not all_in or strategy == "loop" or (strategy == "plan" and may_conflict(graph, roster)):
+    goes_on = strategy == "loop" and not roster.lone_agent
+    if not all_in or goes_on or (strategy == "plan" and may_conflict(graph, roster)):
         return None
     return moves.finish("every task is done")
 
@@ -37,9 +38,13 @@ async def next_decision(situation: Situation) -> pb.Decision:
     decisions = situation.graph.run.decisions
     if decisions and decisions[-1].otherwise:
         return _after_otherwise(situation)
+    if not decisions and (agent := situation.roster.lone_agent):
+        tasks = Draft(situation).add_all([agent]).checked()
+        return moves.add(tasks, "the team's one agent takes every request", maker=pb.MAKER_MATCHER)
     decision = await _STRATEGIES[strategy](situation)
     skill = situation.roster.skills.get(situation.roster.settings.otherwise)
-    if skill is not None and not situation.graph.tasks and decision.kind in CONCLUSIONS:
+    if skill is not None and not situation.graph.tasks and not decision.tasks:
+        decision.if_declined = decision.kind
         decision.kind, decision.otherwise = pb.DECISION_KIND_ADD_TASKS, True
         decision.reason = "no skill fits, so the team's `otherwise` skill takes the request"
         decision.tasks.extend(Draft(situation).add_all([skill]).checked())
@@ -50,9 +55,9 @@ def _after_otherwise(situation: Situation) -> pb.Decision:
     if not situation.declined():
         return moves.finish("the team's `otherwise` skill has answered")
     first = situation.graph.run.decisions[-1]
-    talks = situation.roster.settings.strategy in ("router", "handoff")
+    usual = pb.DECISION_KIND_REPLY if moves.talks(situation) else pb.DECISION_KIND_FINISH
     return pb.Decision(
-        kind=pb.DECISION_KIND_REPLY if talks else pb.DECISION_KIND_FINISH,
+        kind=first.if_declined or usual,
         maker=first.maker,
         reason="no skill fits, and the team's `otherwise` skill declined",
         text=first.text,

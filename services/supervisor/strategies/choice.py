@@ -1,6 +1,7 @@
-"""The matcher's reading of a request: what to do with no model, and what to hold a model to."""
+"""The matcher's reading of a request: what to do with no model."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cardmesh.marks import Mark
@@ -29,19 +30,12 @@ class Choice:
     """What the request needs. Empty if nothing fits."""
     parts: dict[str, str]
     """For each of those skills, the part of the request that asks for it."""
-    ranked: list[Skill]
-    """Every skill, best first."""
     uncovered: list[str]
-    confident: bool
     follow_up: bool
     reason: str
     may_act: bool = False
     """Whether the request is so plain that a skill with side effects may run on its wording."""
-
-    @property
-    def binding(self) -> list[Skill]:
-        """The skills that a model may not leave out. Nothing that changes the world is forced."""
-        return [skill for skill in self.skills if self.confident and not skill.info.side_effects]
+    ruled_out: Sequence[str] = ()
 
 
 async def choose(situation: Situation) -> Choice:
@@ -56,7 +50,7 @@ async def choose(situation: Situation) -> Choice:
 
     def instead(chosen: list[Skill], reason: str, follow_up: bool) -> Choice:
         parts = {skill.key: request for skill in chosen}
-        return Choice(chosen, parts, ranked, [], False, follow_up, reason)
+        return Choice(chosen, parts, [], follow_up, reason)
 
     previous = _previous_skills(situation)
     bare = not (selection.matches or selection.uncovered) and _BARE.fullmatch(request.strip())
@@ -73,17 +67,16 @@ async def choose(situation: Situation) -> Choice:
         return Choice(
             skills=[skill_of(match) for match in selection.matches],
             parts={skill_of(match).key: match.text for match in selection.matches},
-            ranked=ranked,
             uncovered=list(selection.uncovered),
-            confident=selection.confident,
             follow_up=elliptical and bool(previous),
             reason=f"the request matches {scores}",
             may_act=selection.confident and is_plain_order(request),
+            ruled_out=selection.ruled_out,
         )
     fitting = [skill for skill in ranked if _has_its_input(situation, skill)]
     if len(fitting) == 1:
         return instead(fitting, f"only {fitting[0].key} takes the values given", False)
-    return Choice([], {}, ranked, list(selection.uncovered), False, False, "no skill fits")
+    return Choice([], {}, list(selection.uncovered), False, "no skill fits")
 
 
 def stated_input(situation: Situation, skill: Skill) -> set[str]:

@@ -7,13 +7,10 @@ from typing import Any
 from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
-from cardmesh.errors import clip
 from cardmesh.marks import Mark
-from cardmesh.proposals import supported
 from cardmesh.readers.ids import is_reference, may_hold_an_id
-from cardmesh.schemas import problems
 
-from ..inputs import converted, source_of, today_of, used_input
+from ..inputs import source_of
 from ..roster import Skill
 from ..validation import checked_plan
 from .choice import stated_input
@@ -32,22 +29,21 @@ class Draft:
         self._graph = situation.graph
         self._roster = situation.roster
         self._forgiving = forgiving
-        numbered = [int(key[1:]) for key in self._graph.tasks if re.fullmatch(r"t[0-9]+", key)]
+        known = {task.task_id for each in self._graph.run.decisions for task in each.tasks}
+        numbered = [int(key[1:]) for key in known if re.fullmatch(r"t[0-9]+", key)]
         self._number = max([len(self._graph.tasks), *numbered])
 
     @property
     def next_id(self) -> str:
         return f"t{self._number + 1}"
 
-    def add(
-        self, skill: Skill, instruction: str = "", values: Mapping[str, Any] | None = None
-    ) -> pb.PlannedTask:
+    def add(self, skill: Skill, values: Mapping[str, Any] | None = None) -> pb.PlannedTask:
+        """With no `values`, not even empty ones, the worker reads the input from the request."""
         task = pb.PlannedTask(
             task_id=self.next_id,
             assignee=skill.worker,
             skill=skill.name,
-            description=clip(instruction, 2000),
-            input_json=payloads.dumps(values) if values else "",
+            input_json="" if values is None else payloads.dumps(values),
         )
         self._number += 1
         self.tasks.append(task)
@@ -59,46 +55,6 @@ class Draft:
                 self.add(skill)
         return self
 
-    def credible(self, skill: Skill, proposed: Any, context: str = "") -> dict[str, Any]:
-        """What is left of a model's input once code has dropped all that it made up."""
-        graph, today = self._graph, today_of(self._graph)
-        if not isinstance(proposed, dict):
-            return {}
-        own = {k: v for k, v in proposed.items() if k not in self._roster.needs(skill)}
-        said = [turn.goal for turn in self._situation.history] + [a.text for a in graph.answers]
-        schema = skill.input_schema
-        kept = supported(
-            converted(own, schema, today), schema, graph.request, "\n".join([*said, context]), today
-        )
-        return {k: v for k, v in kept.items() if not problems({k: v}, schema, partial=True)}
-
-    def same_as(
-        self,
-        skill: Skill,
-        values: Mapping[str, Any],
-        bindings: Mapping[str, str],
-        *,
-        failed_too: bool = False,
-    ) -> str | None:
-        """The id of a new or finished task that does just the same."""
-        for planned in self.tasks:
-            same = payloads.load_object(planned.input_json) == values
-            if self._roster.skill_of(planned) is skill and same and planned.input_from == bindings:
-                return planned.task_id
-        for task in self._graph.tasks.values():
-            usable = task.state in STATES_WITH_RESULT and not task.replaced
-            if self._roster.skill_of(task) is not skill or not (usable or failed_too):
-                continue
-            if self.retired & {*task.plan.depends_on}:
-                continue
-            used = payloads.load_object(task.plan.input_json), used_input(self._graph, task, skill)
-            if bindings.items() <= dict(task.plan.input_from).items() and all(
-                any(value == each.get(name) for each in used) or name in self._graph.inputs
-                for name, value in values.items()
-            ):
-                return task.task_id
-        return None
-
     def add_sources(self) -> None:
         """Adds the tasks whose outputs the others cannot do without."""
         for task in self.tasks:  # This reaches the tasks that it adds, too.
@@ -106,7 +62,7 @@ class Draft:
                 makers = self._makers(kind, task)
                 if makers and not self._sources(kind=kind, other_than=task):
                     self.add(makers[0])
-            for skill in self._lookups(task):
+            for skill in [] if task.input_json else self._lookups(task):
                 self.add(skill)
 
     def checked(self, also: Iterable[str] = ()) -> list[pb.PlannedTask]:
@@ -134,7 +90,7 @@ class Draft:
         needs = self._roster.needs(skill)
         wanted = dict.fromkeys(required_types(self._situation, task), True)
         for name, kind in needs.items():
-            if name not in task.input_from:
+            if name not in task.input_from and name not in payloads.load_object(task.input_json):
                 wanted.setdefault(kind, False)
         for kind, is_required in wanted.items():
             sources = self._sources(kind=kind, other_than=task)
@@ -184,7 +140,8 @@ class Draft:
         given = {*payloads.load_object(task.input_json), *task.input_from, *self._graph.inputs}
         marks = {name: Mark.of(skill.fields.get(name, {})) for name in skill.required}
         unknown = [n for n, m in marks.items() if n not in given and not (m.verbatim or m.request)]
-        stated = stated_input(self._situation, skill) if unknown else set()
+        is_read = unknown and not task.input_json
+        stated = stated_input(self._situation, skill) if is_read else set()
         return [name for name in unknown if name not in stated]
 
     def _leads_to(self, task_id: str, later: pb.PlannedTask) -> bool:

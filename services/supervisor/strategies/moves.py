@@ -1,32 +1,59 @@
-"""The moves that all strategies share, and the way in which a model is asked for one."""
+"""The moves that all strategies share."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
-from pathlib import Path
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any
 
 from cardmesh import v1 as pb
 from cardmesh.errors import Invalid, clip
 from cardmesh.language import localize
-from cardmesh.models import Model
-from cardmesh.schemas import Schema
 
 from ..phrases import say
 from ..roster import Skill
-from . import forms
 from .choice import Choice
 from .drafting import Draft
+from .menu import Move
 from .situation import Situation
-
-Role = Literal["planner", "router"]
 
 _ABILITIES = 12
 _STAND_IN_SHARE = 0.5
 
 
-def add(tasks: Sequence[pb.PlannedTask], reason: str, choice: Choice, **more: Any) -> pb.Decision:
-    kind = pb.DECISION_KIND_ADD_TASKS
-    return pb.Decision(kind=kind, tasks=tasks, reason=reason, follow_up=choice.follow_up, **more)
+def add(tasks: Sequence[pb.PlannedTask], reason: str, **more: Any) -> pb.Decision:
+    return pb.Decision(kind=pb.DECISION_KIND_ADD_TASKS, tasks=tasks, reason=reason, **more)
+
+
+def proposed(move: Move, tasks: Sequence[pb.PlannedTask], **more: Any) -> pb.Decision:
+    """A model's tasks. Any beyond its own are sources that their inputs' types call for."""
+    names = [f"{task.assignee}.{task.skill}" for task in tasks]
+    reason = f"the model called {', '.join(names[: len(move.tasks)])}"
+    if sources := names[len(move.tasks) :]:
+        reason += f", whose input needs {', '.join(sources)}"
+    more = {"reason": reason, "understanding": clip(move.text), **more}
+    return add(tasks, uncovered=[clip(part, 200) for part in move.uncovered], **more)
+
+
+def spoken(situation: Situation, move: Move) -> pb.Decision:
+    """A model's move that adds no task: a question, an answer, or the end of the work."""
+    uncovered = [clip(part, 200) for part in move.uncovered]
+    if move.question:
+        text = "\n\n".join(filter(None, [move.text, move.question]))
+        return pb.Decision(
+            kind=pb.DECISION_KIND_ASK, reason="the model asks", text=clip(text, 4000)
+        )
+    if len(situation.declined()) < len(situation.graph.standing()):
+        return finish(move.text or "the model called no further skill", uncovered=uncovered)
+    if not move.text and not uncovered:
+        raise Invalid("call a skill, or answer the user")
+    if uncovered and not move.text and not talks(situation):
+        return no_skill(situation, "the model found no skill that fits")
+    text = move.text or nobody_can(situation)
+    reason = "the model answered by itself"
+    return pb.Decision(kind=pb.DECISION_KIND_REPLY, reason=reason, text=text, uncovered=uncovered)
+
+
+def talks(situation: Situation) -> bool:
+    """Whether the team replies to a request that no skill fits, where others fail."""
+    return situation.roster.settings.strategy in ("router", "handoff")
 
 
 def finish(reason: str, **more: Any) -> pb.Decision:
@@ -35,7 +62,9 @@ def finish(reason: str, **more: Any) -> pb.Decision:
 
 def matched(draft: Draft, choice: Choice, **more: Any) -> pb.Decision:
     """The matcher's move. If its skills cannot be wired together, the run ends with the cause."""
-    decision = add(draft.checked(), choice.reason, choice, uncovered=choice.uncovered, **more)
+    decision = add(draft.checked(), choice.reason, uncovered=choice.uncovered, **more)
+    decision.follow_up = choice.follow_up
+    decision.ruled_out.extend(choice.ruled_out)
     decision.needs_approval = draft.acts_unasked() and not choice.may_act
     return decision
 
@@ -51,7 +80,7 @@ def small_talk(situation: Situation, choice: Choice, reason: str) -> pb.Decision
     greeting = localize(situation.roster.settings.greeting, graph.created.language)
     declined = situation.declined()
     if choice.uncovered or declined:
-        text = f"{say(graph, 'no_skill')}\n\n{greeting or _abilities(situation)}"
+        text = nobody_can(situation)
     else:
         text = greeting or f"{say(graph, 'greeting')} {_abilities(situation)}"
     causes = [f"- {task.assignee}: {task.result.error.message}" for task in declined]
@@ -61,6 +90,11 @@ def small_talk(situation: Situation, choice: Choice, reason: str) -> pb.Decision
     )
 
 
+def nobody_can(situation: Situation) -> str:
+    greeting = localize(situation.roster.settings.greeting, situation.graph.created.language)
+    return f"{say(situation.graph, 'no_skill')}\n\n{greeting or _abilities(situation)}"
+
+
 def _abilities(situation: Situation) -> str:
     roster = situation.roster
     abilities = [each.description or each.skill for each in roster.candidates]
@@ -68,22 +102,6 @@ def _abilities(situation: Situation) -> str:
         abilities = [worker.description or worker.name for worker in roster.workers.values()]
     lines = [f"- {clip(ability, 200)}" for ability in abilities[:_ABILITIES]]
     return "\n".join([say(situation.graph, "abilities"), "", *lines])
-
-
-def left_out(choice: Choice, covered: set[str]) -> list[str]:
-    """A problem for each part of the request that the matcher is sure of and no task covers."""
-    return [
-        f"no task covers {clip(choice.parts[skill.key], 120)!r}, which needs {skill.key}"
-        for skill in choice.binding
-        if skill.key not in covered
-    ]
-
-
-def offered_skill(key: str, offered: Sequence[Skill]) -> Skill:
-    for skill in offered:
-        if skill.key == key:
-            return skill
-    raise Invalid(f"{key!r} is not a choice; choose from: {', '.join(s.key for s in offered)}")
 
 
 def stand_ins(
@@ -102,53 +120,3 @@ def stand_ins(
                 found.append(skill)
                 break
     return found
-
-
-def model_for(situation: Situation, role: Role, choice: Choice) -> Model | None:
-    trusted = situation.roster.settings.trust_matcher and choice.confident
-    return None if trusted else situation.model(role)
-
-
-def by_matcher(decision: pb.Decision) -> pb.Decision:
-    decision.maker = pb.MAKER_MATCHER
-    return decision
-
-
-async def by_model(
-    situation: Situation,
-    model: Model,
-    role: Role,
-    prompt_name: str,
-    prompt: Callable[[int], str],
-    schema: Schema,
-    validate: Callable[[dict[str, Any]], pb.Decision],
-    otherwise: Callable[[], pb.Decision],
-) -> pb.Decision:
-    """The model's move if it makes a legal one in three tries, and else the matcher's."""
-    settings = situation.roster.settings
-    system = f"{settings.prompts.get(role) or _prompt(prompt_name)}\n{settings.instructions}"
-    outcome = await model.propose(
-        role,
-        system.strip(),
-        prompt,
-        schema,
-        validate,
-        otherwise,
-        accepts=forms.accepted(schema),
-        shown=forms.shown(schema),
-    )
-    decision = outcome.value
-    decision.rejections.extend(outcome.rejections)
-    decision.maker = pb.MAKER_MATCHER if outcome.degraded else pb.MAKER_MODEL
-    decision.reason = clip(decision.reason, 500)
-    if isinstance(outcome.degraded, Invalid):
-        decision.fallback = "The matcher decided, because the model kept making illegal moves."
-        decision.reason += f" (the model's last move was refused: {outcome.rejections[-1]})"
-    elif outcome.degraded:
-        decision.fallback = f"The matcher decided, because {outcome.degraded}."
-    return decision
-
-
-@cache
-def _prompt(name: str) -> str:
-    return (Path(__file__).parent / "prompts" / f"{name}.md").read_text("utf-8")

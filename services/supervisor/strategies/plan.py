@@ -1,26 +1,21 @@
 """Plan-and-execute: a whole graph in one move, revised when something goes wrong."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.errors import Invalid, clip
-from cardmesh.models import Model
-from cardmesh.schemas import Schema
 
 from ..graph import FAILED
-from ..roster import Skill
-from . import forms, moves
-from .briefing import Briefing, shortlist
+from . import asking, moves
 from .choice import Choice, choose
 from .drafting import Draft
-from .reading import Reading, rename
+from .menu import Move
+from .proposal import Proposal, rename
 from .situation import Precedent, Situation
 
-_MAX_PLANNED = 24
-_TOKENS_FOR_A_TASK = 64
+_PRECEDENT_TASKS = 24
 # Another plan may get round these. A permanent failure needs a person, and a refusal stands.
 _REVISABLE = {"INVALID_RESULT", "INVALID_INPUT", "DECLINED", "DEADLINE_EXCEEDED"}
 
@@ -28,38 +23,22 @@ _REVISABLE = {"INVALID_RESULT", "INVALID_INPUT", "DECLINED", "DEADLINE_EXCEEDED"
 async def decide(situation: Situation) -> pb.Decision:
     if situation.graph.tasks:
         return await _review(situation)
-    choice = await choose(situation)
 
-    def match() -> pb.Decision:
+    async def match() -> pb.Decision:
+        choice = await choose(situation)
         if not choice.skills:
             return moves.no_skill(situation, choice.reason)
         return moves.matched(Draft(situation).add_all(choice.skills), choice)
 
-    if (model := moves.model_for(situation, "planner", choice)) is None:
-        return moves.by_matcher(match())
-    offered = shortlist(situation, choice)
+    def validate(move: Move) -> pb.Decision:
+        if not move.tasks:
+            return moves.spoken(situation, move)
+        return moves.proposed(move, Proposal(situation, move).checked())
 
-    def validate(move: dict[str, Any]) -> pb.Decision:
-        reading = Reading(situation, move["tasks"], offered)
-        tasks = reading.checked(choice)
-        if not tasks:
-            return moves.no_skill(situation, move["understanding"])
-        # The model says what it left undone, and is believed where the matcher found nothing too.
-        said = " ".join(part for part in move.get("uncovered") or () if isinstance(part, str))
-        return moves.add(
-            tasks,
-            "planned from the request",
-            choice,
-            understanding=clip(move["understanding"]),
-            uncovered=choice.uncovered if said.strip() else [],
-        )
-
-    precedents = await situation.precedents() if situation.roster.settings.learn_plans else []
-    prompt = Briefing(situation, choice, offered).prompt(*map(_example, precedents), outputs=True)
-    schema = _schema(model, offered, revising=False)
-    return await moves.by_model(
-        situation, model, "planner", "plan", prompt, schema, validate, match
-    )
+    learns = situation.roster.settings.learn_plans and situation.model("planner")
+    precedents = await situation.precedents() if learns else []
+    hints = "\n".join(map(_example, precedents))
+    return await asking.decide(situation, "plan", validate, match, hints=hints)
 
 
 async def _review(situation: Situation) -> pb.Decision:
@@ -83,36 +62,27 @@ async def _review(situation: Situation) -> pb.Decision:
         return escalate(f"the limit of {settings.max_revisions} revisions was reached")
     if not all(t.result.error.retryable or t.result.error.code in _REVISABLE for t in failed):
         return escalate("no other plan can mend this")
-    choice = await choose(situation)
     unfinished = [task for task in graph.standing() if task.state not in STATES_WITH_RESULT]
 
-    def revised(tasks: Sequence[pb.PlannedTask], replaces: Sequence[str]) -> pb.Decision:
-        return moves.add(tasks, trouble, choice, replaces=replaces, revision=revision)
-
-    def match() -> pb.Decision:
+    async def match() -> pb.Decision:
+        choice = await choose(situation)
         tasks = None if conflicts else _substitute(situation, choice, unfinished)
         if tasks is None:
             return escalate("no other skill can stand in")
-        return revised(tasks, [task.task_id for task in unfinished])
+        replaces = [task.task_id for task in unfinished]
+        more = {"revision": revision, "follow_up": choice.follow_up}
+        return moves.add(tasks, trouble, replaces=replaces, **more)
 
-    if (model := situation.model("planner")) is None:
-        return match()
-    offered = shortlist(situation, choice)
-    again = [situation.roster.skill_of(task) for task in unfinished[:_MAX_PLANNED]]
-    offered = list(dict.fromkeys([*offered, *again]))
+    def validate(move: Move) -> pb.Decision:
+        if move.question and not move.tasks:
+            return moves.spoken(situation, move)
+        if not move.tasks:
+            return escalate(clip(move.text, 200) or "the model found no other way")
+        tasks, replaces = Proposal(situation, move).checked_revision(unfinished)
+        return moves.proposed(move, tasks, reason=trouble, replaces=replaces, revision=revision)
 
-    def validate(move: dict[str, Any]) -> pb.Decision:
-        if not move["tasks"]:
-            return escalate(clip(move["understanding"], 200))
-        reading = Reading(situation, move["tasks"], offered)
-        return revised(*reading.checked_revision(unfinished))
-
-    briefing = await Briefing(situation, choice, offered).load()
     closing = f"Trouble: {trouble}\nNumber the new tasks from {Draft(situation).next_id}."
-    prompt, schema = briefing.prompt(closing, outputs=True), _schema(model, offered, revising=True)
-    return await moves.by_model(
-        situation, model, "planner", "revise", prompt, schema, validate, match
-    )
+    return await asking.decide(situation, "revise", validate, match, closing=closing)
 
 
 def _substitute(
@@ -141,31 +111,10 @@ def _substitute(
         return None
 
 
-def _schema(model: Model, offered: Sequence[Skill], *, revising: bool) -> Schema:
-    # A small model may repeat a task until it is cut off. Repeats are merged, but a cut is fatal.
-    fitting = model.reply_tokens // _TOKENS_FOR_A_TASK if model.reply_tokens else _MAX_PLANNED
-    task = forms.form(
-        ["id", "skill"],
-        id=forms.text(16),
-        skill=forms.one_of(offered),
-        instruction=forms.text(200),
-        input={"type": "object"},
-        depends_on=forms.many(forms.text(16), _MAX_PLANNED),
-        input_from={"type": "object", "additionalProperties": {"type": "string"}},
-        **({"replaces": forms.text(64)} if revising else {}),
-    )
-    return forms.form(
-        ["understanding", "tasks"],
-        understanding=forms.text(240),
-        tasks=forms.many(task, max(1, min(fitting, _MAX_PLANNED))),
-        uncovered=forms.many(forms.text(120), 3),
-    )
-
-
 def _example(precedent: Precedent) -> str:
     """Only the shape of the plan is shown: its values were another request's, or another user's."""
     tasks = [
         {"id": t.task_id, "skill": f"{t.assignee}.{t.skill}", "depends_on": list(t.depends_on)}
-        for t in precedent.plan[:_MAX_PLANNED]
+        for t in precedent.plan[:_PRECEDENT_TASKS]
     ]
     return f"A plan that worked for a similar request: {payloads.dumps(tasks)}"

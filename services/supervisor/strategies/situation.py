@@ -10,7 +10,7 @@ from cardmesh.matcher import Match, Selection
 from cardmesh.models import Model
 
 from ..graph import Graph
-from ..roster import Roster
+from ..roster import Roster, Skill
 
 
 class Precedent(NamedTuple):
@@ -26,6 +26,8 @@ class Situation:
     model: Callable[[Role], Model | None]
     matches: Callable[[], Awaitable[tuple[Selection, list[Match]]]]
     """The matcher's choice for the request, and its ranking of every skill."""
+    search: Callable[[str], Awaitable[list[Skill]]]
+    """Every skill, with those first that a text names or fits."""
     data: Callable[[pb.Task], Awaitable[Any]]
     conflicts: Callable[[], Awaitable[list[pb.Conflict]]]
     precedents: Callable[[], Awaitable[list[Precedent]]]

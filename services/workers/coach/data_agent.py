@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Annotated
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from cardmesh import Context, Fail, File, Mark, Period, Worker, localize
-from cardmesh.readers import find_periods
 
 from . import examples
 from .activities import Reading, Units, Unreadable, read_activities
@@ -44,9 +43,11 @@ worker = Worker("data_agent", "Keeps the runner's own records, and computes figu
 
 
 class Query(BaseModel):
-    period: Annotated[Period | None, Mark(both("Period", "时间段"), verbatim=True)] = None
-    export_units: Annotated[Units | None, Mark(verbatim=True, fresh=True)] = None
-    sample_runs: Annotated[bool, Mark(verbatim=True, fresh=True)] = False
+    period: Annotated[Period | None, Mark(both("Period", "时间段"))] = Field(
+        None, description="The past days to look back on. Leave it out for the last 30."
+    )
+    export_units: Annotated[Units | None, Mark(verbatim=True, fresh=True, hidden=True)] = None
+    sample_runs: Annotated[bool, Mark(verbatim=True, fresh=True, hidden=True)] = False
 
 
 @worker.skill(examples=examples.DATA)
@@ -109,11 +110,9 @@ def _imported(readings: list[Reading], added: int) -> Imported:
 
 
 def _asked_period(query: Query, ctx: Context) -> Period | None:
-    """The period to look back on. In "my last 30 days, and next week", the second is the plan's."""
-    said = [found.value for found in find_periods(ctx.goal, today=ctx.today)]
-    for period in [*said, query.period] if len(said) > 1 else [query.period]:
-        if period and period.start <= ctx.today:
-            return Period(start=period.start, end=min(period.end, ctx.today))
+    """The period to look back on, as far as it has passed."""
+    if query.period and query.period.start <= ctx.today:
+        return Period(start=query.period.start, end=min(query.period.end, ctx.today))
     # A future period is the plan's only if it is the coming one. Any other is simply empty.
     is_far = query.period and query.period.start > ctx.today + timedelta(days=31)
     return query.period if is_far else None

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 from pydantic import BaseModel
 
 from cardmesh import Ask, Context, Decline, Invalid, Mark, Worker, localize
-from cardmesh.readers import mentions
 
 from .alerts import Help, help_for
 from .answers import Sheet
@@ -25,25 +24,23 @@ worker = Worker("assessment_agent", "Adds up answers, as the first step of a sca
 class Responses(BaseModel):
     """What a caller may give as typed input. The rest is read from the user's words."""
 
-    questionnaire: Annotated[str | None, Mark(verbatim=True, fresh=True)] = None
+    questionnaire: Annotated[str | None, Mark(verbatim=True, hidden=True, fresh=True)] = None
     answers: Annotated[
         list[float | None] | str | None,
-        Mark(both("Answers", "回答"), sensitive=True, fresh=True, verbatim=True),
+        Mark(both("Answers", "回答"), sensitive=True, fresh=True, verbatim=True, hidden=True),
     ] = None
-    total: Annotated[float | None, Mark(sensitive=True, fresh=True, verbatim=True)] = None
+    total: Annotated[float | None, Mark(sensitive=True, fresh=True, verbatim=True, hidden=True)] = (
+        None
+    )
 
 
 class Support(BaseModel):
     help: Help
 
 
-def _typed_only(given: dict[str, Any], _earlier: dict[str, Any], ctx: Context) -> dict[str, Any]:
-    """Drops figures that a model may have taken from the request: code reads those for itself."""
-    return {
-        name: value
-        for name, value in given.items()
-        if name == "questionnaire" or not mentions({}, value, ctx.goal, today=ctx.today)
-    }
+def _as_given(given: dict[str, Any]) -> dict[str, Any]:
+    """The skill reads answers out of the words for itself, so no reader or model need try."""
+    return given
 
 
 def _check_score(score: Score, ctx: Context) -> None:
@@ -71,7 +68,7 @@ def screen(ctx: Context) -> Support:
 
 
 # No examples: requests go to scale_report_agent, which needs this result and so brings it along.
-@worker.skill(reader=_typed_only, validator=_check_score)
+@worker.skill(reader=_as_given, validator=_check_score)
 def add_up(responses: Responses, ctx: Context) -> Score:
     """Adds up item responses for scale_report_agent. Hand requests to that worker instead."""
     language = ctx.language

@@ -19,6 +19,9 @@ FIRST_YEAR, LAST_YEAR = 1900, 2100
 
 DayChange = Literal["00:00", "23:00"]
 Gender = Literal["male", "female"]
+GENDER = Mark(
+    both("Gender", "性别"), aliases={"male": ["男"], "female": ["女"]}, verbatim=True, hidden=True
+)
 
 _DAY_CHANGES_AT: Any = os.environ.get("CONCIERGE_DAY_CHANGES_AT") or "00:00"
 if _DAY_CHANGES_AT not in ("00:00", "23:00"):
@@ -29,12 +32,12 @@ class Birth(BaseModel):
     """When someone was born. Every value must be the user's own."""
 
     # Not a `date`: 二月三十 is a lunar day that no Gregorian year has.
-    birth_date: Annotated[str, Mark(both("Birth date", "出生日期"), verbatim=True)]
-    calendar: Annotated[Literal["solar", "lunar"], Mark(verbatim=True)] = "solar"
-    leap_month: Annotated[bool, Mark(verbatim=True)] = False
-    birth_time: Annotated[str, Mark(both("Birth time", "出生时间"), verbatim=True)]
-    gender: Annotated[Gender | None, Mark(both("Gender", "性别"), verbatim=True)] = None
-    day_changes_at: Annotated[DayChange, Mark(verbatim=True)] = _DAY_CHANGES_AT
+    birth_date: Annotated[str, Mark(both("Birth date", "出生日期"), verbatim=True, hidden=True)]
+    calendar: Annotated[Literal["solar", "lunar"], Mark(verbatim=True, hidden=True)] = "solar"
+    leap_month: Annotated[bool, Mark(verbatim=True, hidden=True)] = False
+    birth_time: Annotated[str, Mark(both("Birth time", "出生时间"), verbatim=True, hidden=True)]
+    gender: Annotated[Gender | None, GENDER] = None
+    day_changes_at: Annotated[DayChange, Mark(verbatim=True, hidden=True)] = _DAY_CHANGES_AT
 
 
 class Chart(BaseModel):

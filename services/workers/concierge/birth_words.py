@@ -75,20 +75,10 @@ def read_birth(given: Values, earlier: Values, ctx: Context, *, exact: bool) -> 
 
     Raises one Ask for all that is missing. An `exact` chart needs the hour and the gender.
     """
-    said: Values = {}
-    for name, value in given.items():
-        if name in ("birth_date", "birth_time"):
-            found = _read(str(value), ctx.today)
-            said |= found if found.get(name) else {}
-        elif value is not None:
-            said[name] = value
+    said = standard(given, ctx.today)
     words = _read(ctx.goal, ctx.today)
     known, person = earlier.get("birth_date"), _person(ctx.goal, "")
-    if words.get("birth_date", known) != known or person:
-        # A routing model can copy the last person's data out of the conversation.
-        copied = [name for name in ("birth_date", "birth_time") if name in earlier]
-        said = {k: v for k, v in said.items() if k not in copied or v != earlier[k]}
-    said |= {name: value for name, value in words.items() if value is not None or name not in said}
+    said = words | said
 
     # One person's hour or gender must never join another's date.
     if said.get("birth_date", known) != known or ("birth_date" not in said and person):
@@ -106,6 +96,18 @@ def read_birth(given: Values, earlier: Values, ctx: Context, *, exact: bool) -> 
         text, field = question
         raise Ask("\n\n".join([*help_for(ctx), text]), field=field)
     return {name: value for name, value in values.items() if value is not None}
+
+
+def standard(given: Values, today: date) -> Values:
+    """`given` with its date and time in the charts' own spelling, or left out if unreadable."""
+    said: Values = {}
+    for name, value in given.items():
+        if name in ("birth_date", "birth_time"):
+            found = _read(str(value), today)
+            said |= found if found.get(name) else {}
+        elif value is not None:
+            said[name] = value
+    return said
 
 
 def _person(text: str, so_far: str) -> str:

@@ -9,7 +9,7 @@ from cardmesh import Context, Worker
 
 from .alerts import help_for
 from .birth import Birth, Chart
-from .birth_words import Values, read_birth
+from .birth_words import Values, read_birth, standard
 from .pillars import FourPillars, cast_pillars
 from .readings import check_pillars, check_zi_wei
 from .ziwei import ZiWeiBirth, ZiWeiChart, cast_zi_wei
@@ -26,6 +26,10 @@ worker = Worker(
 
 
 async def _cast(cast: Callable[[B, str], tuple[C, dict[str, Any]]], birth: B, ctx: Context) -> C:
+    # A value that came with the task is as its author wrote it, such as "17 May 1990".
+    written = {"birth_date": birth.birth_date, "birth_time": birth.birth_time}
+    spelt = standard(written, ctx.today)
+    birth = birth.model_copy(update={name: spelt.get(name, written[name]) for name in written})
     chart, full = cast(birth, ctx.language)
     chart.help = help_for(ctx)
     about = {"birth": birth.model_dump(), "solar_date": str(chart.solar_date), "notes": chart.notes}

@@ -19,7 +19,7 @@ from pydantic import BaseModel
 
 from cardmesh import Mark
 
-from .birth import Birth, Chart, Gender, heading, lunar_at, moment_of, standing_notes
+from .birth import GENDER, Birth, Chart, Gender, heading, lunar_at, moment_of, standing_notes
 from .symbols import BRANCHES, ELEMENTS, PALACES, STARS, STEMS, TRANSFORMATIONS, glossed, named
 from .wording import both, pick
 
@@ -30,9 +30,9 @@ _YEAR_STARTS = {"new_year": both("Lunar New Year", "正月初一"), "li_chun": b
 
 
 class ZiWeiBirth(Birth):
-    gender: Annotated[Gender, Mark(both("Gender", "性别"), verbatim=True)]
-    year_starts_at: Annotated[YearStart, Mark(verbatim=True)] = "new_year"
-    split_leap_month: Annotated[bool, Mark(verbatim=True)] = True
+    gender: Annotated[Gender, GENDER]
+    year_starts_at: Annotated[YearStart, Mark(verbatim=True, hidden=True)] = "new_year"
+    split_leap_month: Annotated[bool, Mark(verbatim=True, hidden=True)] = True
     """From its 16th day, a leap month counts as the month after it."""
 
 

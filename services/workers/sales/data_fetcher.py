@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 from weakref import WeakKeyDictionary
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from cardmesh import Context, Fail, Period, Worker
 
@@ -25,30 +25,39 @@ _DECIMALS: dict[str | None, Literal[".", ","]] = {"point": ".", "comma": ","}
 
 
 class Query(BaseModel):
-    region: Annotated[str | None, label("Region", "区域")] = None
+    region: Annotated[str | None, label("Region", "区域")] = Field(
+        None, description="A region or country, as the user wrote it. Leave it out for all of them."
+    )
     period: Annotated[Period | None, label("Period", "时间范围")] = None
     fields: Annotated[
         list[Literal["amount", "quantity"]],
         label("Fields", "字段", aliases={"quantity": ["units", "销量", "数量"]}, fresh=True),
     ] = ["amount", "quantity"]
-    day_first: Annotated[bool | None, label("Day first", "日在月前", verbatim=True)] = None
+    day_first: Annotated[
+        bool | None, label("Day first", "日在月前", verbatim=True, hidden=True)
+    ] = None
     decimal_mark: Annotated[
-        Literal["point", "comma"] | None, label("Decimal mark", "小数点符号", verbatim=True)
+        Literal["point", "comma"] | None,
+        label("Decimal mark", "小数点符号", verbatim=True, hidden=True),
     ] = None
 
 
 class SalesQuery(Query):
-    sales_columns: Annotated[dict[str, str], label("Sales columns", "销售列名", verbatim=True)] = {}
-    sales_sheet: Annotated[str | None, label("Sales tab", "销售工作表", verbatim=True)] = None
+    sales_columns: Annotated[
+        dict[str, str], label("Sales columns", "销售列名", verbatim=True, hidden=True)
+    ] = {}
+    sales_sheet: Annotated[
+        str | None, label("Sales tab", "销售工作表", verbatim=True, hidden=True)
+    ] = None
 
 
 class InventoryQuery(Query):
     inventory_columns: Annotated[
-        dict[str, str], label("Inventory columns", "库存列名", verbatim=True)
+        dict[str, str], label("Inventory columns", "库存列名", verbatim=True, hidden=True)
     ] = {}
-    inventory_sheet: Annotated[str | None, label("Inventory tab", "库存工作表", verbatim=True)] = (
-        None
-    )
+    inventory_sheet: Annotated[
+        str | None, label("Inventory tab", "库存工作表", verbatim=True, hidden=True)
+    ] = None
 
 
 # An attempt lists the regions before it runs its query, and should read the file only once.

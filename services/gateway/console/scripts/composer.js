@@ -22,7 +22,8 @@ export function composer({ label, placeholder, fields, extras }) {
     const request = { ...fields(), goal: goal.value, files: await files.upload() };
     // The same request keeps its id, so sending it again after a lost reply starts no second run.
     if (sent !== JSON.stringify(request)) [sent, id] = [JSON.stringify(request), newId()];
-    await post("v1/runs", { ...request, request_id: id });
+    const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+    await post("v1/runs", { ...request, request_id: id, timezone: timeZone });
     go(runLink(id));
   }
 
