@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from cardmesh.payloads import whole_characters
+
 MAX_MESSAGE_LENGTH = 1000
 
 
 def clip(message: str, length: int = MAX_MESSAGE_LENGTH) -> str:
     """`message` as text that protobuf accepts, cut visibly if it is longer than `length`."""
-    message = message[: length + 1].encode(errors="replace").decode()
+    message = whole_characters(message[: length + 1])
     return message if len(message) <= length else f"{message[: length - 6]} [cut]"
 
 

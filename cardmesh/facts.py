@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 
 from cardmesh.language import localize
 from cardmesh.marks import Mark
-from cardmesh.schemas import Schema, resolve
+from cardmesh.payloads import binary_of
+from cardmesh.schemas import Schema, field_schema, item_schema, resolve
 
 Scalar = str | int | float | bool | None
 
 _NO_MARK = Mark()
 _YES_NO = {"en": ("no", "yes"), "zh": ("否", "是")}
+_BINARY = {"en": "binary data, {} bytes", "zh": "二进制数据，{} 字节"}
 _MAX_NAMES = 2
 _MAX_NAME_LENGTH = 48
 _NAME_KEY = re.compile(r"(^|[ _-])(name|title|label)$|名称|姓名", re.IGNORECASE)
@@ -72,7 +74,7 @@ def facts_of(
         elif isinstance(node.value, list | tuple):
             stack.extend(reversed(list(_items(node, root, language))))
         else:
-            value = node.value if isinstance(node.value, Scalar) else str(node.value)
+            value = _scalar(node.value, language)
             unit = localize(node.mark.unit, language)
             text = _shown(value, node.mark, language)
             facts.append(
@@ -81,13 +83,19 @@ def facts_of(
     return facts
 
 
+def _scalar(value: Any, language: str) -> Scalar:
+    if (content := binary_of(value)) is not None:
+        return localize(_BINARY, language).format(len(content))
+    return value if isinstance(value, Scalar) else str(value)
+
+
 def _fields(parent: _Node, root: Schema, language: str) -> list[_Node]:
     declared = parent.schema.get("properties", {})
     about = (*parent.about, parent.label) if parent.label else parent.about
     nodes = []
     for key, value in parent.value.items():
         key = str(key)
-        raw = declared.get(key, parent.schema.get("additionalProperties", {}))
+        raw = field_schema(parent.schema, key)
         schema = resolve(raw, root) if raw else {}
         mark = _inherit(schema, parent.mark, same_kind=key not in declared)
         # After `resolve`, the title may be that of the field's type.
@@ -109,10 +117,12 @@ def _fields(parent: _Node, root: Schema, language: str) -> list[_Node]:
 
 
 def _items(parent: _Node, root: Schema, language: str) -> Iterator[_Node]:
-    schema = resolve(parent.schema.get("items", {}), root)
-    mark = _inherit(schema, parent.mark, same_kind=True)
-    label = parent.label or localize(mark.label, language)
+    leading = len(parent.schema.get("prefixItems", ()))
     for index, value in enumerate(parent.value):
+        if index <= leading:  # Those after a tuple's own items are all alike.
+            schema = resolve(item_schema(parent.schema, index), root)
+            mark = _inherit(schema, parent.mark, same_kind=True)
+            label = parent.label or localize(mark.label, language)
         yield _Node(f"{parent.pointer}/{index}", value, schema, label, parent.about, mark, True)
 
 

@@ -1,37 +1,77 @@
 """The JSON text that cards carry."""
 
+import base64
 import json
+import math
+import re
 from typing import Any, NoReturn
 
 MAX_DEPTH = 64
 
-_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+_BINARY = "data:application/octet-stream;base64,"
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def dumps(value: Any) -> str:
     """Compact JSON. Raises ValueError for NaN and infinity, which other languages cannot read."""
-    text = _ENCODER.encode(value)
-    # Half a surrogate pair has no UTF-8 form, so it must stay an escape.
-    return text.encode(errors="backslashreplace").decode()
+    return whole_characters(_ENCODER.encode(value))
+
+
+def dump_result(value: Any) -> str:
+    """`dumps`, with null for NaN and infinity."""
+    try:
+        return dumps(value)
+    except ValueError:
+        return dumps(load_result(json.dumps(value)))
 
 
 def loads(text: str | bytes) -> Any:
     """Strict JSON. Raises ValueError for anything else, and for nesting past MAX_DEPTH."""
-    if isinstance(text, bytes):
-        text = text.decode(json.detect_encoding(text), "surrogatepass")
+    return _load(text, _DECODER)
+
+
+def load_result(text: str) -> Any:
+    """`loads`, with None for NaN and infinity, which many JSON libraries write."""
+    return _load(text, _RESULT_DECODER)
+
+
+def plain_result(text: str) -> tuple[Any, str]:
+    """A result's value, and JSON for it that any language reads: `text` itself, if that will do."""
     try:
-        value = _DECODER.decode(text)
-    except RecursionError:
-        raise ValueError(f"nested deeper than {MAX_DEPTH} levels") from None
-    if text.count("[") + text.count("{") <= MAX_DEPTH:
-        return value
-    level = [value]
-    for _ in range(MAX_DEPTH + 1):
-        nested = [item for item in level if isinstance(item, dict | list)]
-        if not nested:
-            return value
-        level = [x for item in nested for x in (item.values() if isinstance(item, dict) else item)]
-    raise ValueError(f"nested deeper than {MAX_DEPTH} levels")
+        value = loads(text)
+    except ValueError:
+        value = load_result(text)
+    else:
+        if not _ESCAPED_SURROGATE.search(text):
+            return value, text
+    return value, dumps(value)
+
+
+def whole_characters(text: str) -> str:
+    """`text` with U+FFFD for each half of a surrogate pair, which has no UTF-8 form."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def text_of_bytes(content: bytes | bytearray) -> str:
+    """Bytes as a JSON string: themselves if they are UTF-8 text, and otherwise a data URL."""
+    try:
+        if not (text := content.decode()).startswith(_BINARY):
+            return text
+    except UnicodeDecodeError:
+        pass
+    return _BINARY + base64.b64encode(content).decode()
+
+
+def binary_of(value: Any) -> bytes | None:
+    """The content of a data URL such as `text_of_bytes` writes; None for any other value."""
+    if not (isinstance(value, str) and value.startswith(_BINARY)):
+        return None
+    try:
+        return base64.b64decode(value.removeprefix(_BINARY), validate=True)
+    except ValueError:
+        return None
 
 
 def load_object(text: str | bytes) -> dict[str, Any]:
@@ -40,6 +80,38 @@ def load_object(text: str | bytes) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ValueError("expected a JSON object")
     return value
+
+
+def _load(text: str | bytes, decoder: json.JSONDecoder) -> Any:
+    if isinstance(text, bytes):
+        text = text.decode(json.detect_encoding(text), "surrogatepass")
+    try:
+        value = decoder.decode(whole_characters(text))
+    except RecursionError:
+        raise ValueError(f"nested deeper than {MAX_DEPTH} levels") from None
+    if text.count("[") + text.count("{") > MAX_DEPTH:
+        _check_depth(value)
+    return json.loads(dumps(value)) if _ESCAPED_SURROGATE.search(text) else value
+
+
+def _check_depth(value: Any) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        nested = [item for item in level if isinstance(item, dict | list)]
+        if not nested:
+            return
+        level = [x for item in nested for x in (item.values() if isinstance(item, dict) else item)]
+    raise ValueError(f"nested deeper than {MAX_DEPTH} levels")
+
+
+def _bytes_only(value: Any) -> str:
+    if isinstance(value, bytes | bytearray):
+        return text_of_bytes(value)
+    raise TypeError(f"Object of type {type(value).__name__} is not JSON serializable")
+
+
+def _finite_or_none(text: str) -> float | None:
+    return value if math.isfinite(value := float(text)) else None
 
 
 def _finite(text: str) -> float:
@@ -51,4 +123,8 @@ def _refuse(text: str) -> NoReturn:
     raise ValueError(f"{text} is not a number that JSON can hold")
 
 
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_bytes_only
+)
 _DECODER = json.JSONDecoder(parse_constant=_refuse, parse_float=_finite)
+_RESULT_DECODER = json.JSONDecoder(parse_constant=_finite_or_none, parse_float=_finite_or_none)

@@ -7,11 +7,11 @@ from pathlib import PurePath
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from pydantic_core import to_jsonable_python
 
 from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.cards import FINAL_RUN_STATES
+from cardmesh.conversion import to_json
 from cardmesh.errors import CardmeshError
 from cardmesh.schemas import validation_problems
 
@@ -104,7 +104,7 @@ def plan_of(run: pb.Run) -> list[pb.PlannedTask]:
 
 def _task(raw: Any) -> pb.PlannedTask:
     if isinstance(raw, Mapping):
-        raw = to_jsonable_python({key: value for key, value in raw.items() if value is not None})
+        raw = to_json({key: value for key, value in raw.items() if value is not None})
     entry = _Entry.model_validate(raw)
     form = entry.output_format
     return pb.PlannedTask(

@@ -6,7 +6,7 @@ from typing import Any
 
 from cardmesh.marks import Mark
 from cardmesh.readers import mentions, read_input
-from cardmesh.schemas import Schema, properties, resolve
+from cardmesh.schemas import Schema, definitions, properties, resolve
 
 
 def supported(
@@ -34,7 +34,7 @@ def supported(
         elif is_words and not verbatim:
             borne_out = True
         else:
-            whole = {**field, "$defs": schema.get("$defs", {})}
+            whole = {**field, **definitions(schema)}
             # The context holds earlier turns, which must not supply such a field.
             text = request if verbatim and Mark.of(field).fresh else f"{request}\n{context}"
             borne_out = mentions(whole, value, text, today=today)

@@ -86,7 +86,7 @@ async def _output(tool: types.Tool, result: types.CallToolResult, ctx: Context) 
         return result.structured_content
     # Many tools answer with JSON as text. As data, its figures can be bound and cited.
     with suppress(ValueError):
-        if isinstance(value := payloads.loads(text), dict):
+        if isinstance(value := payloads.load_result(text), dict):
             return value
     return {"text": text}
 

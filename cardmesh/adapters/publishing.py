@@ -1,14 +1,14 @@
 """Skills whose schemas come as JSON, in place of Pydantic models."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, Self, Unpack
+from typing import Any, NoReturn, Self, Unpack
 
-from jsonschema import Draft202012Validator, SchemaError
 from pydantic import RootModel, model_validator
 
-from cardmesh.config import ConfigError
+from cardmesh import payloads
 from cardmesh.config.settings import AdaptedSkill
-from cardmesh.errors import Invalid
+from cardmesh.dialects import check_schema
+from cardmesh.errors import Fail, Invalid
 from cardmesh.schemas import problems
 from cardmesh.worker.context import Context
 from cardmesh.worker.definition import Worker
@@ -25,16 +25,9 @@ def publish(
 ) -> None:
     """Publishes the schemas as they are, and holds `function` to them.
 
-    What the mesh file `said` about the skill outranks `options`.
+    What the mesh file `said` about the skill outranks `options`. A schema that is not valid
+    is published too, so that the supervisor can say why the skill is left out.
     """
-    for schema in (input_schema, output_schema):
-        try:
-            Draft202012Validator.check_schema(dict(schema))
-        except SchemaError as error:
-            raise ConfigError(
-                f"workers.{worker.name}: a schema of {options['name']} is not JSON Schema 2020-12"
-                f" ({error.message}); correct it there, or take it off the list"
-            ) from None
 
     class Input(RootModel[dict[str, Any]]):
         @model_validator(mode="after")
@@ -44,12 +37,22 @@ def publish(
             return self
 
     async def run(given: Input, ctx: Context) -> Any:
-        output = await function(given.root, ctx)
-        if found := problems(output, output_schema):
+        output = payloads.load_result(payloads.dump_result(await function(given.root, ctx)))
+        if found := problems(output, output_schema, is_result=True):
             raise Invalid(f"the output is not valid: {'; '.join(found)}")
         return output
 
     merged: Any = {**options, **said.model_dump(exclude_none=True)}
+    try:
+        check_schema(input_schema)
+        check_schema(output_schema)
+    except ValueError as error:
+        cause = f"a schema of {options['name']} cannot be used: {error}"
+
+        def refuse() -> NoReturn:
+            raise Fail(cause, reason="INVALID_INPUT")
+
+        merged["reader"] = refuse
     skill = Skill(run, merged)
     skill.input_schema, skill.output_schema = dict(input_schema), dict(output_schema)
     worker._skills[skill.name] = skill

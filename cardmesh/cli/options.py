@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any
@@ -65,6 +66,7 @@ def input_values(given: list[str] | None) -> dict[str, Any]:
     """Values stay text, as only a skill's schema can tell whether 007 is a number."""
     values: dict[str, Any] = pairs("--input", given)
     for key, text in values.items():
+        text.encode()  # Raises for bytes in another encoding, which JSON would replace unseen.
         if text.lstrip().startswith(("[", "{")):
             try:
                 values[key] = payloads.loads(text)
@@ -84,9 +86,9 @@ def file_paths(given: list[str] | None) -> dict[str, list[Path]]:
     return found
 
 
-def json_file(flag: str, path: Path) -> Any:
+def json_file(flag: str, path: Path, read: Callable[[str], Any] = payloads.loads) -> Any:
     try:
-        return payloads.loads(decode(path.expanduser().read_bytes(), str(path)))
+        return read(decode(path.expanduser().read_bytes(), str(path)))
     except OSError as error:
         raise BadInput(f"{flag}: cannot read {path}: {error.strerror}") from None
     except CardmeshError as error:

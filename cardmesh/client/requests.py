@@ -2,6 +2,7 @@
 
 import mimetypes
 import os
+import re
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -31,7 +32,7 @@ class RunOptions(TypedDict, total=False):
     files: Files
     """By the name that workers ask for: a path, a folder, bytes, or a list of those."""
     plan: Plan
-    """A plan file's JSON, to run in place of the team's strategy."""
+    """A plan file's JSON value or its text, to run in place of the team's strategy."""
     request_id: str
     conversation_id: str
     user: str
@@ -75,7 +76,8 @@ def create_request(team: str, goal: str, options: RunOptions) -> pb.CreateRunReq
     if "today" in fields:
         fields["today"] = str(fields["today"])
     budget = {key: fields.pop(key) for key in list(fields) if key.startswith("max_")}
-    return pb.CreateRunRequest(team=team, goal=goal, budget=pb.Budget(**budget), **fields)
+    fields = _sendable(fields | {"goal": goal})
+    return pb.CreateRunRequest(team=team, budget=pb.Budget(**budget), **fields)
 
 
 def resume_request(request_id: str, options: ResumeOptions) -> pb.ResumeRunRequest:
@@ -90,7 +92,16 @@ def resume_request(request_id: str, options: ResumeOptions) -> pb.ResumeRunReque
         fields["plan"] = pb.EditedPlan(tasks=tasks_from(fields["plan"]))
     if "result" in fields:
         fields["result_json"] = payloads.dumps(fields.pop("result"))
-    return pb.ResumeRunRequest(request_id=request_id, **fields)
+    return pb.ResumeRunRequest(request_id=request_id, **_sendable(fields))
+
+
+def _sendable(value: Any) -> Any:
+    """Half an emoji is replaced. Bytes that Python could not decode are left to raise an error."""
+    if isinstance(value, Mapping):
+        return {key: _sendable(inner) for key, inner in value.items()}
+    if isinstance(value, str) and not re.search("[\udc80-\udcff]", value):
+        return payloads.whole_characters(value)
+    return value
 
 
 def given_options(options: Mapping[str, Any], known: type) -> dict[str, Any]:

@@ -36,12 +36,12 @@ def check_listen(address: str) -> str:
 
 
 def _check_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    from jsonschema import Draft202012Validator, SchemaError
+    from cardmesh.dialects import check_schema
 
     try:
-        Draft202012Validator.check_schema(schema)
-    except SchemaError as error:
-        raise ValueError(f"not a JSON Schema: {error.message}") from None
+        check_schema(schema)
+    except ValueError as error:
+        raise ValueError(f"not a JSON Schema: {error}") from None
     return schema
 
 

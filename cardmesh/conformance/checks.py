@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import grpc
-from jsonschema import Draft202012Validator, SchemaError
 from referencing import Registry
 from referencing.exceptions import Unresolvable
-from referencing.jsonschema import DRAFT202012
+from referencing.jsonschema import specification_with
 
 from cardmesh import payloads, rpc
 from cardmesh import v1 as pb
 from cardmesh.config import suggest
 from cardmesh.conformance.probe import Attempt, Broken, Probe, Task, Untested
+from cardmesh.dialects import check_schema, dialect_of
 from cardmesh.errors import CardmeshError, clip
 from cardmesh.schemas import problems, properties, resolve
 
@@ -117,17 +117,17 @@ async def _schemas(skill: pb.SkillInfo) -> str:
     for side, text in (("input", skill.input_schema_json), ("output", skill.output_schema_json)):
         try:
             schema = payloads.load_object(text)
-            Draft202012Validator.check_schema(schema)
-            root = Registry[Any]().resolver_with_root(DRAFT202012.create_resource(schema))
-            _follow_references(DRAFT202012.create_resource(schema), root)
-        except (ValueError, SchemaError) as error:
-            cause = str(error).splitlines()[0]
-            raise Broken(f"the {side} schema is not JSON Schema 2020-12: {cause}") from None
+            check_schema(schema)
+            dialect = specification_with(dialect_of(schema).META_SCHEMA["$schema"])
+            resource = dialect.create_resource(schema)
+            _follow_references(resource, Registry[Any]().resolver_with_root(resource))
+        except ValueError as error:
+            raise Broken(f"the {side} schema is not JSON Schema: {clip(str(error))}") from None
         except Unresolvable as error:
             raise Broken(f"the {side} schema refers to {error.ref}, which is not in it") from None
         if side == "input" and resolve(schema, schema).get("type", "object") != "object":
             raise Broken("the input schema must be that of an object")
-    return "both are JSON Schema 2020-12"
+    return "both are JSON Schema"
 
 
 def _follow_references(resource: Any, resolver: Any) -> None:
@@ -151,10 +151,10 @@ async def _output(probe: Probe, skill: pb.SkillInfo, task: Task, results: Result
         advice = f"give an input with --sample {skill.name}=JSON"
         raise Untested(f"its sample ended as {attempt.ending}; {advice}")
     try:
-        data = payloads.loads(attempt.result.data_json)
+        data = payloads.load_result(attempt.result.data_json)
     except ValueError as error:
         raise Broken(f"data_json is not JSON: {error}") from None
-    if found := problems(data, payloads.load_object(skill.output_schema_json)):
+    if found := problems(data, payloads.load_object(skill.output_schema_json), is_result=True):
         raise Broken(f"the output does not fit its schema: {'; '.join(found)}")
     results[task] = attempt
     return "one result, which fits the schema"

@@ -35,8 +35,9 @@ class Trial:
 
 def check_names(cases: Sequence[Case], team: pb.Team) -> None:
     """Raises BadCases for a name that the team lacks, which would pass for the team's mistake."""
-    if team.absent_workers:
-        raise CardmeshError(min(team.absent_workers.values()), reason="WORKER_UNREACHABLE")
+    # A key with a dot is one skill that was left out. Its worker is there.
+    if causes := [cause for name, cause in team.absent_workers.items() if "." not in name]:
+        raise CardmeshError(min(causes), reason="WORKER_UNREACHABLE")
     workers = [worker.name for worker in team.workers]
     skills = [n for w in team.workers for s in w.skills for n in (f"{w.name}.{s.name}", s.name)]
     for case in cases:

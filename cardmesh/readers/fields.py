@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 from cardmesh.language import Text
 from cardmesh.marks import Mark
 from cardmesh.readers.spans import Found, any_of, follows
-from cardmesh.schemas import Schema, resolve
+from cardmesh.schemas import Schema, matches, resolve
 
 T = TypeVar("T")
 
@@ -157,14 +157,6 @@ def spellings(text: Text | None) -> list[str]:
 def distinct(values: Sequence[T]) -> list[T]:
     """`values` in order, with no repeats."""
     return list({repr(value): value for value in values}.values())
-
-
-def matches(pattern: str, text: str) -> bool:
-    """Whether a schema's pattern is found in `text`; False if Python cannot read the pattern."""
-    try:
-        return bool(re.search(pattern, text))
-    except re.error:
-        return False
 
 
 def _type_of(schema: Schema) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from cardmesh.example import Example
-from cardmesh.readers.fields import Field, matches
+from cardmesh.readers.fields import Field
 from cardmesh.readers.spans import Found, any_of, find_phrases, fold
 from cardmesh.readers.units import UNITS
+from cardmesh.schemas import matches
 
 _QUOTED = (
     r'"[^"\n]{1,300}"|“[^”\n]{1,300}”|[「『《][^」』》\n]{1,300}[」』》]|`[^`\n]{1,300}`'

@@ -10,12 +10,11 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, TypedDict, Unpack, cast
 
-from pydantic_core import to_jsonable_python
-
 from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.client.requests import Files, given_options, read_files
 from cardmesh.config import ModelSettings
+from cardmesh.conversion import to_json
 from cardmesh.errors import CardmeshError
 from cardmesh.storage import unspill
 from cardmesh.testing.scripted import ScriptedModel
@@ -85,7 +84,7 @@ class LocalWorker:
             earlier_goals=options.get("earlier_goals"),
             user=options.get("user", ""),
             today=str(options.get("today", "")),
-            input_json=payloads.dumps(to_jsonable_python(input or {}, by_alias=True)),
+            input_json=payloads.dumps(to_json(input or {})),
             constraints_json=payloads.dumps(dict(options.get("constraints", {}))),
         )
         for artifact, content in read_files(options.get("files", {})):

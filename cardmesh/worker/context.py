@@ -151,7 +151,7 @@ class Context:
     async def save(self, name: str, content: bytes, media_type: str = "") -> str:
         """Hands a file to the caller, with the result. Returns the digest that `load` takes."""
         artifact = await self._storage.put(content)
-        artifact.name = name
+        artifact.name = payloads.whole_characters(name)
         artifact.media_type = media_type or mimetypes.guess_type(name)[0] or ""
         self._saved[name] = artifact
         return artifact.digest

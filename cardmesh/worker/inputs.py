@@ -15,7 +15,7 @@ from cardmesh.proposals import supported
 from cardmesh.readers.fields import Field
 from cardmesh.readers.inputs import read_answer, read_input
 from cardmesh.readers.names import near_names
-from cardmesh.schemas import properties, required, validation_problems
+from cardmesh.schemas import definitions, properties, required, validation_problems
 from cardmesh.worker.context import Context
 from cardmesh.worker.questions import Wording
 from cardmesh.worker.skill import Callback, Skill
@@ -143,7 +143,7 @@ class Filling:
         schema = {
             "type": "object",
             "properties": {name: {"anyOf": [declared[name], {"type": "null"}]} for name in wanted},
-            **({"$defs": self._schema["$defs"]} if "$defs" in self._schema else {}),
+            **definitions(self._schema),
         }
         answers = "\n".join(answer.text for answer in self._card.answers)
         own_words = ctx.goal if self._card.maker == pb.MAKER_MODEL else ctx.instruction
@@ -208,7 +208,7 @@ class Filling:
             reasons = self._wording(field).why(self._ctx.goal, self._last_answer(field))
             raise self._question(field, *reasons, like=self._ctx.goal)
         try:
-            return self._skill.input_type.model_validate_json(payloads.dumps(self._values))
+            return self._skill.input.from_json(payloads.dumps(self._values))
         except ValidationError as error:
             causes = validation_problems(error)
             field = str(next(iter(error.errors()[0]["loc"]), ""))

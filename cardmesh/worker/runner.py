@@ -4,25 +4,25 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from opentelemetry import trace
 from pydantic import BaseModel, ValidationError
-from pydantic_core import PydanticSerializationError
 
 from cardmesh import payloads, redaction, telemetry
 from cardmesh import v1 as pb
 from cardmesh.cards import error_message
 from cardmesh.config import MeshFile, suggest
+from cardmesh.conversion import with_whole_characters
 from cardmesh.digest import summarize
 from cardmesh.errors import Ask, CardmeshError, Decline, Fail, Invalid, Retry, clip
 from cardmesh.guard import TRIES, guard
 from cardmesh.models import Model, Models, classify
 from cardmesh.models.roles import meter_langchain
-from cardmesh.schemas import has_sensitive, properties, validation_problems
+from cardmesh.schemas import as_input, has_sensitive, properties, validation_problems
 from cardmesh.storage import Storage, spill, unspill
 from cardmesh.usage import Meter
 from cardmesh.worker.context import Context
@@ -136,6 +136,7 @@ class Runner:
             async with asyncio.timeout(_seconds_left(ctx)) as clock:
                 given = await _given(card, ctx)
                 skill = self._choose(card, given)
+                given = as_input(given, skill.input_schema)
                 redaction.conceal(given, skill.input_schema)
                 for answer in card.answers:
                     redaction.conceal({answer.question.field: answer.text}, skill.input_schema)
@@ -149,7 +150,8 @@ class Runner:
                     await _perform(skill, value, ctx, result)
         except Ask as ask:
             result.status = pb.RESULT_STATUS_NEEDS_INPUT
-            question = pb.Question(text=clip(str(ask), 4000), field=ask.field, choices=ask.choices)
+            choices = map(payloads.whole_characters, ask.choices)
+            question = pb.Question(text=clip(str(ask), 4000), field=ask.field, choices=choices)
             result.question.CopyFrom(question)
         except (Exception, asyncio.CancelledError, SystemExit) as raised:
             if (task := asyncio.current_task()) and task.cancelling():
@@ -203,7 +205,9 @@ async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.Resu
         ctx._saved.clear()
         attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": skill.name}
         if _may_show(skill):
-            attributes["gen_ai.tool.call.arguments"] = clip(value.model_dump_json(), _SHOWN_LENGTH)
+            with suppress(ValueError):  # An input that cannot be shown can still be used.
+                arguments = payloads.dump_result(skill.input.to_json(value))
+                attributes["gen_ai.tool.call.arguments"] = clip(arguments, _SHOWN_LENGTH)
         with telemetry.span(f"execute_tool {skill.name}", attributes):
             try:
                 return await skill.run(ctx, value)
@@ -215,10 +219,7 @@ async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.Resu
     async def validate(draft: Any) -> Any:
         output = _typed(skill, draft)
         if has_sensitive(skill.output_schema):
-            plain = skill.output_type.dump_python(
-                output, mode="json", by_alias=True, warnings=False
-            )
-            redaction.conceal(plain, skill.output_schema)
+            redaction.conceal(skill.output.to_json(output, strict=False), skill.output_schema)
         if skill.validator is not None and await skill.validator(ctx, output, value) is False:
             raise Invalid("the skill's validator refused the result")
         return output
@@ -236,9 +237,9 @@ async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.Resu
         tries=1 if skill.side_effects else TRIES,
     )
     try:
-        text = skill.output_type.dump_json(outcome.value, by_alias=True, warnings="error").decode()
+        text = payloads.dump_result(skill.output.to_json(outcome.value))
         data = payloads.loads(text)
-    except (PydanticSerializationError, ValueError) as error:
+    except ValueError as error:
         raise Invalid(f"the output cannot be written as JSON: {error}") from None
     if _may_show(skill):
         trace.get_current_span().set_attribute("cardmesh.task.output", clip(text, _SHOWN_LENGTH))
@@ -266,8 +267,12 @@ def _told(error: CardmeshError) -> pb.Error:
 
 
 def _typed(skill: Skill, draft: Any) -> Any:
+    draft = with_whole_characters(draft)
+    if isinstance(draft, dict | list):
+        draft = as_input(draft, skill.draft_schema)
     try:
-        return skill.output_type.validate_python(draft, from_attributes=True)
+        adapter = skill.output.adapter
+        return adapter.validate_python(draft, from_attributes=True, by_alias=True, by_name=True)
     except ValidationError as error:
         raise Invalid(f"the output is not valid: {'; '.join(validation_problems(error))}") from None
 

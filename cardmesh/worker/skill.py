@@ -1,25 +1,75 @@
 """A skill: a typed function, and what its author said about it."""
 
 import inspect
+import math
 import re
 import typing
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any, TypedDict
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, PydanticUserError
 from pydantic.json_schema import GenerateJsonSchema
 
 from cardmesh import payloads
 from cardmesh import v1 as pb
+from cardmesh.conversion import Converter
 from cardmesh.example import Example
 from cardmesh.marks import KEYWORD
+from cardmesh.schemas import OUTPUT_NAME, Schema, parts
 from cardmesh.worker.context import Context
 
+_FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.VERBOSE}
 
-class _PlainTitles(GenerateJsonSchema):
-    """Titles `unit_price` and `unitPrice` "Unit price", so that summaries read as reports do."""
+
+class _Published(GenerateJsonSchema):
+    """Pydantic's schema, with what it leaves out that a mesh needs."""
+
+    def generate(self, schema: Any, mode: Any = "validation") -> dict[str, Any]:
+        generated = super().generate(schema, mode)
+        for part in parts(generated):
+            # JSON cannot hold a default or a bound that is infinite.
+            for keyword, value in list(part.items()):
+                if isinstance(value, float) and not math.isfinite(value):
+                    del part[keyword]
+        return generated
+
+    def str_schema(self, schema: Any) -> dict[str, Any]:
+        generated = super().str_schema(schema)
+        if isinstance(pattern := schema.get("pattern"), re.Pattern):
+            flags = "".join(letter for letter, flag in _FLAGS.items() if pattern.flags & flag)
+            generated["pattern"] = f"(?{flags}){pattern.pattern}" if flags else pattern.pattern
+        return generated
+
+    def bytes_schema(self, schema: Any) -> dict[str, Any]:
+        # The limits count bytes, and JSON Schema would count characters. The worker checks them.
+        generated = super().bytes_schema(schema)
+        return {k: v for k, v in generated.items() if k not in ("minLength", "maxLength")}
+
+    def model_fields_schema(self, schema: Any) -> dict[str, Any]:
+        return self._with_output_names(super().model_fields_schema(schema), schema["fields"])
+
+    def typed_dict_schema(self, schema: Any) -> dict[str, Any]:
+        return self._with_output_names(super().typed_dict_schema(schema), schema["fields"])
+
+    def dataclass_args_schema(self, schema: Any) -> dict[str, Any]:
+        fields = {field["name"]: field for field in schema["fields"]}
+        return self._with_output_names(super().dataclass_args_schema(schema), fields)
+
+    def _with_output_names(
+        self, generated: dict[str, Any], fields: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        published = generated.get("properties", {})
+        for name, field in fields.items():
+            key = self._get_alias_name(field, name)
+            written = field.get("serialization_alias") or name
+            if key != written and key in published:
+                mark = {**published[key].get(KEYWORD, {}), OUTPUT_NAME: written}
+                published[key] = {**published[key], KEYWORD: mark}
+        return generated
 
     def get_title_from_name(self, name: str) -> str:
+        """`unit_price` and `unitPrice` are "Unit price", so that summaries read as reports do."""
         if not re.fullmatch(r"[a-z]+(?:(?:_[a-z0-9]+)+|(?:[A-Z][a-z]+)+)", name):
             return super().get_title_from_name(name)
         return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).capitalize()
@@ -64,24 +114,24 @@ class Callback:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         self.hints = typing.get_type_hints(function) if inspect.isroutine(function) else {}
-        self._parameters = [
-            name
-            for name, parameter in inspect.signature(function).parameters.items()
-            if parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD)
-        ]
-        self.values = [name for name in self._parameters if not self._is_context(name)]
-
-    def _is_context(self, name: str) -> bool:
-        return name == "ctx" or self.hints.get(name) is Context
+        self._signature = inspect.signature(function)
+        self._contexts: list[str] = []
+        self.values: list[str] = []
+        """The parameters that take the values, in order."""
+        for name, parameter in self._signature.parameters.items():
+            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+                continue
+            hint = self.hints.get(name, parameter.annotation)
+            if name == "ctx" or hint in (Context, Context | None, "Context"):
+                self._contexts.append(name)
+            elif parameter.kind != parameter.KEYWORD_ONLY or parameter.default is parameter.empty:
+                self.values.append(name)
 
     async def __call__(self, ctx: Context, *values: Any) -> Any:
-        given = dict(zip(self.values, values, strict=False))
-        arguments = [
-            given.get(name, ctx)
-            for name in self._parameters
-            if name in given or self._is_context(name)
-        ]
-        return await ctx._call(self._function, *arguments)
+        bound = self._signature.bind_partial()
+        bound.arguments.update(zip(self.values, values, strict=False))
+        bound.arguments.update(dict.fromkeys(self._contexts, ctx))
+        return await ctx._call(partial(self._function, *bound.args, **bound.kwargs))
 
 
 class Skill:
@@ -104,12 +154,13 @@ class Skill:
         self.description = options.get("description") or " ".join(first_paragraph.split())
 
         self.input_type = self._input_type()
-        self.input_schema = self.input_type.model_json_schema(schema_generator=_PlainTitles)
+        self.input_schema = self.input_type.model_json_schema(schema_generator=_Published)
         if "return" not in self.run.hints:
             raise TypeError(f"skill {self.name}: annotate what it returns, with a Pydantic model")
-        self.output_type: TypeAdapter[Any] = TypeAdapter(self.run.hints["return"])
-        self.output_schema = self.output_type.json_schema(
-            mode="serialization", schema_generator=_PlainTitles
+        self.input: Converter[BaseModel] = Converter(self.input_type)
+        self.output: Converter[Any] = Converter(self.run.hints["return"])
+        self.output_schema = self.output.adapter.json_schema(
+            mode="serialization", schema_generator=_Published
         )
 
         self.names: dict[str, Sequence[str] | Callback] = {}
@@ -120,6 +171,14 @@ class Skill:
                 raise TypeError(f"skill {self.name}: `names` takes a list of names for {field!r}")
             self.names[field] = Callback(source) if callable(source) else source
             self.input_schema["properties"][field].setdefault(KEYWORD, {})["verbatim"] = True
+
+    @cached_property
+    def draft_schema(self) -> Schema:
+        """What the skill may return as plain data, for its output type to validate."""
+        try:
+            return self.output.adapter.json_schema(schema_generator=_Published)
+        except PydanticUserError:
+            return {}  # A type may have a schema only for what it writes.
 
     def _input_type(self) -> type[BaseModel]:
         if not self.run.values:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from cardmesh.facts import Fact, facts_of
 from cardmesh.language import localize
 from cardmesh.marks import Mark
-from cardmesh.schemas import Schema, resolve
+from cardmesh.schemas import Schema, field_schema, item_schema, resolve
 
 _WIDTHS = (200, 40, 12, 4)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -83,8 +83,12 @@ def readable(name: str) -> str:
 
 
 def _field(schema: Schema, key: str, root: Schema) -> Schema:
-    inner = schema.get("properties", {}).get(key, schema.get("additionalProperties"))
+    inner = field_schema(schema, key)
     return resolve(inner, root) if inner else {}
+
+
+def _item(schema: Schema, index: int, root: Schema) -> Schema:
+    return resolve(item_schema(schema, index), root)
 
 
 def _step(pointer: str, key: str) -> str:
@@ -98,8 +102,7 @@ def _notices(value: Any, schema: Schema, root: Schema) -> Any:
     if Mark.of(schema).notice:
         return value
     if isinstance(value, list):
-        items = resolve(schema.get("items", {}), root)
-        return [_notices(item, items, root) for item in value]
+        return [_notices(item, _item(schema, n, root), root) for n, item in enumerate(value)]
     if isinstance(value, dict):
         kept = {k: _notices(v, _field(schema, k, root), root) for k, v in value.items() if v}
         return {key: inner for key, inner in kept.items() if inner}
@@ -134,11 +137,10 @@ class _Cutter:
         if self._left < 0:
             raise _TooLarge
         if isinstance(value, list):
-            items = resolve(schema.get("items", {}), self._root)
             if len(value) > width:
                 self.cuts[pointer] = len(value) - width
             return [
-                self._cut(item, items, f"{pointer}/{index}", width)
+                self._cut(item, _item(schema, index, self._root), f"{pointer}/{index}", width)
                 for index, item in enumerate(value[:width])
             ]
         if not isinstance(value, dict):
@@ -167,9 +169,11 @@ class _Shaper:
         sensitive = bool(schema) and Mark.of(schema).sensitive
         kind: Literal["list", "object"]
         if isinstance(value, list):
-            items = resolve(schema.get("items", {}), self.root)
             kind = "list"
-            inner = [self.shape(v, items, f"{pointer}/{i}", "") for i, v in enumerate(value)]
+            inner = [
+                self.shape(v, _item(schema, i, self.root), f"{pointer}/{i}", "")
+                for i, v in enumerate(value)
+            ]
         elif isinstance(value, dict):
             kind = "object"
             inner = [

@@ -245,7 +245,11 @@ class Attempt:
         try:
             for artifact in result.artifacts:
                 artifact.size_bytes = await self._files.size(artifact.digest)
-            data = await data_of(self._wiring, self._graph, result)
+            text = await unspill(self._files, result.data_json, result.data_artifact)
+            data, plain = payloads.plain_result(text)
+            if plain != text:
+                result.data_json = plain
+                result.ClearField("data_artifact")
         except ValueError as error:
             found = [f"it is not JSON ({error})"]
         else:

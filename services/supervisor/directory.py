@@ -6,12 +6,13 @@ import time
 from dataclasses import dataclass, field
 
 import grpc
-from jsonschema import Draft202012Validator, SchemaError
 
 from cardmesh import payloads, rpc
 from cardmesh import v1 as pb
+from cardmesh.candidates import candidates_of
 from cardmesh.config import REPORTER, MeshFile, suggest
-from cardmesh.errors import CardmeshError, Retry
+from cardmesh.dialects import check_schema
+from cardmesh.errors import CardmeshError, Retry, clip
 from cardmesh.models.embeddings import embeddings_for
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 
@@ -28,7 +29,10 @@ _STARTUP_SECONDS = 60
 @dataclass
 class _Known:
     address: str | None
+    described: pb.WorkerInfo | None = None
     info: pb.WorkerInfo | None = None
+    """What it described, less the skills that cannot be used."""
+    unusable: dict[str, str] = field(default_factory=dict)
     problem: str = ""
     asked_at: float = float("-inf")
     asking: asyncio.Task[None] | None = field(default=None, repr=False)
@@ -62,6 +66,7 @@ class Directory:
             or [id(worker) for worker in last.workers.values()] != [id(w) for w in workers]
         ):
             last = self._rosters[team] = Roster(team, settings.teams[team], workers, absent)
+            last.unusable = {k: v for each in known.values() for k, v in each.unusable.items()}
             last.embeddings = embeddings_for(settings.embeddings)
         return last
 
@@ -111,9 +116,9 @@ class Directory:
                 pb.DescribeRequest(), timeout=_DESCRIBE_SECONDS, wait_for_ready=patient
             )
             response.worker.name = name
-            if response.worker != known.info:
-                await asyncio.to_thread(_check_description, response.worker)
-                known.info = response.worker
+            if response.worker != known.described:
+                known.info, known.unusable = await asyncio.to_thread(_usable, response.worker)
+                known.described = response.worker
         except grpc.aio.AioRpcError as failure:
             error = rpc.error_from(failure, f"the worker {name} at {known.address}")
             known.problem = _unreachable(name, known.address) if error.retryable else str(error)
@@ -124,16 +129,36 @@ class Directory:
             known.asked_at, known.asking, known.doubted = time.monotonic(), None, False
 
 
-def _check_description(worker: pb.WorkerInfo) -> None:
+def _usable(worker: pb.WorkerInfo) -> tuple[pb.WorkerInfo, dict[str, str]]:
+    """The worker with the skills that can be used, and why each "worker.skill" left out cannot."""
+    kept = pb.WorkerInfo()
+    kept.CopyFrom(worker)
+    del kept.skills[:]
+    unusable = {}
     for skill in worker.skills:
-        for text in (skill.input_schema_json, skill.output_schema_json):
-            try:
-                Draft202012Validator.check_schema(payloads.load_object(text))
-            except (ValueError, SchemaError) as error:
-                cause = str(error).splitlines()[0]
-                raise CardmeshError(
-                    f"the worker {worker.name} has a broken schema for {skill.name}: {cause}"
-                ) from None
+        key = f"{worker.name}.{skill.name}"
+        if cause := _fault(key, skill):
+            unusable[key] = clip(cause)
+        else:
+            kept.skills.append(skill)
+    if unusable and not kept.skills:
+        raise CardmeshError(clip("; ".join(unusable.values())))
+    for cause in unusable.values():
+        log.warning("%s", cause)
+    return kept, unusable
+
+
+def _fault(key: str, skill: pb.SkillInfo) -> str:
+    for side, text in (("input", skill.input_schema_json), ("output", skill.output_schema_json)):
+        try:
+            check_schema(payloads.load_object(text))
+        except ValueError as error:
+            return f"the {side} schema of {key} cannot be used: {error}"
+    try:
+        candidates_of([pb.WorkerInfo(skills=[skill])])
+    except (TypeError, AttributeError):
+        return f"the input schema of {key} cannot be used: a mark's label is not text"
+    return ""
 
 
 def _title(service: str) -> str:

@@ -6,17 +6,14 @@ unbounded time: by a regular expression that backtracks, or by references that m
 
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError
-
 from cardmesh import payloads
+from cardmesh.dialects import check_schema
+from cardmesh.schemas import BY_NAME, DATA, DEFINITIONS
 
 MAX_PARTS = 2000
 
 _SLOW = {"pattern", "patternProperties", "unevaluatedProperties", "unevaluatedItems"}
-_ELSEWHERE = {"$dynamicRef", "$recursiveRef", "$id", "$schema"}
-_DEFINITIONS = ("$defs", "definitions")
-_BY_NAME = {"properties", "dependentSchemas", "dependencies", *_DEFINITIONS}
-_DATA = {"const", "enum", "default", "examples", "required", "dependentRequired", "x-cardmesh"}
+_ELSEWHERE = {"$dynamicRef", "$recursiveRef", "$id", "id", "$schema"}
 
 
 def check_format(text: str) -> None:
@@ -32,10 +29,7 @@ def check_format(text: str) -> None:
             break
     else:
         raise ValueError(f"it has more than {MAX_PARTS:,} parts once its references are followed")
-    try:
-        Draft202012Validator.check_schema(root)
-    except SchemaError as error:
-        raise ValueError(error.message) from None
+    check_schema(root)
 
 
 def _inside(part: Any, root: dict[str, Any]) -> list[Any]:
@@ -47,15 +41,15 @@ def _inside(part: Any, root: dict[str, Any]) -> list[Any]:
             raise ValueError(f"{keyword!r} is not allowed here; put it in the skill's own schema")
         if keyword == "$ref":
             found.append(_definition(value, root))
-        elif keyword in _BY_NAME and isinstance(value, dict):
+        elif keyword in BY_NAME and isinstance(value, dict):
             found += value.values()
-        elif keyword not in _DATA and isinstance(value, dict | list):
+        elif keyword not in DATA and isinstance(value, dict | list):
             found.append(value)
     return found
 
 
 def _definition(reference: Any, root: dict[str, Any]) -> Any:
-    for place in _DEFINITIONS:
+    for place in DEFINITIONS:
         defined, name = root.get(place), str(reference).removeprefix(f"#/{place}/")
         is_plain = name != reference and not set(name) & set("/~%")
         if is_plain and isinstance(defined, dict) and name in defined:

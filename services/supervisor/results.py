@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
-from referencing.exceptions import Unresolvable
-
 from cardmesh import payloads, redaction
 from cardmesh import v1 as pb
 from cardmesh.digest import summarize
@@ -29,12 +27,10 @@ def accept(
 ) -> list[str]:
     """What is wrong with the result. If nothing is, it gets a summary unless it has one."""
     try:
-        found = problems(data, skill.output_schema) or [
+        found = problems(data, skill.output_schema, is_result=True) or [
             *_against_constraints(data, task, payloads.load_object(result.filled_json)),
             *_against_format(data, task.output_format.strip(), result),
         ]
-    except Unresolvable as error:
-        found = [f"its schema refers to {error.ref}, which is not a part of it"]
     except OverflowError:
         found = ["it, or its schema, holds a number that is too large to check"]
     if not found:

@@ -63,6 +63,8 @@ class Roster:
         self.workers = {worker.name: worker for worker in workers}
         self.absent = dict(absent)
         """The workers that could not be described, each with the reason."""
+        self.unusable: dict[str, str] = {}
+        """The skills that were left out for their schemas, by key, each with the reason."""
         self.embeddings: Embeddings | None = None
         skills = [Skill(worker.name, info) for worker in workers for info in worker.skills]
         self.skills = {skill.key: skill for skill in skills}
@@ -144,7 +146,7 @@ class Roster:
             description=settings.description,
             strategy=settings.strategy,
             workers=self.workers.values(),
-            absent_workers=self.absent,
+            absent_workers=self.absent | self.unusable,
             input_schema_json=payloads.dumps(settings.input_schema)
             if settings.input_schema
             else "",

@@ -10,7 +10,15 @@ from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError, Invalid
-from cardmesh.schemas import Schema, problems, properties, resolve, schema_at, type_name
+from cardmesh.schemas import (
+    Schema,
+    output_name,
+    problems,
+    properties,
+    resolve,
+    schema_at,
+    type_name,
+)
 
 from .formats import check_format
 from .graph import Graph
@@ -89,6 +97,9 @@ class _Check:
             return None
         names = [skill.name for skill in worker.skills]
         task.skill = task.skill or self._likeliest(task, names, given)
+        if cause := self._roster.unusable.get(f"{task.assignee}.{task.skill}"):
+            self._fault(task, cause)
+            return None
         if task.skill not in names:
             known = suggest(task.skill, names)
             said = f"unknown skill {task.skill!r}" if task.skill else "say which skill"
@@ -166,8 +177,8 @@ class _Check:
                 continue
             if source := only_source(type_name(field)):
                 task.input_from[name] = source
-            elif whole and name in properties(self._skills[whole].output_schema):
-                task.input_from[name] = f"{whole}/{name.replace('~', '~0').replace('/', '~1')}"
+            elif whole and (key := _key_for(name, field, self._skills[whole].output_schema)):
+                task.input_from[name] = f"{whole}/{key.replace('~', '~0').replace('/', '~1')}"
 
     def _check_binding(self, task: pb.PlannedTask, skill: Skill, name: str, binding: str) -> None:
         source, pointer = source_of(binding)
@@ -207,11 +218,18 @@ def _fits(given: Schema, taken: Schema, output: Schema, input_: Schema, depth: i
         pairs = [(resolve(given.get("items", {}), output), resolve(taken.get("items", {}), input_))]
     elif have == want == "object" and "properties" in given:
         has, takes = properties(given, output), properties(taken, input_)
-        if not has.keys() >= set(taken.get("required", ())):
+        keys = {name: key for name in takes if (key := _key_for(name, takes[name], given))}
+        if not keys.keys() | has.keys() >= set(taken.get("required", ())):
             return False
-        pairs = [(has[name], takes[name]) for name in has.keys() & takes.keys()]
+        pairs = [(has[key], takes[name]) for name, key in keys.items()]
     same = have == want or (have, want) == ("integer", "number")
     return same and all(_fits(inner, to, output, input_, depth - 1) for inner, to in pairs)
+
+
+def _key_for(name: str, field: Schema, output: Schema) -> str | None:
+    """The key in `output` that holds the value for an input field, if there is one."""
+    keys = resolve(output, output).get("properties", {})
+    return next((key for key in (output_name(name, field), name) if key in keys), None)
 
 
 def _kind(schema: Schema) -> str:

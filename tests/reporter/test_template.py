@@ -57,7 +57,7 @@ async def test_every_fact_is_cited_where_it_stands():
         ({"to": ["a rather long item"], "n": 1}, "- N: 1\n\n**To**\n\n- a rather long item"),
         ({"ok": False, "count": 0}, "- Ok: no\n- Count: 0"),
         ({"a": {"n": 1}, "b": {"n": 2}}, "|   | N |\n| --- | ---: |\n| A | 1 |\n| B | 2 |"),
-        ({"half": "\ud800"}, "- Half: ?"),
+        ({"half": "\ud800"}, "- Half: �"),
         ({}, "surveyor (t1) finished with nothing to report."),
     ],
 )
