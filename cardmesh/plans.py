@@ -1,5 +1,7 @@
 """Plan files: a plan as people write and save it."""
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
@@ -15,7 +17,12 @@ from cardmesh.conversion import to_json
 from cardmesh.errors import CardmeshError
 from cardmesh.schemas import validation_problems
 
-Plan = Mapping[str, Any] | Sequence[Mapping[str, Any] | pb.PlannedTask]
+Plan = str | Mapping[str, Any] | Sequence[Mapping[str, Any] | pb.PlannedTask]
+
+_STRING = r'"(?:\\.|[^"\\\n])*+"?'
+_COMMENT = re.compile(rf"{_STRING}|((?://|\#)[^\n]*|/\*(?s:.*?)\*/)|/\*(?s:.*)")
+_LAST_COMMA = re.compile(rf"{_STRING}|[\[{{,]\s*+,|(,)(?=\s*+[\]}}])")
+_WIDE_SPACE = re.compile(rf"{_STRING}|([^\S\n ])")
 
 
 class _Entry(BaseModel):
@@ -35,10 +42,15 @@ class _Entry(BaseModel):
 
 
 def tasks_from(plan: Plan) -> list[pb.PlannedTask]:
-    """The tasks of a plan file's JSON, which is `{"plan": [...]}` or the bare list."""
-    if isinstance(plan, str | PurePath):
-        message = "a plan is the JSON value in a plan file, not its path or text; use json.load"
+    """The tasks of a plan file's text or JSON value: `{"plan": [...]}`, or the bare list."""
+    if isinstance(plan, PurePath) or (isinstance(plan, str) and not {"{", "["} & set(plan)):
+        message = "a plan is the text or the JSON value of a plan file, not its path"
         raise CardmeshError(message, reason="INVALID_PLAN")
+    if isinstance(plan, str):
+        try:
+            plan = read_plan(plan)
+        except ValueError as error:
+            raise CardmeshError(f"the plan is not JSON: {error}", reason="INVALID_PLAN") from None
     entries = plan.get("plan") if isinstance(plan, Mapping) else plan
     if not isinstance(entries, list | tuple) or not entries:
         raise CardmeshError('the plan has no tasks; write {"plan": [...]}', reason="INVALID_PLAN")
@@ -54,6 +66,48 @@ def tasks_from(plan: Plan) -> list[pb.PlannedTask]:
     if found:
         raise CardmeshError(f"the plan is not valid: {'; '.join(found)}", reason="INVALID_PLAN")
     return tasks
+
+
+def read_plan(text: str) -> Any:
+    """The JSON value in a plan file, which may have a code fence, comments and trailing commas.
+
+    Raises ValueError, with the line and column in `text`.
+    """
+    # Lenient parsers change values: JSON5 reads "\d" as "d", and json-repair completes a file that
+    # was cut off. So what is not JSON is blanked where it stands, and the strict parser decides.
+    text = _unfenced(re.sub(r"\r\n?", "\n", text.lstrip("\ufeff")))
+    for extra in (_COMMENT, _WIDE_SPACE, _LAST_COMMA):
+        text = extra.sub(lambda m: re.sub(r".", " ", m[0]) if m[1] else m[0], text)
+    value = payloads.loads(text)
+    json.loads(text, object_pairs_hook=_refuse_repeats)
+    return value
+
+
+def _unfenced(text: str) -> str:
+    """The one code block that holds JSON, at its own line numbers; or else all of `text`."""
+    if not re.search(r"^[\s>]{0,16}(```|~~~)", text, re.MULTILINE):
+        return text
+    from markdown_it import MarkdownIt
+
+    blocks = [
+        (token.map[0] + 1, token.content)
+        for token in MarkdownIt().parse(text)
+        if token.type == "fence"
+        and token.map
+        and _COMMENT.sub("", token.content).lstrip().startswith(("{", "["))
+    ]
+    if len(blocks) > 1:
+        lines = " and ".join(str(line) for line, _ in blocks)
+        raise ValueError(f"it has code blocks with JSON at lines {lines}; keep only the plan")
+    return "\n" * blocks[0][0] + blocks[0][1] if blocks else text
+
+
+def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if found.setdefault(key, value) != value:
+            raise ValueError(f"the key {key!r} has two values in one object; keep one")
+    return found
 
 
 def plan_from(tasks: Iterable[pb.PlannedTask]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import httpx
 import pytest
 from jsonschema import Draft202012Validator
 
-from cardmesh import rpc
+from cardmesh import Worker, rpc
 from cardmesh.errors import CardmeshError
 from cardmesh.services.gateway.errors import response_for
 from cardmesh.services.gateway.routes import SERVICE
@@ -35,6 +35,20 @@ async def test_plain_input_and_a_plan_file_arrive_unchanged(http, worker):
     plan = {"plan": [task("a", "desk.echo", input={"count": 2**63 - 1})]}
     run = await start(http, plan=plan, input={"text": "华东 🙂"})
     assert data(run) == {"text": "华东 🙂", "count": 2**63 - 1}
+
+
+async def test_nan_is_null_and_half_an_emoji_is_replaced(http, keyed_mesh):
+    worker = Worker("desk")
+
+    @worker.skill
+    def echo() -> dict[str, float]:
+        return {"mean": float("nan")}
+
+    body = json.dumps({"team": "team", "goal": "\ud83d", "plan": [task("a", "desk")], "wait": True})
+    async with keyed_mesh.team(worker):
+        headers = {"content-type": "application/json"}
+        run = (await http.post("/v1/runs", content=body, headers=headers)).json()["run"]
+    assert (run["goal"], data(run)) == ("�", {"mean": None})
 
 
 async def test_a_plan_that_the_api_gave_can_be_edited_and_sent_back(http, worker):
@@ -106,11 +120,11 @@ async def test_an_upload_that_is_cut_short_stores_nothing(http):
         ('{"goal": "华东"}'.encode("gbk"), "UTF-8"),
         (b'{"gaol": "x"}', "did you mean 'goal'"),
         (b'{"wait": "soon"}', "wait"),
-        (b'{"goal": "\\ud800"}', "goal"),
         (b'{"budget": 5}', "budget"),
         pytest.param(b'{"deadline_seconds": 1%s}' % (b"0" * 400), "too large", id="huge"),
         (b'{"input": {}, "input_json": "{}"}', "not both"),
         (b'{"plan": [{"task_id": "a"}]}', "assignee"),
+        (b'{"plan": "[{\\"task_id\\": \\"a\\"},] // pasted"}', "task a: assignee"),
         (b'{"plan": 5}', "the plan has no tasks"),
     ],
 )

@@ -14,7 +14,7 @@ from cardmesh.cli.exits import BadInput, Status
 from cardmesh.cli.local import catalog
 from cardmesh.cli.views import waits
 from cardmesh.client.requests import RunOptions
-from cardmesh.plans import tasks_from
+from cardmesh.plans import read_plan, tasks_from
 
 _INT32 = 2**31 - 1
 
@@ -76,7 +76,7 @@ def run(
         "wait": False,
     }
     if plan:
-        request["plan"] = tasks_from(options.json_file("--plan", plan))
+        request["plan"] = tasks_from(options.json_file("--plan", plan, read_plan))
     if deadline:
         request["deadline_seconds"] = options.seconds("--deadline", deadline)
     if max_model_calls is not None:

@@ -13,7 +13,7 @@ from cardmesh.cli.connection import Target
 from cardmesh.cli.exits import BadInput, Status
 from cardmesh.cli.views import waits, words
 from cardmesh.client.requests import ResumeOptions
-from cardmesh.plans import tasks_from
+from cardmesh.plans import read_plan, tasks_from
 
 
 def watch(
@@ -72,7 +72,7 @@ def resume(
     if approve:
         responses.append({"approve": True})
     if plan:
-        responses.append({"plan": tasks_from(options.json_file("--plan", plan))})
+        responses.append({"plan": tasks_from(options.json_file("--plan", plan, read_plan))})
     if result is not None:
         responses.append({"result": _json_or_file(result)})
     if len(responses) > 1:

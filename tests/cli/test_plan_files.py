@@ -1,0 +1,77 @@
+"""Plan files as people paste them are read, and no value in them is ever changed."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cardmesh import CardmeshError
+from cardmesh.plans import plan_from, read_plan, tasks_from
+
+WORDS = "see http://x/*y*/ #1, ] ```"
+PLAN = {"plan": [{"task_id": "a", "assignee": "x", "description": WORDS, "input": {"n": [1]}}]}
+TEXT = json.dumps(PLAN, indent=2)
+COMMENTED = f"""// The user's "plan"
+{{"plan": [ /* one
+  task */ {{"task_id": "a", "assignee": "x", # who
+  "description": "{WORDS}", "input": {{"n": [1,], // last
+  }},}},
+],}}"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        COMMENTED,
+        COMMENTED.replace("\n", "\r"),
+        f"```json\n{TEXT}\n```\n",
+        f"~~~\n{TEXT}\n~~~",
+        f"\ufeff```jsonc\n{COMMENTED}\n```".replace("\n", "\r\n"),
+        f'Here is "it" [1]:\n\n```\n{TEXT}\n```\n\nThen:\n```sh\ncardmesh run\n```',
+        TEXT.replace("  ", "\xa0\xa0"),
+    ],
+    ids=["comments", "cr", "fence", "tildes", "windows", "chat", "no-break spaces"],
+)
+def test_a_pasted_plan_is_read(text):
+    assert plan_from(tasks_from(text)) == PLAN
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('Here:\n```json\n/* a\nb */ [{"a": 1 "b": 2}]\n```', "line 4 column 15"),
+        (TEXT[:-8], "Expecting"),
+        (r'[{"pattern": "\d+"}]', r"Invalid \\escape"),
+        ("[1/**/2]", "column 7"),
+        ("[,]", "column 2"),
+        ("[1,,]", "column 4"),
+        (f"{TEXT} /* open", "Extra data"),
+        ('[{"n": NaN}]', "NaN is not a number"),
+        ('[{"n": 1, "n": 2}]', "'n' has two values"),
+        ("```\n[]\n```\nor\n```\n[]\n```", "lines 1 and 5"),
+        ('```\n{"steps": []}\n```', "no tasks"),
+        ("plan.json", "not its path"),
+    ],
+)
+def test_what_is_no_plan_is_refused_with_the_cause(text, cause):
+    with pytest.raises(CardmeshError, match=cause):
+        tasks_from(text)
+
+
+@given(st.lists(st.text('/*#,]}"\\`~\n\r\xa0\u2028 a')), st.booleans())
+def test_no_string_is_changed(strings, fenced):
+    text = json.dumps(strings, indent=1, ensure_ascii=False)
+    assert read_plan(f"```\n{text}\n```" if fenced else text) == strings
+
+
+def test_run_and_resume_read_a_pasted_plan(running):
+    def pasted(amount):
+        entry = f'"task_id": "a", "assignee": "desk", "input": {{"amount": {amount},}}'
+        text = f'Sure:\n```json\n[{{{entry}, "skill": "double"}}, // one task\n]\n```'
+        (running.folder / "plan.md").write_text(text)
+        return "--plan", "plan.md"
+
+    running("run", "office", *pasted(2), "--approve-plan", "--request-id", "p", status=4)
+    assert "42" in running("resume", "p", *pasted(21)).stdout
+    assert "line 3" in running("run", "office", *pasted("0 7"), status=2).stderr
