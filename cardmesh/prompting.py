@@ -10,7 +10,7 @@ from cardmesh import payloads
 from cardmesh.language import localize
 from cardmesh.marks import KEYWORD, Mark
 from cardmesh.readers import find_periods
-from cardmesh.schemas import Schema, masked, resolve
+from cardmesh.schemas import Schema, field_schema, item_schema, masked, resolve
 
 _TOOL_NAME_LENGTH = 64
 _SUBSCHEMAS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not")
@@ -42,8 +42,8 @@ def shown_schema(schema: Any, root: Schema, path: Collection[str] = ()) -> Any:
     reference = schema.get("$ref", "")
     if reference in path or len(path) > _MAX_DEPTH:
         return {"type": "object", "description": "Nested again, in the same form."}
-    if reference:
-        schema, path = resolve(schema, root), [*path, reference]
+    if reference or "anyOf" not in schema:  # A null that a field allows stays on show.
+        schema, path = resolve(schema, root), [*path, reference] if reference else path
     shown = {key: value for key, value in schema.items() if key not in _NOT_SHOWN}
     for key in shown.keys() & _SUBSCHEMAS:
         shown[key] = shown_schema(shown[key], root, path)
@@ -96,11 +96,10 @@ def excerpt(value: Any, schema: Schema, room: int) -> str:
 def _visible(value: Any, schema: Any, root: Schema) -> Any:
     schema = resolve(schema, root) if isinstance(schema, Mapping) else {}
     if isinstance(value, list):
-        return [_visible(item, schema.get("items"), root) for item in value]
+        return [_visible(item, item_schema(schema, n), root) for n, item in enumerate(value)]
     if not isinstance(value, dict):
         return value
-    other = schema.get("additionalProperties")
-    fields = {name: schema.get("properties", {}).get(name, other) for name in value}
+    fields = {name: field_schema(schema, name) for name in value}
     return {
         name: _visible(value[name], field, root)
         for name, field in fields.items()

@@ -16,7 +16,7 @@ from cardmesh.readers.names import find_names
 from cardmesh.readers.spans import blank, find_phrases, fold, pack, squeeze
 from cardmesh.readers.times import find_times
 from cardmesh.readers.units import find_amounts
-from cardmesh.schemas import Schema, properties
+from cardmesh.schemas import Schema, definitions, properties
 
 # Words for a stretch of time that readers cannot turn into days, though a model may.
 _VAGUE_PERIOD = re.compile(
@@ -50,7 +50,7 @@ def unquoted(schema: Schema, name: str, value: Any, text: str, *, today: date) -
     if Field.of(name, field, schema, ()).kind in ("choice", "boolean"):
         given = value in (field.get("default"), read_input(schema, text, today=today).get(name))
     else:
-        given = mentions({**field, "$defs": schema.get("$defs", {})}, value, text, today=today)
+        given = mentions({**field, **definitions(schema)}, value, text, today=today)
     problem = f"{name}: it must be in the user's own words, and is not; copy it, or leave it out"
     return [] if given else [problem]
 

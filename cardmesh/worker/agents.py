@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from cardmesh import payloads, redaction
+from cardmesh.conversion import to_json
 from cardmesh.errors import Invalid
 from cardmesh.models.replies import parse_object, without_thinking
 from cardmesh.schemas import masked
@@ -53,7 +54,7 @@ def _message(given: BaseModel, ctx: Context) -> str:
     if part != ctx.goal:
         parts.append(f"Your part: {part}")
     if not isinstance(given, AgentTask):
-        values = masked(given.model_dump(mode="json", by_alias=True), given.model_json_schema())
+        values = masked(to_json(given), given.model_json_schema())
         parts.append(f"Input: {payloads.dumps(values)}")
     parts += [f"{question} {answer}" for question, answer in ctx.answers]
     if ctx.feedback:

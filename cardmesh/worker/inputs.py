@@ -230,10 +230,8 @@ class Filling:
     def _phrasing(self, *more: str) -> "Phrasing":
         from cardmesh.readers.unread import Phrasing
 
-        info, given = (
-            self._skill.describe(),
-            [v for v in self._given.values() if isinstance(v, str)],
-        )
+        info = self._skill.describe()
+        given = [value for value in self._given.values() if isinstance(value, str)]
         own = [info.name, info.description, *info.examples, *_texts(self._schema)]
         return Phrasing([*own, *given, *more])
 
@@ -266,7 +264,7 @@ class Filling:
                 raise Ask(self._models_question, field=field, choices=question.choices)
             raise question
         try:
-            return self._skill.input_type.model_validate_json(payloads.dumps(self._values))
+            return self._skill.input.from_json(payloads.dumps(self._values))
         except ValidationError as error:
             causes = validation_problems(error)
             field = str(next(iter(error.errors()[0]["loc"]), ""))

@@ -21,6 +21,7 @@ from .wiring import Wiring
 log = logging.getLogger(__name__)
 
 _SEARCHED_RUNS = 100
+_READ_RUNS = 8
 _PRECEDENTS = 2
 
 
@@ -79,10 +80,12 @@ async def _precedents(wiring: Wiring, graph: Graph, roster: Roster) -> list[Prec
     candidates = [Candidate(run_id, "", examples=(goal,)) for goal, run_id in by_goal.items()]
     ranked = await asyncio.to_thread(lambda: Matcher(candidates).rank(graph.request))
     found = []
-    for match in (match for match in ranked[:_PRECEDENTS] if match.score > 0):
+    for match in (match for match in ranked[:_READ_RUNS] if match.score > 0):
         run_id = match.candidate.worker
         other = Graph(run_id, graph.tenant, await wiring.store.runs.events(run_id))
         plan = [task.plan for task in other.standing()]
         if plan and all(f"{task.assignee}.{task.skill}" in roster.skills for task in plan):
             found.append(Precedent(other.request, plan))
+        if len(found) == _PRECEDENTS:
+            break
     return found

@@ -339,4 +339,5 @@ async def test_the_matcher_acts_unasked_only_on_a_plain_order(mesh, request_text
         run = await client.run("team", request_text)
         assert (state(run), len(calls)) == (outcome, outcome == "succeeded")
         if outcome == "waiting":
-            assert state(await client.resume(run.request_id, approve=True)) == "succeeded"
+            await client.resume(run.request_id, approve=True)
+            assert calls == ["placed"]

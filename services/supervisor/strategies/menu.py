@@ -14,7 +14,7 @@ from cardmesh.marks import Mark
 from cardmesh.models.prompts import Completion, ToolCall
 from cardmesh.models.replies import parse_object
 from cardmesh.prompting import must_be_quoted, shown_schema
-from cardmesh.schemas import Schema, has_mark, problems, properties, resolve
+from cardmesh.schemas import Schema, definitions, has_mark, problems, properties, resolve
 
 from ..roster import Roster, Skill
 
@@ -139,7 +139,7 @@ class Menu:
                 continue
             if is_result:
                 # Only a plain result is one that a user might state in its place.
-                whole = {**own, "$defs": skill.input_schema.get("$defs", {})}
+                whole = {**own, **definitions(skill.input_schema)}
                 if mark.verbatim or has_mark(whole, "hidden") or has_mark(whole, "sensitive"):
                     continue
                 shown = shown | {"description": "Leave it out, unless the user states it."}
