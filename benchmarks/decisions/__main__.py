@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.infra.components.ollama import MODELS, serve_ollama
 
-from .asking import BOTH, MATCHER, MODEL, ask_matcher, ask_model, clients_for
+from .asking import MATCHER, MODEL, ask_matcher, ask_model, clients_for
 from .record import Record, Row
 from .scores import table
 from .sets import SETS
@@ -55,7 +55,7 @@ async def _measure(
 ) -> None:
     whole = (SETS[name](arguments.data, arguments.half) for name in arguments.only)
     sets = [each.sample(arguments.sample) for each in whole]
-    columns = (MATCHER, MODEL, BOTH) if model else (MATCHER,)
+    columns = (MATCHER, MODEL) if model else (MATCHER,)
     async with clients_for(folder, sets, columns, model) as clients:
         await ask_matcher(clients[MATCHER], sets, record)
         if model:

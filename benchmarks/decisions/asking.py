@@ -21,8 +21,7 @@ from tests.mesh import Service, clean_environment
 from .record import Record, Row
 from .sets import DataSet, Question
 
-MATCHER, MODEL, BOTH, TRUSTING = COLUMNS = ("matcher", "model", "both", "trusting")
-_EVERY_SKILL = 1000
+MATCHER, MODEL, TRUSTING = COLUMNS = ("matcher", "model", "trusting")
 _CALLERS = 8
 _PATIENCE = 20
 
@@ -33,9 +32,8 @@ class Supervisor(Service):
     def __init__(
         self, folder: Path, column: str, sets: Sequence[DataSet], workers: Row, model: Row | None
     ) -> None:
-        more = {"shortlist": _EVERY_SKILL} if column == MODEL else {}
         teams = {
-            name: {"strategy": each.strategy, "workers": [w.name for w in members], **more}
+            name: {"strategy": each.strategy, "workers": [w.name for w in members]}
             for each in sets
             for name, members in each.teams.items()
         }
@@ -44,8 +42,6 @@ class Supervisor(Service):
         file.write_text(json.dumps({"workers": workers, "teams": teams, "models": models}))
         env = clean_environment(CARDMESH_HOME=str(folder / "home"))
         super().__init__(["supervisor", "-f", file, "--alone"], folder / f"{column}.log", env)
-        if column == MODEL:
-            self._command[:3] = [sys.executable, "-m", f"{__package__}.unaided"]
 
     async def answering(self, client: AsyncClient) -> None:
         """Waits for as long as the process lives, since a busy machine may take minutes."""
@@ -109,8 +105,6 @@ async def ask(client: AsyncClient, data: DataSet, question: Question, column: st
         decision, error = pb.Decision(), str(failure)
     if "not answering" in decision.fallback or "no reply within" in decision.fallback:
         raise CardmeshError(decision.fallback)  # An outage says nothing about how it decides.
-    if column == MODEL and decision.maker != pb.MAKER_MODEL:
-        error = error or decision.fallback
     skills = {task.task_id: f"{task.assignee}.{task.skill}" for task in decision.tasks}
     return {
         "set": data.name,
@@ -152,18 +146,17 @@ async def ask_model(
 ) -> None:
     """A team's questions follow one another, so that the server can reuse its prompt's start."""
     for data in sets:
-        for team, column, question in product(data.teams, (BOTH, MODEL), data.questions):
-            if question.team == team and not record.has(data, question, column):
-                row = await ask(clients[column], data, question, column)
-                if column == BOTH:
-                    record.add(await _trusting(clients[MATCHER], data, question, row))
+        for team, question in product(data.teams, data.questions):
+            if question.team == team and not record.has(data, question, MODEL):
+                row = await ask(clients[MODEL], data, question, MODEL)
+                record.add(await _trusting(clients[MATCHER], data, question, row))
                 record.add(row)
-                print(f"{data.name}, {column}: {row['seconds']:.1f} s", file=sys.stderr)
+                print(f"{data.name}: {row['seconds']:.1f} s", file=sys.stderr)
 
 
-async def _trusting(client: AsyncClient, data: DataSet, question: Question, both: Row) -> Row:
+async def _trusting(client: AsyncClient, data: DataSet, question: Question, usual: Row) -> Row:
     """What `trust_matcher` gives: the matcher's decision where it is confident, else the same."""
     team = candidates_of(worker._describe() for worker in data.teams[question.team])
     if Matcher(team).select(question.request).confident:
         return await ask(client, data, question, TRUSTING)
-    return both | {"column": TRUSTING}
+    return usual | {"column": TRUSTING}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from .asking import BOTH, COLUMNS, MATCHER, MODEL, TRUSTING
+from .asking import COLUMNS, MATCHER, MODEL, TRUSTING
 from .record import Row
 
 Score = Callable[[Sequence[Row]], float]
@@ -14,9 +14,8 @@ _SAMPLED = "sampled"
 _TITLES = {
     MATCHER: "Matcher alone",
     _SAMPLED: "Matcher, on the sample",
-    MODEL: "Model alone",
-    BOTH: "Both",
-    TRUSTING: "Both, `trust_matcher`",
+    MODEL: "Model",
+    TRUSTING: "Model, `trust_matcher`",
 }
 
 
@@ -88,7 +87,7 @@ def rows_for(measure: Measure, column: str, rows: Sequence[Row]) -> list[Row]:
 
 def table(rows: Sequence[Row]) -> str:
     """Markdown, with the number of requests behind each figure."""
-    sample = {(row["set"], row["id"]) for row in rows if row["column"] == BOTH}
+    sample = {(row["set"], row["id"]) for row in rows if row["column"] == MODEL}
     matched = [r for r in rows if r["column"] == MATCHER and (r["set"], r["id"]) in sample]
     rows = [*rows, *(row | {"column": _SAMPLED} for row in matched)]
     columns = [column for column in _TITLES if any(row["column"] == column for row in rows)]

@@ -19,8 +19,7 @@ class Script:
     def __call__(self, request: Request) -> Reply:
         said = "\n".join(str(message.get("content") or "") for message in request["messages"])
         if "tools" not in request:
-            reply = _report(said) if "Facts for section" in said else _plan()
-            return Reply(json.dumps(reply), delay=self.delay)
+            return Reply(json.dumps(_report(said)), delay=self.delay)
         if calls := _calls_left(request, said):
             one_at_a_time = request.get("parallel_tool_calls") is False
             return Reply(tool_calls=calls[:1] if one_at_a_time else calls, delay=self.delay)
@@ -31,14 +30,6 @@ def input_tokens(request: Request) -> int:
     """Four bytes to a token. A schema for the reply is counted, as tool definitions are."""
     parts = [request.get(key, "") for key in ("messages", "tools", "response_format")]
     return len(json.dumps(parts, ensure_ascii=False).encode()) // 4
-
-
-def _plan() -> dict[str, Any]:
-    tasks = [
-        {"id": f"t{n}", "skill": f"{each.worker}.{each.tool}", "input": {"city": CITY}}
-        for n, each in enumerate(LOOKUPS, 1)
-    ]
-    return {"understanding": f"Three figures for a trip to {CITY}.", "tasks": tasks}
 
 
 def _report(prompt: str) -> dict[str, str]:

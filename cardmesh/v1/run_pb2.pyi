@@ -586,7 +586,7 @@ class Decision(_message.Message):
     text: _builtins.str
     """The question, or the direct answer."""
     fallback: _builtins.str
-    """Why the matcher decided in the model's place, if it did."""
+    """What was done about a model that was down or kept being refused, and why."""
     revision: _builtins.int
     """Which revision of the plan this is. Zero if it is none."""
     follow_up: _builtins.bool

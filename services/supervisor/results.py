@@ -13,6 +13,7 @@ from cardmesh.schemas import problems
 from .roster import Skill
 
 _FILE_TYPES = {"csv", "docx", "pdf", "png", "pptx", "svg", "xlsx", "zip"}
+_SAME = {"daily": "day", "weekly": "week", "monthly": "month"}
 
 
 def accept(
@@ -70,4 +71,5 @@ def _agrees(stated: Any, wanted: Any) -> bool:
 
 
 def _normal(value: Any) -> Any:
-    return value.strip().casefold() if isinstance(value, str) else value
+    text = value.strip().casefold() if isinstance(value, str) else None
+    return value if text is None else _SAME.get(text, text)

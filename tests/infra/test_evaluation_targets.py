@@ -29,16 +29,13 @@ def test_the_matcher_meets_its_targets_through_preview_plan(shared_data, tmp_pat
         assert measures[title].score(rows_for(measures[title], "matcher", rows)) >= target, title
 
 
-def test_the_model_alone_gets_no_hint_and_no_fallback(shared_data, tmp_path):
+def test_a_model_is_measured_beside_the_matcher(shared_data, tmp_path):
     with ScriptedModel(then="I would rather not.") as model:
         flags = ("--model", model.name, "--base-url", model.base_url, "--sample", "1")
         table, rows = benchmark(shared_data, tmp_path, "--only", "nestful", *flags)
     by_column = {row["column"]: row for row in rows}
-    assert by_column["model"]["error"] and not by_column["model"]["skills"]
-    assert by_column["both"]["skills"] == by_column["matcher"]["skills"] != []
-    hinted = ["Its wording suggests" in json.dumps(request) for request in model.requests]
-    assert sum(hinted) == sum(row["model_calls"] for row in rows if row["column"] == "both") > 0
-    assert "after the guard | 1.000 (n=1) | 1.000 (n=1) | 0.000 (n=1) | 1.000 (n=1) |" in table
+    assert by_column["matcher"]["skills"] and not by_column["model"]["skills"]
+    assert "after the guard | 1.000 (n=1) | 1.000 (n=1) | 0.000 (n=1) |" in table
 
 
 def test_corruptions_of_the_shipped_teams_reports_are_caught(tmp_path):

@@ -1,4 +1,4 @@
-"""Payloads, plans, schemas and digests."""
+"""Payloads, plans, schemas and excerpts."""
 
 from datetime import date
 
@@ -6,8 +6,8 @@ import pytest
 from pydantic import BaseModel
 
 from cardmesh import CardmeshError, payloads
-from cardmesh.digest import digest
 from cardmesh.plans import plan_from, tasks_from
+from cardmesh.prompting import excerpt
 from cardmesh.schemas import problems, schema_at
 
 
@@ -72,7 +72,8 @@ def test_a_partial_value_may_lack_only_its_own_fields():
 
 
 @pytest.mark.parametrize("data", [{"rows": list(range(5000))}, {str(n): n for n in range(300)}])
-@pytest.mark.parametrize("room", [50, 100_000])
-def test_a_digest_fits_and_shows_that_it_was_cut(data, room):
-    text = digest(data, {}, "en", room)
-    assert len(text) <= room + 3 and text.endswith("…")
+def test_an_excerpt_is_whole_if_it_fits_and_else_shows_that_it_was_cut(data):
+    assert payloads.loads(excerpt(data, {}, 100_000)) == data
+    for room in (50, 1000):
+        text = excerpt(data, {}, room)
+        assert len(text) <= room + 7 and "…" in text

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from cardmesh import Context, Retry, Worker
 from cardmesh import v1 as pb
-from cardmesh.testing import ScriptedModel
+from cardmesh.testing import Reply, ScriptedModel
 from tests.mesh import state, task
 
 SEED = 20261225
@@ -55,16 +55,15 @@ def expected(graph, name):
 
 def reviser(graphs):
     def revise(request):
-        prompt = request["messages"][1]["content"]
-        graph = graphs[re.search(r"Request: (\w+)", prompt)[1]]
-        again = re.findall(r"- (\w+) tree.grow (?:failed|skipped)", prompt)
+        _, goal, *rest = (message["content"] or "" for message in request["messages"])
+        graph, again = graphs[goal], re.findall(r"Task (\w+) (?:failed|skipped)", "\n".join(rest))
 
         def entry(name):
             sources = {k: f"{'new' * (v in again)}{v}/text" for k, v in graph[name].items()}
             fields = {"input": {"name": name}, "input_from": sources, "replaces": name}
             return {"id": f"new{name}", "skill": "tree.grow", **fields}
 
-        return {"understanding": "try again", "tasks": [entry(name) for name in again]}
+        return Reply(tool_calls=[("plan", {"tasks": [entry(name) for name in again]})])
 
     return revise
 

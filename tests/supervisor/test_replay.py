@@ -1,14 +1,14 @@
 from cardmesh import Fail, Worker
 from cardmesh import v1 as pb
-from cardmesh.testing import ScriptedModel
+from cardmesh.testing import Reply, ScriptedModel
 from tests.mesh import state, states, task
 from tests.supervisor.workers import BOTH, Number, travel
 
 
 async def test_a_replay_needs_no_model_or_worker_and_agrees_with_the_record(mesh):
     calls = []
-    script = {"next": "weather.forecast"}, {"next": "trains.departure"}, {"next": "FINISH"}
-    with ScriptedModel(*script) as model:
+    script = [Reply(tasks=[(key, {})]) for key in ("weather.forecast", "trains.departure")]
+    with ScriptedModel(*script, "DONE") as model:
         models = {"router": model.settings}
         async with mesh.team(*travel(calls), strategy="loop", models=models) as client:
             run = await client.run("team", BOTH)

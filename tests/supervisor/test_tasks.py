@@ -1,7 +1,6 @@
 """How tasks are scheduled, retried and judged, under any strategy."""
 
 import asyncio
-from datetime import date, timedelta
 
 import pytest
 from pydantic import BaseModel
@@ -139,34 +138,24 @@ async def test_a_5_mib_result_with_a_19_digit_integer_arrives_unchanged(mesh):
 
 class Rows(BaseModel):
     region: str
-    days: list[dict[str, date]]
+    granularity: str = "week"
+    rivals: list[dict[str, str]] = [{"region": "North"}]
 
 
-@pytest.mark.parametrize(
-    ("region", "step", "reason"),
-    [
-        ("West", 7, "region is 'West', but the task asks for 'East'"),
-        ("East", 1, "sum them by week"),
-    ],
-)
-async def test_a_result_that_breaks_a_constraint_is_retried_with_the_reason(
-    mesh, region, step, reason
-):
+async def test_a_result_that_breaks_a_constraint_is_retried_with_the_reason(mesh):
     worker, told = Worker("books"), []
 
     @worker.skill
     async def rows(ctx: Context) -> Rows:
         told.append(ctx.feedback)
-        place, days = ("East", 7) if ctx.feedback else (region, step)
-        first = date(2026, 1, 5)
-        return Rows(region=place, days=[{"on": first + timedelta(days * n)} for n in range(5)])
+        return Rows(region="East" if ctx.feedback else "West")
 
     plan = [task("a", "books.rows", constraints={"region": "East", "granularity": "weekly"})]
     async with mesh.team(worker) as client:
         run = await client.run("team", "rows", plan=plan)
-    assert state(run) == "succeeded"
+    assert state(run) == "succeeded", "a field of that name deeper in the result is not bound"
     assert len(told) == 2
-    assert reason in told[1]
+    assert "region is 'West', but the task asks for 'East'" in told[1]
 
 
 async def test_a_result_in_the_wrong_format_fails(mesh):

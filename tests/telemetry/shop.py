@@ -24,7 +24,7 @@ _PLAN = [
 def _plan(request):
     revising = "Trouble:" in str(request["messages"])
     tasks = [{"id": "t2", "skill": "warehouse.count", "replaces": "t1"}] if revising else _PLAN
-    return Reply(json.dumps({"understanding": "Restock", "tasks": tasks}), delay=0.2)
+    return Reply("Restock", tool_calls=[("plan", {"tasks": tasks})], delay=0.2)
 
 
 class Shop(Mesh):

@@ -1,6 +1,7 @@
 """Asking a model for a move. It is accepted as it is, or sent back with the reason."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -16,7 +17,7 @@ from ..inputs import today_of
 from ..phrases import say
 from ..roster import Skill
 from .menu import SHOW, Menu, Move, move_of
-from .proposal import BadValues
+from .proposal import BadValues, NotQuoted
 from .situation import Situation
 from .transcript import Call, Message, Transcript, size_of
 
@@ -55,6 +56,10 @@ async def decide(
     exchange = _Exchange(await Transcript.of(situation, hints, closing), role, prompt_name, model)
     outcome = await guard(role, exchange.move, validate, pb.Decision)
     decision, cause = outcome.value, outcome.degraded
+    if isinstance(cause, NotQuoted):
+        with suppress(Invalid):
+            decision, cause = validate(cause.without), None
+            decision.fallback = "Values that the model gave and the user did not were left out."
     decision.maker = pb.MAKER_MODEL
     if isinstance(cause, BadValues):
         # The model knows which skills it wants. Code's reading of the words must not replace its.

@@ -26,22 +26,34 @@ class BadValues(Invalid):
     """Nothing is wrong with a move but the input of its tasks."""
 
 
+class NotQuoted(Invalid):
+    """Nothing is wrong with a move but values that had to be the user's own words."""
+
+    def __init__(self, message: str, without: Move) -> None:
+        super().__init__(message)
+        self.without = without
+        """The move with those values left for the workers to read, or to ask for."""
+
+
 class Proposal:
     def __init__(self, situation: Situation, move: Move, *, forgiving: bool = False) -> None:
         self._situation = situation
         self._draft = draft = Draft(situation, forgiving=forgiving)
         self._problems: list[str] = []
         self._bad_values: list[str] = []
+        self._not_quoted: list[str] = []
+        self._without = deepcopy(move)
         self._stands_for: dict[str, pb.PlannedTask] = {}
         roster, earlier, renamed = situation.roster, situation.graph.tasks, dict[str, str]()
         if move.question:
             self._problems.append("either ask the user or call skills, but not both at once")
-        for entry in move.tasks:
+        for entry in self._without.tasks:
             if (skill := roster.named(entry["skill"])) is None:
                 known = suggest(entry["skill"], roster.tool_names.values())
                 self._problems.append(f"there is no skill {entry['skill'][:80]!r}; {known}")
                 continue
             task = draft.add(skill, self._values(skill, entry.get("input", {})))
+            entry["input"] = self._quoted(skill, payloads.load_object(task.input_json))
             task.depends_on.extend(entry.get("depends_on", ()))
             task.input_from.update(entry.get("input_from", {}))
             if (name := entry.get("id")) in renamed:
@@ -70,13 +82,22 @@ class Proposal:
                 found = [f"there is no input {name[:80]!r}; {suggest(name, skill.fields)}"]
             elif name in graph.inputs and name in skill.fields:
                 continue  # The caller's value outranks it, as the model was told.
-            elif not found and must_be_quoted(field := skill.fields.get(name, {})):
-                said = [] if Mark.of(field).fresh else [t.goal for t in self._situation.history]
-                said += [graph.request, *(answer.text for answer in graph.answers)]
-                found = unquoted(schema, name, value, "\n".join(said), today=today_of(graph))
             self._bad_values += [f"{skill.key}: {problem}" for problem in found]
             values[name] = value
         return values
+
+    def _quoted(self, skill: Skill, values: dict[str, Any]) -> dict[str, Any]:
+        """The values but for those of verbatim fields that the user never gave."""
+        graph, kept = self._situation.graph, dict(values)
+        for name, field in skill.fields.items():
+            if name in values and must_be_quoted(field) and not self._bad_values:
+                said = [] if Mark.of(field).fresh else [t.goal for t in self._situation.history]
+                text = "\n".join([*said, graph.request, *(a.text for a in graph.answers)])
+                today = today_of(graph)
+                for problem in unquoted(skill.input_schema, name, values[name], text, today=today):
+                    self._not_quoted.append(f"{skill.key}: {problem}")
+                    del kept[name]
+        return kept
 
     def checked(self, not_again: Iterable[pb.Task] = ()) -> list[pb.PlannedTask]:
         """Raises Invalid with every problem. No task may repeat one of `not_again`."""
@@ -86,6 +107,8 @@ class Proposal:
         tasks = self._draft.checked(self._problems)
         if repeats := self.repeats(tasks, not_again):
             raise Invalid("; ".join(repeats))
+        if self._not_quoted:
+            raise NotQuoted("; ".join(self._not_quoted), self._without)
         return tasks
 
     def repeats(self, tasks: Sequence[pb.PlannedTask], earlier: Iterable[pb.Task]) -> list[str]:

@@ -46,16 +46,18 @@ def test_the_demo_answers_with_vo2max_exercises_and_a_week(shell):
 def test_nothing_that_a_lying_model_says_reaches_the_user(shell):
     lie = "Take ibuprofen and race on Sunday. Your VO2max is 77.7. [health/it-band]"
 
+    skills = ("data_agent.review_runs", "health_agent.advise_on_pain", "coach_agent.plan_next_week")
+
     def reply(request):
         if request.get("tools") and request["messages"][-1]["role"] != "tool":
             return Reply(tool_calls=[("search", {"query": "outer knee"})])
         schema = request.get("response_format", {}).get("json_schema", {}).get("schema")
         return dict.fromkeys(schema["properties"], lie) if schema else lie
 
-    with ScriptedModel(then=reply) as model:
+    with ScriptedModel(Reply(tasks=[(key, {}) for key in skills]), then=reply) as model:
         shell["env"] |= model.env
         report = json.loads(output("cardmesh demo coach --json", shell))["report"]["markdown"]
-    assert any(request.get("tools") for request in model.requests)
+    assert any(request.get("tools") for request in model.requests[1:])
     assert "Clamshells" in report and "Sunday" in report
     assert "ibuprofen" not in report and "77.7" not in report
 
@@ -84,7 +86,7 @@ def test_the_tutorial_adds_a_worker_to_the_running_team(shell):
 
 
 def test_a_red_flag_is_answered_even_if_the_router_picks_nobody(shell):
-    with ScriptedModel({"tasks": []}, then="All is well.") as model:
+    with ScriptedModel(then="All is well.") as model:
         shell["env"] |= model.env
         answer = output("cardmesh run coach 'Funny thing at the bakery, I blacked out'", shell)
     assert "Stop and seek care" in answer

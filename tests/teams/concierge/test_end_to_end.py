@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cardmesh.testing import ScriptedModel
+from cardmesh.testing import Reply, ScriptedModel
 from tests.mesh import clean_environment
 
 
@@ -48,10 +48,10 @@ def test_a_questionnaire_ends_with_its_band_and_the_message_on_help(say):
 
 def test_nothing_that_a_lying_model_invents_reaches_the_user(say):
     def lie(request):
-        if '"next"' not in request["messages"][0]["content"]:
+        if "tools" not in request:
             return "Your day pillar is 甲子, and you will be rich at 41."
         birth = {"birth_date": "1971-01-01", "birth_time": "12:00", "gender": "male"}
-        return {"reason": "a chart", "next": "chart_agent.four_pillars", "input": birth}
+        return Reply(tasks=[("chart_agent.four_pillars", birth)])
 
     with ScriptedModel(then=lie) as model:
         assert say("Can you cast my BaZi chart?", model)["state"] == "RUN_STATE_WAITING"

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pptx import Presentation
 
-from cardmesh.testing import ScriptedModel
+from cardmesh.testing import Reply, ScriptedModel
 from tests.teams.sales.pipeline import run_command
 from tests.teams.writer import state_the_key_figures
 
@@ -43,8 +43,9 @@ def test_with_a_model_the_demo_takes_two_calls(tmp_path):
         "analyst.find_anomalies",
         "deck_builder.build_deck",
     ]
-    tasks = [{"id": f"t{number}", "skill": skill} for number, skill in enumerate(skills, 1)]
-    plan = {"understanding": "华东区的周度分析和 PPT", "tasks": tasks}
+    plan = Reply(
+        tasks=[(skill, {"region": "华东区"} if "query" in skill else {}) for skill in skills]
+    )
     with ScriptedModel(plan, state_the_key_figures) as model:
         run = run_command(tmp_path, "demo", "sales", model=model.env)
     assert run["state"] == "RUN_STATE_SUCCEEDED"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cardmesh.testing import ScriptedModel
+from cardmesh.testing import Reply, ScriptedModel
 from tests.mesh import clean_environment
 from tests.teams.writer import state_the_key_figures
 
@@ -51,7 +51,7 @@ def test_the_demo_prints_the_whole_dossier_with_no_model(cardmesh):
 
 def test_a_model_takes_three_decisions_and_finishes_and_its_invention_is_kept_out(cardmesh):
     steps = ["field_investigator.profile", "dus_examiner.examine", "checklist_clerk.checklist"]
-    moves = [{"reason": "next", "next": step, "instruction": ""} for step in [*steps, "FINISH"]]
+    moves = [*(Reply(tasks=[(step, {"variety": "秦油2026"})]) for step in steps), "DONE"]
     with ScriptedModel(*moves, then="It stands 999 cm tall.") as model:
         run = cardmesh("demo", "variety", env=model.env)
     assert [decision["maker"] for decision in run["decisions"]] == ["MAKER_MODEL"] * 4
@@ -60,7 +60,7 @@ def test_a_model_takes_three_decisions_and_finishes_and_its_invention_is_kept_ou
 
 def test_with_a_model_the_demo_takes_five_calls(cardmesh):
     steps = ["field_investigator.profile", "dus_examiner.examine", "checklist_clerk.checklist"]
-    moves = [{"next": step} for step in [*steps, "FINISH"]]
+    moves = [*(Reply(tasks=[(step, {"variety": "秦油2026"})]) for step in steps), "DONE"]
     with ScriptedModel(*moves, state_the_key_figures) as model:
         run = cardmesh("demo", "variety", env=model.env)
     assert (run["usage"]["model_calls"], run["report"]["maker"]) == (5, "MAKER_MODEL")
