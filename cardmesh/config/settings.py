@@ -56,10 +56,12 @@ class Section(BaseModel):
 
 
 class Price(Section):
-    """US dollars for a million tokens."""
+    """US dollars for a million tokens. Cached tokens with no price of their own cost `input`."""
 
     input: NonNegativeFloat
     output: NonNegativeFloat
+    cache_read: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = None
 
 
 class ModelSettings(Section):
@@ -70,7 +72,7 @@ class ModelSettings(Section):
     name: str
     base_url: list[str] = []
     api_key: SecretStr | None = None
-    temperature: float | None = 0
+    temperature: float | None = None
     context_tokens: PositiveInt | None = None
     timeout_seconds: PositiveFloat = 120
     max_parallel: PositiveInt = 16

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from cardmesh.config import ModelSettings
+from cardmesh.models.providers import provider_of
 from cardmesh.redaction import redact
 
 
@@ -15,15 +16,7 @@ class _Lazy:
 
     @cached_property
     def _client(self) -> Any:
-        from langchain.embeddings import init_embeddings
-
-        settings = self._settings
-        arguments = dict(settings.model_extra or {})
-        if settings.base_url:
-            arguments["base_url"] = settings.base_url[0]
-        if settings.api_key:
-            arguments["api_key"] = settings.api_key.get_secret_value()
-        return init_embeddings(settings.name, **arguments)
+        return provider_of(self._settings).embeddings()
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
         return list(self._client.embed_documents([self._sendable(text) for text in texts]))

@@ -17,11 +17,12 @@ from opentelemetry.trace import SpanKind
 
 from cardmesh import telemetry
 from cardmesh import v1 as pb
+from cardmesh.models.failures import status_of
 from cardmesh.telemetry.metrics import Counter, Timer
 from cardmesh.usage import current_meter
 
 PRICE = "cardmesh_price"
-"""The key in a chat model's metadata for its configured input and output price."""
+"""The key in a chat model's metadata for its configured prices."""
 
 _CALLS = Counter("model.calls", "Model calls that were answered or failed.")
 _CALL_TIME = Timer("model.call.duration", "The time that a model took to answer.")
@@ -30,14 +31,30 @@ _COST = Counter("model.cost_usd", "What the calls with a known price have cost, 
 
 
 def _cost(metadata: dict[str, Any], tokens: dict[str, Any]) -> float | None:
+    details = tokens.get("input_token_details", {})
+
+    def cached(kind: str) -> int:  # OpenAI's service tiers put their name in front.
+        return sum(number or 0 for name, number in details.items() if name.endswith(kind))
+
+    read, for_an_hour = cached("cache_read"), cached("ephemeral_1h_input_tokens")
+    # LangChain gives the writes either in all or by how long they are kept.
+    written = max(cached("cache_creation"), cached("ephemeral_5m_input_tokens") + for_an_hour)
     if price := metadata.get(PRICE):
-        return float(tokens["input_tokens"] * price[0] + tokens["output_tokens"] * price[1]) / 1e6
+        counts = {
+            "input": tokens["input_tokens"] - read - written,
+            "output": tokens["output_tokens"],
+            "cache_read": read,
+            "cache_write": written,
+        }
+        return float(sum(n * price.get(kind, price["input"]) for kind, n in counts.items())) / 1e6
     import genai_prices
 
     usage = genai_prices.Usage(
         input_tokens=tokens["input_tokens"],
         output_tokens=tokens["output_tokens"],
-        cache_read_tokens=tokens.get("input_token_details", {}).get("cache_read"),
+        cache_read_tokens=read or None,
+        cache_write_tokens=written or None,
+        cache_write_1h_tokens=for_an_hour or None,
     )
     try:
         found = genai_prices.calc_price(
@@ -115,7 +132,7 @@ class _Handler(BaseCallbackHandler):
         if meter is not None and run_id in meter.open_calls:
             span, about = meter.open_calls.pop(run_id)
             # A provider's own words may quote the key or the prompt.
-            status = getattr(error, "status_code", None)
+            status = status_of(error)
             if isinstance(error, CancelledError):
                 span.set_attribute("cardmesh.cancelled", True)
             else:

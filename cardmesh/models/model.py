@@ -1,31 +1,30 @@
-"""Asking a model: within its context, through outages, and never trusting the answer."""
+"""Asking a model: within its context, in a form that it takes, and never trusting the answer."""
 
 import asyncio
+import copy
 import logging
-import re
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from pydantic import BaseModel, ValidationError
 
 from cardmesh import payloads
 from cardmesh.config import ModelSettings
-from cardmesh.errors import CardmeshError, Invalid, clip
+from cardmesh.errors import Invalid, clip
 from cardmesh.guard import Guarded, guard
-from cardmesh.models.endpoint import Endpoint, ModelRejected
-from cardmesh.models.prompts import Completion, Prompt, ToolCall, Writer
-from cardmesh.models.replies import parse_object, without_thinking
+from cardmesh.models.failures import InvalidRequest, ModelRejected
+from cardmesh.models.prompts import Completion, Prompt, Writer
+from cardmesh.models.providers import Form, Ollama, Request, provider_of
+from cardmesh.models.replies import completion_of, parse_object
+from cardmesh.models.servers import Server, Servers
 from cardmesh.schemas import Schema, problems, validation_problems
 from cardmesh.usage import ModelUnavailable
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
-
-__all__ = ["Model", "ModelRejected", "classify"]
+    from langchain_core.messages import AIMessage
 
 log = logging.getLogger(__name__)
 
@@ -34,12 +33,12 @@ Output = TypeVar("Output", bound=BaseModel)
 Shrinkable = Callable[[int], str]
 """Writes a prompt whose data takes about this many characters, saying what it leaves out."""
 
-_TRIES = 3
-_BACKOFF_SECONDS = 0.25
-_LONGEST_PAUSE_SECONDS = 30
 _LEAST_ROOM = 300
-_OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
-_SDKS = ("openai", "ollama", "anthropic", "langchain_openai", "langchain_ollama")
+_ANY_TOOL = Prompt(
+    [{"role": "user", "content": "Say OK."}],
+    [{"name": "ok", "parameters": {"type": "object", "properties": {"text": {"type": "string"}}}}],
+)
+"""What every server that takes tools at all will take."""
 
 
 class Model:
@@ -49,14 +48,14 @@ class Model:
         self.name = settings.name
         self.redacts = settings.redact
         self._settings = settings
-        self._endpoints = [Endpoint(settings, url) for url in settings.base_url or [""]]
+        self._provider = provider_of(settings)
+        self._servers = Servers(settings, self._provider)
         fallback = settings.fallback
         if fallback and settings.redact:
             fallback = fallback.model_copy(update={"redact": True})
         self._fallback = Model(fallback) if fallback else None
-        self._slots = asyncio.Semaphore(settings.max_parallel)
         self._calls_tools = settings.calls_tools
-        self.reply_tokens = self._endpoints[0].reply_tokens()
+        self.reply_tokens = self._provider.reply_tokens()
 
     @overload
     async def ask(
@@ -96,21 +95,14 @@ class Model:
 
     async def chat(self) -> "BaseChatModel":
         """The LangChain chat model, for `create_agent` and the like."""
-        return await asyncio.to_thread(self._next_endpoint().client, retrying=True)
+        return await asyncio.to_thread(self._servers.next().client, retrying=True)
 
     async def calls_tools(self) -> bool:
-        """Whether the model can call tools. Ollama is asked; other providers are taken to."""
-        endpoint = self._endpoints[0]
-        if self._calls_tools is None and endpoint.provider == "ollama":
-            import ollama
-
-            try:
-                async with ollama.AsyncClient(endpoint.base_url, timeout=10) as client:
-                    self._calls_tools = "tools" in (
-                        (await client.show(endpoint.model)).capabilities or ()
-                    )
-            except Exception as error:
-                raise self._explain(error) from None
+        """Whether the model can call tools. Ollama is asked; others can until they refuse to."""
+        if self._calls_tools is None and isinstance(provider := self._provider, Ollama):
+            self._calls_tools = await self._servers.call(
+                lambda server: provider.calls_tools(server.base_url)
+            )
         return self._calls_tools is not False
 
     async def propose(
@@ -146,22 +138,63 @@ class Model:
 
     def warm(self) -> None:
         with suppress(ModelRejected):  # The first run that needs the model reports this.
-            self._endpoints[0].client()
+            self._load()
 
     async def complete(self, write: Writer) -> Completion:
         """The reply to the fullest prompt that fits. For cardmesh's own services.
 
-        Raises Invalid for a reply that is empty, cut off or malformed.
+        Raises Invalid for a reply that is empty, cut off, refused or malformed. If the server
+        turns out to take no tools, `write` is called again, with a model that says so.
         """
         try:
-            if not self._endpoints[0].loaded:
-                await asyncio.to_thread(self._endpoints[0].client)
-            return await self._call(await self._fit(write))
+            if not all(server.loaded for server in self._servers.all):
+                await asyncio.to_thread(self._load)
+            return await self._complete(write)
         except ModelUnavailable as outage:
             if self._fallback is None or outage.reason == "BUDGET_EXHAUSTED":
                 raise
             log.warning("Moving to %s: %s", self._fallback.name, outage)
             return await self._fallback.complete(write)
+
+    def _load(self) -> None:
+        for server in self._servers.all:
+            server.client()
+
+    async def _complete(self, write: Writer) -> Completion:
+        prompt = await self._fit(write)
+        try:
+            return await self._call(prompt)
+        except InvalidRequest as refusal:
+            if not prompt.tools or self._settings.calls_tools:
+                raise
+            if await self._takes(_ANY_TOOL):
+                fix = "if the fault is in a tool's schema, set `calls_tools: false`"
+                raise ModelRejected(f"{refusal}; {fix}") from None
+            # Other calls go on as they were until this one has shown that the tools were at fault.
+            toolless = copy.copy(self)
+            toolless._calls_tools = False
+            if (prompt := await toolless._fit(write)).tools:
+                raise
+        try:
+            completion = await self._call(prompt)
+        except Invalid:  # The request was taken, though its answer is of no use.
+            self._forgo_tools()
+            raise
+        self._forgo_tools()
+        return completion
+
+    def _forgo_tools(self) -> None:
+        if self._calls_tools is not False:
+            log.warning("%s takes no tools, and is asked without them from now on", self.name)
+        self._calls_tools = False
+
+    async def _takes(self, prompt: Prompt) -> bool:
+        try:
+            with suppress(Invalid):
+                await self._call(prompt)
+        except InvalidRequest:
+            return False
+        return True
 
     async def _reply(
         self, system: str, prompt: str | Shrinkable, schema: Schema | None, draft: str, reason: str
@@ -180,14 +213,15 @@ class Model:
         return (await self.complete(write)).text
 
     async def _fit(self, write: Writer) -> Prompt:
-        context = self._endpoints[0].context_tokens()
+        context = self._provider.context_tokens(self._servers.all[0].client())
         allowed = context - min(1024, context // 4)
         room = max(3 * allowed, _LEAST_ROOM)
         while room >= _LEAST_ROOM:
             prompt = await write(self, room)
             if self.redacts:
                 prompt = prompt.redacted()
-            if (needed := prompt.tokens()) <= allowed:
+            shown = replace(prompt, tools=[self._provider.shown(tool) for tool in prompt.tools])
+            if (needed := shown.tokens()) <= allowed:
                 return prompt
             room = room * 2 // 3
         raise ModelUnavailable(
@@ -197,115 +231,46 @@ class Model:
         )
 
     async def _call(self, prompt: Prompt) -> Completion:
-        failure: CardmeshError = ModelUnavailable(f"the model {self.name} asked for a pause")
-        for number in range(max(_TRIES, len(self._endpoints))):
-            endpoint = self._next_endpoint()
-            if endpoint.rest > _LONGEST_PAUSE_SECONDS:
-                break
-            await asyncio.sleep(endpoint.rest)
+        """Sends the prompt, in a plainer form each time that a server finds it invalid.
+
+        A form is given up for good only once a plainer one has worked in its place, and never if
+        the server has taken it before: then the fault was in this prompt's schema.
+        """
+        requests, tools = self._provider.requests(prompt), bool(prompt.tools)
+        refused: set[tuple[Server, Form]] = set()
+        last: tuple[Server, Request]
+
+        async def send(server: Server) -> "AIMessage":
+            nonlocal last
+            untried = (
+                request
+                for request in requests
+                if (server, request.form) not in refused
+                and server.takes.get((request.form, tools), True)
+            )
+            last = server, next(untried, requests[-1])
+            runnable = self._provider.bind(server.client(), last[1])
+            reply: AIMessage = await runnable.ainvoke(list(prompt.messages))
+            return reply
+
+        while True:
             try:
-                return await self._call_once(endpoint, prompt)
-            except CardmeshError:
-                raise
-            except Exception as error:
-                failure = self._explain(error)
-                status = getattr(error, "status_code", None)
-                if (
-                    status in (400, 422)
-                    and prompt.schema
-                    and endpoint.takes_schemas
-                    and _of_schemas(error)
-                ):
-                    endpoint.takes_schemas = False
-                    continue
-                slow = isinstance(error, TimeoutError) or "Timeout" in type(error).__name__
-                passing = not isinstance(status, int) or status in (408, 409, 429) or status >= 500
-                if slow:
-                    limit = f"{self._settings.timeout_seconds:g} s, its `timeout_seconds`"
-                    failure = ModelUnavailable(
-                        f"the model {self.name} gave no reply within {limit}"
-                    )
-                if not passing:
-                    break
-                pause = _retry_after(error) or _BACKOFF_SECONDS * 2**number
-                endpoint.resting_until = time.monotonic() + pause
-                if slow and len(self._endpoints) == 1:
-                    break
-        raise failure
-
-    async def _call_once(self, endpoint: Endpoint, prompt: Prompt) -> Completion:
-        endpoint.in_flight += 1
-        try:
-            async with self._slots, asyncio.timeout(self._settings.timeout_seconds):
-                client = endpoint.client()
-                bound = client.bind_tools(list(prompt.tools)) if prompt.tools else client
-                arguments = endpoint.schema_arguments(prompt.schema)
-                reply = await bound.ainvoke(list(prompt.messages), **arguments)
-        finally:
-            endpoint.in_flight -= 1
-        about = reply.response_metadata
-        if {about.get(key) for key in ("finish_reason", "done_reason", "stop_reason")} & {
-            "length",
-            "max_tokens",
-        }:
-            raise Invalid("the answer was cut off at the length limit; answer more briefly")
-        if reply.invalid_tool_calls:
-            raise Invalid("the arguments of a tool call were not a JSON object")
-        calls = [ToolCall(call["name"], call["args"]) for call in reply.tool_calls]
-        if not (text := without_thinking(reply.text)) and not calls:
-            raise Invalid("the answer was empty")
-        return Completion(text, calls)
-
-    def _next_endpoint(self) -> Endpoint:
-        """The least busy of the rested endpoints; among equals, each in turn."""
-        endpoint = min(self._endpoints, key=lambda each: (each.rest, each.in_flight))
-        self._endpoints.remove(endpoint)
-        self._endpoints.append(endpoint)
-        return endpoint
-
-    def _explain(self, error: Exception) -> CardmeshError:
-        return _explain(error, f"the model {self.name}")
+                reply = await self._servers.call(send)
+                break
+            except InvalidRequest:
+                if last[1] is requests[-1]:
+                    raise
+                refused.add((last[0], last[1].form))
+        server, request = last
+        if request is not requests[-1]:
+            server.takes[request.form, tools] = True
+        for form in Form:
+            if (server, form) in refused:
+                server.takes.setdefault((form, tools), False)
+        return self._provider.restored(completion_of(reply), prompt, request)
 
 
 def _asking_for(schema: Schema | None, system: str) -> str:
     if schema is None:
         return system
     return f"{system}\n\nAnswer with one JSON object for this schema:\n{payloads.dumps(schema)}"
-
-
-def classify(error: Exception) -> CardmeshError | None:
-    """What an exception from a provider's SDK means, for models that a skill calls by itself."""
-    if any(kind.__module__.partition(".")[0] in _SDKS for kind in type(error).__mro__):
-        return _explain(error, "the skill's model")
-    return None
-
-
-def _explain(error: Exception, model: str) -> CardmeshError:
-    status = getattr(error, "status_code", None)
-    if status in (401, 403):  # The provider's own words may quote the key.
-        return ModelRejected(
-            f"{model} refused the API key (HTTP {status}); set its `api_key`, or the provider's"
-            " key variable"
-        )
-    if status == 404:
-        return ModelRejected(f"{model} was not found (HTTP 404); check its name and base URL")
-    cause = clip(" ".join(str(error).split()), 200) or type(error).__name__
-    if status == 413 or (status == 400 and _OVERFLOW.search(str(error))):
-        return ModelUnavailable(
-            f"the prompt is too long for {model} ({cause}); set `context_tokens` to what it takes",
-            reason="CONTEXT_EXCEEDED",
-        )
-    return ModelUnavailable(f"{model} is not answering ({cause})")
-
-
-def _of_schemas(error: Exception) -> bool:
-    return any(word in str(error).lower() for word in ("format", "schema", "grammar"))
-
-
-def _retry_after(error: Exception) -> float | None:
-    header = getattr(getattr(error, "response", None), "headers", {}).get("retry-after", "")
-    with suppress(ValueError):
-        return max(0.0, float(header))
-    with suppress(ValueError, TypeError):
-        return max(0.0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
-    return None

@@ -3,10 +3,20 @@
 import json
 import re
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cardmesh import payloads
 from cardmesh.errors import Invalid
+from cardmesh.models.prompts import Completion, ToolCall
+
+if TYPE_CHECKING:
+    from langchain_core.messages import AIMessage
+
+# LangChain normalizes the ending for some providers. For the others, their own word is read.
+_ENDINGS = ("normalized_finish_reason", "finish_reason", "done_reason", "stop_reason")
+_CUT_OFF = {"length", "max_tokens", "model_length", "context_exceeded"}
+_WITHHELD = {"refusal", "content_filter"}
+_UNFINISHED = {"error", "incomplete", "cancelled", "pause_turn", "OTHER", "UNEXPECTED_TOOL_CALL"}
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _THINK_TAG = re.compile(rf"[\[{{:,]\s*{_STRING}|(?P<tag></?think>)")
@@ -15,6 +25,28 @@ _FENCE = re.compile(r"^ *```\w*\s*(?=\{)", re.MULTILINE)
 _OBJECT = re.compile(r"""\{\s*(?:["'“/#}]|\w+\s*:)""")
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*[\s\S]*?\*/")
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
+
+
+def completion_of(reply: "AIMessage") -> Completion:
+    """The text and tool calls of a reply. Raises Invalid for one that is not a whole answer."""
+    about = reply.response_metadata
+    endings = {str(about.get(key)) for key in _ENDINGS}
+    if (
+        endings & _WITHHELD
+        or reply.additional_kwargs.get("refusal")
+        or (about.get("prompt_feedback") or {}).get("block_reason")
+    ):
+        raise Invalid("the answer was refused or filtered by the model's provider")
+    if endings & _CUT_OFF:
+        raise Invalid("the answer was cut off at the length limit; answer more briefly")
+    if endings & _UNFINISHED:
+        raise Invalid("the answer was malformed or left unfinished")
+    if reply.invalid_tool_calls:
+        raise Invalid("the arguments of a tool call were not a JSON object")
+    calls = [ToolCall(call["name"], call["args"]) for call in reply.tool_calls]
+    if not (text := without_thinking(reply.text)) and not calls:
+        raise Invalid("the answer was empty")
+    return Completion(text, calls)
 
 
 def without_thinking(reply: str) -> str:

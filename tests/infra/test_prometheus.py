@@ -113,7 +113,7 @@ async def watch(mesh, prometheus):
 @pytest.fixture(scope="module")
 def watched(tmp_path_factory):
     folder = tmp_path_factory.mktemp("prometheus")
-    reports = ["There are 999 kettles in stock.", REPORT, Reply("bad request", status=400)]
+    reports = ["There are 999 kettles in stock.", REPORT, Reply("no credit", status=402)]
     with (
         shop(folder, {}, reports) as mesh,
         serve_prometheus(folder, mesh.serve_metrics()) as prometheus,

@@ -59,7 +59,7 @@ def test_a_figure_that_the_model_invents_is_asked_for_instead():
     assert outcome.card.question.field == "grams"
 
 
-@pytest.mark.parametrize("reply", ["I would rather not.", "", Reply("bad request", status=400)])
+@pytest.mark.parametrize("reply", ["I would rather not.", "", Reply("no credit", status=402)])
 def test_a_useless_model_ends_in_a_question(reply):
     with ScriptedModel(then=reply) as model:
         outcome = LocalWorker(kitchen(), model=model).call(goal="I ate 200 g")

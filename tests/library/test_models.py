@@ -1,5 +1,4 @@
 import asyncio
-import time
 
 import pytest
 from pydantic import BaseModel
@@ -64,23 +63,11 @@ def test_a_wrong_key_or_name_is_an_error_that_no_fallback_hides(status, fix):
     assert fix in error.message and "sk-test" not in error.message
 
 
-async def test_retry_after_is_honoured():
-    times = []
-
-    def limited(request):
-        times.append(time.monotonic())
-        return "ok" if times[1:] else Reply(status=429, headers={"Retry-After": "0.6"})
-
-    with ScriptedModel(limited, limited) as server:
-        assert await model_of(server).ask("hi") == "ok"
-    assert times[1] - times[0] >= 0.6
-
-
 async def test_a_long_retry_after_is_not_waited_for_and_is_named():
     with ScriptedModel(Reply("slow down", status=429, headers={"Retry-After": "600"})) as server:
         model = model_of(server)
         for _ in range(2):
-            with pytest.raises(ModelUnavailable, match=r"slow down|asked for a pause"):
+            with pytest.raises(ModelUnavailable, match="slow down"):
                 await model.ask("hi")
 
 
@@ -102,13 +89,6 @@ async def test_a_slow_call_is_dropped_at_its_timeout():
         with pytest.raises(ModelUnavailable, match="no reply within 1 s"):
             await model_of(server, timeout_seconds=1).ask("hi")
         assert await asyncio.to_thread(server.hung_up.wait, 10)
-
-
-async def test_a_server_that_refuses_schemas_is_asked_without_one():
-    refusal = Reply("response_format is not supported", status=400)
-    with ScriptedModel(refusal, {"n": 1}) as server:
-        assert await model_of(server).ask("pick", Pick) == Pick(n=1)
-    assert ["response_format" in request for request in server.requests] == [True, False]
 
 
 async def test_a_prompt_shrinks_to_fit_or_the_error_says_so():

@@ -194,7 +194,7 @@ async def test_sensitive_values_reach_no_model_from_answers_results_errors_or_ea
 
 @pytest.mark.parametrize("redacting", [True, False])
 async def test_a_model_and_its_fallback_can_be_kept_from_identifiers(redacting):
-    with ScriptedModel(Reply("no", status=400)) as first, ScriptedModel("done") as second:
+    with ScriptedModel(Reply("no", status=402)) as first, ScriptedModel("done") as second:
         settings = ModelSettings(**first.settings, redact=redacting, fallback=second.settings)
         await Model(settings).ask("Write to a@example.com")
     for model in (first, second):
