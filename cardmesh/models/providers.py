@@ -164,7 +164,7 @@ class OpenAI(Provider):
         if request.tools:
             arguments["tools"] = [{"type": "function", "function": tool} for tool in request.tools]
         if request.schema:
-            named = {"name": "answer", "schema": request.schema}
+            named: Arguments = {"name": "answer", "schema": request.schema}
             named |= {"strict": True} if request.strict_schema else {}
             wanted = {"response_format": {"type": "json_schema", "json_schema": named}}
             if client._use_responses_api(client._default_params | arguments):

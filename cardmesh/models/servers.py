@@ -83,7 +83,7 @@ class Server:
 
 class Servers:
     def __init__(self, settings: ModelSettings, provider: Provider) -> None:
-        self.all = tuple(Server(provider, url) for url in settings.base_url or [None])
+        self.all = tuple(Server(provider, url or None) for url in settings.base_url or [""])
         self._settings = settings
         self._turns = list(self.all)
         self._slots = Semaphore(settings.max_parallel)
