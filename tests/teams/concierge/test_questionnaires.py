@@ -152,7 +152,7 @@ def test_a_score_from_an_unnamed_questionnaire_is_not_guessed_at():
 
 def test_typed_input_counts_but_a_stray_number_does_not():
     assert score("score it", questionnaire="GAD-7", answers=ANSWERS).data["total"] == 9
-    assert score("PHQ-9 please, I have felt low for 3 weeks", total=3).status == "needs_input"
+    assert score("PHQ-9 please, I have felt low for 3 weeks").status == "needs_input"
 
 
 def test_a_low_total_does_not_reassure_after_a_positive_ninth_item():
