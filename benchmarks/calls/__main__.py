@@ -37,6 +37,7 @@ def _arguments() -> argparse.Namespace:
     add("data", type=Path, help="the folder that holds calls/")
     add("--model", required=True, help="PROVIDER:NAME")
     add("--base-url", help="where the model is served")
+    add("--temperature", type=float)
     add("--sample", type=int, default=40, help="how many cases")
     add(
         "--longest", type=int, help="leave out cases of more characters than this, for a slow model"
@@ -57,7 +58,14 @@ def _settings(arguments: argparse.Namespace) -> Row:
     """What both sides give the provider."""
     settings: Row = {"base_url": arguments.base_url} if arguments.base_url else {}
     if arguments.model.startswith("ollama:"):
-        settings |= {"temperature": 0, "num_ctx": 8192, "num_predict": _REPLY_TOKENS}
+        settings |= {"num_ctx": 8192, "num_predict": _REPLY_TOKENS}
+    elif arguments.model.startswith("openai:") and arguments.base_url:
+        settings |= {
+            "api_key": os.environ.get("OPENAI_API_KEY", "none"),
+            "max_tokens": _REPLY_TOKENS,
+        }
+    if arguments.temperature is not None:
+        settings["temperature"] = arguments.temperature
     return settings
 
 

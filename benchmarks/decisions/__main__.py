@@ -46,6 +46,7 @@ def _model(arguments: argparse.Namespace, folder: Path, stack: ExitStack) -> Row
     if name in MODELS:
         ollama = stack.enter_context(serve_ollama(folder, name))
         name, base_url = f"ollama:{ollama.model}", ollama.base_url
+        limits["temperature"] = 0
         limits["num_predict"] = 384  # Else one rambling answer takes as long as ten good ones.
     return {"name": name, "base_url": base_url, **limits} if name else None
 

@@ -55,7 +55,6 @@ class Model:
             fallback = fallback.model_copy(update={"redact": True})
         self._fallback = Model(fallback) if fallback else None
         self._calls_tools = settings.calls_tools
-        self.reply_tokens = self._provider.reply_tokens()
 
     @overload
     async def ask(
@@ -115,15 +114,13 @@ class Model:
         degrade: Callable[[], T | Awaitable[T]],
         *,
         accepts: Schema | None = None,
-        shown: Schema | None = None,
     ) -> Guarded[T]:
         """Has the model fill in `schema`, under the guard. For cardmesh's own services.
 
         Servers ignore schemas silently, so the answer is checked against it, or against `accepts`
-        if `validate` can say more about what is wrong than the schema would. The prompt quotes
-        `shown` in the schema's place, if that is given.
+        if `validate` can say more about what is wrong than the schema would.
         """
-        system, previous = _asking_for(shown or schema, system), ""
+        system, previous = _asking_for(schema, system), ""
 
         async def generate(reason: str) -> dict[str, Any]:
             nonlocal previous

@@ -30,7 +30,6 @@ _EXTRAS = {
     "bedrock_converse": "bedrock",
     "google_genai": "google",
 }
-_REPLY_LIMITS = ("num_predict", "max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
 class Form(Enum):
@@ -56,7 +55,6 @@ class Provider:
 
     strict_mode: StrictMode | None = None
     takes_loose_schemas = False
-    default_reply_tokens: int | None = None
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
@@ -91,12 +89,6 @@ class Provider:
     def context_tokens(self, client: "BaseChatModel") -> int:
         known = (client.profile or {}).get("max_input_tokens")
         return self.settings.context_tokens or known or 32768
-
-    def reply_tokens(self) -> int | None:
-        """The longest reply that the settings allow, if they say."""
-        limits = (self.extra[key] for key in _REPLY_LIMITS if key in self.extra)
-        limit = next(limits, self.default_reply_tokens)
-        return limit if isinstance(limit, int) and limit > 0 else None
 
     def shown(self, tool: Mapping[str, Any]) -> dict[str, Any]:
         """A tool as the model is shown it outside strict mode."""
@@ -143,9 +135,7 @@ class Provider:
         except Exception as error:  # Each provider has its own way to say that a key is missing.
             cause = quoted(error, self.settings)
             if isinstance(error, ImportError) and self.name in _EXTRAS:
-                cause = (
-                    f"its package is missing; run `pip install 'cardmesh[{_EXTRAS[self.name]}]'`"
-                )
+                cause = f"its package is missing; install the extra cardmesh[{_EXTRAS[self.name]}]"
             raise ModelRejected(f"cannot use the model {self.settings.name}: {cause}") from None
 
 
@@ -311,7 +301,6 @@ class Google(Provider):
 
 class Ollama(Provider):
     takes_loose_schemas = True
-    default_reply_tokens = 1024
 
     async def calls_tools(self, base_url: str | None) -> bool:
         import ollama
@@ -353,7 +342,7 @@ class Ollama(Provider):
         # repeat itself for ever.
         return {
             "num_ctx": self.context_tokens(),
-            "num_predict": self.default_reply_tokens,
+            "num_predict": 1024,
             "reasoning": False,
         }
 

@@ -10,7 +10,7 @@ from tests.live.demos import EXPECTED, check_demo
 from tests.mesh import clean_environment
 
 # The model rambles until it is stopped, at a few words a second. These keep the test to minutes.
-SHORT = {"context_tokens": 3072, "num_predict": 160, "timeout_seconds": 600}
+SHORT = {"temperature": 0, "context_tokens": 3072, "num_predict": 160, "timeout_seconds": 600}
 CALLS = {"variety": 7, "sales": 2, "coach": 2, "concierge": 2}
 
 
