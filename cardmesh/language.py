@@ -11,6 +11,7 @@ Text = str | Mapping[str, str]
 
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _KANA_OR_HANGUL = re.compile(r"[\u3041-\u3096\u30a1-\u30fa\uff66-\uff9d\uac00-\ud7a3]")
+_CHINESE_ONLY = re.compile("[吗呢请把你给帮么这个们]")
 _CAPITALISED_NAME = re.compile(r"(?<=[\u3400-\u9fff]) ?[A-Z][a-z]+(?: [A-Z][a-z]+)+")
 _LOWER_CASE_WORD = re.compile(r"(?<![A-Za-z0-9_./-])[A-Za-z][a-z]+(?![A-Za-z0-9_/-]|\.\w)")
 
@@ -21,8 +22,8 @@ def language_of(text: str) -> Language:
     Names do not decide it: "Describe 秦油2026" is English, and "把 VO2max 做成 PPT" is Chinese.
     """
     han = len(_HAN.findall(text))
-    # Japanese and Korean use Chinese characters too. A lone の is also found in Chinese shop names.
-    if not han or len(_KANA_OR_HANGUL.findall(text)) > han // 8:
+    # Japanese and Korean use Chinese characters too. Chinese may quote a name in their scripts.
+    if not han or len(_KANA_OR_HANGUL.findall(text)) > len(_CHINESE_ONLY.findall(text)) * 3:
         return "en"
     # A Chinese name runs to about four characters; it takes more to outweigh each English word.
     words = len(_LOWER_CASE_WORD.findall(_CAPITALISED_NAME.sub("", text)))

@@ -142,6 +142,8 @@ class Filling:
         found = self._read_answer(answer.text, name)
         if name not in found or self._unread_in(answer):
             return {}
+        if isinstance(found[name], str) and found[name] not in self._names.get(name, [found[name]]):
+            return {}
         return {name: found[name]}
 
     def _unread_in(self, answer: pb.Answer) -> list[Found[bool]]:

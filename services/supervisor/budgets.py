@@ -25,5 +25,10 @@ def needs_it_all(task: pb.Task) -> bool:
     return task.result.error.code == BUDGET_SHARE_SPENT
 
 
-def ran_out(result: pb.ResultCard) -> bool:
-    return result.status == pb.RESULT_STATUS_FAILED and result.error.code == "BUDGET_EXHAUSTED"
+def lacked_the_rest(
+    graph: Graph, task_id: str, result: pb.ResultCard, given: pb.Budget | None
+) -> bool:
+    """Whether a task failed for want of budget that the run may still have."""
+    ran_out = result.status == pb.RESULT_STATUS_FAILED and result.error.code == "BUDGET_EXHAUSTED"
+    had_less = given != remaining(graph.created.budget, graph.run.usage)
+    return ran_out and had_less and not needs_it_all(graph.tasks[task_id])

@@ -24,7 +24,7 @@ from .attempts import Attempt
 from .deciding import decide
 from .graph import RUNNING, Graph, timestamp
 from .journal import Journal, through_outages
-from .memory import REMEMBERED_RUNS, turns_in
+from .memory import REMEMBERED_RUNS, turn_so_far, turns_in
 from .reporting import Reporting, plain_ending, wants_prose
 from .strategies import foregone
 from .wiring import Wiring
@@ -57,8 +57,8 @@ class Driver:
         self._attempts: dict[str, Attempt] = {}
         self._undecided = pb.Usage()
         self._shares: dict[str, pb.Budget] = {}
-        self._cleared: set[str] = set()
-        """The tasks that were prepared, and turned out to need no person."""
+        self._cleared: dict[str, pb.Usage] = {}
+        """The tasks that were prepared and need no person after all, with what that spent."""
 
     @property
     def _graph(self) -> Graph:
@@ -99,6 +99,12 @@ class Driver:
                 )
             )
             self._history = turns_in(rows)
+            # This message may take up a question that an earlier run is still waiting on.
+            others = [row for row in rows if row.run_id != graph.run_id]
+            if others and others[-1].state == pb.RUN_STATE_WAITING:
+                waiting = await through_outages(lambda: self._wiring.load(others[-1]))
+                roster = await through_outages(lambda: self._wiring.roster_of(waiting))
+                self._history.append(turn_so_far(waiting, roster))
 
     async def _go_round(self) -> None:
         self._wake.clear()
@@ -258,7 +264,7 @@ class Driver:
 
         def change(graph: Graph) -> None:
             if not transitions.ask_about_input(graph, self._roster, task_id, result, input_json):
-                self._cleared.add(task_id)
+                self._cleared[task_id] = result.metrics
 
         return change
 
@@ -275,13 +281,15 @@ class Driver:
 
         with story.under(graph, story.task_key(task_id, graph.tasks[task_id].attempts)):
             result = await self._attempt(task_id).execute(on_progress)
+        add_usage(result.metrics, self._cleared.pop(task_id, pb.Usage()))
         acts = self._roster.skill_of(graph.tasks[task_id]).info.side_effects
         return self._settling(task_id, result, may_repeat=not acts)
 
     def _settling(self, task_id: str, result: pb.ResultCard, *, may_repeat: bool) -> Change:
         graph = self._graph
-        was_alone = budgets.needs_it_all(graph.tasks[task_id]) or len(graph.tasks) == 1
-        if may_repeat and not was_alone and budgets.ran_out(result):
+        if may_repeat and budgets.lacked_the_rest(
+            graph, task_id, result, self._shares.get(task_id)
+        ):
             result.error.code = transitions.BUDGET_SHARE_SPENT
         return lambda graph: transitions.settle(graph, self._roster, task_id, result)
 

@@ -56,6 +56,12 @@ def turn_of(graph: Graph, roster: Roster) -> pb.Turn | None:
     return turn
 
 
+def turn_so_far(graph: Graph, roster: Roster) -> pb.Turn:
+    """The request of a run that is waiting, and what it has asked."""
+    asked = "\n".join(wait.question.text for wait in graph.run.waits)
+    return pb.Turn(goal=clip(_said(graph, roster), _TEXT_LENGTH), reply=clip(asked, _TEXT_LENGTH))
+
+
 def _excerpt(result: pb.ResultCard, schema: Schema) -> str:
     """A result that is kept as a file is remembered by its summary alone."""
     return result.data_json and excerpt(payloads.loads(result.data_json), schema, _TEXT_LENGTH)

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from cardmesh import Invalid, payloads
 from cardmesh.language import language_of, localize
-from cardmesh.markdown import escape, plain
+from cardmesh.markdown import escape, inert, plain
 from cardmesh.models.replies import parse_object, without_thinking
 
 seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
@@ -101,6 +101,19 @@ def test_ordinary_text_is_left_readable():
 )
 def test_names_do_not_decide_the_language(text, language):
     assert language_of(text) == language
+
+
+@pytest.mark.parametrize("text", ["東京の天気を教えて", "今月の売上高合計", "서울 天氣 알려줘"])
+def test_japanese_and_korean_are_not_taken_for_chinese(text):
+    assert language_of(text) == "en"
+
+
+def test_a_models_markdown_stays_as_it_is_unless_it_holds_html_or_an_image():
+    plain_markdown = "**Yes**: see [this](https://example.com), and `a <b> c`.\n\n- 1 < 2"
+    assert inert(plain_markdown) == plain_markdown
+    for risky in ("<script>x</script>", "a <b>b", "![x](https://example.com/x.png)", "\\\\<b>"):
+        html = MarkdownIt().render(inert(f"**Yes**\n\n{risky}"))
+        assert "<strong>" in html and not any(tag in html for tag in ("<script", "<b>", "<img"))
 
 
 def test_text_falls_back_to_english_and_then_to_any_language():

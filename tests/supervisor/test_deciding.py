@@ -52,6 +52,19 @@ def shop(calls, **options):
     return worker
 
 
+def bank():
+    class Payee(BaseModel):
+        account: Annotated[str, Mark(verbatim=True)]
+
+    worker = Worker("bank")
+
+    @worker.skill
+    async def look_up(payee: Payee) -> Payee:
+        return payee
+
+    return worker
+
+
 def deciding(mesh, model, *workers, native=True, context=None, **settings):
     own = model.settings | {"calls_tools": native, "context_tokens": context}
     return mesh.team(*workers, models={"planner": own, "router": own}, **settings)
@@ -97,6 +110,17 @@ async def test_the_model_sees_the_date_the_schemas_and_the_conversation(mesh, na
     for told in ("Monday, 2026-03-02", "Asia/Tokyo", "The most items that", "minimum", "40240"):
         assert told in prompt
     assert "for tasks only" not in prompt
+
+
+async def test_the_model_sees_a_question_that_is_still_open(mesh):
+    said = {"conversation_id": uuid.uuid4().hex}
+    script = Reply(tasks=[("weather.forecast", {})]), Reply("Sorry.", tasks=[])
+    with ScriptedModel(*script) as model:
+        async with deciding(mesh, model, *travel([])) as client:
+            asked = await client.run("team", "will it rain", **said)
+            await client.run("team", "why do you need my address?", **said)
+    earlier = [message["content"] for message in model.requests[1]["messages"][1:3]]
+    assert earlier == ["will it rain", asked.waits[0].question.text]
 
 
 async def test_today_is_the_date_in_the_users_time_zone(mesh):
@@ -167,21 +191,22 @@ async def test_input_that_breaks_the_schema_goes_back_and_then_to_the_user(mesh)
 
 
 async def test_a_verbatim_value_goes_back_unless_the_user_gave_it(mesh):
-    class Payee(BaseModel):
-        account: Annotated[str, Mark(verbatim=True)]
-
-    worker = Worker("bank")
-
-    @worker.skill
-    async def look_up(payee: Payee) -> Payee:
-        return payee
-
+    worker = bank()
     script = [Reply(tasks=[("bank.look_up", {"account": each})]) for each in ("NO-93", "NO-39")]
     with ScriptedModel(*script) as model:
         async with deciding(mesh, model, worker) as client:
             run = await client.run("team", "who has NO-39?")
     assert run.tasks[0].result.data_json == '{"account":"NO-39"}'
     assert "the user's own words" in run.decisions[0].rejections[0]
+
+
+async def test_a_verbatim_value_that_stays_invented_is_asked_for(mesh):
+    worker = bank()
+    with ScriptedModel(then=Reply(tasks=[("bank.look_up", {"account": "NO-93"})])) as model:
+        async with deciding(mesh, model, worker) as client:
+            run = await client.run("team", "whose account is it?")
+    assert run.waits[0].question.field == "account"
+    assert "were left out" in run.notices[0]
 
 
 async def test_a_plan_passes_a_part_of_one_result_to_the_next_task(mesh):
