@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import snowballstemmer  # type: ignore[import-untyped]
 
-from cardmesh.matcher.vocabulary import COMMANDS, COMMON_WORDS, MANNER_WORDS
+from cardmesh.matcher.vocabulary import COMMON_WORDS
 
 Vector = dict[str, float]
 
@@ -61,11 +61,6 @@ def _token(word: str) -> Token:
     grams = ("#" + padded[i : i + n] for n in (3, 4) for i in range(len(padded) - n + 1))
     # A stemmer keeps state, so threads cannot share one.
     return Token(Kind.WORD, word, snowballstemmer.stemmer("english").stemWord(word), tuple(grams))
-
-
-def is_filler(word: str) -> bool:
-    """Whether a word says nothing of what is wanted: it is grammar, or how one asks for things."""
-    return word in COMMON_WORDS or word in COMMANDS or word in MANNER_WORDS
 
 
 def weigh(tokens: list[Token], common_weight: float) -> Vector:

@@ -10,11 +10,11 @@ def _words(text: str) -> frozenset[str]:
 
 
 _GRAMMAR = _words("""
-    a about after again all also am an and any anything are as at be because been before being
-    both but by can could d did do does doing don done each else for from had has have having he
+    a about again all also am an and any anything are as at be because been being
+    both can could d did do does doing don done each else for from had has have having he
     her here him his how i if im in into is it its just let lets like ll m many may me might mine
-    more most much must my myself no not now of off on one only onto or our ours out over own per
-    re really s shall she should so some something still such t than that the their them then
+    much must my myself no not now of off on one only onto or our ours out own per
+    re really s shall she should so some something still such t that the their them then
     there these they this those though through to too up upon us ve very via was we were what
     whats when where whether which while who whom whose why will with within would you your yours
     的 了 吗 呢 吧 啊 呀 哦 嗯 啦 嘛 么 我 你 您 他 她 它 们 是 在 有 和 与 及 把 给 个 这 那 就
@@ -24,6 +24,9 @@ _GRAMMAR = _words("""
     可不可以 一下 一个 一份 一些 一点 这个 那个 然后 以及 还有 另外 顺便 同时 并且 而且 关于
     应该 现在 为什么
 """)
+
+RELATIONS = _words("after before but by more most over than")
+"""Grammar that says nothing of the subject, but may change what is asked about it."""
 
 _LIGHT_VERBS = _words("""
     tell give show get find make need want know help look see go take provide use using try
@@ -36,7 +39,7 @@ _COURTESIES = _words("""
     请 你好 您好 谢谢 多谢 感谢 麻烦 好的 辛苦 拜托 劳驾
 """)
 
-COMMON_WORDS = _GRAMMAR | _LIGHT_VERBS | _COURTESIES
+COMMON_WORDS = _GRAMMAR | RELATIONS | _LIGHT_VERBS | _COURTESIES
 
 COMMANDS = _words("""
     add analyse analyze arrange book build buy calculate call cancel change check compare compose

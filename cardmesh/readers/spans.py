@@ -23,6 +23,7 @@ _NEGATION = re.compile(
     r"|(?:不(?:要|是|用|含|包括|包含|需要|需|必|想要)?|除了|除去|排除|去掉|无需|没有"
     r"|(?<![分特区类性级识个告])别|非|无)[看用按做查加带]?\s?)$"
 )
+_DENIED_AFTER = ("除外", "以外", "之外", "不要了")
 _AND = re.compile(r"\s?(?:and|n?or|、|/|和|与|及|或|或者)\s?(?:the\s)?")
 
 
@@ -151,15 +152,16 @@ def split_negated(text: str, spans: Sequence[Found[T]]) -> tuple[list[Found[T]],
     refused: list[Found[T]] = []
     for span in spans:
         carried = refused and _AND.fullmatch(text, refused[-1].end, span.start)
-        after = text.startswith(("除外", "以外", "之外", "不要了"), span.end)
+        after = text.startswith(_DENIED_AFTER, span.end)
         (refused if carried or after or follows(_NEGATION, text, span) else wanted).append(span)
     return wanted, refused
 
 
-def denial_before(text: str, span: Found[Any]) -> int:
-    """Where the words begin that deny `span` in a folded text; its own start if there are none."""
-    denial = _NEGATION.search(text, max(span.start - 48, 0), span.start)
-    return denial.start() if denial else span.start
+def with_denial(text: str, span: Found[T]) -> Found[T]:
+    """`span` together with any words that deny it in a folded text."""
+    before = _NEGATION.search(text, max(span.start - 48, 0), span.start)
+    after = next((word for word in _DENIED_AFTER if text.startswith(word, span.end)), "")
+    return Found(span.value, before.start() if before else span.start, span.end + len(after))
 
 
 def only(values: Iterable[T]) -> T | None:

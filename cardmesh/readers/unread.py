@@ -3,8 +3,8 @@
 A word was used if the input would have been read otherwise without it. It is harmless if it is
 grammar or courtesy, or if the skill describes itself with it. Any other may carry a condition.
 
-A value (a number, a date, a known name, a choice) or a denial is judged whole, and more strictly:
-that the skill's examples hold "March" does not excuse a March that was never read.
+A value (a number, a date, a known name, a choice), a denial or a relation such as "more than" is
+judged more strictly: that the skill's examples hold "March" does not excuse one that was not read.
 """
 
 import re
@@ -14,13 +14,15 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from cardmesh.matcher.terms import HAN, Kind, is_filler, tokenize
+from cardmesh.matcher.parts import clauses
+from cardmesh.matcher.terms import HAN, Kind, tokenize
+from cardmesh.matcher.vocabulary import COMMANDS, COMMON_WORDS, MANNER_WORDS, RELATIONS
 from cardmesh.readers.choices import find_choices
 from cardmesh.readers.dates import find_dates
 from cardmesh.readers.fields import Field
 from cardmesh.readers.names import find_names
 from cardmesh.readers.periods import find_periods
-from cardmesh.readers.spans import Found, blank, denial_before, fold, pack
+from cardmesh.readers.spans import BLANK, Found, blank, fold, pack, with_denial
 from cardmesh.readers.times import find_times
 
 _WORD = re.compile(rf"[{HAN}]|(?:[0-9][.,](?=[0-9])|[^\W_{HAN}])+")
@@ -33,8 +35,9 @@ _MAX_REREAD = 50_000
 class Phrasing:
     """The words in which a skill speaks of itself: its description, examples and labels."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._texts = [fold(text) for text in texts]
+    def __init__(self, sentences: Iterable[str], labels: Iterable[str]) -> None:
+        self._sentences = "\n".join(map(pack, sentences := list(sentences)))
+        self._texts = [fold(text) for text in (*sentences, *labels)]
 
     @cached_property
     def _stems(self) -> set[str]:
@@ -46,16 +49,17 @@ class Phrasing:
         return "\n".join(map(pack, self._texts))
 
     def has_phrase(self, phrase: str) -> bool:
-        return pack(phrase) in self._packed
+        return pack(phrase) in self._sentences
 
     def lacks(self, text: str) -> Iterator[Found[str]]:
         """The words of a folded text that are neither the skill's nor anyone's."""
+        verbs = set(map(_opening_word, clauses(text))) & COMMANDS
         for word in _WORD.finditer(_CHINESE.sub(lambda run: " " * len(run[0]), text)):
             tokens = tokenize(word[0])
-            known = all(is_filler(t.text) or t.stem in self._stems for t in tokens)
+            known = all(_is_filler(t.text) or t.stem in self._stems for t in tokens)
             if any(map(str.isdigit, word[0])):  # "VO2max" is a word, and "10" is not.
                 known = word[0] in self._stems and not word[0][0].isdigit()
-            if not known:
+            if not known and word[0] not in verbs:
                 yield Found(word[0], *word.span())
         for run in _CHINESE.finditer(text):
             yield from self._lacks_in_chinese(run[0], run.start())
@@ -64,16 +68,25 @@ class Phrasing:
         """Chinese has no spaces, so a character is known by the pair that it is in."""
         known, place = set[int](), 0
         for token in tokenize(run):
-            if token.kind is Kind.COMMON or is_filler(token.text):
+            if token.kind is Kind.COMMON or token.text in MANNER_WORDS | COMMANDS:
                 known.update(range(place, place + len(token.text)))
             place += len(token.text)
         for place, pair in enumerate(map("".join, pairwise(run))):
-            if pair in self._packed or is_filler(pair):
+            if pair in self._packed or pair in COMMANDS or _is_filler(pair):
                 known |= {place, place + 1}
         for place, character in enumerate(run):
             alone = {place - 1, place + 1} & set(range(len(run))) <= known
             if place not in known and not (alone and character in self._stems):
                 yield Found(character, offset + place, offset + place + 1)
+
+
+def _is_filler(word: str) -> bool:
+    return word in COMMON_WORDS or word in MANNER_WORDS
+
+
+def _opening_word(clause: str) -> str:
+    """The first that is not grammar. There "open" is an order, and elsewhere it may be a state."""
+    return next((token.text for token in tokenize(clause) if token.kind is not Kind.COMMON), "")
 
 
 def unread(
@@ -85,7 +98,7 @@ def unread(
     today: date,
     settled: Collection[str] = (),
 ) -> list[Found[bool]]:
-    """The parts of `text` that `read` made nothing of. Each says whether it is a value or denial.
+    """The parts of `text` that `read` made nothing of. A part is true unless it is a plain word.
 
     The fields in `settled` got their values some other way, so what is said of them is not missed.
     """
@@ -96,13 +109,13 @@ def unread(
         nonlocal reread
         if not values or (reread := reread + len(text)) > _MAX_REREAD:
             return False
-        without = read(blank(text, spans).replace("\0", "¤"))
+        without = read(blank(text, spans).replace(BLANK, "¤"))
         return any(without.get(name) != value for name, value in values.items())
 
     found: list[Found[bool]] = []
     rest = folded
     for alike, takers in _values(folded, fields, today):
-        whole = [_with_denial(folded, span) for span in alike]
+        whole = [with_denial(folded, span) for span in alike]
         rest = blank(rest, whole)
         names = {field.name for field in takers}
         phrase = folded[whole[0].start : whole[0].end]
@@ -110,18 +123,27 @@ def unread(
             continue
         # "Oslo, not Bergen" leaves nothing out, and nor does a period that no field could take
         # but that is part of what the skill does, such as planning "next week".
-        if whole[0].start < alike[0].start and names & values.keys():
+        if whole[0] != alike[0] and names & values.keys():
             continue
         if not phrasing.has_phrase(phrase) or names - values.keys():
             found += [Found(True, span.start, span.end) for span in whole]
 
-    words = [Found(word[0], *word.span()) for word in _WORD.finditer(rest)]
-    for word in words:
-        denial = _with_denial(rest, word)
-        if denial.start < word.start and not is_filler(word.value):
-            phrase = folded[denial.start : denial.end]
-            if not phrasing.has_phrase(phrase) and not is_used([denial]):
-                found.append(Found(True, denial.start, denial.end))
+    words = [Found(word[0], *word.span()) for word in _WORD.finditer(folded)]
+    for word, following in pairwise([*words, Found("", len(folded), len(folded))]):
+        if rest[word.start] == BLANK:
+            continue
+        denied = with_denial(rest, word)
+        if denied.start < word.start:
+            operator, phrase = Found(True, denied.start, word.start), denied
+        elif word.value in RELATIONS:
+            operator, phrase = (
+                Found(True, word.start, word.end),
+                Found("", word.start, following.end),
+            )
+        else:
+            continue
+        if not phrasing.has_phrase(folded[phrase.start : phrase.end]) and not is_used([operator]):
+            found.append(Found(True, phrase.start, phrase.end))
 
     strangers = list(phrasing.lacks(rest))
     for spelling in dict.fromkeys(word.value for word in strangers):
@@ -152,10 +174,6 @@ def _values(
         # A skill that takes no date speaks of today anyway.
         if dated or ends != {today}:
             yield [span], dated
-
-
-def _with_denial(text: str, span: Found[Any]) -> Found[Any]:
-    return Found(span.value, denial_before(text, span), span.end)
 
 
 def _is_spoken_for(

@@ -102,6 +102,8 @@ class Context:
         )
         self.constraints = payloads.load_object(card.constraints_json)
         self.output_format = card.output_format
+        self.read_by_code = False
+        """True if code alone read the input from the request, and so may have missed some of it."""
         self.feedback = card.feedback
         """Why this skill's previous result was refused; empty the first time."""
         self.answers = [

@@ -37,8 +37,6 @@ class Filling:
     def __init__(
         self, skill: Skill, card: pb.TaskCard, given: dict[str, Any], ctx: Context
     ) -> None:
-        self.read_by_code = False
-        """Whether nothing but code has read the request for this task."""
         self._skill = skill
         self._card = card
         self._ctx = ctx
@@ -74,20 +72,27 @@ class Filling:
         if self._card.input_final:
             self._offer(self._given)
         else:
-            self._offer({k: v for k, v in self._given.items() if k not in asked})
+            standing = {k: v for k, v in self._given.items() if k not in asked}
             if self._skill.reader is None:
-                await self._fill(asked & self._fields.keys(), system, instructions)
+                await self._fill(standing, asked & self._fields.keys(), system, instructions)
             else:
-                self._offer(await self._skill.reader(self._ctx, dict(self._given), self._earlier()))
-                self._offer(self._given)
+                read = await self._skill.reader(self._ctx, dict(self._given), self._earlier())
+                self._offer(self._given | read | standing)
         self._settle_names()
         return self._validated()
 
-    async def _fill(self, asked: set[str], system: str, instructions: str) -> None:
+    async def _fill(
+        self, standing: dict[str, Any], asked: set[str], system: str, instructions: str
+    ) -> None:
         card = self._card
-        # Of two answers about one field, this task's own stands, and else the later.
-        for answer in reversed([*card.answers, *self._answers]):
+        # An answer that says more than was asked may correct any value: "7, but only 5 dollars".
+        corrects = any(self._says_more(answer) for answer in self._answers)
+        for answer in reversed(self._answers):
             self._offer(self._plain_answer(answer))
+        open_to_answers = {n for n in standing if corrects and self._field(n).kind != "other"}
+        self._offer({k: v for k, v in standing.items() if k not in open_to_answers})
+        for answer in reversed(card.answers):
+            self._offer({k: v for k, v in self._plain_answer(answer).items() if k not in standing})
         self._offer(
             {k: v for k, v in self._ctx.constraints.items() if k in self._fields.keys() - asked}
         )
@@ -95,11 +100,12 @@ class Filling:
             self._offer({name: self._goal for name in self._fields if self._is_request(name)})
 
         # No model is shown these, so code reads them whatever fills the rest.
-        unseen = {n for n in self._fields if self._mark(n).hidden or self._mark(n).sensitive}
+        unseen = set(filter(self._is_unseen, self._fields))
         if unseen - self._values.keys():
             earlier = {k: v for k, v in self._earlier().items() if self._mark(k).hidden}
             self._offer({k: v for k, v in (earlier | self._read()).items() if k in unseen})
         due = (set(self._missing()) | asked) - self._values.keys()
+        due |= self._fields.keys() - self._values.keys() if corrects else set()
         unfilled = [name for name in self._fields if name not in self._values]
         wanted = [n for n in unfilled if n not in unseen and (n in due or not card.input_decided)]
         # A task that was added as another's source has had no model read the request for it.
@@ -111,21 +117,21 @@ class Filling:
                 card,
                 self._ctx,
                 wanted=wanted,
-                known=self._values,
+                known=standing | self._values,
                 earlier=self._earlier(),
                 names=self._names,
                 system=system,
                 instructions=instructions,
             )
             if proposal is not None:
-                self._offer(proposal.values)
+                self._offer(standing | proposal.values)
                 self._models_question = proposal.question
                 return
         if wanted:
             self._offer({k: v for k, v in self._read().items() if k in wanted})
             self._remember(wanted)
         self._offer(self._given)
-        self.read_by_code = bool(self._goal) and not card.input_decided
+        self._ctx.read_by_code = bool(self._goal) and not card.input_decided
 
     def _offer(self, found: Mapping[str, Any]) -> None:
         for name, value in found.items():
@@ -137,14 +143,18 @@ class Filling:
     def _plain_answer(self, answer: pb.Answer) -> dict[str, Any]:
         """The value of an answer that gives one and says nothing else."""
         name = answer.question.field
-        if name not in self._fields:
+        if name not in self._fields or self._says_more(answer):
             return {}
         found = self._read_answer(answer.text, name)
-        if name not in found or self._unread_in(answer):
-            return {}
-        if isinstance(found[name], str) and found[name] not in self._names.get(name, [found[name]]):
-            return {}
-        return {name: found[name]}
+        value = found.get(name)
+        return (
+            {} if isinstance(value, str) and value not in self._names.get(name, [value]) else found
+        )
+
+    def _says_more(self, answer: pb.Answer) -> bool:
+        if (name := answer.question.field) not in self._fields:
+            return False
+        return bool(self._read_answer(answer.text, name).keys() - {name} or self._unread_in(answer))
 
     def _unread_in(self, answer: pb.Answer) -> list[Found[bool]]:
         from cardmesh.readers.unread import unread
@@ -165,6 +175,9 @@ class Filling:
         found = self._read_words(self._goal)
         if self._card.maker != pb.MAKER_MODEL and self._card.instruction not in ("", self._goal):
             found |= self._read_words(self._card.instruction)
+        if self._card.input_decided:
+            needed = required(self._schema)
+            found = {k: v for k, v in found.items() if k in needed or self._is_unseen(k)}
         found |= self._given
         for answer in [*self._card.answers, *self._answers]:
             name = answer.question.field
@@ -172,7 +185,8 @@ class Filling:
                 found |= self._read_words(answer.text)
                 continue
             # A number among words that code does not know may count anything: "5 minutes, please".
-            if self._field(name).kind != "number" or not self._unread_in(answer):
+            is_number = self._field(name).kind == "number"
+            if not any(span.value or is_number for span in self._unread_in(answer)):
                 found |= self._read_answer(answer.text, name)
         return found
 
@@ -211,7 +225,7 @@ class Filling:
         from cardmesh.readers.unread import unread
 
         fields = [self._field(name) for name in self._fields]
-        kinds = {field.kind for field in fields if not field.mark.hidden} - {"other"}
+        kinds = {field.kind for field in fields if not field.mark.hidden}
         looked, meter = self._ctx._words_were_read, current_meter.get()
         asked_a_model = meter is not None and meter.usage.model_calls
         if "request" in kinds or (looked and (asked_a_model or not kinds)):
@@ -234,8 +248,8 @@ class Filling:
 
         info = self._skill.describe()
         given = [value for value in self._given.values() if isinstance(value, str)]
-        own = [info.name, info.description, *info.examples, *_texts(self._schema)]
-        return Phrasing([*own, *given, *more])
+        labels = [info.name, *_texts(self._schema), *given, *more]
+        return Phrasing([info.description, *info.examples], labels)
 
     def _settle_names(self) -> None:
         """Spells each name as the worker does. One that it does not know is asked about."""
@@ -292,6 +306,9 @@ class Filling:
 
     def _mark(self, field: str) -> Mark:
         return Mark.of(self._fields[field])
+
+    def _is_unseen(self, field: str) -> bool:
+        return self._mark(field).hidden or self._mark(field).sensitive
 
     def _is_request(self, field: str) -> bool:
         return self._field(field).kind == "request"

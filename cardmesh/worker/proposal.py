@@ -74,7 +74,7 @@ async def propose(
         if earlier:
             lines.append(f"Its input earlier in the conversation: {excerpt(earlier, schema, each)}")
         if known:
-            lines.append(f"Already filled in: {excerpt(known, schema, room // 4)}")
+            lines.append(f"Filled in so far: {excerpt(known, schema, room // 4)}")
         lines.append(f"Request: {goal}")
         if card.instruction not in ("", goal):
             lines.append(f"The part that matters here: {card.instruction}")

@@ -148,7 +148,7 @@ class Runner:
                 if not prepare_only:
                     may_have_acted = skill.side_effects
                     await _perform(skill, value, ctx, result)
-                if filling.read_by_code:
+                if ctx.read_by_code:
                     reading = await asyncio.to_thread(filling.reading, self._worker.description)
                     result.reading.CopyFrom(reading)
         except Ask as ask:

@@ -52,13 +52,21 @@ def how_it_was_read(graph: Graph, roster: Roster) -> str:
     for task in tasks:
         skill = roster.skill_of(task)
         filled = payloads.load_object(task.result.filled_json).items()
-        values = {k: v for k, v in filled if not Mark.of(skill.fields.get(k, {})).request}
+        values = {
+            name: _span(value) if field.get("format") == "date-range" else value
+            for name, value in filled
+            if not Mark.of(field := skill.fields.get(name, {})).request
+        }
         said = summarize(values, skill.input_schema, graph.created.language) if values else ""
         parts.append(f"{skill.key} ({said})" if said else skill.key)
         has_values |= bool(said)
     if not has_values and not unread_by_run(graph):
         return ""
     return say(graph, "read_as", tasks=_listed(graph, list(dict.fromkeys(parts))))
+
+
+def _span(period: dict[str, str]) -> str:
+    return f"{period['start']} – {period['end']}"
 
 
 def _listed(graph: Graph, items: list[str]) -> str:

@@ -91,13 +91,17 @@ def ask_about_outcome(graph: Graph, roster: Roster, task_id: str, result: pb.Res
 def must_be_prepared(graph: Graph, roster: Roster, task_id: str) -> bool:
     """Whether a task's input is worked out before it runs, because a person may have to see it.
 
-    That is so for `approval`, and for a side effect on words that only code has read.
+    That is so for `approval`, and for a side effect whose input the worker may yet fill in.
     """
     task = graph.tasks[task_id]
     info, decision = roster.skill_of(task).info, graph.decision_of(task)
-    was_approved = graph.created.approve_plan or decision.needs_approval
-    unseen = decision.maker == pb.MAKER_MATCHER and not was_approved and not info.agent
-    return task_id not in graph.approved and (info.approval or (info.side_effects and unseen))
+    by_code = decision.maker == pb.MAKER_MATCHER and not info.agent
+    may_differ = info.side_effects and (by_code or _plan_was_approved(graph, task))
+    return task_id not in graph.approved and (info.approval or may_differ)
+
+
+def _plan_was_approved(graph: Graph, task: pb.Task) -> bool:
+    return graph.created.approve_plan or graph.decision_of(task).needs_approval
 
 
 def ask_about_input(
@@ -107,7 +111,9 @@ def ask_about_input(
     skill = roster.skill_of(graph.tasks[task_id])
     others = [task.result for task in graph.standing() if task.result.HasField("reading")]
     words = unread_words(graph, [prepared, *others])
-    if not words and not skill.info.approval:
+    # Whoever approved the plan saw the request, but not what a worker's model has made of it since.
+    was_seen = _plan_was_approved(graph, graph.tasks[task_id])
+    if not (skill.info.approval or (prepared.metrics.model_calls if was_seen else words)):
         return False
     held = pb.ResultCard(filled_json=prepared.filled_json, metrics=prepared.metrics)
     graph.move(task_id, WAITING, result=held)

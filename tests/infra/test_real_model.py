@@ -1,4 +1,4 @@
-"""Every shipped team, under a real model whose plans and prose are mostly wrong."""
+"""Every shipped team, under a real model whose prose is mostly wrong."""
 
 import json
 
@@ -6,24 +6,33 @@ import pytest
 import yaml
 
 from tests.infra.conftest import CHECKOUT
-from tests.live.demos import EXPECTED, check_demo
+from tests.live.demos import EXPECTED, check_demo, run_demo
 from tests.mesh import clean_environment
 
 # The model rambles until it is stopped, at a few words a second. These keep the test to minutes.
 SHORT = {"temperature": 0, "context_tokens": 3072, "num_predict": 160, "timeout_seconds": 600}
-CALLS = {"variety": 7, "sales": 2, "coach": 2, "concierge": 2}
+
+
+def write_mesh(team, roles, calls, ollama, folder):
+    mesh = yaml.safe_load((CHECKOUT / "services/workers" / team / "mesh.yaml").read_text("utf-8"))
+    model = {"name": f"ollama:{ollama.model}", "base_url": ollama.base_url, **SHORT}
+    mesh["models"] = dict.fromkeys(roles, model)
+    mesh["teams"][team]["budget"] = {"max_model_calls": calls}
+    (folder / "mesh.yaml").write_text(json.dumps(mesh, ensure_ascii=False), "utf-8")
 
 
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("team", EXPECTED)
 def test_the_demo_ends_with_the_right_figures_and_none_invented(team, ollama, tmp_path):
-    mesh = yaml.safe_load((CHECKOUT / "services/workers" / team / "mesh.yaml").read_text("utf-8"))
-    model = {"name": f"ollama:{ollama.model}", "base_url": ollama.base_url, **SHORT}
-    mesh["models"] = {"default": model}
-    mesh["teams"][team]["budget"] = {"max_model_calls": CALLS[team]}
-    (tmp_path / "mesh.yaml").write_text(json.dumps(mesh, ensure_ascii=False), "utf-8")
+    # What a model decides or fills in is what runs, so this one is left only the writing.
+    roles = ["reporter"] if team == "variety" else ["reporter", "worker"]
+    write_mesh(team, roles, 1, ollama, tmp_path)
+    check_demo(team, tmp_path, clean_environment(), "-f", "mesh.yaml")
 
-    run = check_demo(team, tmp_path, clean_environment(), "-f", "mesh.yaml")
 
-    if team == "variety":
-        assert [each["maker"] for each in run["decisions"][:3]] == ["MAKER_MODEL"] * 3
+@pytest.mark.timeout(900)
+def test_a_model_that_calls_no_tools_decides_in_json(ollama, tmp_path):
+    write_mesh("variety", ["router"], 3, ollama, tmp_path)
+    run = run_demo("variety", tmp_path, clean_environment(), "-f", "mesh.yaml")
+    assert run["decisions"][0]["maker"] == "MAKER_MODEL", run["decisions"][0]
+    assert run["state"] != "RUN_STATE_FAILED", run["error"]

@@ -94,7 +94,8 @@ def test_an_answer_that_says_more_than_its_value_is_read_by_the_model():
 
 
 @pytest.mark.parametrize(
-    "answer", ["one moment please", "which one?", "give me 5 minutes", "2 secs", "等一下"]
+    "answer",
+    ["one moment please", "which one?", "give me 5 minutes", "2 secs", "等一下", "not order 7"],
 )
 def test_with_no_model_a_number_among_other_words_answers_no_question(answer):
     class Order(BaseModel):
@@ -110,6 +111,14 @@ def test_with_no_model_a_number_among_other_words_answers_no_question(answer):
     assert local.call(goal="refund it", answers=[answer]).card.question.field == "order_id"
     for plain in ("1", "one", "it is order 1, thanks"):
         assert local.call(goal="refund it", answers=[plain]).data == {"order_id": 1}
+
+
+def test_an_answer_may_correct_a_value_that_was_not_asked_about():
+    asking = {"input": {"food": "rice"}, "goal": "some rice", "answers": ["50 g, and it was bread"]}
+    corrected = {"food": "bread", "grams": 50}
+    assert LocalWorker(kitchen(names=NAMES)).call(**asking).data == corrected
+    with ScriptedModel({"grams": None}, corrected) as model:
+        assert LocalWorker(kitchen(), model=model).call(**asking).data == corrected
 
 
 def test_a_skills_own_reader_fills_only_what_is_open():

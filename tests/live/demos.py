@@ -1,4 +1,4 @@
-"""What each shipped team's demo must come to under any real model, however weak."""
+"""What each shipped team's demo must come to under a real model."""
 
 import json
 import subprocess
@@ -22,7 +22,7 @@ EXPECTED = {
 }
 
 
-def check_demo(team, folder, env, *flags):
+def run_demo(team, folder, env, *flags):
     done = subprocess.run(
         [sys.executable, "-m", "cardmesh", "demo", team, "--json", *flags],
         cwd=folder,
@@ -31,7 +31,11 @@ def check_demo(team, folder, env, *flags):
         stdout=subprocess.PIPE,
         check=False,
     )
-    run = json.loads(done.stdout)
+    return json.loads(done.stdout)
+
+
+def check_demo(team, folder, env, *flags):
+    run = run_demo(team, folder, env, *flags)
     report = run["report"]["markdown"]
     assert run["state"] in ("RUN_STATE_SUCCEEDED", "RUN_STATE_DEGRADED"), run["error"]
     assert run["usage"]["model_calls"] > 0, run["notices"]

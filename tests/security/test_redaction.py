@@ -175,7 +175,9 @@ async def test_sensitive_values_reach_no_event_or_span(keyed, patient, ends):
 
 async def test_sensitive_values_reach_no_model_from_answers_results_errors_or_earlier_turns(keyed):
     client = await keyed.client("acme")
-    with ScriptedModel(then="I cannot say.") as model:
+    [skill] = (await client.call(pb.PreviewPlanRequest(team="clinic", goal="Find a chart"))).tasks
+    decision = Reply(tasks=[(f"{skill.assignee}.{skill.skill}", {})])
+    with ScriptedModel(then=lambda asked: decision if "tools" in asked else "No.") as model:
         settings = json.loads(keyed.mesh.file.read_text())
         settings["teams"]["clinic"] |= {"models": {"default": model.settings}, "learn_plans": True}
         keyed.mesh.configure(settings["workers"], settings["teams"])
@@ -187,7 +189,7 @@ async def test_sensitive_values_reach_no_model_from_answers_results_errors_or_ea
             await client.run("clinic", "Find a chart again", conversation_id=patient[0])
         await client.call(pb.PreviewPlanRequest(team="clinic", goal="Find a chart"))
     prompts = json.dumps(model.requests)
-    assert "Earlier in the conversation" in prompts
+    assert '"role": "tool"' in prompts, "no earlier turn was shown"
     for value in ("Pat Roe", "Nemo Outis", "porphyria"):
         assert value not in prompts
 

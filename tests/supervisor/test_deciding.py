@@ -288,6 +288,18 @@ async def test_what_a_person_edits_is_what_runs(mesh, options, edit):
     assert calls == [edit]
 
 
+async def test_a_value_that_a_model_fills_in_after_approval_is_approved_too(mesh):
+    calls = []
+    with ScriptedModel(Reply(tasks=[("shop.refund", {})]), {"order_id": 99}) as model:
+        settings = {"models": {"default": model.settings}, "skip_report": True}
+        async with mesh.team(shop(calls), approve_plan=True, **settings) as client:
+            run = await client.run("team", "refund my order")
+            run = await client.resume(run.request_id, approve=True)
+            assert (run.waits[0].input_json, calls) == ('{"order_id":99}', [])
+            await client.resume(run.request_id, approve=True)
+    assert calls == [{"order_id": 99}]
+
+
 async def test_a_plan_is_shown_for_approval_with_the_callers_values(mesh):
     calls, plan = [], [task("a", "shop.refund", input={"order_id": 7, "amount": 5})]
     async with mesh.team(shop(calls), approve_plan=True) as client:

@@ -41,9 +41,11 @@ def library():
     ("goal", "words"),
     [
         ("loans in March without atlases", "“without atlases”"),
-        ("loans in March, only over 10 days", "“10"),
+        ("loans in March, only over 10 days", "“over 10"),
         ("count the loans in February and in March", "“February”, “March”"),
         ("how many overdue loans were there in March", "“overdue”"),
+        ("count the loans before March 2026 if the desk is open", "open"),
+        ("count the loans by shelf", "“by shelf”"),
         ("count the loans not returned", "“not returned”"),
         ("count the loans, not upper", "“not upper”"),
         ("三月借出多少本书，不含地图册", "地图册"),

@@ -10,6 +10,9 @@ teams:
     strategy: router
     otherwise: health_agent.screen  # A red flag is answered, whatever else the message says.
     strict: true  # A model's sentence that rests on no result is left out of the report.
+    instructions: >-
+      Any mention of pain, an injury or a symptom needs advise_on_pain, beside whatever else the
+      request needs.
     title: {en: Your running coach, zh: 你的跑步教练}
     voice:
       en: A calm, encouraging running coach. Speak to the runner plainly, and never diagnose.

@@ -40,11 +40,13 @@ def settle_scope(ledger: Ledger, region: str | None, asked: Period | None, ctx: 
     """A scope with at least one row in it. Raises NotCovered rather than widen the request."""
     say = Wording(ctx.language)
     known = ledger.regions()
-    regions = _regions(ledger, region, ctx.goal, say)
+    # A model or a caller that gave no region meant all of them, whatever the request names.
+    words = ctx.goal if ctx.read_by_code else ""
+    regions = _regions(ledger, region, words, say)
     title = _title(regions, known, say)
     notices = [
         say("region_left_out", name=name, source=ledger.source, region=title)
-        for name in strangers_in(ctx.goal, known)
+        for name in strangers_in(words, known)
         if not ctx.answers
     ]
     if region is None and not regions and len(known) > 1:

@@ -1,5 +1,6 @@
 """The sales team through the `cardmesh` command."""
 
+import json
 from datetime import datetime
 
 from pptx import Presentation
@@ -50,3 +51,13 @@ def test_with_a_model_the_demo_takes_two_calls(tmp_path):
         run = run_command(tmp_path, "demo", "sales", model=model.env)
     assert run["state"] == "RUN_STATE_SUCCEEDED"
     assert run["usage"]["model_calls"] == 2
+
+
+def test_a_models_query_with_no_region_is_for_all_of_them_whatever_the_request_names(tmp_path):
+    (tmp_path / "a.csv").write_text("Date,Region,Amount\n2024-01-15,North,10\n2024-01-16,South,5\n")
+    queries = [("data_fetcher.query_sales", values) for values in ({}, {"region": "North"})]
+    request = ["sales", "What share came from the North?", "--file", "sales=a.csv"]
+    with ScriptedModel(Reply(tasks=queries), then=state_the_key_figures) as model:
+        run = run_command(tmp_path, "run", *request, model=model.env)
+    results = [json.loads(task["result"]["data_json"]) for task in run["tasks"]]
+    assert [each["total_sales"] for each in results] == [15, 10]
