@@ -50,10 +50,16 @@ def reports_of(team: str, requests: Iterable[str], folder: Path) -> Iterator[Rep
             ]
             [described] = client.call(pb.ListTeamsRequest()).teams
             for run in runs:
-                if run.state != pb.RUN_STATE_SUCCEEDED:
+                if run.state != pb.RUN_STATE_SUCCEEDED and run.error.code != "NOT_COVERED":
                     raise RuntimeError(f"{run.goal!r} did not succeed: {run.error} {run.waits}")
                 data = {task.skill: client.data(task) for task in run.tasks}
-                yield Report(run.goal, run.report.markdown, [*_facts(client, described, run)], data)
+                # How the request was read is no claim about the results.
+                text = "".join(
+                    event.section_written.content.markdown
+                    for event in client.watch(run.request_id)
+                    if event.section_written.id != "reading"
+                )
+                yield Report(run.goal, text, [*_facts(client, described, run)], data)
     finally:
         mesh.process.terminate()
         mesh.process.wait()

@@ -129,7 +129,7 @@ def unread(
             found += [Found(True, span.start, span.end) for span in whole]
 
     words = [Found(word[0], *word.span()) for word in _WORD.finditer(folded)]
-    for word, following in pairwise([*words, Found("", len(folded), len(folded))]):
+    for word, following in pairwise([*words, *words[-1:]]):
         if rest[word.start] == BLANK:
             continue
         denied = with_denial(rest, word)
