@@ -18,12 +18,12 @@ if TYPE_CHECKING:
     from cardmesh.errors import Decline as Decline
     from cardmesh.errors import Fail as Fail
     from cardmesh.errors import Invalid as Invalid
+    from cardmesh.errors import ModelUnavailable as ModelUnavailable
     from cardmesh.errors import Retry as Retry
-    from cardmesh.example import Example as Example
-    from cardmesh.language import localize as localize
-    from cardmesh.marks import Mark as Mark
-    from cardmesh.marks import Period as Period
-    from cardmesh.usage import ModelUnavailable as ModelUnavailable
+    from cardmesh.schema.example import Example as Example
+    from cardmesh.schema.marks import Mark as Mark
+    from cardmesh.schema.marks import Period as Period
+    from cardmesh.text.language import localize as localize
     from cardmesh.worker.context import Context as Context
     from cardmesh.worker.context import File as File
     from cardmesh.worker.definition import Worker as Worker
@@ -36,18 +36,18 @@ _HOMES = {
     "Client": "client",
     "Context": "worker.context",
     "Decline": "errors",
-    "Example": "example",
+    "Example": "schema.example",
     "Fail": "errors",
     "File": "worker.context",
     "Finding": "checker",
     "Invalid": "errors",
-    "Mark": "marks",
-    "ModelUnavailable": "usage",
-    "Period": "marks",
+    "Mark": "schema.marks",
+    "ModelUnavailable": "errors",
+    "Period": "schema.marks",
     "Retry": "errors",
     "Worker": "worker.definition",
     "check": "checker",
-    "localize": "language",
+    "localize": "text.language",
 }
 
 if not TYPE_CHECKING:

@@ -30,3 +30,26 @@ def task_state_name(state: pb.TaskState.ValueType) -> str:
 
 def maker_name(maker: pb.Maker.ValueType) -> str:
     return pb.Maker.Name(maker).removeprefix("MAKER_").lower()
+
+
+def add_usage(total: pb.Usage, part: pb.Usage) -> None:
+    """Adds `part` to `total`, all but its latency. One unknown price makes the cost unknown."""
+    known = all(usage.HasField("cost_usd") or not usage.model_calls for usage in (total, part))
+    total.model_calls += part.model_calls
+    total.input_tokens += part.input_tokens
+    total.output_tokens += part.output_tokens
+    if known:
+        total.cost_usd += part.cost_usd
+    else:
+        total.ClearField("cost_usd")
+
+
+def remaining(budget: pb.Budget, spent: pb.Usage) -> pb.Budget:
+    left = pb.Budget()
+    if budget.HasField("max_model_calls"):
+        left.max_model_calls = max(0, budget.max_model_calls - spent.model_calls)
+    if budget.HasField("max_tokens"):
+        left.max_tokens = max(0, budget.max_tokens - spent.input_tokens - spent.output_tokens)
+    if budget.HasField("max_cost_usd"):
+        left.max_cost_usd = max(0.0, budget.max_cost_usd - spent.cost_usd)
+    return left

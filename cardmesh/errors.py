@@ -2,9 +2,14 @@
 
 from collections.abc import Sequence
 
-from cardmesh.payloads import whole_characters
-
 MAX_MESSAGE_LENGTH = 1000
+
+
+def whole_characters(text: str) -> str:
+    """`text` with U+FFFD for each half of a surrogate pair, which has no UTF-8 form."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
 def clip(message: str, length: int = MAX_MESSAGE_LENGTH) -> str:
@@ -66,3 +71,12 @@ class Invalid(CardmeshError):
     """Raised by a validator: the result is wrong, for the reason given."""
 
     reason = "INVALID_RESULT"
+
+
+class ModelUnavailable(CardmeshError):
+    """No model can be asked just now, so whatever works without one takes over.
+
+    The call has had its own retries, and so the task is not tried again on its account.
+    """
+
+    reason = "MODEL_UNAVAILABLE"

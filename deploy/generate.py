@@ -6,8 +6,8 @@ Run it as `python -m deploy.generate`. A test fails if the committed files diffe
 import json
 from pathlib import Path
 
+from cardmesh.cli.deploy import kubernetes, layout
 from cardmesh.cli.local import shipped
-from cardmesh.deploy import kubernetes, layout
 
 HERE = Path(__file__).parent
 FOLDERS = ("k8s/base", "compose/generated")

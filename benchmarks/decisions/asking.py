@@ -11,10 +11,10 @@ from pathlib import Path
 
 from cardmesh import AsyncClient
 from cardmesh import v1 as pb
-from cardmesh.candidates import candidates_of
 from cardmesh.cards import maker_name
 from cardmesh.errors import CardmeshError
 from cardmesh.matcher import Matcher
+from cardmesh.matcher.skills import candidates_of
 from cardmesh.worker.server import serve
 from tests.mesh import Service, clean_environment
 

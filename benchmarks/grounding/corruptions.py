@@ -16,8 +16,8 @@ from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
 from cardmesh.checker import examine
-from cardmesh.facts import Fact
-from cardmesh.language import language_of
+from cardmesh.schema.facts import Fact
+from cardmesh.text.language import language_of
 
 _NUMBER = re.compile(
     r"(?<![A-Za-z\d.,/_-])(?<!\d:)(?P<sign>[-+−]?)(?P<digits>\d+(?:,\d{3})*(?:\.\d+)?)"

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import BaseModel
 
-from cardmesh.facts import Fact, facts_of
-from cardmesh.marks import Mark
+from cardmesh.schema.facts import Fact, facts_of
+from cardmesh.schema.marks import Mark
 
 
 def _mark(en: str, zh: str, unit: str = "", zh_unit: str = "") -> Mark:

@@ -15,9 +15,10 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from cardmesh import Client, payloads
+from cardmesh import Client
 from cardmesh import v1 as pb
-from cardmesh.facts import Fact, facts_of
+from cardmesh.schema import payloads
+from cardmesh.schema.facts import Fact, facts_of
 from tests.mesh import Service, clean_environment
 
 from .corruptions import Tally, evaluate

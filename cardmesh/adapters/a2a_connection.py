@@ -12,11 +12,12 @@ from a2a.client import A2ACardResolver, Client, ClientCallContext, ClientConfig,
 from a2a.types import a2a_pb2 as wire
 from a2a.utils import errors
 
-from cardmesh import rpc, telemetry
+from cardmesh import telemetry
 from cardmesh.adapters.remote import Interrupted, cause_of, origin
 from cardmesh.config import ConfigError
 from cardmesh.config.settings import A2aSettings
 from cardmesh.errors import Fail, Retry
+from cardmesh.transport import rpc
 
 log = logging.getLogger(__name__)
 

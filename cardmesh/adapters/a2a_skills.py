@@ -10,13 +10,13 @@ from a2a.helpers import new_data_part
 from a2a.types import a2a_pb2 as wire
 from google.protobuf.json_format import MessageToDict, ParseDict
 
-from cardmesh import redaction
 from cardmesh.adapters.a2a_connection import Connection
 from cardmesh.adapters.publishing import publish
 from cardmesh.adapters.remote import save_file
 from cardmesh.config import ConfigError, suggest
 from cardmesh.config.settings import A2aSettings, AdaptedSkill
 from cardmesh.errors import Ask, Decline, Fail
+from cardmesh.schema import redaction
 from cardmesh.worker.context import Context
 from cardmesh.worker.definition import Worker
 

@@ -20,10 +20,10 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.dispatcher import ProgressFnT
 from mcp.types import CallToolResult, Tool
 
-from cardmesh import rpc
 from cardmesh.adapters.remote import Interrupted, cause_of, origin
 from cardmesh.config.settings import McpSettings
 from cardmesh.errors import Retry
+from cardmesh.transport import rpc
 
 log = logging.getLogger(__name__)
 

@@ -9,13 +9,13 @@ from urllib.parse import unquote, urlsplit
 
 from mcp import MCPError, types
 
-from cardmesh import payloads
 from cardmesh.adapters.mcp_connection import Connection
 from cardmesh.adapters.publishing import publish
 from cardmesh.adapters.remote import Interrupted, save_file
 from cardmesh.config import ConfigError, suggest
 from cardmesh.config.settings import AdaptedSkill, McpSettings
 from cardmesh.errors import Fail
+from cardmesh.schema import payloads
 from cardmesh.worker.context import Context
 from cardmesh.worker.definition import Worker
 

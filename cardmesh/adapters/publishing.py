@@ -5,11 +5,11 @@ from typing import Any, NoReturn, Self, Unpack
 
 from pydantic import RootModel, model_validator
 
-from cardmesh import payloads
 from cardmesh.config.settings import AdaptedSkill
-from cardmesh.dialects import check_schema
 from cardmesh.errors import Fail, Invalid
-from cardmesh.schemas import problems
+from cardmesh.schema import payloads
+from cardmesh.schema.dialects import check_schema
+from cardmesh.schema.walking import problems
 from cardmesh.worker.context import Context
 from cardmesh.worker.definition import Worker
 from cardmesh.worker.skill import Skill, SkillOptions

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cardmesh.checker.amounts import check_figures
-from cardmesh.checker.columns import Columns, Expected
-from cardmesh.checker.evidence import Evidence
+from cardmesh.checker.evidence.index import Evidence
+from cardmesh.checker.evidence.quantities import Quantity
 from cardmesh.checker.findings import (
     Citation,
     Examination,
@@ -15,17 +14,18 @@ from cardmesh.checker.findings import (
     Sentence,
     Support,
 )
-from cardmesh.checker.grades import Grades
-from cardmesh.checker.hearsay import check_hearsay
-from cardmesh.checker.levels import Levels
-from cardmesh.checker.names import Request, check_dates, check_names, quotation
-from cardmesh.checker.prose import Passage, passages
-from cardmesh.checker.quantities import Quantity
+from cardmesh.checker.parse.prose import Passage, passages
+from cardmesh.checker.parse.words import phrase, terms
 from cardmesh.checker.reading import Reading
-from cardmesh.checker.trends import check_trends
-from cardmesh.checker.verdicts import Verdicts
-from cardmesh.checker.words import phrase, terms
-from cardmesh.facts import Fact, facts_of
+from cardmesh.checker.rules.amounts import check_figures
+from cardmesh.checker.rules.columns import Columns, Expected
+from cardmesh.checker.rules.grades import Grades
+from cardmesh.checker.rules.hearsay import check_hearsay
+from cardmesh.checker.rules.levels import Levels
+from cardmesh.checker.rules.names import Request, check_dates, check_names, quotation
+from cardmesh.checker.rules.trends import check_trends
+from cardmesh.checker.rules.verdicts import Verdicts
+from cardmesh.schema.facts import Fact, facts_of
 
 __all__ = ["Citation", "Examination", "Finding", "Sentence", "check", "examine"]
 

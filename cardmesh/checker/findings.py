@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from cardmesh.facts import Fact
+from cardmesh.schema.facts import Fact
 
 Kind = Literal["figure", "date", "name", "subject", "unit", "direction", "verdict", "hearsay"]
 

@@ -12,7 +12,7 @@ import typer
 
 from cardmesh.cli.exits import Status, status_of_error
 from cardmesh.errors import CardmeshError
-from cardmesh.markdown import plain
+from cardmesh.text.markdown import plain
 
 # Each command's place under cardmesh.cli.commands, and its line in the help. No line hides it.
 COMMANDS = {

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cardmesh import tls
 from cardmesh import v1 as pb
 from cardmesh.cli import options, terminal
 from cardmesh.cli.exits import BadInput
@@ -20,6 +19,7 @@ from cardmesh.cli.notices import model_notice
 from cardmesh.client import Client
 from cardmesh.config import REPORTER, MeshFile, model_from_environment, suggest
 from cardmesh.errors import CardmeshError
+from cardmesh.transport import tls
 
 
 def client_at(address: str, local: MeshFile | None = None) -> Client:

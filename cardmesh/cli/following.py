@@ -9,7 +9,7 @@ from typing import Any
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
-from cardmesh import cards, payloads
+from cardmesh import cards
 from cardmesh import v1 as pb
 from cardmesh.cli import saving, terminal
 from cardmesh.cli.connection import Connection
@@ -18,6 +18,7 @@ from cardmesh.cli.views import waits, words
 from cardmesh.cli.views.progress import Progress
 from cardmesh.client import Client
 from cardmesh.errors import CardmeshError
+from cardmesh.schema import payloads
 
 OnEvent = Callable[[pb.RunEvent], None]
 

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from cardmesh import payloads
 from cardmesh.cli.exits import BadInput
-from cardmesh.encoding import decode
 from cardmesh.errors import CardmeshError
+from cardmesh.schema import payloads
+from cardmesh.text.encoding import decode
 
 MeshPath = Annotated[Path | None, Option("-f", "--mesh", metavar="FILE", help="The mesh file.")]
 Address = Annotated[

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cardmesh.cli import terminal
 from cardmesh.cli.exits import BadInput
-from cardmesh.markdown import plain
+from cardmesh.text.markdown import plain
 
 DEFAULT_FOLDER = Path("cardmesh-out")
 REPORT = "report.md"

@@ -8,12 +8,14 @@ from typing import Any, Self, Unpack
 import grpc
 from google.protobuf.message import Message
 
-from cardmesh import payloads, rpc, telemetry, tls
+from cardmesh import telemetry
 from cardmesh import v1 as pb
 from cardmesh.client import credentials, requests, watching
 from cardmesh.client.requests import Files, ResumeOptions, RunOptions
 from cardmesh.errors import CardmeshError
-from cardmesh.storage import chunks_of
+from cardmesh.schema import payloads
+from cardmesh.transport import rpc, tls
+from cardmesh.transport.storage import chunks_of
 from cardmesh.v1.storage_pb2_grpc import StorageServiceStub
 from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceStub
 

@@ -2,8 +2,8 @@
 
 import os
 
-from cardmesh import tls
 from cardmesh.errors import CardmeshError
+from cardmesh.transport import tls
 
 CaFile = str | os.PathLike[str]
 

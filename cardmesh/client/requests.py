@@ -13,10 +13,11 @@ from typing import Any, TypedDict
 
 from google.protobuf.message import Message
 
-from cardmesh import payloads, rpc
 from cardmesh import v1 as pb
-from cardmesh.errors import CardmeshError
-from cardmesh.plans import Plan, tasks_from
+from cardmesh.client.plans import Plan, tasks_from
+from cardmesh.errors import CardmeshError, whole_characters
+from cardmesh.schema import payloads
+from cardmesh.transport import rpc
 
 FileSource = str | os.PathLike[str] | bytes
 Files = Mapping[str, FileSource | Sequence[FileSource]]
@@ -102,7 +103,7 @@ def _sendable(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _sendable(inner) for key, inner in value.items()}
     if isinstance(value, str) and not re.search("[\udc80-\udcff]", value):
-        return payloads.whole_characters(value)
+        return whole_characters(value)
     return value
 
 

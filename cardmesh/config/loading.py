@@ -14,8 +14,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from cardmesh.config.settings import MeshSettings, ModelSettings
-from cardmesh.encoding import decode
 from cardmesh.errors import CardmeshError
+from cardmesh.text.encoding import decode
 
 VARIABLE = re.compile(r"\$(\$?)\{(\w+)(?::-([^}]*))?\}")
 

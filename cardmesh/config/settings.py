@@ -36,7 +36,7 @@ def check_listen(address: str) -> str:
 
 
 def _check_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    from cardmesh.dialects import check_schema
+    from cardmesh.schema.dialects import check_schema
 
     try:
         check_schema(schema)

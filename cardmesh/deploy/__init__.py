@@ -1,1 +1,1 @@
-"""A mesh as containers: what each one runs, and that as Kubernetes, Compose or Docker wants it."""
+"""Only the health probe, which containers and saved Compose files run by this name."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from cardmesh import payloads
-from cardmesh.schemas import Schema, pointer_steps, problems, resolve
+from cardmesh.schema import payloads
+from cardmesh.schema.walking import Schema, pointer_steps, problems, resolve
 
 _MAPS = ("properties", "patternProperties", "$defs", "definitions")
 _LISTS = ("anyOf", "oneOf", "allOf", "prefixItems")

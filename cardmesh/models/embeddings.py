@@ -5,7 +5,7 @@ from typing import Any
 
 from cardmesh.config import ModelSettings
 from cardmesh.models.providers import provider_of
-from cardmesh.redaction import redact
+from cardmesh.schema.redaction import redact
 
 
 class _Lazy:

@@ -13,10 +13,9 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from cardmesh.config import ModelSettings
-from cardmesh.errors import CardmeshError, Invalid, clip
-from cardmesh.redaction import redact
-from cardmesh.schemas import REDACTED
-from cardmesh.usage import ModelUnavailable
+from cardmesh.errors import CardmeshError, Invalid, ModelUnavailable, clip
+from cardmesh.schema.redaction import redact
+from cardmesh.schema.walking import REDACTED
 
 _SDKS = (
     "anthropic.",

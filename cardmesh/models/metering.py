@@ -18,8 +18,8 @@ from opentelemetry.trace import SpanKind
 from cardmesh import telemetry
 from cardmesh import v1 as pb
 from cardmesh.models.failures import status_of
+from cardmesh.models.meter import current_meter
 from cardmesh.telemetry.metrics import Counter, Timer
-from cardmesh.usage import current_meter
 
 PRICE = "cardmesh_price"
 """The key in a chat model's metadata for its configured prices."""

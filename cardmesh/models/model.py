@@ -10,17 +10,16 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from pydantic import BaseModel, ValidationError
 
-from cardmesh import payloads
 from cardmesh.config import ModelSettings
-from cardmesh.errors import Invalid, clip
-from cardmesh.guard import Guarded, guard
+from cardmesh.errors import Invalid, ModelUnavailable, clip
 from cardmesh.models.failures import InvalidRequest, ModelRejected
+from cardmesh.models.guard import Guarded, guard
 from cardmesh.models.prompts import Completion, Prompt, Writer
 from cardmesh.models.providers import Form, Ollama, Request, provider_of
 from cardmesh.models.replies import completion_of, parse_object
 from cardmesh.models.servers import Server, Servers
-from cardmesh.schemas import Schema, problems, validation_problems
-from cardmesh.usage import ModelUnavailable
+from cardmesh.schema import payloads
+from cardmesh.schema.walking import Schema, problems, validation_problems
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from cardmesh import payloads, redaction
-from cardmesh.schemas import Schema
+from cardmesh.schema import payloads, redaction
+from cardmesh.schema.walking import Schema
 
 if TYPE_CHECKING:
     from cardmesh.models.model import Model

@@ -9,7 +9,6 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from cardmesh import payloads
 from cardmesh.config import ModelSettings
 from cardmesh.errors import Invalid
 from cardmesh.models import dialects
@@ -17,7 +16,8 @@ from cardmesh.models.dialects import StrictMode
 from cardmesh.models.failures import ModelRejected, quoted
 from cardmesh.models.prompts import Completion, Prompt, ToolCall
 from cardmesh.models.replies import parse_object
-from cardmesh.schemas import Schema, properties
+from cardmesh.schema import payloads
+from cardmesh.schema.walking import Schema, properties
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

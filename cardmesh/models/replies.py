@@ -5,9 +5,9 @@ import re
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from cardmesh import payloads
 from cardmesh.errors import Invalid
 from cardmesh.models.prompts import Completion, ToolCall
+from cardmesh.schema import payloads
 
 if TYPE_CHECKING:
     from langchain_core.messages import AIMessage

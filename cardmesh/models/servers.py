@@ -13,10 +13,9 @@ from time import monotonic
 from typing import TYPE_CHECKING, TypeVar
 
 from cardmesh.config import ModelSettings
-from cardmesh.errors import CardmeshError
+from cardmesh.errors import CardmeshError, ModelUnavailable
 from cardmesh.models.failures import Failure, Trouble, diagnose
 from cardmesh.models.providers import Form, Provider
-from cardmesh.usage import ModelUnavailable
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

@@ -16,7 +16,7 @@ from cardmesh.readers.names import find_names
 from cardmesh.readers.spans import blank, find_phrases, fold, pack, squeeze
 from cardmesh.readers.times import find_times
 from cardmesh.readers.units import find_amounts
-from cardmesh.schemas import Schema, definitions, properties
+from cardmesh.schema.walking import Schema, definitions, properties
 
 # Words for a stretch of time that readers cannot turn into days, though a model may.
 _VAGUE_PERIOD = re.compile(

@@ -5,7 +5,6 @@ from datetime import date
 from types import MappingProxyType
 from typing import Any
 
-from cardmesh.example import Example
 from cardmesh.readers import moments, strings
 from cardmesh.readers.choices import find_choices, read_boolean, read_choice
 from cardmesh.readers.dates import find_dates
@@ -15,7 +14,8 @@ from cardmesh.readers.periods import find_periods
 from cardmesh.readers.quantities import read_numbers
 from cardmesh.readers.spans import Found, blank, fold, only, split_negated, squeeze
 from cardmesh.readers.times import find_times
-from cardmesh.schemas import Schema, properties
+from cardmesh.schema.example import Example
+from cardmesh.schema.walking import Schema, properties
 
 Names = Mapping[str, Sequence[str]]
 

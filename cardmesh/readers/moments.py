@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any
 
-from cardmesh.marks import Period
 from cardmesh.readers.dates import find_dates, find_relative
 from cardmesh.readers.fields import Field
 from cardmesh.readers.periods import find_periods
 from cardmesh.readers.spans import Found, blank, split_negated
 from cardmesh.readers.times import find_times
+from cardmesh.schema.marks import Period
 
 KINDS = ("date", "date-time", "time", "date-range")
 

@@ -17,11 +17,11 @@ from dataclasses import replace
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from cardmesh.marks import Period
 from cardmesh.readers import dates
 from cardmesh.readers.dates import DAY, HAN_MONTH, HAN_YEAR, MONTH, SHIFTS, YEAR
 from cardmesh.readers.numbers import COUNT, parse_number
 from cardmesh.readers.spans import LEFT, RIGHT, Found, blank, fold, follows, scan
+from cardmesh.schema.marks import Period
 
 _DAYS = {"day": 1, "天": 1, "日": 1, "week": 7, "周": 7, "星期": 7, "礼拜": 7, "fortnight": 14}
 _MONTHS = {"month": 1, "月": 1, "quarter": 3, "季度": 3, "季": 3, "year": 12, "年": 12}

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from cardmesh.example import Example
 from cardmesh.readers.fields import Field
 from cardmesh.readers.spans import Found, any_of, find_phrases, fold
 from cardmesh.readers.units import UNITS
-from cardmesh.schemas import matches
+from cardmesh.schema.example import Example
+from cardmesh.schema.walking import matches
 
 _QUOTED = (
     r'"[^"\n]{1,300}"|“[^”\n]{1,300}”|[「『《][^」』》\n]{1,300}[」』》]|`[^`\n]{1,300}`'

@@ -134,16 +134,16 @@ def unread(
             continue
         denied = with_denial(rest, word)
         if denied.start < word.start:
-            operator, phrase = Found(True, denied.start, word.start), denied
+            operator, clause = Found(True, denied.start, word.start), denied
         elif word.value in RELATIONS:
-            operator, phrase = (
+            operator, clause = (
                 Found(True, word.start, word.end),
                 Found("", word.start, following.end),
             )
         else:
             continue
-        if not phrasing.has_phrase(folded[phrase.start : phrase.end]) and not is_used([operator]):
-            found.append(Found(True, phrase.start, phrase.end))
+        if not phrasing.has_phrase(folded[clause.start : clause.end]) and not is_used([operator]):
+            found.append(Found(True, clause.start, clause.end))
 
     strangers = list(phrasing.lacks(rest))
     for spelling in dict.fromkeys(word.value for word in strangers):

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from cardmesh.language import Text
+from cardmesh.text.language import Text
 
 from .cells import as_text, read_text
 from .grid import Cell, Grid

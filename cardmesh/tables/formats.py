@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cardmesh.encoding import decode
 from cardmesh.errors import CardmeshError
+from cardmesh.text.encoding import decode
 
 from .delimited import delimited_grids
 from .grid import Cell, Grid, Rows

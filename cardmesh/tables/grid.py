@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from cardmesh.language import Text
+from cardmesh.text.language import Text
 
 Cell = str | int | float | date
 Row = tuple[int, Sequence[Cell]]

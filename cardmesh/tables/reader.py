@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
-from cardmesh.language import Text
+from cardmesh.text.language import Text
 
 from .body import read_body
 from .cells import read_text

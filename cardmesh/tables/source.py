@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cardmesh.language import Text
+from cardmesh.text.language import Text
 
 from .cells import as_text
 from .grid import Cell, Grid

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 from cardmesh.errors import Fail, clip
-from cardmesh.language import Text, localize
+from cardmesh.text.language import Text, localize
 
 
 class TableError(Fail):

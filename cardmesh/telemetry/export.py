@@ -18,7 +18,7 @@ from opentelemetry.sdk.trace.id_generator import RandomIdGenerator
 from opentelemetry.util.types import Attributes, AttributeValue
 
 from cardmesh.errors import CardmeshError
-from cardmesh.redaction import redact
+from cardmesh.schema.redaction import redact
 from cardmesh.telemetry.spans import REQUEST_ID, chosen_ids, current_request_id
 
 SPANS_FOLDER = "CARDMESH_SPANS"

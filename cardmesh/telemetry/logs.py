@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from opentelemetry import trace
 
 from cardmesh.errors import CardmeshError, clip
-from cardmesh.redaction import redact
+from cardmesh.schema.redaction import redact
 from cardmesh.telemetry.spans import REQUEST_ID, current_request_id
 
 # These log every request that they make at the level INFO.

@@ -10,8 +10,8 @@ from opentelemetry import context, trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from opentelemetry.util.types import AttributeValue
 
-from cardmesh import redaction
 from cardmesh.errors import CardmeshError, clip
+from cardmesh.schema import redaction
 
 REQUEST_ID = "cardmesh.request_id"
 REQUEST_ID_HEADER = "x-request-id"

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, TypedDict, Unpack, cast
 
-from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.client.requests import Files, given_options, read_files
 from cardmesh.config import ModelSettings
-from cardmesh.conversion import to_json
 from cardmesh.errors import CardmeshError
-from cardmesh.storage import unspill
+from cardmesh.schema import payloads
+from cardmesh.schema.conversion import to_json
 from cardmesh.testing.scripted import ScriptedModel
+from cardmesh.transport.storage import unspill
 from cardmesh.worker.definition import Worker
 from cardmesh.worker.runner import Runner
 

@@ -11,7 +11,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
-from cardmesh.prompting import tool_name
+from cardmesh.models.prompting import tool_name
 
 
 @dataclass(frozen=True)

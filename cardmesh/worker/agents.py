@@ -5,12 +5,11 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from cardmesh import payloads, redaction
-from cardmesh.conversion import to_json
-from cardmesh.errors import Invalid
+from cardmesh.errors import Invalid, ModelUnavailable
 from cardmesh.models.replies import parse_object, without_thinking
-from cardmesh.schemas import masked
-from cardmesh.usage import ModelUnavailable
+from cardmesh.schema import payloads, redaction
+from cardmesh.schema.conversion import to_json
+from cardmesh.schema.walking import masked
 from cardmesh.worker.context import Context
 
 

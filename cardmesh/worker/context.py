@@ -14,13 +14,13 @@ from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import Any, TypeVar
 
-from cardmesh import payloads
 from cardmesh import v1 as pb
-from cardmesh.errors import CardmeshError, Fail, Retry, clip
-from cardmesh.language import language_of
+from cardmesh.errors import CardmeshError, Fail, Retry, clip, whole_characters
 from cardmesh.models import Model
-from cardmesh.redaction import without_concealed
-from cardmesh.storage import Storage
+from cardmesh.schema import payloads
+from cardmesh.schema.redaction import without_concealed
+from cardmesh.text.language import language_of
+from cardmesh.transport.storage import Storage
 
 T = TypeVar("T")
 
@@ -167,7 +167,7 @@ class Context:
     async def save(self, name: str, content: bytes, media_type: str = "") -> str:
         """Hands a file to the caller, with the result. Returns the digest that `load` takes."""
         artifact = await self._storage.put(content)
-        artifact.name = payloads.whole_characters(name)
+        artifact.name = whole_characters(name)
         artifact.media_type = media_type or mimetypes.guess_type(name)[0] or ""
         self._saved[name] = artifact
         return artifact.digest

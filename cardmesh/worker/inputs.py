@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ValidationError
 
-from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.errors import Ask, Fail, clip
-from cardmesh.language import localize
-from cardmesh.marks import Mark
+from cardmesh.models.meter import current_meter
 from cardmesh.readers.fields import Field
 from cardmesh.readers.inputs import read_answer, read_input
 from cardmesh.readers.names import near_names
 from cardmesh.readers.spans import Found, pack
-from cardmesh.schemas import properties, required, validation_problems
-from cardmesh.usage import current_meter
+from cardmesh.schema import payloads
+from cardmesh.schema.marks import Mark
+from cardmesh.schema.walking import properties, required, validation_problems
+from cardmesh.text.language import localize
 from cardmesh.worker.context import Context
 from cardmesh.worker.proposal import propose
 from cardmesh.worker.questions import Wording

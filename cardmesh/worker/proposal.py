@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cardmesh import payloads, redaction
 from cardmesh import v1 as pb
 from cardmesh.errors import Invalid, clip
-from cardmesh.prompting import (
+from cardmesh.models.prompting import (
     excerpt,
     must_be_quoted,
     period_hints,
@@ -17,7 +16,8 @@ from cardmesh.prompting import (
 )
 from cardmesh.readers.evidence import unquoted
 from cardmesh.readers.names import near_names
-from cardmesh.schemas import problems, properties, required
+from cardmesh.schema import payloads, redaction
+from cardmesh.schema.walking import problems, properties, required
 from cardmesh.worker.context import Context
 from cardmesh.worker.skill import Skill
 

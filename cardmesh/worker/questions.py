@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from cardmesh.language import localize
 from cardmesh.readers.fields import Field
 from cardmesh.readers.quantities import has_other_unit
 from cardmesh.readers.spans import find_phrases
 from cardmesh.readers.units import UNITS
+from cardmesh.text.language import localize
 
 _PHRASES = {
     "what": {"en": "What is the {label}?", "zh": "请问{label}是什么？"},

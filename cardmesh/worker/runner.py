@@ -12,19 +12,29 @@ from typing import TYPE_CHECKING, Any
 from opentelemetry import trace
 from pydantic import BaseModel, ValidationError
 
-from cardmesh import payloads, redaction, telemetry
+from cardmesh import telemetry
 from cardmesh import v1 as pb
 from cardmesh.cards import error_message
 from cardmesh.config import MeshFile, suggest
-from cardmesh.conversion import with_whole_characters
-from cardmesh.digest import summarize
-from cardmesh.errors import Ask, CardmeshError, Decline, Fail, Invalid, Retry, clip
-from cardmesh.guard import TRIES, guard
+from cardmesh.errors import (
+    Ask,
+    CardmeshError,
+    Decline,
+    Fail,
+    Invalid,
+    Retry,
+    clip,
+    whole_characters,
+)
 from cardmesh.models import Model, Models, classify
+from cardmesh.models.guard import TRIES, guard
+from cardmesh.models.meter import Meter
 from cardmesh.models.roles import meter_langchain
-from cardmesh.schemas import as_input, has_sensitive, properties, validation_problems
-from cardmesh.storage import Storage, spill, unspill
-from cardmesh.usage import Meter
+from cardmesh.schema import payloads, redaction
+from cardmesh.schema.conversion import with_whole_characters
+from cardmesh.schema.summary import summarize
+from cardmesh.schema.walking import as_input, has_sensitive, properties, validation_problems
+from cardmesh.transport.storage import Storage, spill, unspill
 from cardmesh.worker.context import Context
 from cardmesh.worker.definition import Worker
 from cardmesh.worker.inputs import Filling
@@ -153,7 +163,7 @@ class Runner:
                     result.reading.CopyFrom(reading)
         except Ask as ask:
             result.status = pb.RESULT_STATUS_NEEDS_INPUT
-            choices = map(payloads.whole_characters, ask.choices)
+            choices = map(whole_characters, ask.choices)
             question = pb.Question(text=clip(str(ask), 4000), field=ask.field, choices=choices)
             result.question.CopyFrom(question)
         except (Exception, asyncio.CancelledError, SystemExit) as raised:
@@ -188,8 +198,8 @@ class Runner:
     @cached_property
     def _matcher(self) -> "Matcher":
         # Imported late: a supervisor names the skill, so most workers never need it.
-        from cardmesh.candidates import candidates_of
         from cardmesh.matcher import Matcher
+        from cardmesh.matcher.skills import candidates_of
 
         return Matcher(candidates_of([self.info]))
 

@@ -4,11 +4,12 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
-from cardmesh import rpc, telemetry
+from cardmesh import telemetry
 from cardmesh import v1 as pb
 from cardmesh.config import MeshFile
-from cardmesh.storage import RemoteStorage
 from cardmesh.telemetry.spans import incoming_context
+from cardmesh.transport import rpc
+from cardmesh.transport.storage import RemoteStorage
 from cardmesh.v1.worker_pb2_grpc import add_WorkerServiceServicer_to_server
 from cardmesh.worker.definition import Worker
 from cardmesh.worker.runner import Runner

@@ -11,12 +11,12 @@ from typing import Any, TypedDict
 from pydantic import BaseModel, PydanticUserError
 from pydantic.json_schema import GenerateJsonSchema
 
-from cardmesh import payloads
 from cardmesh import v1 as pb
-from cardmesh.conversion import Converter
-from cardmesh.example import Example
-from cardmesh.marks import KEYWORD
-from cardmesh.schemas import OUTPUT_NAME, Schema, parts
+from cardmesh.schema import payloads
+from cardmesh.schema.conversion import Converter
+from cardmesh.schema.example import Example
+from cardmesh.schema.marks import KEYWORD
+from cardmesh.schema.walking import OUTPUT_NAME, Schema, parts
 from cardmesh.worker.context import Context
 
 _FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.VERBOSE}

@@ -7,10 +7,10 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
-from cardmesh import payloads
 from cardmesh import v1 as pb
 from cardmesh.cards import FINAL_RUN_STATES
 from cardmesh.errors import CardmeshError
+from cardmesh.schema import payloads
 
 from .errors import body_of, invalid
 from .messages import as_json

@@ -9,11 +9,12 @@ from google.protobuf import json_format, message_factory
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
 
-from cardmesh import payloads, rpc
 from cardmesh import v1 as pb
+from cardmesh.client.plans import tasks_from
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError
-from cardmesh.plans import tasks_from
+from cardmesh.schema import payloads
+from cardmesh.transport import rpc
 
 from .errors import invalid
 from .guard import require_content_type

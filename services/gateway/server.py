@@ -9,9 +9,9 @@ from contextlib import aclosing, asynccontextmanager, contextmanager
 
 import uvicorn
 
-from cardmesh import admission, rpc
 from cardmesh.config import MeshFile
 from cardmesh.config.settings import GatewaySettings
+from cardmesh.transport import gates, rpc
 
 from .app import create_app
 from .upstream import Upstream
@@ -27,7 +27,7 @@ async def serve(mesh: MeshFile | None, listen: str, supervisor: str) -> AsyncIte
         given = (mesh and mesh.settings.gateway) or GatewaySettings()
         return given.model_copy(update={"hosts": [*given.hosts, listen]})
 
-    admission.check_exposure(listen, _Keys(mesh))
+    gates.check_exposure(listen, _Keys(mesh))
     closing: asyncio.Future[None] = asyncio.Future()
     async with aclosing(Upstream(supervisor)) as upstream:
         config = uvicorn.Config(
@@ -63,7 +63,7 @@ class _Keys:
             "" if required else "give a mesh file with supervisor.require_keys: true"
         )
 
-    async def guard(self, method: str, call: admission.Call, handle: admission.Handler) -> object:
+    async def guard(self, method: str, call: gates.Call, handle: gates.Handler) -> object:
         return await handle()
 
 

@@ -11,11 +11,11 @@ from typing import Any
 from fastapi import Request
 from google.protobuf.message import Message
 
-from cardmesh import rpc, tls
 from cardmesh import v1 as pb
 from cardmesh.client import credentials
 from cardmesh.client.requests import method_for, with_id
-from cardmesh.storage import upload
+from cardmesh.transport import rpc, tls
+from cardmesh.transport.storage import upload
 from cardmesh.v1.storage_pb2_grpc import StorageServiceStub
 from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceStub
 

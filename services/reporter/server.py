@@ -5,20 +5,22 @@ import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager
 
-from cardmesh import payloads, rpc, telemetry
+from cardmesh import telemetry
 from cardmesh import v1 as pb
 from cardmesh.checker import check
 from cardmesh.config import MeshFile
 from cardmesh.errors import CardmeshError
 from cardmesh.models import Models
-from cardmesh.storage import RemoteStorage
+from cardmesh.schema import payloads
 from cardmesh.telemetry.spans import REQUEST_ID_HEADER, incoming_context
+from cardmesh.transport import rpc
+from cardmesh.transport.storage import RemoteStorage
 from cardmesh.v1.reporter_pb2_grpc import add_ReporterServiceServicer_to_server
 
 from .compose import compose
-from .conflicts import conflicts_in
-from .results import Result, encodable, fact_message, read_results
-from .writer import REJECTED_SENTENCES
+from .facts.conflicts import conflicts_in
+from .facts.results import Result, encodable, fact_message, read_results
+from .writer.draft import REJECTED_SENTENCES
 
 _COMPOSE: dict[str, str | int] = {
     REJECTED_SENTENCES: 0,

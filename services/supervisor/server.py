@@ -6,21 +6,23 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from functools import partial
 
-from cardmesh import rpc
 from cardmesh.config import MeshFile
+from cardmesh.transport import rpc
 from cardmesh.v1.storage_pb2_grpc import add_StorageServiceServicer_to_server
 from cardmesh.v1.supervisor_pb2_grpc import add_SupervisorServiceServicer_to_server
 
-from . import bus, metrics, webhooks
-from .access import KeyGate
-from .chores import repeating
-from .engine import Engine
-from .retention import Retention
-from .runs import Runs
-from .storage_service import StorageService
+from .api.access import KeyGate
+from .api.runs import Runs
+from .api.storage_service import StorageService
+from .api.supervisor_service import SupervisorService
+from .engine import bus
+from .engine.periodic import repeating
+from .engine.workflows import Engine
+from .jobs import notify
+from .observability import metrics
 from .store import Database, Store
 from .store.keys import Keys
-from .supervisor_service import SupervisorService
+from .store.retention import Retention
 from .wiring import Wiring
 
 _SERVICES = ["cardmesh.v1.SupervisorService", "cardmesh.v1.StorageService"]
@@ -60,8 +62,8 @@ async def serve(mesh: MeshFile, listen: str, drives: bool = True) -> AsyncIterat
 async def _chores(wiring: Wiring) -> AsyncIterator[None]:
     retention = Retention(wiring.mesh, wiring.store)
     async with (
-        aclosing(webhooks.Courier(wiring.mesh, wiring.store.outbox)) as courier,
-        repeating(courier.send_due, webhooks.POLL_SECONDS),
+        aclosing(notify.Courier(wiring.mesh, wiring.store.outbox)) as courier,
+        repeating(courier.send_due, notify.POLL_SECONDS),
         repeating(partial(wiring.bus.poll, wiring.store), bus.POLL_SECONDS),
         repeating(retention.sweep, retention.pause_seconds),
     ):

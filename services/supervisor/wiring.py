@@ -2,19 +2,19 @@
 
 from collections import OrderedDict
 
-from cardmesh import rpc
 from cardmesh import v1 as pb
 from cardmesh.config import MeshFile
 from cardmesh.models import Models
 from cardmesh.models.embeddings import embeddings_for
+from cardmesh.transport import rpc
 
-from .bus import Bus
-from .directory import Directory
-from .graph import Graph
-from .lease import Lease
-from .roster import Roster
+from .engine.bus import Bus
+from .engine.heartbeat import Lease
+from .jobs.directory import Directory
+from .run.graph import Graph
+from .run.roster import Roster
 from .store import RunRow, Store
-from .tokens import Grant
+from .store.tokens import Grant
 
 _KEPT_ROSTERS = 64
 

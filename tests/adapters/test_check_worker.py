@@ -11,9 +11,10 @@ import pytest
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from pydantic import BaseModel
 
-from cardmesh import Context, Worker, rpc
+from cardmesh import Context, Worker
 from cardmesh import v1 as pb
-from cardmesh.conformance import check_worker, checks
+from cardmesh.cli.conformance import check_worker, checks
+from cardmesh.transport import rpc
 from cardmesh.v1.worker_pb2_grpc import add_WorkerServiceServicer_to_server
 from cardmesh.worker.server import serve
 

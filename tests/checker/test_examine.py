@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from benchmarks.grounding.corruptions import Tally, evaluate
 from benchmarks.grounding.reports import REPORTS
 from cardmesh.checker import examine
-from cardmesh.facts import facts_of
+from cardmesh.schema.facts import facts_of
 
 FACTS = facts_of(
     {"name": "Aurora", "height_cm": 172.46, "sown": "2026-03-02", "note": "Keep the soil moist."},

@@ -2,8 +2,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel
 
-from cardmesh.facts import facts_of
-from cardmesh.marks import Mark
+from cardmesh.schema.facts import facts_of
+from cardmesh.schema.marks import Mark
 
 
 class Reading(BaseModel):

@@ -140,7 +140,7 @@ def test_containers_are_said_to_have_no_gateway(cardmesh, monkeypatch):
     def stop(*_):
         raise BadInput("no engine in this test")
 
-    monkeypatch.setattr("cardmesh.deploy.layout.services_of", stop)
+    monkeypatch.setattr("cardmesh.cli.deploy.layout.services_of", stop)
     Path("mesh.yaml").write_text(Path("mesh.yaml").read_text() + "gateway: {}\n")
     assert "starts no gateway" in " ".join(cardmesh("up", "--docker")[2].split())
 

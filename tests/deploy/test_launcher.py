@@ -8,7 +8,7 @@ import subprocess
 import docker
 import pytest
 
-from cardmesh.deploy import containers
+from cardmesh.cli.deploy import containers
 from cardmesh.errors import CardmeshError
 from tests.mesh import CHECKOUT
 

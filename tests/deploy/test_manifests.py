@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from cardmesh.cli.commands.k8s import k8s
+from cardmesh.cli.deploy import layout
 from cardmesh.config import load_mesh
-from cardmesh.deploy import layout
 from cardmesh.errors import CardmeshError
 from deploy import generate
 

@@ -1,8 +1,8 @@
 import pytest
 
 from cardmesh import v1 as pb
-from cardmesh.evaluation.cases import BadCases, Case, read_cases
-from cardmesh.evaluation.trials import check_names, try_case
+from cardmesh.cli.evaluation.cases import BadCases, Case, read_cases
+from cardmesh.cli.evaluation.trials import check_names, try_case
 
 LINES = '{"request": "查询销量", "workers": ["a"]}\n\n{"text": "hi", "worker": null}\n'
 YAML = "cases:\n- request: 查询销量\n  workers: a\n- request: hi\n  workers: []\n"

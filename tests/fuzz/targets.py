@@ -6,23 +6,24 @@ from datetime import date
 
 from pydantic import BaseModel
 
-from cardmesh import CardmeshError, Period, Worker, payloads
+from cardmesh import CardmeshError, Period, Worker
 from cardmesh import v1 as pb
 from cardmesh.checker import examine
+from cardmesh.client.plans import plan_from, tasks_from
 from cardmesh.config import TeamSettings
 from cardmesh.errors import Invalid
-from cardmesh.facts import facts_of
 from cardmesh.models.replies import parse_object, without_thinking
-from cardmesh.plans import plan_from, tasks_from
 from cardmesh.readers.dates import find_dates
 from cardmesh.readers.numbers import find_numbers
 from cardmesh.readers.periods import find_periods
 from cardmesh.readers.times import find_times
-from cardmesh.redaction import redact
-from cardmesh.services.supervisor.graph import Graph
-from cardmesh.services.supervisor.results import accept
-from cardmesh.services.supervisor.roster import Roster
-from cardmesh.services.supervisor.validation import checked_plan
+from cardmesh.schema import payloads
+from cardmesh.schema.facts import facts_of
+from cardmesh.schema.redaction import redact
+from cardmesh.services.supervisor.run.graph import Graph
+from cardmesh.services.supervisor.run.results import accept
+from cardmesh.services.supervisor.run.roster import Roster
+from cardmesh.services.supervisor.run.validation import checked_plan
 from cardmesh.tables import Column, TableError, read_table
 
 TODAY = date(2026, 6, 17)

@@ -7,10 +7,11 @@ import httpx
 import pytest
 from jsonschema import Draft202012Validator
 
-from cardmesh import Worker, rpc
+from cardmesh import Worker
 from cardmesh.errors import CardmeshError
 from cardmesh.services.gateway.errors import response_for
 from cardmesh.services.gateway.routes import SERVICE
+from cardmesh.transport import rpc
 from tests.mesh import task
 
 BYTES = {"content-type": "application/octet-stream"}

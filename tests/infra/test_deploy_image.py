@@ -5,9 +5,9 @@ import json
 import docker
 import pytest
 
+from cardmesh.cli.deploy import layout
+from cardmesh.cli.deploy.containers import Containers
 from cardmesh.config import ConfigError
-from cardmesh.deploy import layout
-from cardmesh.deploy.containers import Containers
 from cardmesh.errors import CardmeshError
 from tests.deploy.commands import cardmesh
 from tests.mesh import CHECKOUT

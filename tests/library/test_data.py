@@ -5,10 +5,11 @@ from datetime import date
 import pytest
 from pydantic import BaseModel
 
-from cardmesh import CardmeshError, payloads
-from cardmesh.plans import plan_from, tasks_from
-from cardmesh.prompting import excerpt
-from cardmesh.schemas import problems, schema_at
+from cardmesh import CardmeshError
+from cardmesh.client.plans import plan_from, tasks_from
+from cardmesh.models.prompting import excerpt
+from cardmesh.schema import payloads
+from cardmesh.schema.walking import problems, schema_at
 
 
 @pytest.mark.parametrize("text", ["NaN", "[1e999]", "[" * 70 + "]" * 70, "[" * 100_000], ids=len)

@@ -5,10 +5,11 @@ from pydantic import BaseModel
 
 from cardmesh import CardmeshError, Context, ModelUnavailable, Worker
 from cardmesh import v1 as pb
+from cardmesh.cards import add_usage
 from cardmesh.config import ModelSettings
 from cardmesh.models import Model
+from cardmesh.models.meter import Meter
 from cardmesh.testing import LocalWorker, Reply, ScriptedModel
-from cardmesh.usage import Meter, add_usage
 
 
 class Pick(BaseModel):

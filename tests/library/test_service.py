@@ -8,9 +8,10 @@ import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from cardmesh import CardmeshError, Context, Fail, Worker, rpc
+from cardmesh import CardmeshError, Context, Fail, Worker
 from cardmesh import v1 as pb
 from cardmesh.testing import Reply, ScriptedModel
+from cardmesh.transport import rpc
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub, add_WorkerServiceServicer_to_server
 from cardmesh.worker.server import WorkerService, serve
 

@@ -7,10 +7,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from cardmesh import Invalid, payloads
-from cardmesh.language import language_of, localize
-from cardmesh.markdown import escape, inert, plain
+from cardmesh import Invalid
 from cardmesh.models.replies import parse_object, without_thinking
+from cardmesh.schema import payloads
+from cardmesh.text.language import language_of, localize
+from cardmesh.text.markdown import escape, inert, plain
 
 seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
 

@@ -6,7 +6,8 @@ from itertools import count
 
 import grpc
 
-from cardmesh import AsyncClient, rpc
+from cardmesh import AsyncClient
+from cardmesh.transport import rpc
 from cardmesh.v1.worker_pb2_grpc import add_WorkerServiceServicer_to_server
 from cardmesh.worker.runner import Runner
 from cardmesh.worker.server import WorkerService, serve

@@ -6,9 +6,10 @@ from google.rpc import error_details_pb2
 from grpc_status import rpc_status
 from pydantic import BaseModel
 
-from cardmesh import Worker, rpc
+from cardmesh import Worker
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
+from cardmesh.transport import rpc
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 from cardmesh.worker.server import serve
 from tests.mesh import state, task, until

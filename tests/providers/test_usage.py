@@ -5,7 +5,7 @@ import pytest
 from cardmesh import v1 as pb
 from cardmesh.models.embeddings import embeddings_for
 from cardmesh.models.failures import Trouble, diagnose
-from cardmesh.usage import Meter
+from cardmesh.models.meter import Meter
 from tests.providers.standins import HANG, Anthropic, Azure, Bedrock, Google, Ollama, OpenAI, Say
 
 EMBEDDERS = [

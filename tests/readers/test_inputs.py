@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field, create_model
 
 from cardmesh import Example
-from cardmesh.marks import Mark, Period
 from cardmesh.readers import mentions, read_input
 from cardmesh.readers.inputs import read_answer
 from cardmesh.readers.names import near_names
-from cardmesh.schemas import problems, properties
+from cardmesh.schema.marks import Mark, Period
+from cardmesh.schema.walking import problems, properties
 
 TODAY = dt.date(2026, 6, 17)
 NAMES = {"variety": ["秦油20", "秦油2026", "Golden Acre 7"]}

@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel
 
-from cardmesh import Mark, Period, rpc
+from cardmesh import Mark, Period
 from cardmesh import v1 as pb
 from cardmesh.services.reporter.server import serve
+from cardmesh.transport import rpc
 from cardmesh.v1.reporter_pb2_grpc import ReporterServiceStub
 
 

@@ -6,9 +6,10 @@ import grpc
 import pytest
 from pydantic import BaseModel
 
-from cardmesh import Mark, rpc
+from cardmesh import Mark
 from cardmesh import v1 as pb
-from cardmesh.services.reporter.detail import Detail, detail_of
+from cardmesh.services.reporter.template.detail import Detail, detail_of
+from cardmesh.transport import rpc
 from cardmesh.v1.storage_pb2_grpc import (
     StorageServiceServicer,
     add_StorageServiceServicer_to_server,

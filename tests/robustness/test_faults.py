@@ -15,9 +15,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from cardmesh import AsyncClient, payloads
+from cardmesh import AsyncClient
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
+from cardmesh.schema import payloads
 from tests.mesh import Mesh, task, until
 from tests.operations.receiver import Receiver
 

@@ -21,7 +21,7 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from cardmesh import Ask, CardmeshError, Context, Mark, Worker
-from cardmesh.schemas import masked
+from cardmesh.schema.walking import masked
 from cardmesh.testing import LocalWorker
 from tests.mesh import state, states, task
 

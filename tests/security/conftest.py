@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from cardmesh import Ask, AsyncClient, Context, Fail, Mark, Worker
 from cardmesh import v1 as pb
 from cardmesh.config import MeshFile
-from cardmesh.services.supervisor.access import ALL_RIGHTS
+from cardmesh.services.supervisor.api.access import ALL_RIGHTS
 from cardmesh.services.supervisor.store import Database
 from cardmesh.services.supervisor.store.keys import Keys
 from cardmesh.worker.server import serve

@@ -6,11 +6,12 @@ import grpc
 import pytest
 from google.protobuf import message_factory
 
-from cardmesh import CardmeshError, rpc
+from cardmesh import CardmeshError
 from cardmesh import v1 as pb
 from cardmesh.config import MeshFile
-from cardmesh.services.supervisor.access import ALL_RIGHTS, RIGHTS, TASK, KeyGate
-from cardmesh.storage import TOKEN_HEADER
+from cardmesh.services.supervisor.api.access import ALL_RIGHTS, RIGHTS, TASK, KeyGate
+from cardmesh.transport import rpc
+from cardmesh.transport.storage import TOKEN_HEADER
 from cardmesh.v1 import storage_pb2, supervisor_pb2
 from tests.mesh import state, task
 

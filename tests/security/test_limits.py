@@ -6,9 +6,9 @@ from pydantic import BaseModel
 
 from cardmesh import CardmeshError
 from cardmesh import v1 as pb
-from cardmesh.services.supervisor.formats import check_format
-from cardmesh.services.supervisor.inputs import converted
-from cardmesh.services.supervisor.results import accept
+from cardmesh.services.supervisor.run.formats import check_format
+from cardmesh.services.supervisor.run.inputs import converted
+from cardmesh.services.supervisor.run.results import accept
 from cardmesh.v1 import storage_pb2, supervisor_pb2
 from tests.fuzz.targets import ROSTER, TODAY
 from tests.mesh import state

@@ -11,8 +11,8 @@ from cardmesh import Mark
 from cardmesh import v1 as pb
 from cardmesh.config import ModelSettings
 from cardmesh.models import Model
-from cardmesh.redaction import conceal, concealing, redact, redact_json
-from cardmesh.schemas import masked, problems
+from cardmesh.schema.redaction import conceal, concealing, redact, redact_json
+from cardmesh.schema.walking import masked, problems
 from cardmesh.testing import Reply, ScriptedModel
 from tests.mesh import clean_environment, state, task
 

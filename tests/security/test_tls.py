@@ -8,10 +8,11 @@ import pytest
 import trustme
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from cardmesh import AsyncClient, CardmeshError, Worker, rpc
+from cardmesh import AsyncClient, CardmeshError, Worker
 from cardmesh import v1 as pb
 from cardmesh.config import MeshFile
-from cardmesh.services.supervisor.access import KeyGate
+from cardmesh.services.supervisor.api.access import KeyGate
+from cardmesh.transport import rpc
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 from cardmesh.worker.server import serve
 from tests.mesh import clean_environment, free_address

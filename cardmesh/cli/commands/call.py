@@ -10,7 +10,6 @@ from typing import Annotated
 
 from typer import Argument
 
-from cardmesh import payloads
 from cardmesh.adapters import adapted_worker, learn_skills
 from cardmesh.cli import following, options, saving, terminal
 from cardmesh.cli.exits import BadInput, Status
@@ -18,6 +17,7 @@ from cardmesh.cli.local import catalog, shipped
 from cardmesh.cli.views.waits import unnamed_choices
 from cardmesh.config import MeshSettings, load_mesh, model_from_environment, suggest
 from cardmesh.errors import CardmeshError
+from cardmesh.schema import payloads
 from cardmesh.testing import LocalWorker, Outcome
 from cardmesh.worker.definition import Worker
 from cardmesh.worker.loading import load_worker

@@ -8,11 +8,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cardmesh import payloads, rpc
 from cardmesh.cli import options, terminal
+from cardmesh.cli.conformance import Finding
+from cardmesh.cli.conformance import check_worker as findings_of
 from cardmesh.cli.exits import BadInput, Status
-from cardmesh.conformance import Finding
-from cardmesh.conformance import check_worker as findings_of
+from cardmesh.schema import payloads
+from cardmesh.transport import rpc
 
 _STYLES = {"passed": "green", "failed": "bold red", "untested": "yellow"}
 

@@ -6,19 +6,19 @@ import sys
 import threading
 from contextlib import suppress
 
-from cardmesh import admission
 from cardmesh.cli import terminal
+from cardmesh.cli.deploy import layout
 from cardmesh.cli.exits import BadInput
 from cardmesh.cli.local import hosts
 from cardmesh.cli.local.folder import Folder, Host
 from cardmesh.config import MeshFile
 from cardmesh.config.settings import check_listen
-from cardmesh.deploy import layout
+from cardmesh.transport import gates
 
 
 def up(mesh: MeshFile, listen: str, image: str) -> None:
     try:
-        from cardmesh.deploy.containers import Containers, engine
+        from cardmesh.cli.deploy.containers import Containers, engine
     except ModuleNotFoundError:
         raise BadInput(
             "--docker needs the Docker SDK; install cardmesh with its extra: '.[docker]'"
@@ -51,7 +51,7 @@ def _check_reach(mesh: MeshFile, listen: str) -> None:
         check_listen(listen)
     except ValueError as error:
         raise BadInput(f"--listen: {error}") from None
-    if admission.is_exposed(listen) and not mesh.settings.supervisor.require_keys:
+    if gates.is_exposed(listen) and not mesh.settings.supervisor.require_keys:
         raise BadInput(
             f"refusing to publish {listen}, where anyone could call; set supervisor.require_keys"
         )

@@ -8,11 +8,11 @@ from typer import Argument, Option
 
 from cardmesh.cli import options, terminal
 from cardmesh.cli.connection import Target
+from cardmesh.cli.evaluation.cases import read_cases
+from cardmesh.cli.evaluation.trials import Trial, check_names, previews_whole_plan, try_case
 from cardmesh.cli.exits import BadInput, Status
 from cardmesh.cli.views import words
 from cardmesh.errors import clip
-from cardmesh.evaluation.cases import read_cases
-from cardmesh.evaluation.trials import Trial, check_names, previews_whole_plan, try_case
 
 _COUNTS = ("model_calls", "input_tokens", "output_tokens")
 

@@ -33,9 +33,9 @@ def up(
     It restarts what dies, and starts workers that are added to the file. With no -f it runs
     ./mesh.yaml, or else every shipped team whose extra is installed.
     """
-    from cardmesh import rpc
     from cardmesh.cli.commands import gateway
     from cardmesh.telemetry import logs
+    from cardmesh.transport import rpc
 
     mesh = MeshFile(file or (catalog.HERE if catalog.HERE.exists() else shipped.write_combined()))
     notice = model_notice(mesh, os.environ.get("CARDMESH_MODEL", "").strip())

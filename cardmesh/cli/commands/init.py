@@ -54,7 +54,7 @@ def _starter_files() -> dict[Path, bytes]:
 
 
 def _image_files() -> Iterator[tuple[Path, bytes]]:
-    templates = resources.files("cardmesh.deploy").joinpath("starter")
+    templates = resources.files("cardmesh.cli.deploy").joinpath("starter")
     yield Path("Dockerfile"), templates.joinpath("Dockerfile.txt").read_bytes()
     yield Path(".dockerignore"), templates.joinpath("dockerignore.txt").read_bytes()
 

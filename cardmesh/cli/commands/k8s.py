@@ -8,9 +8,9 @@ from typing import Annotated
 from typer import Option
 
 from cardmesh.cli import options, terminal
+from cardmesh.cli.deploy import kubernetes, layout
+from cardmesh.cli.deploy.secrets import refuse_written_secrets
 from cardmesh.cli.exits import BadInput
-from cardmesh.deploy import kubernetes, layout
-from cardmesh.deploy.secrets import refuse_written_secrets
 
 
 def k8s(

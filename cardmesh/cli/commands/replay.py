@@ -17,8 +17,8 @@ from cardmesh.cli.local.folder import Folder
 from cardmesh.cli.views import words
 from cardmesh.client import Client
 from cardmesh.config import REPORTER, MeshFile, ModelSettings
-from cardmesh.encoding import decode
 from cardmesh.errors import CardmeshError
+from cardmesh.text.encoding import decode
 
 
 def replay(

@@ -14,7 +14,7 @@ from typing import Annotated, BinaryIO
 
 from typer import Argument, Option
 
-from cardmesh import rpc, telemetry
+from cardmesh import telemetry
 from cardmesh.cli.local import hosts
 from cardmesh.cli.local.fleet import Fleet
 from cardmesh.cli.local.folder import Folder, Host
@@ -23,6 +23,7 @@ from cardmesh.cli.options import Listen, MeshPath
 from cardmesh.config import ConfigError, MeshFile
 from cardmesh.config.settings import ReporterSettings
 from cardmesh.errors import CardmeshError, clip
+from cardmesh.transport import rpc
 
 log = logging.getLogger(__name__)
 

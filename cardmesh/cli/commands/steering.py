@@ -6,14 +6,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cardmesh import cards, payloads
+from cardmesh import cards
 from cardmesh import v1 as pb
 from cardmesh.cli import following, options, saving, terminal
 from cardmesh.cli.connection import Target
 from cardmesh.cli.exits import BadInput, Status
 from cardmesh.cli.views import waits, words
+from cardmesh.client.plans import read_plan, tasks_from
 from cardmesh.client.requests import ResumeOptions
-from cardmesh.plans import read_plan, tasks_from
+from cardmesh.schema import payloads
 
 
 def watch(

@@ -9,13 +9,14 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from cardmesh import cards, payloads
+from cardmesh import cards
 from cardmesh import v1 as pb
 from cardmesh.cli import terminal
 from cardmesh.cli.terminal import Part, say, text
 from cardmesh.cli.views import words
 from cardmesh.cli.views.progress import decision_line
 from cardmesh.errors import clip
+from cardmesh.schema import payloads
 
 _DEEPEST_INDENT = 6
 

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
-from cardmesh.storage import CHUNK_BYTES
+from cardmesh.transport.storage import CHUNK_BYTES
 
 from .database import Database, now
 from .tables import artifacts, chunks, run_artifacts

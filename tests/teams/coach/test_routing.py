@@ -1,7 +1,7 @@
 import pytest
 
-from cardmesh.candidates import candidates_of
 from cardmesh.matcher import Matcher
+from cardmesh.matcher.skills import candidates_of
 from cardmesh.services.workers.coach import coach_agent, data_agent, health_agent, knowledge_agent
 
 AGENTS = (coach_agent, data_agent, health_agent, knowledge_agent)

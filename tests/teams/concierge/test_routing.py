@@ -2,8 +2,8 @@
 
 import pytest
 
-from cardmesh.candidates import candidates_of
 from cardmesh.matcher import Matcher
+from cardmesh.matcher.skills import candidates_of
 from cardmesh.services.workers.concierge import assessment, chart, scale_report
 
 REQUESTS = {

@@ -2,8 +2,8 @@
 
 import pytest
 
-from cardmesh.candidates import candidates_of
 from cardmesh.matcher import Matcher
+from cardmesh.matcher.skills import candidates_of
 from cardmesh.services.workers.sales import analyst, data_fetcher, data_processor, deck_builder
 from tests.teams.sales.pipeline import DEMO, call, fetch, review
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from cardmesh.candidates import candidates_of
 from cardmesh.matcher import Matcher
+from cardmesh.matcher.skills import candidates_of
 from cardmesh.services.workers.variety import checklist_clerk, dus_examiner, field_investigator
 
 WORKERS = [field_investigator.worker, dus_examiner.worker, checklist_clerk.worker]

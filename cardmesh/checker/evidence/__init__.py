@@ -1,0 +1,1 @@
+"""Taking data apart into what a text can say of it."""

@@ -1,0 +1,1 @@
+"""Taking a text apart into passages, figures, dates and words."""

@@ -1,0 +1,1 @@
+"""One module for each kind of claim that a passage can make."""

@@ -1,0 +1,130 @@
+"""A figure, and what its passage says it is."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from cardmesh.checker.evidence.quantities import Field, Phrase, Quantity, describe
+from cardmesh.checker.findings import Fault
+from cardmesh.checker.parse.words import terms
+from cardmesh.checker.reading import CLAUSE_END, Reading
+from cardmesh.schema.facts import Fact
+
+_BRACKET = re.compile(r"\)")
+RESPECTIVELY = re.compile("respectively|分别|依次")
+
+
+def parent_terms(fact: Fact) -> frozenset[str]:
+    """The terms of what `fact` is about. A row's number, such as `Week 3`, is not among them."""
+    return terms(" | ".join(name for name in fact.about if not re.search(r" \d+$", name)))
+
+
+class Claim:
+    """A figure, and what its passage says it is."""
+
+    def __init__(
+        self, index: int, reading: Reading, matches: Sequence[Mapping[Field, object]]
+    ) -> None:
+        self.figure = figure = reading.figures[index]
+        self.reading = reading
+        self.evidence = reading.evidence
+        self.index = index
+        self.matches = matches  # For each of the passage's figures, the fields with its value.
+        self.lead = reading.lead(figure)
+        self.before = terms(self.lead)
+        self.noun = terms(figure.noun) | terms(figure.noun[1:] if not figure.noun.isascii() else "")
+        trail = reading.trail(figure)
+        for label in reading.within(figure.end + 1, figure.end + len(trail)):
+            if label.start == figure.end + 1 and trail.startswith(" "):  # "a 14 km detour"
+                self.noun |= terms(reading.text[label.start : label.end])
+        self.words = f"{self.lead} | {reading.text[figure.start : figure.end]} | {trail}"
+        self.near = terms(self.words) | self.noun
+
+    def fit(self, field: Field) -> float:
+        """How much of the field's label stands by the figure, from 0 to 1."""
+        return len(field.terms & self.near) / len(field.terms) if field.terms else 0
+
+    @property
+    def written(self) -> str:
+        return self.reading.text[self.figure.start : self.figure.end]
+
+    @cached_property
+    def named_fields(self) -> list[Field]:
+        """The fields whose whole label introduces the figure, or is what it counts."""
+        said = self.before | self.noun
+        if not any(term in self.evidence.by_term for term in said) and not self.lead.strip():
+            said = terms(next(iter(self.reading.passage.context), "")) if self._is_alone else said
+        fields = {
+            field: None for term in sorted(said) for field in self.evidence.by_term.get(term, ())
+        }
+        return [field for field in fields if field.terms <= said]
+
+    @property
+    def _is_alone(self) -> bool:
+        return len(self.reading.figures) == 1
+
+    @cached_property
+    def expected(self) -> list[Quantity]:
+        """What the figure must be, if it is alone in a cell whose row and column are known."""
+        cell = self.reading.passage.cell_at(self.figure.start)
+        if not cell or sum(cell.start <= f.start < cell.end for f in self.reading.figures) > 1:
+            return []
+        return self.reading.expected.get(cell.start, [])
+
+    def points_to(self, quantity: Quantity) -> bool:
+        """Whether the passage gives the name or the date of the row that `quantity` is in."""
+        evidence, fact = self.evidence, quantity.fact
+        said, dates = self.reading.pointers
+        names = said & evidence.row_names(fact)
+        # The label of the list is no row's name, but `Week 3` is.
+        return any(key in evidence.strings or key[-1].isdigit() for key in names) or any(
+            when.holds(own) for own in evidence.dates_of(fact) for when in dates
+        )
+
+    def points_into(self, field: Field) -> bool:
+        """Whether the passage gives the name or the date of any of the field's rows."""
+        return any(self.reading.pointers) and any(map(self.points_to, field.quantities))
+
+    def is_stated_elsewhere(self, field: Field) -> bool:
+        """Whether another figure of the passage has one of the field's values."""
+        return any(field in found for at, found in enumerate(self.matches) if at != self.index)
+
+    def is_for_later(self, rival: Field) -> bool:
+        """As `Height` does in "height across 12 sites was 170" and "rose from 160 to 170"."""
+        for index in range(self.index + 1, min(self.index + 4, len(self.matches))):
+            if rival in self.matches[index]:
+                later = Claim(index, self.reading, self.matches)
+                return not self.reading.passage.cells and not later.named_fields
+        return False
+
+    def stretch(self, field: Field) -> tuple[int, int]:
+        """The text around the figure that no other value of `field` interrupts."""
+        figures, text = self.reading.figures, self.reading.text
+        if self.reading.passage.cells or RESPECTIVELY.search(text):
+            return 0, len(text)
+        peers = [f for f, fields in zip(figures, self.matches, strict=True) if field in fields]
+        start = max((f.end for f in peers if f.end <= self.figure.start), default=0)
+        end = min((f.start for f in peers if f.start >= self.figure.end), default=len(text))
+        is_aside = text.endswith("(", 0, self.figure.start)
+        cut = (_BRACKET if is_aside else CLAUSE_END).search(text, self.figure.end, end)
+        return start, cut.start() if cut else end
+
+    @cached_property
+    def names_above(self) -> list[list[Phrase]]:
+        return [self.reading.names_in(text) for text in self.reading.above(self.figure)]
+
+    @cached_property
+    def names(self) -> set[Phrase]:
+        """The names from the data in the passage, or else in what it stands under."""
+        scopes = [[m.key for m in self.reading.subjects], *self.names_above[:1]]
+        named = ({key for key in scope if key in self.evidence.strings} for scope in scopes)
+        return next(filter(None, named), set())
+
+    def fault(self, quantity: Quantity, wrong: str, rival: Field | None = None) -> Fault:
+        source = describe(quantity.fact)
+        if quantity.derivation:
+            source = f'the {quantity.derivation} of "{quantity.field.label}"'
+        message = f"{self.written} is not a value of {wrong}; the data has it as {source}."
+        if rival and len(rival.quantities) == 1 and not rival.quantities[0].derivation:
+            message += f" The right one is {describe(rival.quantities[0].fact)}."
+        return Fault("subject", message)

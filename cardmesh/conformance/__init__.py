@@ -1,5 +1,0 @@
-"""Testing a running worker, in any language, against the contract in worker.proto."""
-
-from cardmesh.conformance.checks import Finding, check_worker
-
-__all__ = ["Finding", "check_worker"]

@@ -1,0 +1,1 @@
+"""JSON and its schemas: marks, walking, validating, facts and redaction."""

@@ -1,0 +1,1 @@
+"""Language, Markdown, and the only parsers of numbers, dates, periods and units."""

@@ -1,0 +1,1 @@
+"""gRPC between services: channels, servers, TLS, and the storage client."""

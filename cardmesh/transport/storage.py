@@ -1,0 +1,110 @@
+"""The client side of the StorageService: files, large JSON, and workers' state."""
+
+import asyncio
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, Protocol
+
+import grpc
+
+from cardmesh import v1 as pb
+from cardmesh.transport import rpc
+from cardmesh.v1.storage_pb2_grpc import StorageServiceStub
+
+TOKEN_HEADER = "x-cardmesh-token"
+CHUNK_BYTES = 2**20
+INLINE_BYTES = 256 * 2**10
+"""JSON larger than this travels as an artifact."""
+
+
+class Files(Protocol):
+    async def put(self, content: bytes) -> pb.Artifact: ...
+
+    async def get(self, digest: str) -> bytes: ...
+
+
+class Storage(Files, Protocol):
+    async def get_state(self, key: str) -> pb.GetStateResponse: ...
+
+    async def put_state(self, request: pb.PutStateRequest) -> int: ...
+
+
+async def spill(files: Files, text: str) -> tuple[str, pb.Artifact | None]:
+    """The text and no artifact, or for large JSON, no text and the artifact that holds it."""
+    content = text.encode()
+    if len(content) <= INLINE_BYTES:
+        return text, None
+    artifact = await files.put(content)
+    artifact.media_type = "application/json"
+    return "", artifact
+
+
+async def unspill(files: Files, text: str, artifact: pb.Artifact) -> str:
+    return (await files.get(artifact.digest)).decode() if artifact.digest else text
+
+
+def chunks_of(content: bytes) -> Iterator[bytes]:
+    for start in range(0, len(content), CHUNK_BYTES):
+        yield content[start : start + CHUNK_BYTES]
+
+
+async def upload(
+    channel: grpc.aio.Channel, chunks: AsyncIterable[bytes], metadata: tuple[tuple[str, str], ...]
+) -> pb.Artifact:
+    """If `chunks` raises, the call is cancelled, so that no part of a file is stored."""
+    call = StorageServiceStub(channel).PutArtifact(metadata=metadata)
+    try:
+        with suppress(asyncio.InvalidStateError):  # It has ended, and its status says why.
+            async for chunk in chunks:
+                await call.write(pb.PutArtifactRequest(chunk=chunk))
+            await call.done_writing()
+        return (await call).artifact
+    except grpc.aio.AioRpcError as failure:
+        # A refusal that lands during a write is lost, and grpcio says INTERNAL instead.
+        # An empty file in a single message gets the same refusal, whole.
+        if failure.code() == grpc.StatusCode.INTERNAL:
+            put: Any = channel.unary_unary("/cardmesh.v1.StorageService/PutArtifact")
+            await put(b"", metadata=metadata)
+        raise
+    finally:
+        call.cancel()
+
+
+class RemoteStorage:
+    def __init__(
+        self,
+        channel: Callable[[], grpc.aio.Channel],
+        metadata: Sequence[tuple[str, str]],
+        peer: str = "the supervisor's storage",
+    ) -> None:
+        self._channel = channel
+        self._metadata = tuple(metadata)
+        self._peer = peer
+
+    @classmethod
+    def for_run(cls, channels: rpc.Channels, access: pb.StorageAccess) -> "RemoteStorage":
+        return cls(lambda: channels.to(access.address), [(TOKEN_HEADER, access.token)])
+
+    async def put(self, content: bytes) -> pb.Artifact:
+        async def chunks() -> AsyncIterator[bytes]:
+            for chunk in chunks_of(content):
+                yield chunk
+
+        with rpc.calling(self._peer):
+            return await upload(self._channel(), chunks(), self._metadata)
+
+    async def get(self, digest: str) -> bytes:
+        with rpc.calling(self._peer):
+            request = pb.GetArtifactRequest(digest=digest)
+            call = StorageServiceStub(self._channel()).GetArtifact(request, metadata=self._metadata)
+            return b"".join([part.chunk async for part in call])
+
+    async def get_state(self, key: str) -> pb.GetStateResponse:
+        with rpc.calling(self._peer):
+            stub = StorageServiceStub(self._channel())
+            return await stub.GetState(pb.GetStateRequest(key=key), metadata=self._metadata)
+
+    async def put_state(self, request: pb.PutStateRequest) -> int:
+        with rpc.calling(self._peer):
+            stub = StorageServiceStub(self._channel())
+            return (await stub.PutState(request, metadata=self._metadata)).version

@@ -1,0 +1,1 @@
+"""Reading tasks' results, and finding where they disagree."""

@@ -1,0 +1,1 @@
+"""The report that code writes, with no model."""

@@ -1,0 +1,202 @@
+"""Which facts go in which section, and the sections that code always writes."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from cardmesh import v1 as pb
+from cardmesh.cards import STATES_WITH_RESULT
+from cardmesh.schema.facts import Fact
+from cardmesh.text.markdown import escape
+
+from ..facts.conflicts import Conflict
+from ..facts.outline import Node
+from ..facts.results import Result
+from ..wording import say
+from .detail import Detail
+from .layout import Template, table
+from .page import Page, join, leaf_page, value_page
+
+_MAX_NOTICES = 200
+_SETBACKS = {
+    pb.TASK_STATE_FAILED: "failed",
+    pb.TASK_STATE_SKIPPED: "skipped",
+    pb.TASK_STATE_CANCELLED: "cancelled",
+    pb.TASK_STATE_DEGRADED: "degraded",
+}
+
+
+@dataclass
+class Section:
+    """A section of results. Its id depends on the request alone, never on a model."""
+
+    id: str
+    title: str
+    parts: list[tuple[Result, Node]] = field(default_factory=list)
+
+    @property
+    def heading(self) -> str:
+        return f"## {escape(self.title)}" if self.title else ""
+
+    def body(self, template: Template, stated: Callable[[Node], bool] = lambda _: False) -> Page:
+        """The section by the template, less the leaves that are already `stated`."""
+        repeats = Counter(result.skill for result, _ in self.parts)
+        names = {id(result): _name(result, template.language) for result, _ in self.parts}
+        namesakes = Counter(name.text for name in names.values())
+        blocks: list[Page | str] = []
+        seen: set[object] = set()
+        for result, whole in self.parts:
+            node = _unstated(whole, stated)
+            if node and repeats[result.skill] > 1:
+                level = "###" if self.title else "##"
+                name = names[id(result)]
+                if namesakes[name.text] > 1:
+                    name += say("brackets", template.language, escape(result.task.task_id))
+                blocks.append(f"{level} " + name)
+            elif node and node.kind == "object":
+                # Results often repeat what they are about, and once is enough.
+                fresh = tuple(child for child in node.children if _reading(child) not in seen)
+                seen.update(_reading(child) for child in fresh if child.kind == "leaf")
+                node = replace(node, children=fresh) if fresh else None
+            if node:
+                blocks.append(template.render(node))
+            if template.detail is Detail.FULL:
+                source = say("source", template.language, *result.skill, result.task.task_id)
+                blocks.append(f"*{escape(source)}*")
+        return join("\n\n", blocks)
+
+
+def arrange(results: Sequence[Result], style: pb.ReportStyle, detail: Detail) -> list[Section]:
+    """The team's sections that have facts, then one for each skill with facts left over."""
+    planned = {plan.id: Section(f"section:{plan.id}", plan.title) for plan in style.sections}
+    others: dict[tuple[str, str], Section] = {}
+    for result in results:
+        top = result.top
+        if top and detail is Detail.BRIEF:
+            top = top.keeping(lambda fact: fact.mark.key) or top
+        if top is None:
+            continue
+        home = next((p.id for p in style.sections if result.task.assignee in p.workers), None)
+        places = {
+            id(leaf.fact): leaf.fact.mark.section if leaf.fact.mark.section in planned else home
+            for leaf in top.leaves()
+        }
+        for place in dict.fromkeys(places.values()):
+            if place is None:
+                name = "results:{}:{}".format(*result.skill)
+                section = others.setdefault(result.skill, Section(name, result.title))
+            else:
+                section = planned[place]
+            if part := top.keeping(_is_at(places, place)):
+                section.parts.append((result, part))
+    sections = [section for section in (*planned.values(), *others.values()) if section.parts]
+    if len(sections) == 1 and others:
+        sections[0].title = ""
+    return sections
+
+
+def opening(results: Sequence[Result], title: str, unread: str, language: str) -> Page:
+    """The title, the key notices, the words that nothing read, and then the other notices."""
+    notices: dict[str, Fact] = {}
+    for fact in sorted((f for r in results for f in r.notices), key=lambda f: not f.mark.key):
+        notices.setdefault(fact.text.strip() if _is_worded(fact) else repr(fact), fact)
+    blocks: list[Page | str] = [f"# {escape(title)}" if title else ""]
+    for fact in list(notices.values())[:_MAX_NOTICES]:
+        label = "" if _is_worded(fact) else escape(fact.label) + say("colon", language)
+        blocks.append(f"> {label}" + value_page(fact, newline="\n>\n> "))
+    if unread:
+        urgent = sum(fact.mark.key for fact in notices.values())
+        blocks.insert(1 + urgent, f"> {escape(unread)}")
+    if len(notices) > _MAX_NOTICES:
+        blocks.append(f"> *{say('more', language, len(notices) - _MAX_NOTICES)}*")
+    return join("\n\n", blocks)
+
+
+def closing(
+    results: Sequence[Result], conflicts: Sequence[Conflict], gaps: Sequence[str], language: str
+) -> Iterator[tuple[str, Page]]:
+    """The conflicts, the files and whatever is missing, each with its section's id."""
+    files = [f.name or f.filename for result in results for f in result.task.result.artifacts]
+    bodies = {
+        "conflicts": _side_by_side(conflicts, language) if conflicts else Page(),
+        "files": _bullets(files),
+        "gaps": _bullets([*_setbacks(results, language), *gaps]),
+    }
+    for name, body in bodies.items():
+        if body:
+            yield name, f"## {say(name, language)}\n\n" + body
+
+
+def silent(results: Sequence[Result], language: str) -> Page:
+    """A line for each task that succeeded and has nothing to show, so that none is passed over."""
+    names = [
+        result.name
+        for result in results
+        if result.task.state == pb.TASK_STATE_SUCCEEDED
+        and not (result.top or result.notices or result.unreadable or result.task.result.artifacts)
+    ]
+    listed = say("comma", language).join(names)
+    return Page(escape(say("empty", language, listed)) if names else "")
+
+
+def _is_at(places: dict[int, str | None], place: str | None) -> Callable[[Fact], bool]:
+    return lambda fact: places[id(fact)] == place
+
+
+def _is_worded(fact: Fact) -> bool:
+    return isinstance(fact.value, str) or bool(fact.mark.values)
+
+
+def _reading(node: Node) -> object:
+    return node.label, tuple((fact.text, fact.unit) for fact in node.facts)
+
+
+def _unstated(node: Node, stated: Callable[[Node], bool]) -> Node | None:
+    """What is left to say. A list or table stays whole, or it would read as shorter than it is."""
+    if not node.more and all(stated(leaf) for leaf in node.leaves()):
+        return None
+    if node.kind != "object":
+        return node
+    left = (_unstated(child, stated) for child in node.children)
+    return replace(node, children=tuple(child for child in left if child))
+
+
+def _name(result: Result, language: str) -> Page:
+    """What tells a result from others of its skill: its name or its period, if it has one."""
+    leaves = [node for node in result.top.children if node.kind == "leaf"] if result.top else []
+    for leaf in leaves:
+        if len(leaf.facts) > 1 or any(leaf.names(other.fact) for other in leaves):
+            return leaf_page(leaf, language)
+    return Page(escape(result.title))
+
+
+def _bullets(lines: Sequence[str]) -> Page:
+    return join("\n", [f"- {escape(line)}" for line in dict.fromkeys(lines) if line.strip()])
+
+
+def _side_by_side(conflicts: Sequence[Conflict], language: str) -> Page:
+    rows = [
+        [Page(escape(conflict.subject(language))), value_page(fact), Page(escape(result.name))]
+        for conflict in conflicts
+        for result, fact in conflict.sides
+    ]
+    return table([say(word, language) for word in ("item", "value", "from")], ["---"] * 3, rows)
+
+
+def _setbacks(results: Sequence[Result], language: str) -> Iterator[str]:
+    lost = {r.task.task_id: r.name for r in results if r.task.state not in STATES_WITH_RESULT}
+    colon = say("colon", language)
+    for result in results:
+        task = result.task
+        if result.unreadable:
+            yield say("unreadable", language, result.name) + colon + result.unreadable
+        if task.state == pb.TASK_STATE_SUCCEEDED:
+            continue
+        cause = task.result.error.message or task.result.error.code
+        if task.result.error.code == "INVALID_RESULT":  # The cause quotes what was refused.
+            cause = say("invalid", language)
+        needed = [lost[other] for other in task.plan.depends_on if other in lost]
+        if needed and (task.state == pb.TASK_STATE_SKIPPED or not cause):
+            cause = say("needs", language, say("comma", language).join(needed))
+        what = say(_SETBACKS.get(task.state, "unfinished"), language, result.name)
+        yield what + colon + cause if cause else what

@@ -1,0 +1,1 @@
+"""The RPCs: who may call, what is accepted, and what callers are shown."""

@@ -1,0 +1,235 @@
+"""The SupervisorService: each RPC, from its request to its response.
+
+A call arrives with the right that access.RIGHTS asks for. A handler finds a run with `_row`, and
+checks a team with `_check_team`; neither tells the caller of what is not theirs.
+"""
+
+import asyncio
+import uuid
+
+from cardmesh import v1 as pb
+from cardmesh.config import suggest
+from cardmesh.errors import CardmeshError
+from cardmesh.models.meter import Meter
+from cardmesh.schema import redaction
+from cardmesh.telemetry.spans import REQUEST_ID_HEADER, incoming_context
+from cardmesh.transport import rpc
+from cardmesh.transport.threads import in_thread_unless
+
+from ..jobs.decide import decide
+from ..observability import spans
+from ..run.resuming import wait_to_settle
+from ..store import RunRow
+from ..store.runs import unknown_run
+from ..store.usage import usage_by_team
+from ..wiring import Wiring
+from . import limits
+from .access import APPROVE, READ, RUN, caller, denied
+from .disclosure import Disclosure
+from .intake import Intake
+from .replay import replay
+from .runs import Runs
+
+_PAGE = 50
+_LARGEST_PAGE = 200
+_SMALL_EVENT_BYTES = 2**15
+
+
+class SupervisorService:
+    def __init__(self, wiring: Wiring, runs: Runs) -> None:
+        self._wiring = wiring
+        self._runs = runs
+        self._store = wiring.store
+
+    async def CreateRun(self, request: pb.CreateRunRequest, call: rpc.Call) -> pb.CreateRunResponse:
+        header = rpc.metadata_of(call).get(REQUEST_ID_HEADER)
+        request.request_id = request.request_id or header or uuid.uuid4().hex
+        self._check_team(request.team)
+        await self._check_conversation(request.user, request.conversation_id)
+        run = await self._runs.start(
+            caller().tenant,
+            request.request_id,
+            request,
+            lambda: self._intake(call).from_request(request),
+        )
+        return pb.CreateRunResponse(run=run)
+
+    async def RetryRun(self, request: pb.RetryRunRequest, call: rpc.Call) -> pb.RetryRunResponse:
+        request.new_request_id = request.new_request_id or uuid.uuid4().hex
+        if caller().teams:
+            await self._row(request.request_id)
+        run = await self._runs.start(
+            caller().tenant,
+            request.new_request_id,
+            request,
+            lambda: self._intake(call).from_retry(request),
+        )
+        return pb.RetryRunResponse(run=run)
+
+    async def ReplayRun(self, request: pb.ReplayRunRequest, call: rpc.Call) -> pb.ReplayRunResponse:
+        caller().need(READ)
+        limits.check_text("the prompt", request.prompt, may_be_empty=True)
+        with redaction.concealing(private=True):  # Its team is not known yet.
+            return await replay(self._wiring, await self._row(request.request_id), request)
+
+    async def GetRun(self, request: pb.GetRunRequest, call: rpc.Call) -> pb.GetRunResponse:
+        row = await self._row(request.request_id)
+        return pb.GetRunResponse(run=await self._runs.get(row, request.wait))
+
+    async def WatchRun(self, request: pb.WatchRunRequest, call: rpc.Call) -> None:
+        row = await self._row(request.request_id)
+        disclosure = await Disclosure.of(self._wiring, row)
+
+        async def send(event: pb.RunEvent) -> None:
+            shown = await in_thread_unless(
+                event.ByteSize() <= _SMALL_EVENT_BYTES, disclosure.shown, event
+            )
+            await call.write(pb.WatchRunResponse(event=shown))
+
+        await self._runs.watch(row, max(0, request.after_event), send)
+
+    async def ResumeRun(self, request: pb.ResumeRunRequest, call: rpc.Call) -> pb.ResumeRunResponse:
+        limits.check_name("decided_by", request.decided_by)
+        limits.at_most("bytes in the response", request.ByteSize(), limits.MAX_JSON_BYTES)
+        limits.check_plan(request.plan.tasks)
+        row = await self._row(request.request_id)
+        wait = wait_to_settle(await self._wiring.load(row), request.wait_id)
+        caller().need(RUN if wait.kind == pb.WAIT_KIND_QUESTION else APPROVE)
+        request.wait_id = wait.wait_id  # Else a later wait, of another kind, could be settled.
+        run = await self._runs.resume(row, request, caller().signed(request.decided_by))
+        return pb.ResumeRunResponse(run=run)
+
+    async def CancelRun(self, request: pb.CancelRunRequest, call: rpc.Call) -> pb.CancelRunResponse:
+        limits.check_text("the reason", request.reason, may_be_empty=True)
+        row = await self._row(request.request_id)
+        return pb.CancelRunResponse(run=await self._runs.cancel(row, request.reason))
+
+    async def DeleteRun(self, request: pb.DeleteRunRequest, call: rpc.Call) -> pb.DeleteRunResponse:
+        await self._runs.delete(await self._row(request.request_id))
+        return pb.DeleteRunResponse()
+
+    async def ListRuns(self, request: pb.ListRunsRequest, call: rpc.Call) -> pb.ListRunsResponse:
+        labels = [text for pair in request.labels.items() for text in pair]
+        limits.at_most("labels", len(request.labels), limits.MAX_LABELS)
+        for name in (request.team, request.user, request.conversation_id, *labels):
+            limits.check_name("a filter", name)
+        limits.check_period(request)
+        size, before = _page_size(request.page_size), None
+        if request.page_token:
+            moment, _, request_id = request.page_token.partition(":")
+            if not (moment.isdecimal() and len(moment) < 19 and request_id.isprintable()):
+                raise limits.invalid("page_token is not one that ListRuns returned")
+            before = int(moment), request_id
+        runs = await self._store.runs.page(
+            caller().tenant, request, before, size + 1, caller().teams
+        )
+        response = pb.ListRunsResponse(runs=runs[:size])
+        if len(runs) > size:
+            last = runs[size - 1]
+            response.next_page_token = f"{last.create_time.ToMicroseconds()}:{last.request_id}"
+        return response
+
+    async def PreviewPlan(
+        self, request: pb.PreviewPlanRequest, call: rpc.Call
+    ) -> pb.PreviewPlanResponse:
+        self._check_team(request.team)
+        imagined = pb.CreateRunRequest(
+            request_id=f"preview-{uuid.uuid4().hex}",
+            team=request.team,
+            goal=request.goal,
+            input_json=request.input_json,
+        )
+        new = await self._intake(call).from_request(imagined)
+        with (
+            redaction.concealing(private=new.roster.takes_sensitive),
+            spans.previewing(new.graph, incoming_context(rpc.metadata_of(call))),
+        ):
+            meter = Meter(new.graph.created.budget)
+            decision = await decide(self._wiring, new.graph, new.roster, [], meter)
+        return pb.PreviewPlanResponse(tasks=decision.tasks, decision=decision)
+
+    async def ListTeams(self, request: pb.ListTeamsRequest, call: rpc.Call) -> pb.ListTeamsResponse:
+        size = _page_size(request.page_size)
+        teams = caller().among(self._wiring.mesh.settings.teams)
+        names = sorted(name for name in teams if name > request.page_token)
+        rosters = await asyncio.gather(*map(self._wiring.directory.roster, names[:size]))
+        return pb.ListTeamsResponse(
+            teams=[roster.describe() for roster in rosters],
+            next_page_token=names[size - 1] if len(names) > size else "",
+        )
+
+    async def DeleteConversation(
+        self, request: pb.DeleteConversationRequest, call: rpc.Call
+    ) -> pb.DeleteConversationResponse:
+        limits.check_text("conversation_id", request.conversation_id)
+        await self._check_conversation(request.user, request.conversation_id)
+        count = await self._runs.delete_conversation(
+            caller().tenant, request.user, request.conversation_id
+        )
+        return pb.DeleteConversationResponse(deleted_runs=count)
+
+    async def CreateFeedback(
+        self, request: pb.CreateFeedbackRequest, call: rpc.Call
+    ) -> pb.CreateFeedbackResponse:
+        limits.check_text("the feedback", request.text, limit=limits.MAX_FEEDBACK)
+        run = await self._runs.get(await self._row(request.request_id))
+        feedback = await self._store.feedback.add(caller().tenant, run, request.text)
+        return pb.CreateFeedbackResponse(feedback=feedback)
+
+    async def ListFeedback(
+        self, request: pb.ListFeedbackRequest, call: rpc.Call
+    ) -> pb.ListFeedbackResponse:
+        limits.check_name("user", request.user)
+        limits.check_name("page_token", request.page_token)
+        size = _page_size(request.page_size)
+        found = await self._store.feedback.page(
+            caller().tenant, request.user, request.page_token, size + 1
+        )
+        token = found[size - 1].feedback_id if len(found) > size else ""
+        shown = [each for each in found[:size] if caller().may_use(each.team)]
+        return pb.ListFeedbackResponse(feedback=shown, next_page_token=token)
+
+    async def DeleteFeedback(
+        self, request: pb.DeleteFeedbackRequest, call: rpc.Call
+    ) -> pb.DeleteFeedbackResponse:
+        limits.check_name("feedback_id", request.feedback_id)
+        found = await self._store.feedback.find(caller().tenant, request.feedback_id)
+        if found is None or not caller().may_use(found.team):
+            message = f"there is no feedback {request.feedback_id!r}"
+            raise CardmeshError(message, reason="UNKNOWN_FEEDBACK")
+        await self._store.feedback.delete(caller().tenant, request.feedback_id)
+        return pb.DeleteFeedbackResponse()
+
+    async def GetUsage(self, request: pb.GetUsageRequest, call: rpc.Call) -> pb.GetUsageResponse:
+        limits.check_period(request)
+        totals = await usage_by_team(self._store.database, caller().tenant, request)
+        return pb.GetUsageResponse(teams=[each for each in totals if caller().may_use(each.team)])
+
+    def _intake(self, call: rpc.Call) -> Intake:
+        return Intake(self._wiring, caller().tenant, incoming_context(rpc.metadata_of(call)))
+
+    async def _row(self, request_id: str) -> RunRow:
+        row = await self._store.runs.find(caller().tenant, request_id)
+        if row is None or not caller().may_use(row.team):
+            raise unknown_run(request_id)
+        return row
+
+    def _check_team(self, team: str) -> None:
+        limits.check_name("the team's name", team)
+        teams = caller().among(self._wiring.mesh.settings.teams)
+        if caller().teams and team not in teams:
+            message = f"there is no team {team!r}; {suggest(team, teams)}"
+            raise CardmeshError(message, reason="UNKNOWN_TEAM")
+
+    async def _check_conversation(self, user: str, conversation_id: str) -> None:
+        """A conversation shows each of its turns the earlier ones, whatever their team."""
+        limits.check_name("user", user)
+        limits.check_name("conversation_id", conversation_id)
+        if caller().teams and conversation_id:
+            rows = await self._store.runs.conversation(caller().tenant, user, conversation_id)
+            if not all(caller().may_use(row.team) for row in rows):
+                raise denied("the conversation is with a team that this key may not use")
+
+
+def _page_size(asked: int) -> int:
+    return min(asked, _LARGEST_PAGE) if asked > 0 else _PAGE

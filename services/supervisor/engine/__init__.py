@@ -1,0 +1,1 @@
+"""Keeping runs moving, through DBOS, on whichever replica is alive."""

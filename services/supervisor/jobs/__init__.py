@@ -1,0 +1,1 @@
+"""What is sent out: decisions, tasks, reports and webhooks."""

@@ -1,0 +1,91 @@
+"""Asking a run's strategy for its next move, with all that it may want to know."""
+
+import asyncio
+import logging
+import re
+import time
+from collections.abc import Sequence
+
+from cardmesh import v1 as pb
+from cardmesh.matcher import Candidate, Match, Matcher, Selection
+from cardmesh.models.meter import Meter
+
+from ..observability import spans
+from ..planning import Precedent, Situation, next_decision
+from ..run.graph import Graph
+from ..run.roster import Roster, Skill
+from ..wiring import Wiring
+from .execute import data_of
+from .report import Reporting
+
+log = logging.getLogger(__name__)
+
+_SEARCHED_RUNS = 100
+_READ_RUNS = 8
+_PRECEDENTS = 2
+
+
+async def decide(
+    wiring: Wiring, graph: Graph, roster: Roster, history: Sequence[pb.Turn], meter: Meter
+) -> pb.Decision:
+    situation = Situation(
+        graph=graph,
+        roster=roster,
+        history=history,
+        model=lambda role: wiring.models.get(role, roster.name),
+        matches=lambda: _match(roster, graph.request),
+        search=lambda text: _search(roster, text),
+        data=lambda task: data_of(wiring, graph, task.result),
+        conflicts=Reporting(wiring, graph, roster, history).conflicts,
+        precedents=lambda: _precedents(wiring, graph, roster),
+    )
+    started = time.perf_counter()
+    with spans.deciding(graph) as span, meter.running():
+        decision = await next_decision(situation)
+        spans.describe(span, decision)
+    decision.usage.CopyFrom(meter.usage)
+    decision.usage.latency_ms = (time.perf_counter() - started) * 1000
+    return decision
+
+
+async def _match(roster: Roster, request: str) -> tuple[Selection, list[Match]]:
+    def match() -> tuple[Selection, list[Match]]:
+        if roster.embeddings is not None:
+            try:
+                matcher = roster.matcher_by_meaning
+                return matcher.select(request), matcher.rank(request)
+            except Exception as error:  # Whatever the provider raises, wording still works.
+                log.warning("Matching by wording alone, because the embeddings failed: %s", error)
+        return roster.matcher.select(request), roster.matcher.rank(request)
+
+    return await asyncio.to_thread(match)
+
+
+async def _search(roster: Roster, text: str) -> list[Skill]:
+    selection, ranking = await _match(roster, text)
+    words = set(re.findall(r"[\w.-]*\w", text))
+    named = [s for s in roster.choices if words & {s.key, roster.tool_names[s.key]}]
+    keys = [f"{m.candidate.worker}.{m.candidate.skill}" for m in (*selection.matches, *ranking)]
+    return list(dict.fromkeys([*named, *(roster.skills[key] for key in keys)]))
+
+
+async def _precedents(wiring: Wiring, graph: Graph, roster: Roster) -> list[Precedent]:
+    """The plans of the tenant's successful runs whose requests were most like this one."""
+    if roster.takes_sensitive:
+        return []  # They are other users' words.
+    earlier = await wiring.store.runs.successes(graph.tenant, roster.name, _SEARCHED_RUNS)
+    by_goal = {goal: run_id for run_id, goal in reversed(earlier)}
+    if not by_goal:
+        return []
+    candidates = [Candidate(run_id, "", examples=(goal,)) for goal, run_id in by_goal.items()]
+    ranked = await asyncio.to_thread(lambda: Matcher(candidates).rank(graph.request))
+    found = []
+    for match in (match for match in ranked[:_READ_RUNS] if match.score > 0):
+        run_id = match.candidate.worker
+        other = Graph(run_id, graph.tenant, await wiring.store.runs.events(run_id))
+        plan = [task.plan for task in other.standing()]
+        if plan and all(f"{task.assignee}.{task.skill}" in roster.skills for task in plan):
+            found.append(Precedent(other.request, plan))
+        if len(found) == _PRECEDENTS:
+            break
+    return found

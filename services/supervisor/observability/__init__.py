@@ -1,0 +1,1 @@
+"""Spans and metrics, both made from a run's events."""

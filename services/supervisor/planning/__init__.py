@@ -1,0 +1,66 @@
+"""The four strategies. Each looks at a graph in which nothing is running, and makes one move."""
+
+from cardmesh import v1 as pb
+from cardmesh.cards import STATES_WITH_RESULT
+
+from ..run.ending import may_conflict
+from ..run.graph import Graph
+from ..run.roster import Roster
+from . import handoff, loop, moves, plan, router
+from .drafting import Draft
+from .situation import Precedent, Situation
+
+__all__ = ["Precedent", "Situation", "foregone", "next_decision"]
+
+_STRATEGIES = {
+    "loop": loop.decide,
+    "router": router.decide,
+    "plan": plan.decide,
+    "handoff": handoff.decide,
+}
+
+
+def foregone(graph: Graph, roster: Roster) -> pb.Decision | None:
+    """The finish, where nothing could lead to another move. Ask this before `next_decision`."""
+    strategy, decisions = roster.settings.strategy, graph.run.decisions
+    if strategy != "plan" and decisions and decisions[0].maker == pb.MAKER_CALLER:
+        reason = "the caller's plan has run"
+        return pb.Decision(kind=pb.DECISION_KIND_FINISH, maker=pb.MAKER_CALLER, reason=reason)
+    all_in = graph.tasks and all(task.state in STATES_WITH_RESULT for task in graph.standing())
+    goes_on = strategy == "loop" and not roster.lone_agent
+    if not all_in or goes_on or (strategy == "plan" and may_conflict(graph, roster)):
+        return None
+    return moves.finish("every task is done")
+
+
+async def next_decision(situation: Situation) -> pb.Decision:
+    strategy = situation.roster.settings.strategy
+    decisions = situation.graph.run.decisions
+    if decisions and decisions[-1].otherwise:
+        return _after_otherwise(situation)
+    if not decisions and (agent := situation.roster.lone_agent):
+        tasks = Draft(situation).add_all([agent]).checked()
+        return moves.add(tasks, "the team's one agent takes every request", maker=pb.MAKER_MATCHER)
+    decision = await _STRATEGIES[strategy](situation)
+    skill = situation.roster.skills.get(situation.roster.settings.otherwise)
+    if skill is not None and not situation.graph.tasks and not decision.tasks:
+        decision.if_declined = decision.kind
+        decision.kind, decision.otherwise = pb.DECISION_KIND_ADD_TASKS, True
+        decision.reason = "no skill fits, so the team's `otherwise` skill takes the request"
+        decision.tasks.extend(Draft(situation).add_all([skill]).checked())
+    return decision
+
+
+def _after_otherwise(situation: Situation) -> pb.Decision:
+    if not situation.declined():
+        return moves.finish("the team's `otherwise` skill has answered")
+    first = situation.graph.run.decisions[-1]
+    usual = pb.DECISION_KIND_REPLY if moves.talks(situation) else pb.DECISION_KIND_FINISH
+    return pb.Decision(
+        kind=first.if_declined or usual,
+        maker=first.maker,
+        reason="no skill fits, and the team's `otherwise` skill declined",
+        text=first.text,
+        uncovered=first.uncovered,
+        replaces=situation.graph.tasks,
+    )

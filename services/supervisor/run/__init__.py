@@ -1,0 +1,1 @@
+"""A run's state and rules. Nothing here does I/O or reads a clock. Start at `core.py`."""

@@ -1,0 +1,136 @@
+"""How a run ends: its state, its gaps, and its output for a backend. There is no I/O here."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from jsonpointer import JsonPointerException, resolve_pointer
+
+from cardmesh import v1 as pb
+from cardmesh.cards import STATES_WITH_RESULT, task_state_name
+from cardmesh.errors import Invalid, clip
+from cardmesh.schema import payloads
+from cardmesh.schema.walking import problems, properties
+
+from .graph import SKIPPED, SUCCEEDED, Graph
+from .inputs import source_of
+from .phrases import say
+from .roster import Roster
+from .transitions import OUTCOME_UNKNOWN
+from .unread import unread_by_run
+
+
+def gaps_of(graph: Graph, roster: Roster) -> list[str]:
+    """What a report must own up to, besides its failed tasks."""
+    # What a plan left out no longer counts once a person has edited that plan.
+    kept = {task.decision for task in graph.tasks.values()}
+    decisions = [each for each in graph.run.decisions if each.number in kept or not each.tasks]
+    parts = dict.fromkeys(p for each in decisions if not each.otherwise for p in each.uncovered)
+    gaps = [say(graph, "uncovered", part=clip(part, 200)) for part in parts]
+    if any(decision.maker != pb.MAKER_CALLER for decision in graph.run.decisions[:1]):
+        gaps += [say(graph, "absent", worker=worker) for worker in roster.absent]
+    if graph.stopping is not None:
+        gaps.append(say(graph, "stopped", cause=graph.stopping.error.message))
+    return gaps
+
+
+def has_key_figures(task: pb.Task, roster: Roster) -> bool:
+    return (
+        task.state in STATES_WITH_RESULT
+        and '"key"' in roster.skill_of(task).info.output_schema_json
+    )
+
+
+def may_conflict(graph: Graph, roster: Roster) -> bool:
+    """Only key figures can disagree, so most runs need not ask the reporter."""
+    return sum(has_key_figures(task, roster) for task in graph.standing()) > 1
+
+
+def ending_of(graph: Graph, roster: Roster, conflicts: Sequence[pb.Conflict]) -> pb.RunEnding:
+    if graph.stopping is not None:
+        return pb.RunEnding(state=graph.stopping.state, error=graph.stopping.error)
+    conclusion, tasks = graph.conclusion, graph.standing()
+    assert conclusion is not None
+    short = sorted((t for t in tasks if t.state != SUCCEEDED), key=lambda t: t.state == SKIPPED)
+    by_code = {task.result.error.code: task for task in reversed(short)}
+    gaps = gaps_of(graph, roster)
+
+    if task := by_code.get("MODEL_REJECTED"):
+        return _ending(pb.RUN_STATE_FAILED, _error_of(task))
+    if roster.settings.on_invalid == "escalate" and (task := by_code.get("INVALID_RESULT")):
+        return _ending(pb.RUN_STATE_NEEDS_HUMAN, _error_of(task))
+    if task := by_code.get(OUTCOME_UNKNOWN):
+        return _ending(pb.RUN_STATE_NEEDS_HUMAN, _error_of(task))
+    if short:
+        error = _error_of(short[0])
+    elif conflicts:
+        error = pb.Error(code="CONFLICT", message=clip(conflicts[0].message))
+    elif roster.absent and gaps:
+        error = pb.Error(code="WORKER_UNREACHABLE", message=next(iter(roster.absent.values())))
+    elif not tasks and conclusion.kind != pb.DECISION_KIND_REPLY:
+        error = pb.Error(code="NO_MATCHING_SKILL", message=say(graph, "no_skill"))
+    elif gaps:
+        error = pb.Error(code="NOT_COVERED", message=clip(gaps[0]))
+    elif unread := unread_by_run(graph):
+        error = pb.Error(code="NOT_COVERED", message=clip(unread))
+    elif conclusion.kind == pb.DECISION_KIND_ESCALATE:
+        error = pb.Error(code="CONFLICT", message=clip(conclusion.reason))
+    else:
+        return pb.RunEnding(state=pb.RUN_STATE_SUCCEEDED)
+    if conclusion.kind == pb.DECISION_KIND_ESCALATE:
+        return _ending(pb.RUN_STATE_NEEDS_HUMAN, error)
+    answered = conclusion.kind == pb.DECISION_KIND_REPLY
+    if answered or any(task.state in STATES_WITH_RESULT for task in tasks):
+        return _ending(pb.RUN_STATE_DEGRADED, error)
+    return _ending(pb.RUN_STATE_FAILED, error)
+
+
+def _ending(state: pb.RunState.ValueType, error: pb.Error) -> pb.RunEnding:
+    return pb.RunEnding(state=state, error=error)
+
+
+def _error_of(task: pb.Task) -> pb.Error:
+    cause = task.result.error
+    what = f"task {task.task_id} ({task.assignee}.{task.skill}) {task_state_name(task.state)}"
+    # Why a result was refused quotes it, and so stays with the task.
+    why = "its answer did not pass its checks" if cause.code == "INVALID_RESULT" else cause.message
+    return pb.Error(code=cause.code or "TASK_FAILED", message=clip(f"{what}: {why}"))
+
+
+def output_of(roster: Roster, tasks: Sequence[pb.Task], data: Mapping[str, Any]) -> str:
+    """The team's output, put together by code from the tasks' `data`. Raises Invalid."""
+    settings = roster.settings
+    assert settings.output_schema is not None
+
+    def results_of(name: str) -> list[Any]:
+        return [
+            data[task.task_id]
+            for task in tasks
+            if name in (task.assignee, task.skill, f"{task.assignee}.{task.skill}")
+        ]
+
+    output = {}
+    for field, schema in properties(settings.output_schema).items():
+        if field in settings.output_from:
+            name, pointer = source_of(settings.output_from[field])
+            found = [value for result in results_of(name) for value in _at(result, pointer)]
+        else:
+            found = [r[field] for r in data.values() if isinstance(r, dict) and field in r]
+            found = found or results_of(field)
+        if schema.get("type") == "array" and found:
+            output[field] = [
+                x for each in found for x in (each if isinstance(each, list) else [each])
+            ]
+        elif any(each != found[0] for each in found):
+            raise Invalid(f"several results give {field!r}; choose one under `output_from`")
+        elif found:
+            output[field] = found[0]
+    if wrong := problems(output, settings.output_schema):
+        raise Invalid(f"the results do not make up the team's output: {'; '.join(wrong)}")
+    return payloads.dumps(output)
+
+
+def _at(result: Any, pointer: str) -> list[Any]:
+    try:
+        return [resolve_pointer(result, pointer)]
+    except (JsonPointerException, TypeError):
+        return []

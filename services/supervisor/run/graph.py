@@ -1,0 +1,310 @@
+"""A run as the fold of its events. Every transition is here, and nothing here does I/O.
+
+The supervisor changes a run only by recording an event, and rebuilds it only by applying the same
+events again. A recovered run is therefore exactly the run that was lost.
+"""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from cardmesh import v1 as pb
+from cardmesh.cards import FINAL_RUN_STATES, STATES_WITH_RESULT, add_usage, task_state_name
+from cardmesh.schema import payloads
+
+PENDING = pb.TASK_STATE_PENDING
+RUNNING = pb.TASK_STATE_RUNNING
+RETRYING = pb.TASK_STATE_RETRYING
+WAITING = pb.TASK_STATE_WAITING
+SUCCEEDED = pb.TASK_STATE_SUCCEEDED
+DEGRADED = pb.TASK_STATE_DEGRADED
+FAILED = pb.TASK_STATE_FAILED
+SKIPPED = pb.TASK_STATE_SKIPPED
+CANCELLED = pb.TASK_STATE_CANCELLED
+
+# A state with no row is final. A pending task can retry, wait or fail because its input is worked
+# out before approval is asked for. A running one is pending again after a crash.
+TASK_TRANSITIONS = {
+    PENDING: {RUNNING, RETRYING, WAITING, FAILED, SKIPPED, CANCELLED},
+    RUNNING: {PENDING, RETRYING, WAITING, SUCCEEDED, DEGRADED, FAILED, CANCELLED},
+    RETRYING: {RUNNING, RETRYING, WAITING, FAILED, CANCELLED},
+    WAITING: {PENDING, SUCCEEDED, FAILED, CANCELLED},
+}
+CONCLUSIONS = {pb.DECISION_KIND_REPLY, pb.DECISION_KIND_FINISH, pb.DECISION_KIND_ESCALATE}
+
+
+class IllegalTransition(Exception):
+    """A bug: something tried to record what cannot have happened."""
+
+
+def timestamp(seconds: float) -> Timestamp:
+    stamp = Timestamp()
+    stamp.FromMicroseconds(round(seconds * 1e6))
+    return stamp
+
+
+def seconds(stamp: Timestamp) -> float:
+    return stamp.seconds + stamp.nanos / 1e9
+
+
+class Graph:
+    def __init__(self, run_id: str, tenant: str, events: Iterable[pb.RunEvent] = ()) -> None:
+        self.run_id = run_id
+        """Internal, and unique across tenants. Callers know the run by its request id."""
+        self.tenant = tenant
+        self.run = pb.Run(usage=pb.Usage(cost_usd=0))
+        self.created = pb.RunCreated()
+        self.inputs: dict[str, Any] = {}
+        self.tasks: dict[str, pb.Task] = {}
+        self.answers: list[pb.Answer] = []
+        self.sections: list[str] = []
+        self.stopping: pb.RunEnding | None = None
+
+        self.ready: dict[str, None] = {}
+        """Pending tasks whose dependencies are all in, in the order in which they became so."""
+        self.doomed: dict[str, str] = {}
+        """Pending tasks, each with a dependency that gave no result."""
+        self.running: set[str] = set()
+        self.retrying: dict[str, float] = {}
+        """When each task that is between attempts is due."""
+        self.failures: Counter[str] = Counter()
+        self.clock_started: dict[str, float] = {}
+        """Since when each task's deadline has been running. A wait for a person restarts it."""
+        self.approved: dict[str, str] = {}
+        """For each approved task, all its input but for other tasks' results."""
+        self.attempt_started: dict[tuple[str, int], float] = {}
+
+        self._unsaved: list[pb.RunEvent] = []
+        self._blockers: Counter[str] = Counter()
+        self._followers: dict[str, list[str]] = defaultdict(list)
+        for event in events:
+            self.apply(event)
+
+    @property
+    def finished(self) -> bool:
+        return self.run.state in FINAL_RUN_STATES
+
+    @property
+    def held(self) -> bool:
+        """The whole run waits for a person, so no task may start."""
+        return any(not wait.task_id for wait in self.run.waits)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.running or self.retrying or self.ready or self.doomed)
+
+    @property
+    def conclusion(self) -> pb.Decision | None:
+        """The strategy's last word, once it has had it."""
+        last = self.run.decisions[-1] if self.run.decisions else None
+        return last if last is not None and last.kind in CONCLUSIONS else None
+
+    @property
+    def request(self) -> str:
+        """What the user wants: the goal, with what they said when asked about it as a whole."""
+        said = [answer.text for answer in self.answers if not answer.task_id]
+        return "\n".join([self.created.original_goal or self.created.goal, *said])
+
+    def standing(self) -> list[pb.Task]:
+        """The tasks that count toward the outcome."""
+        return [task for task in self.tasks.values() if not task.replaced]
+
+    def decision_of(self, task: pb.Task) -> pb.Decision:
+        return self.run.decisions[task.decision - 1]
+
+    def record(self, **kind: Any) -> None:
+        """Applies a new event, which `seal` hands over for storing."""
+        number = self.run.last_event + 1
+        state = kind["finished"].state if "finished" in kind else pb.RUN_STATE_RUNNING
+        event = pb.RunEvent(number=number, time=timestamp(time.time()), state=state, **kind)
+        self.apply(event)
+        self._unsaved.append(event)
+
+    def move(self, task_id: str, state: pb.TaskState.ValueType, **details: Any) -> None:
+        task = self.tasks[task_id]
+        attempt = task.attempts + 1 if state == RUNNING else task.attempts * (task.state == RUNNING)
+        change = pb.TaskChanged(task_id=task_id, state=state, attempt=attempt, **details)
+        self.record(task_changed=change)
+
+    def seal(self) -> list[pb.RunEvent]:
+        """The new events. They are stored together, so only the last can leave the run waiting."""
+        events, self._unsaved = self._unsaved, []
+        stuck = self.run.waits and (self.held or not self.busy)
+        if events and stuck and not self.stopping and not self.finished:
+            events[-1].state = self.run.state = pb.RUN_STATE_WAITING
+        return events
+
+    def apply(self, event: pb.RunEvent) -> None:
+        if event.number != self.run.last_event + 1 or self.finished:
+            raise IllegalTransition(f"event {event.number} cannot follow {self.run.last_event}")
+        match event.WhichOneof("kind"):
+            case "created":
+                self._created(event.created, event.time)
+            case "decided":
+                self._decided(event.decided, event.time)
+            case "task_changed":
+                self._task_changed(event.task_changed, event.time)
+            case "wait_opened":
+                self.run.waits.append(event.wait_opened)
+            case "wait_closed":
+                self._wait_closed(event.wait_closed)
+            case "section_written":
+                self._section_written(event.section_written)
+            case "stopping":
+                self.stopping = event.stopping
+            case "finished":
+                self._finished(event.finished, event.time)
+        self.run.last_event = event.number
+        self.run.state = event.state
+
+    def _created(self, created: pb.RunCreated, at: Timestamp) -> None:
+        self.created = created
+        self.inputs = payloads.load_object(created.input_json)
+        self.answers = list(created.answers)
+        self.run.MergeFrom(
+            pb.Run(
+                request_id=created.request_id,
+                trace_id=created.trace_id,
+                team=created.team,
+                goal=created.goal,
+                user=created.user,
+                conversation_id=created.conversation_id,
+                language=created.language,
+                labels=created.labels,
+                inherits_from=created.inherits_from,
+                create_time=at,
+            )
+        )
+
+    def _decided(self, decision: pb.Decision, at: Timestamp) -> None:
+        self.run.decisions.append(decision)
+        self.run.decisions[-1].time.CopyFrom(at)
+        add_usage(self.run.usage, decision.usage)
+        if decision.fallback:
+            self._notify([decision.fallback])
+        for task_id in decision.replaces:
+            # A task that was edited out, or that an answer makes needless, leaves the graph.
+            if self.tasks[task_id].state == PENDING or not decision.tasks:
+                del self.run.tasks[list(self.tasks).index(task_id)]
+                del self.tasks[task_id]
+            else:
+                self.tasks[task_id].replaced = True
+        for planned in decision.tasks:
+            if planned.task_id in self.tasks:
+                raise IllegalTransition(f"task {planned.task_id} was added twice")
+            self.tasks[planned.task_id] = self.run.tasks.add(
+                task_id=planned.task_id,
+                assignee=planned.assignee,
+                skill=planned.skill,
+                state=PENDING,
+                plan=planned,
+                decision=decision.number,
+                usage=pb.Usage(cost_usd=0),
+            )
+        self._index()
+
+    def _index(self) -> None:
+        """Counts what blocks each task, so that finishing one costs only its own edges."""
+        self.ready, self.doomed = {}, {}
+        self._blockers, self._followers = Counter(), defaultdict(list)
+        for task in self.tasks.values():
+            if task.state != PENDING:
+                continue
+            for before in (*task.plan.depends_on, *task.plan.after):
+                if self.tasks[before].state in TASK_TRANSITIONS:
+                    self._blockers[task.task_id] += 1
+                    self._followers[before].append(task.task_id)
+                else:
+                    self._weigh(task, self.tasks[before])
+            self._release(task)
+
+    def _weigh(self, task: pb.Task, before: pb.Task) -> None:
+        if before.state not in STATES_WITH_RESULT and before.task_id not in task.plan.after:
+            self.doomed.setdefault(task.task_id, before.task_id)
+
+    def _release(self, task: pb.Task) -> None:
+        if not self._blockers[task.task_id] and task.task_id not in self.doomed:
+            self.ready[task.task_id] = None
+
+    def _task_changed(self, change: pb.TaskChanged, at: Timestamp) -> None:
+        task_id, state = change.task_id, change.state
+        task = self.tasks[task_id]
+        taken_over = change.inherited and task.state == PENDING
+        if state not in TASK_TRANSITIONS.get(task.state, ()) and not taken_over:
+            before, after = task_state_name(task.state), task_state_name(state)
+            raise IllegalTransition(f"task {task_id} cannot go from {before} to {after}")
+        task.state, task.inherited = state, change.inherited
+        self.ready.pop(task_id, None)
+        self.doomed.pop(task_id, None)
+        self.retrying.pop(task_id, None)
+        self.running.discard(task_id)
+        if change.HasField("result"):
+            task.result.CopyFrom(change.result)
+            if not change.inherited:
+                add_usage(task.usage, change.result.metrics)
+                add_usage(self.run.usage, change.result.metrics)
+                task.usage.latency_ms += change.result.metrics.latency_ms
+
+        if state == RUNNING:
+            task.attempts = change.attempt
+            self.running.add(task_id)
+            self.attempt_started[task_id, change.attempt] = seconds(at)
+            self.clock_started.setdefault(task_id, seconds(at))
+            if change.attempt == 1:
+                task.start_time.CopyFrom(at)
+        elif state == RETRYING:
+            self.failures[task_id] += 1
+            self.retrying[task_id] = seconds(change.retry_time)
+        elif state == WAITING:
+            self.clock_started.pop(task_id, None)
+        elif state == PENDING:
+            self._release(task)
+        else:
+            task.finish_time.CopyFrom(at)
+            for follower in (self.tasks[each] for each in self._followers.pop(task_id, ())):
+                self._blockers[follower.task_id] -= 1
+                if follower.state == PENDING:
+                    self._weigh(follower, task)
+                    self._release(follower)
+
+    def _wait_closed(self, wait: pb.Wait) -> None:
+        del self.run.waits[[each.wait_id for each in self.run.waits].index(wait.wait_id)]
+        self.run.closed_waits.append(wait)
+        resolution = wait.resolution
+        if resolution.verdict == pb.VERDICT_ANSWERED:
+            answer = pb.Answer(question=wait.question, text=resolution.text, task_id=wait.task_id)
+            self.answers.append(answer)
+            self.approved.pop(wait.task_id, None)  # The answer may change the input.
+        elif resolution.verdict == pb.VERDICT_APPROVED and wait.kind == pb.WAIT_KIND_TASK_APPROVAL:
+            self.approved[wait.task_id] = self.tasks[wait.task_id].result.filled_json
+
+    def _section_written(self, section: pb.ReportSection) -> None:
+        self.sections.append(section.id)
+        report, offset = self.run.report, len(self.run.report.markdown)
+        report.markdown += section.content.markdown
+        for citation in section.content.citations:
+            report.citations.append(citation)
+            report.citations[-1].start += offset
+            report.citations[-1].end += offset
+        for part in section.content.commentary:
+            report.commentary.add(start=part.start + offset, end=part.end + offset)
+        if report.maker != pb.MAKER_MODEL:
+            report.maker = section.content.maker
+
+    def _finished(self, ending: pb.RunEnding, at: Timestamp) -> None:
+        run = self.run
+        run.finish_time.CopyFrom(at)
+        run.output_json = ending.output_json
+        if ending.HasField("error"):
+            run.error.CopyFrom(ending.error)
+        add_usage(run.usage, ending.usage)
+        run.usage.latency_ms = (seconds(at) - seconds(run.create_time)) * 1000
+        self._notify(ending.notices)
+
+    def _notify(self, notices: Iterable[str]) -> None:
+        for notice in notices:
+            if notice not in self.run.notices:
+                self.run.notices.append(notice)

@@ -1,0 +1,102 @@
+"""A new run that takes over from an earlier one: a retry, or a message that answers a question."""
+
+import re
+
+from cardmesh import v1 as pb
+from cardmesh.readers.inputs import read_answer
+from cardmesh.schema import payloads
+
+from . import transitions
+from .graph import DEGRADED, PENDING, SUCCEEDED, Graph
+from .inputs import today_of
+from .resuming import same_question
+from .roster import Roster
+
+_NEVER_MIND = re.compile(
+    r"\W*(never ?mind|cancel( that| it)?|forget (it|that)|no,? thanks|stop"
+    r"|算了|取消|不用了|不要了)[吧\W]*",
+    re.IGNORECASE,
+)
+
+
+def answers_in(
+    earlier: Graph, roster: Roster, message: str, *, just_asked: bool
+) -> list[pb.Answer]:
+    """The message as an answer to the earlier run's question. Empty if it starts something new.
+
+    Unless the question was `just_asked`, only the very value that it asks for answers it.
+    """
+    waits = earlier.run.waits
+    question = next((wait for wait in waits if wait.kind == pb.WAIT_KIND_QUESTION), None)
+    if question is None or any(wait.kind == pb.WAIT_KIND_UNCLEAR_OUTCOME for wait in waits):
+        return []
+    gives_value = message.strip() in question.question.choices
+    if question.task_id:
+        skill, field = roster.skill_of(earlier.tasks[question.task_id]), question.question.field
+        schema = skill.fields.get(field, {"type": "string"})
+        # Any words at all would fill a plain string, so they prove nothing.
+        if schema.get("type") != "string" or {"format", "enum"} & schema.keys():
+            read = read_answer(skill.input_schema, field, message, today=today_of(earlier))
+            gives_value |= field in read
+        selection = roster.matcher.select(message)
+        asked_for = {f"{m.candidate.worker}.{m.candidate.skill}" for m in selection.matches}
+        under_way = {roster.skill_of(task).key for task in earlier.standing()}
+        elsewhere = (asked_for or selection.uncovered) and not asked_for & under_way
+        if elsewhere and (selection.confident or not gives_value):
+            return []
+    if not gives_value and (not just_asked or _NEVER_MIND.fullmatch(message)):
+        return []
+    return [
+        pb.Answer(question=wait.question, text=message, task_id=wait.task_id)
+        for wait in same_question(earlier, question)
+    ]
+
+
+def inherit(graph: Graph, roster: Roster, earlier: Graph, *, keep_degraded: bool) -> None:
+    """Copies the earlier run's graph and the results that stand, but no approval of a task."""
+    for decision in earlier.run.decisions:
+        tasks = [task for task in earlier.tasks.values() if task.decision == decision.number]
+        if not tasks:
+            continue
+        copy = pb.Decision(
+            kind=pb.DECISION_KIND_ADD_TASKS,
+            maker=decision.maker,
+            reason=f"inherited from {earlier.run.request_id}",
+            understanding=decision.understanding,
+            tasks=[task.plan for task in tasks],
+            uncovered=[] if decision.otherwise else decision.uncovered,
+            follow_up=decision.follow_up,
+            needs_approval=decision.needs_approval,
+            edited=decision.edited,
+            ruled_out=decision.ruled_out,
+            inherited=True,
+            replaces=[
+                key
+                for key, task in graph.tasks.items()
+                if earlier.tasks[key].replaced and not task.replaced
+            ],
+        )
+        for planned in copy.tasks if copy.edited else ():
+            # Input that comes with the new run is a later word than the edit.
+            values = payloads.load_object(planned.input_json)
+            if newer := {k for k in values if graph.inputs.get(k) != earlier.inputs.get(k)}:
+                planned.input_json = payloads.dumps({k: values[k] for k in values.keys() - newer})
+        transitions.add_decision(graph, copy)
+        for task in tasks:
+            acted = roster.skill_of(task).info.side_effects
+            stands = task.state == SUCCEEDED or (
+                task.state == DEGRADED and (keep_degraded or acted)
+            )
+            # Only a person's retry reopens what a person turned down.
+            refused = keep_degraded and task.result.error.code == "REJECTED"
+            if stands or refused or task.replaced:
+                graph.move(task.task_id, task.state, result=task.result, inherited=True)
+            elif task.result.error.code == transitions.OUTCOME_UNKNOWN:
+                unclear = transitions.failure(task.result.error.code, task.result.error.message)
+                transitions.ask_about_outcome(graph, roster, task.task_id, unclear)
+    plans = [w for w in earlier.run.closed_waits if w.kind == pb.WAIT_KIND_PLAN_APPROVAL]
+    agreed = plans and plans[-1].resolution.verdict in (pb.VERDICT_APPROVED, pb.VERDICT_EDITED)
+    pending = any(task.state == PENDING for task in graph.tasks.values())
+    due = graph.created.approve_plan or any(each.needs_approval for each in graph.run.decisions)
+    if due and pending and not (agreed and keep_degraded):
+        transitions.ask_about_plan(graph, roster)

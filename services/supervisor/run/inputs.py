@@ -1,0 +1,69 @@
+"""A task's input. A person's edit outranks the caller's input, which outranks a plan's values."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+from cardmesh import v1 as pb
+from cardmesh.readers.inputs import read_answer
+from cardmesh.schema import payloads
+from cardmesh.schema.walking import Schema, problems, properties
+
+from .graph import Graph
+from .roster import Skill
+
+_LONGEST_PHRASE = 200
+"""Longer text is no way to say one value, and reading it would hold the supervisor up."""
+
+
+def source_of(binding: str) -> tuple[str, str]:
+    """The task id and the JSON Pointer in "a/kcal"."""
+    task_id, slash, rest = binding.partition("/")
+    return task_id, slash + rest if rest else ""
+
+
+def today_of(graph: Graph) -> date:
+    return date.fromisoformat(graph.created.today)
+
+
+def converted(values: Mapping[str, Any], schema: Schema, today: date) -> dict[str, Any]:
+    """`values`, with text read as the type that its field has. A command line has only text."""
+    fields = properties(schema)
+    result = dict(values)
+    for name, value in values.items():
+        if not isinstance(value, str) or name not in fields:
+            continue
+        if problems({name: value}, schema, partial=True):
+            read = []
+            if len(value) <= _LONGEST_PHRASE:
+                read.append(read_answer(schema, name, value, today=today).get(name, value))
+            with suppress(ValueError):
+                read.insert(0, payloads.loads(value))
+            valid = (each for each in read if not problems({name: each}, schema, partial=True))
+            result[name] = next(valid, value)
+    return result
+
+
+def literal_input(
+    graph: Graph, task: pb.PlannedTask, skill: Skill, *, edited: bool = False
+) -> dict[str, Any]:
+    """The values that are known before anything has run. `edited` is for a task not yet added."""
+    # A value that the user was asked to put right is not offered to later tasks.
+    asked = {answer.question.field for answer in graph.answers if answer.task_id != task.task_id}
+    given = {k: v for k, v in graph.inputs.items() if k in skill.fields and k not in asked}
+    values = payloads.load_object(task.input_json)
+    if edited or is_edited(graph, task.task_id):
+        given = {name: value for name, value in given.items() if name not in values}
+    if given:
+        values |= converted(given, skill.input_schema, today_of(graph))
+    return {name: value for name, value in values.items() if name not in task.input_from}
+
+
+def is_edited(graph: Graph, task_id: str) -> bool:
+    return task_id in graph.tasks and graph.decision_of(graph.tasks[task_id]).edited
+
+
+def used_input(graph: Graph, task: pb.Task, skill: Skill) -> dict[str, Any]:
+    """The values that a task ran with, but for other tasks' results."""
+    return literal_input(graph, task.plan, skill) | payloads.load_object(task.result.filled_json)

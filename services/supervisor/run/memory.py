@@ -1,0 +1,110 @@
+"""What a conversation remembers. Each run holds its own turn, so deleting the run forgets it."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from cardmesh import v1 as pb
+from cardmesh.cards import STATES_WITH_RESULT
+from cardmesh.errors import clip
+from cardmesh.models.prompting import excerpt
+from cardmesh.schema import payloads
+from cardmesh.schema.marks import Mark
+from cardmesh.schema.walking import REDACTED, Schema, has_sensitive
+
+from ..store import RunRow
+from .graph import Graph
+from .inputs import used_input
+from .roster import Roster
+
+REMEMBERED_RUNS = 24
+
+_TASKS = 12
+_TEXT_LENGTH = 4000
+_VALUE_LENGTH = 2000
+
+
+def turn_of(graph: Graph, roster: Roster) -> pb.Turn | None:
+    """What to remember of a run, once it has finished."""
+    run = graph.run
+    if not graph.finished or not run.conversation_id or run.state == pb.RUN_STATE_CANCELLED:
+        return None
+    # A file that a task has refused would spoil every later turn as well.
+    refusals = "\n".join(task.result.error.message for task in graph.standing())
+    turn = pb.Turn(
+        request_id=run.request_id,
+        goal=clip(_said(graph, roster), _TEXT_LENGTH),
+        reply=clip(run.report.markdown, _TEXT_LENGTH),
+        files=[f for f in graph.created.files if not _is_named(f, refusals)],
+        language=run.language,
+    )
+    for task in [task for task in graph.standing() if task.state in STATES_WITH_RESULT][-_TASKS:]:
+        skill = roster.skill_of(task)
+        kept = {
+            name: value
+            for name, value in used_input(graph, task, skill).items()
+            if not Mark.of(skill.fields.get(name, {})).fresh
+            and len(payloads.dumps(value)) <= _VALUE_LENGTH
+        }
+        turn.tasks.add(
+            assignee=task.assignee,
+            skill=task.skill,
+            input_json=payloads.dumps(kept),
+            summary=task.result.summary,
+            excerpt=_excerpt(task.result, skill.output_schema),
+        )
+    return turn
+
+
+def turn_so_far(graph: Graph, roster: Roster) -> pb.Turn:
+    """The request of a run that is waiting, and what it has asked."""
+    asked = "\n".join(wait.question.text for wait in graph.run.waits)
+    return pb.Turn(goal=clip(_said(graph, roster), _TEXT_LENGTH), reply=clip(asked, _TEXT_LENGTH))
+
+
+def _excerpt(result: pb.ResultCard, schema: Schema) -> str:
+    """A result that is kept as a file is remembered by its summary alone."""
+    return result.data_json and excerpt(payloads.loads(result.data_json), schema, _TEXT_LENGTH)
+
+
+def reply_in(turn: pb.Turn, roster: Roster) -> str:
+    """What the user was told, for a prompt. A report may show sensitive values."""
+    if turn.tasks and roster.gives_sensitive:
+        return "; ".join(task.summary for task in turn.tasks if task.summary)
+    return turn.reply
+
+
+def messages_in(history: Sequence[pb.Turn], roster: Roster) -> list[pb.Message]:
+    return [
+        pb.Message(role=role, text=text)
+        for turn in history
+        for role, text in (("user", turn.goal), ("assistant", reply_in(turn, roster)))
+    ]
+
+
+def _is_named(file: pb.Artifact, text: str) -> bool:
+    name = re.escape(file.filename or file.digest)
+    return bool(re.search(rf"(?<![\w.-]){name}(?![\w-]|\.\w)", text, re.ASCII))
+
+
+def _said(graph: Graph, roster: Roster) -> str:
+    """The user's words, which later prompts quote, unless they may hold a sensitive value."""
+    if any(has_sensitive(roster.skill_of(task).input_schema) for task in graph.tasks.values()):
+        return REDACTED
+    return "\n".join([graph.request, *(answer.text for answer in graph.answers if answer.task_id)])
+
+
+def turns_in(rows: Sequence[RunRow]) -> list[pb.Turn]:
+    return [pb.Turn.FromString(row.turn) for row in rows if row.turn is not None]
+
+
+def remembered(history: Sequence[pb.Turn], worker: str) -> dict[str, Any]:
+    """The input values of the worker's latest turn."""
+    for turn in reversed(history):
+        values: dict[str, Any] = {}
+        for task in turn.tasks:
+            if task.assignee == worker:
+                values |= payloads.load_object(task.input_json)
+        if values:
+            return values
+    return {}

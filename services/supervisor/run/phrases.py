@@ -1,0 +1,72 @@
+"""What the supervisor itself says to users, in the language of their request."""
+
+from cardmesh.text.language import localize
+
+from .graph import Graph
+
+_PHRASES = {
+    "approve_plan": {"en": "Run this plan?", "zh": "是否执行这个计划？"},
+    "approve_task": {
+        "en": "Run {skill} with this input?",
+        "zh": "是否用以下输入执行 {skill}？",
+    },
+    "unclear": {
+        "en": "{skill} may or may not have taken effect ({cause}). Check, then approve to run it"
+        " again, give its result if it did happen, or reject to leave it.",
+        "zh": "无法确定 {skill} 是否已生效（{cause}）。请核实：批准则重新执行；"
+        "若已生效请提供结果；拒绝则不再执行。",
+    },
+    "skipped": {
+        "en": "it needs the result of {task}, which gave none",
+        "zh": "它依赖的任务 {task} 没有结果",
+    },
+    "rejected": {"en": "rejected by {who}", "zh": "已被 {who} 拒绝"},
+    "caller": {"en": "the caller", "zh": "调用方"},
+    "because": {"en": ": {reason}", "zh": "：{reason}"},
+    "unanswered": {"en": "nobody responded in time", "zh": "未在期限内得到答复"},
+    "unconfirmed": {
+        "en": "nobody said in time whether the task had happened",
+        "zh": "未在期限内确认任务是否已生效",
+    },
+    "late": {"en": "the run's deadline passed", "zh": "已超过运行期限"},
+    "interrupted": {
+        "en": "the supervisor stopped while the task was running",
+        "zh": "任务执行期间调度服务停止了",
+    },
+    "greeting": {"en": "Hello.", "zh": "你好。"},
+    "no_skill": {
+        "en": "Nobody on this team can take that request.",
+        "zh": "本团队无法处理这个请求。",
+    },
+    "abilities": {"en": "This team can help with:", "zh": "本团队可以处理："},
+    "uncovered": {
+        "en": "This part of the request was not done: “{part}”.",
+        "zh": "请求中的这一部分没有完成：“{part}”。",
+    },
+    "unread": {
+        "en": "These words were not understood, so the answer may not fit them: {words}.",
+        "zh": "未能理解以下内容，回答可能与之不符：{words}。",
+    },
+    "approve_unread": {
+        "en": "These words were not understood: {words}. Run {skill} with this input anyway?",
+        "zh": "未能理解以下内容：{words}。是否仍用以下输入执行 {skill}？",
+    },
+    "read_as": {
+        "en": "Without a model, the request was read as: {tasks}.",
+        "zh": "在不使用模型的情况下，请求被理解为：{tasks}。",
+    },
+    "comma": {"en": ", ", "zh": "、"},
+    "bad_values": {
+        "en": "No valid input could be worked out ({problems}). What should it be?",
+        "zh": "未能得出有效的输入（{problems}）。请问应该是什么？",
+    },
+    "absent": {
+        "en": "The worker {worker} could not be reached, so its skills were not considered.",
+        "zh": "无法连接 {worker}，因此未使用它的能力。",
+    },
+    "stopped": {"en": "The run was stopped: {cause}.", "zh": "运行已停止：{cause}。"},
+}
+
+
+def say(graph: Graph, phrase: str, **values: str) -> str:
+    return localize(_PHRASES[phrase], graph.created.language).format(**values)

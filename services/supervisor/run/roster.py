@@ -1,0 +1,178 @@
+"""A team as one run knows it: the settings and skills that it had when the run began."""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self
+
+from google.protobuf import json_format
+
+from cardmesh import v1 as pb
+from cardmesh.config import TeamSettings
+from cardmesh.matcher import Candidate, Embeddings, Matcher
+from cardmesh.matcher.skills import candidates_of
+from cardmesh.models.prompting import tool_name
+from cardmesh.readers.fields import words_of
+from cardmesh.schema import payloads
+from cardmesh.schema.walking import Schema, has_sensitive, properties, required, type_name
+
+
+class Skill:
+    def __init__(self, worker: str, info: pb.SkillInfo) -> None:
+        self.worker = worker
+        self.name = info.name
+        self.key = f"{worker}.{info.name}"
+        self.info = info
+        self.input_schema = payloads.load_object(info.input_schema_json)
+        self.output_schema = payloads.load_object(info.output_schema_json)
+        self.fields = properties(self.input_schema)
+        self.required = required(self.input_schema)
+        self.input_type = type_name(self.input_schema)
+        self.output_type = type_name(self.output_schema)
+        self.gives = bool(self.output_type or self.output_schema.get("type", "object") != "object")
+        """Whether its result has a known shape, into which a binding can point."""
+
+    def takes(self, field: str) -> bool:
+        return field in self.fields or bool(self.input_schema.get("additionalProperties"))
+
+    def finds_out(self, field: str, taker: "Skill") -> str | None:
+        """The output, new to this skill, that has the name and the type of the other's input."""
+        wanted, kind = words_of(field), taker.fields.get(field, {}).get("type")
+        name, output = self._new_outputs.get(wanted, ("", {}))
+        return name if name and output.get("type") == kind != "object" else None
+
+    @cached_property
+    def _new_outputs(self) -> dict[tuple[str, ...], tuple[str, Schema]]:
+        taken = set(map(words_of, self.fields))
+        outputs = properties(self.output_schema).items()
+        plain = [(name, field) for name, field in outputs if not {"/", "~"} & set(name)]
+        return {
+            words_of(name): (name, field) for name, field in plain if words_of(name) not in taken
+        }
+
+
+class Roster:
+    def __init__(
+        self,
+        name: str,
+        settings: TeamSettings,
+        workers: Sequence[pb.WorkerInfo],
+        absent: Mapping[str, str],
+    ) -> None:
+        self.name = name
+        self.settings = settings
+        self.workers = {worker.name: worker for worker in workers}
+        self.absent = dict(absent)
+        """The workers that could not be described, each with the reason."""
+        self.unusable: dict[str, str] = {}
+        """The skills that were left out for their schemas, by key, each with the reason."""
+        self.embeddings: Embeddings | None = None
+        skills = [Skill(worker.name, info) for worker in workers for info in worker.skills]
+        self.skills = {skill.key: skill for skill in skills}
+        self.producers: dict[str, list[Skill]] = defaultdict(list)
+        for skill in skills:
+            if skill.output_type:
+                self.producers[skill.output_type].append(skill)
+
+    def skill_of(self, task: pb.Task | pb.PlannedTask) -> Skill:
+        return self.skills[f"{task.assignee}.{task.skill}"]
+
+    def named(self, name: str) -> Skill | None:
+        """The skill that a model means by its key, its tool's name, or a name only it has."""
+        found = [s for s in self.skills.values() if name in (s.key, self.tool_names[s.key])]
+        found = found or [skill for skill in self.skills.values() if skill.name == name]
+        return found[0] if len(found) == 1 else None
+
+    @cached_property
+    def tool_names(self) -> dict[str, str]:
+        alike = Counter(map(tool_name, self.skills))
+        return {key: tool_name(key, distinct=alike[tool_name(key)] > 1) for key in self.skills}
+
+    @cached_property
+    def choices(self) -> list[Skill]:
+        """The skills to choose among. A catch-all with no examples is only ever fallen back on."""
+        skills = self.skills.values()
+        return [s for s in skills if s.info.examples or s.key != self.settings.otherwise]
+
+    @property
+    def lone_agent(self) -> Skill | None:
+        """The team's only skill, if that is an agent. Then there is nothing to decide."""
+        only = list(self.skills.values()) if len(self.skills) == 1 and not self.absent else []
+        return next((skill for skill in only if skill.info.agent), None)
+
+    def needs(self, skill: Skill) -> dict[str, str]:
+        """The inputs that are some skill's output, each with the name of its type."""
+        types = {name: type_name(field) for name, field in skill.fields.items()}
+        return {name: kind for name, kind in types.items() if kind in self.producers}
+
+    @cached_property
+    def sensitive_inputs(self) -> list[Schema]:
+        """The input schemas that have a sensitive field."""
+        schemas = [skill.input_schema for skill in self.skills.values()]
+        return list(filter(has_sensitive, [*schemas, self.settings.input_schema or {}]))
+
+    @property
+    def takes_sensitive(self) -> bool:
+        """If so, anything that the user says may hold a sensitive value."""
+        return bool(self.sensitive_inputs)
+
+    @cached_property
+    def gives_sensitive(self) -> bool:
+        return any(has_sensitive(skill.output_schema) for skill in self.skills.values())
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        keys = {skill.key for skill in self.choices}
+        return [c for c in candidates_of(self.workers.values()) if f"{c.worker}.{c.skill}" in keys]
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(self.candidates)
+
+    @cached_property
+    def matcher_by_meaning(self) -> Matcher:
+        return Matcher(self.candidates, self.embeddings)
+
+    @cached_property
+    def stored(self) -> bytes:
+        """What a run keeps. Models are left out: their keys are read live, and never stored."""
+        copy = {
+            "name": self.name,
+            "settings": self.settings.model_dump(mode="json", exclude={"models", "demo"}),
+            "workers": [json_format.MessageToDict(worker) for worker in self.workers.values()],
+            "absent": self.absent,
+        }
+        return json.dumps(copy).encode()
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.stored).hexdigest()
+
+    @classmethod
+    def restore(cls, stored: bytes) -> Self:
+        """Unknown keys are ignored, since a newer replica may have written them."""
+        copy: dict[str, Any] = json.loads(stored)
+        workers = [
+            json_format.ParseDict(worker, pb.WorkerInfo(), ignore_unknown_fields=True)
+            for worker in copy["workers"]
+        ]
+        settings = TeamSettings.model_validate(copy["settings"], extra="ignore")
+        return cls(copy["name"], settings, workers, copy["absent"])
+
+    def describe(self) -> pb.Team:
+        settings = self.settings
+        return pb.Team(
+            name=self.name,
+            description=settings.description,
+            strategy=settings.strategy,
+            workers=self.workers.values(),
+            absent_workers=self.absent | self.unusable,
+            input_schema_json=payloads.dumps(settings.input_schema)
+            if settings.input_schema
+            else "",
+            output_schema_json=(
+                payloads.dumps(settings.output_schema) if settings.output_schema else ""
+            ),
+        )

@@ -1,0 +1,238 @@
+"""Checking a plan before anything runs, and spelling out what it leaves implicit."""
+
+import re
+from collections.abc import Collection, Sequence
+from copy import deepcopy
+from graphlib import CycleError, TopologicalSorter
+
+from cardmesh import v1 as pb
+from cardmesh.cards import STATES_WITH_RESULT
+from cardmesh.config import suggest
+from cardmesh.errors import CardmeshError, Invalid
+from cardmesh.schema import payloads
+from cardmesh.schema.walking import (
+    Schema,
+    output_name,
+    problems,
+    properties,
+    resolve,
+    schema_at,
+    type_name,
+)
+
+from .formats import check_format
+from .graph import Graph
+from .inputs import literal_input, source_of
+from .roster import Roster, Skill
+
+_TASK_ID = re.compile(r"[\w.-]{1,64}")
+_MAX_CYCLES = 10
+MAX_SECONDS = 10 * 365 * 24 * 3600
+BAD_DEADLINE = f"deadline_seconds must be from 0, for none, to {MAX_SECONDS:,}"
+
+
+def checked_plan(
+    plan: Sequence[pb.PlannedTask],
+    roster: Roster,
+    graph: Graph,
+    *,
+    without: Collection[str] = (),
+    also: Sequence[str] = (),
+) -> list[pb.PlannedTask]:
+    """The plan with every skill, dependency and binding filled in, as an addition to `graph`.
+
+    Raises Invalid with all of its problems, and those in `also`. The graph's tasks in `without`
+    are about to be removed, because a person has edited them into this plan.
+    """
+    check = _Check(plan, roster, graph, without)
+    if found := [*check.problems, *also]:
+        raise Invalid("; ".join(found), reason="INVALID_PLAN")
+    return check.tasks
+
+
+class _Check:
+    def __init__(
+        self, plan: Sequence[pb.PlannedTask], roster: Roster, graph: Graph, without: Collection[str]
+    ) -> None:
+        self.problems: list[str] = []
+        self.tasks = [deepcopy(task) for task in plan]
+        self._roster = roster
+        self._graph = graph
+        self._edited = bool(without)
+        self._earlier = {key: task for key, task in graph.tasks.items() if key not in without}
+        self._skills = {key: roster.skill_of(task) for key, task in self._earlier.items()}
+        self._ids = set(self._earlier)
+
+        total, limit = len(self._earlier) + len(plan), roster.settings.max_tasks
+        if total > limit:
+            self.problems.append(f"it has {total} tasks, and the team's max_tasks is {limit}")
+            return
+        chosen = [self._identify(task) for task in self.tasks]
+        for task, skill in zip(self.tasks, chosen, strict=True):
+            self._check_dependencies(task)
+            self._check_terms(task)
+            if skill is not None:
+                self._check_input(task, skill)
+        self._check_cycles()
+
+    def _fault(self, task: pb.PlannedTask, problem: str) -> None:
+        self.problems.append(f"task {task.task_id[:64] or '(no id)'}: {problem}")
+
+    def _identify(self, task: pb.PlannedTask) -> Skill | None:
+        if not _TASK_ID.fullmatch(task.task_id):
+            self._fault(task, "an id is 1 to 64 letters, digits, '_', '.' and '-'")
+        elif task.task_id in self._ids:
+            self._fault(task, "the id is repeated")
+        self._ids.add(task.task_id)
+        try:
+            given = payloads.load_object(task.input_json).keys() | task.input_from.keys()
+        except ValueError as error:
+            self._fault(task, f"input: {error}")
+            return None
+        if task.assignee in self._roster.absent:
+            raise CardmeshError(self._roster.absent[task.assignee], reason="WORKER_UNREACHABLE")
+        worker = self._roster.workers.get(task.assignee)
+        if worker is None:
+            known = suggest(task.assignee, self._roster.workers)
+            self._fault(task, f"unknown worker {task.assignee!r}; {known}")
+            return None
+        names = [skill.name for skill in worker.skills]
+        task.skill = task.skill or self._likeliest(task, names, given)
+        if cause := self._roster.unusable.get(f"{task.assignee}.{task.skill}"):
+            self._fault(task, cause)
+            return None
+        if task.skill not in names:
+            known = suggest(task.skill, names)
+            said = f"unknown skill {task.skill!r}" if task.skill else "say which skill"
+            self._fault(task, f"{said} of {worker.name}; {known}")
+            return None
+        skill = self._roster.skill_of(task)
+        self._skills.setdefault(task.task_id, skill)
+        return skill
+
+    def _likeliest(self, task: pb.PlannedTask, names: list[str], given: set[str]) -> str:
+        """The skill that a task means, or "" if neither its input nor its words say."""
+        skills = {name: self._roster.skills[f"{task.assignee}.{name}"] for name in names}
+        fitting = [name for name in names if all(map(skills[name].takes, given))] or names
+        complete = [name for name in fitting if given and given >= set(skills[name].required)]
+        fitting = complete or fitting
+        if len(fitting) == 1:
+            return fitting[0]
+        for match in self._roster.matcher.rank(task.description or self._graph.request):
+            candidate = match.candidate
+            if match.score > 0 and candidate.worker == task.assignee and candidate.skill in fitting:
+                return candidate.skill
+        return ""
+
+    def _check_dependencies(self, task: pb.PlannedTask) -> None:
+        implied = [source_of(binding)[0] for _, binding in sorted(task.input_from.items())]
+        needed = dict.fromkeys([*task.depends_on, *(i for i in implied if i not in task.after)])
+        task.depends_on[:] = needed
+        task.after[:] = [other for other in dict.fromkeys(task.after) if other not in needed]
+        for other in (*task.depends_on, *task.after):
+            earlier = self._earlier.get(other)
+            if other not in self._ids:
+                self._fault(task, f"it depends on {other[:64]!r}, which is not in the plan")
+            elif earlier and other in needed and earlier.state not in STATES_WITH_RESULT:
+                self._fault(task, f"it depends on {other}, which gave no result")
+
+    def _check_terms(self, task: pb.PlannedTask) -> None:
+        if not 0 <= task.deadline_seconds <= MAX_SECONDS:
+            self._fault(task, BAD_DEADLINE)
+        try:
+            payloads.load_object(task.constraints_json)
+        except ValueError as error:
+            self._fault(task, f"constraints: {error}")
+        if task.output_format.lstrip().startswith("{"):
+            try:
+                check_format(task.output_format)
+            except ValueError as error:
+                self._fault(task, f"output_format is no JSON Schema that can be used: {error}")
+
+    def _check_input(self, task: pb.PlannedTask, skill: Skill) -> None:
+        values = literal_input(self._graph, task, skill, edited=self._edited)
+        for name in (*values, *task.input_from):
+            if not skill.takes(name):
+                self._fault(
+                    task, f"{skill.name} has no input {name!r}; {suggest(name, skill.fields)}"
+                )
+        for problem in problems(values, skill.input_schema, partial=True) if values else ():
+            self._fault(task, f"input {problem}")
+        self._bind_by_type(task, skill, values.keys())
+        for name, binding in sorted(task.input_from.items()):
+            self._check_binding(task, skill, name, binding)
+        for name, kind in self._roster.needs(skill).items():
+            if name in skill.required and name not in values and name not in task.input_from:
+                makers = " or ".join(each.key for each in self._roster.producers[kind])
+                self._fault(task, f"the input {name!r} must come from exactly one task of {makers}")
+
+    def _bind_by_type(self, task: pb.PlannedTask, skill: Skill, given: Collection[str]) -> None:
+        def only_source(kind: str) -> str | None:
+            before = [each for each in (*task.depends_on, *task.after) if each in self._skills]
+            found = [each for each in before if kind and self._skills[each].output_type == kind]
+            return found[0] if len(found) == 1 else None
+
+        whole = only_source(skill.input_type)
+        for name, field in skill.fields.items():
+            if name in given or name in task.input_from:
+                continue
+            if source := only_source(type_name(field)):
+                task.input_from[name] = source
+            elif whole and (key := _key_for(name, field, self._skills[whole].output_schema)):
+                task.input_from[name] = f"{whole}/{key.replace('~', '~0').replace('/', '~1')}"
+
+    def _check_binding(self, task: pb.PlannedTask, skill: Skill, name: str, binding: str) -> None:
+        source, pointer = source_of(binding)
+        if source not in self._skills or name not in skill.fields:
+            return
+        if source in task.after and name in skill.required:
+            self._fault(task, f"the input {name!r} is required, so list {source} in depends_on")
+        output = self._skills[source].output_schema
+        given, taken = schema_at(output, pointer), skill.fields[name]
+        if given is None:
+            known = suggest(pointer[1:], properties(output))
+            self._fault(task, f"the output of {source} has nothing at {pointer}; {known}")
+        elif not _fits(given, taken, output, skill.input_schema):
+            wanted = _kind(taken) + " of another shape" * (_kind(given) == _kind(taken))
+            self._fault(task, f"{binding} is {_kind(given)}, but {name!r} takes {wanted}")
+
+    def _check_cycles(self) -> None:
+        edges = {task.task_id: {*task.depends_on, *task.after} for task in self.tasks}
+        for _ in range(_MAX_CYCLES):
+            try:
+                TopologicalSorter(edges).prepare()
+                return
+            except CycleError as error:
+                cycle = error.args[1]
+                self.problems.append(f"task {cycle[0]}: it is in a cycle: {' -> '.join(cycle)}")
+                for task_id in cycle:
+                    edges.pop(task_id, None)
+
+
+def _fits(given: Schema, taken: Schema, output: Schema, input_: Schema, depth: int = 6) -> bool:
+    """Whether a value of the schema `given`, a part of `output`, can be `taken` into `input_`."""
+    have, want = given.get("type"), taken.get("type")
+    if not isinstance(have, str) or not isinstance(want, str) or not depth:
+        return True
+    pairs = []
+    if have == want == "array":
+        pairs = [(resolve(given.get("items", {}), output), resolve(taken.get("items", {}), input_))]
+    elif have == want == "object" and "properties" in given:
+        has, takes = properties(given, output), properties(taken, input_)
+        keys = {name: key for name in takes if (key := _key_for(name, takes[name], given))}
+        if not keys.keys() | has.keys() >= set(taken.get("required", ())):
+            return False
+        pairs = [(has[key], takes[name]) for name, key in keys.items()]
+    same = have == want or (have, want) == ("integer", "number")
+    return same and all(_fits(inner, to, output, input_, depth - 1) for inner, to in pairs)
+
+
+def _key_for(name: str, field: Schema, output: Schema) -> str | None:
+    """The key in `output` that holds the value for an input field, if there is one."""
+    keys = resolve(output, output).get("properties", {})
+    return next((key for key in (output_name(name, field), name) if key in keys), None)
+
+
+def _kind(schema: Schema) -> str:
+    name = type_name(schema) or schema["type"]
+    return f"{'an' if name[0].lower() in 'aeiou' else 'a'} {name}"
