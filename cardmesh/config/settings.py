@@ -270,6 +270,7 @@ class TeamSettings(Section):
     retries: NonNegativeInt = 2
     task_timeout_seconds: PositiveFloat = 300
     deadline_seconds: PositiveFloat | None = None
+    worker_wait_seconds: NonNegativeFloat = 300
     wait_seconds: PositiveFloat = 7 * 24 * 3600
     budget: BudgetSettings = BudgetSettings()
 
@@ -299,6 +300,8 @@ class SupervisorSettings(Section):
     advertise: str | None = None
     require_keys: bool = False
     max_runs_per_tenant: PositiveInt = 2000
+    max_active_runs: Annotated[int, Field(ge=2)] = 5000
+    max_result_mb: PositiveFloat = 64
     lease_seconds: PositiveFloat = 3
     retention_days: PositiveFloat | None = None
     webhooks: list[WebhookSettings] = []

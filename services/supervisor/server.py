@@ -1,4 +1,4 @@
-"""Starting and stopping a supervisor."""
+"""Starting and stopping a supervisor. This is the one place where its parts are put together."""
 
 import asyncio
 import socket
@@ -6,68 +6,101 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from functools import partial
 
+from cardmesh import v1 as pb
 from cardmesh.config import MeshFile
+from cardmesh.models import Models
 from cardmesh.transport import rpc
 from cardmesh.v1.storage_pb2_grpc import add_StorageServiceServicer_to_server
 from cardmesh.v1.supervisor_pb2_grpc import add_SupervisorServiceServicer_to_server
 
 from .api.access import KeyGate
+from .api.intake import Intake
 from .api.runs import Runs
 from .api.storage_service import StorageService
 from .api.supervisor_service import SupervisorService
-from .engine import bus
+from .engine.bus import POLL_SECONDS, Bus
+from .engine.fairness import Turns
+from .engine.heartbeat import Lease
+from .engine.journal import Journal
 from .engine.periodic import repeating
-from .engine.workflows import Engine
-from .jobs import notify
+from .engine.stretch import Stretch
+from .engine.workflows import Engine, QueueWaker
+from .jobs.decide import Decider
+from .jobs.directory import Directory
+from .jobs.dispatch import Dispatcher
+from .jobs.execute import Executor
+from .jobs.notify import WebhookSender
+from .jobs.report import Reporter
 from .observability import metrics
-from .store import Database, Store
+from .run.graph import Graph
+from .store import Database
+from .store.artifacts import Artifacts
+from .store.feedback import Feedback
 from .store.keys import Keys
+from .store.leases import Leases
 from .store.retention import Retention
-from .wiring import Wiring
+from .store.runs import RunStore
+from .store.state import WorkerState
+from .store.tokens import Grant
 
 _SERVICES = ["cardmesh.v1.SupervisorService", "cardmesh.v1.StorageService"]
+_DRAIN_SECONDS = 20
 
 
 @asynccontextmanager
 async def serve(mesh: MeshFile, listen: str, drives: bool = True) -> AsyncIterator[str]:
     """Serves the mesh and yields its address. Unless it `drives`, it moves no run."""
+    lease_seconds = mesh.settings.supervisor.lease_seconds
+    database = Database(mesh.database_url, lease_seconds)
+    server = rpc.Server(listen, KeyGate(mesh, Keys(database)), refusal="UNAVAILABLE")
+
+    def storage_for(graph: Graph, worker: str) -> pb.StorageAccess:
+        grant = Grant(graph.tenant, graph.run_id, graph.created.user, worker)
+        address = mesh.settings.supervisor.advertise or _reachable(server.address)
+        return pb.StorageAccess(address=address, token=grant.sign(database.secret))
+
     async with AsyncExitStack() as stack:
-        database = Database(mesh.database_url, mesh.settings.supervisor.lease_seconds)
-        server = rpc.Server(listen, KeyGate(mesh, Keys(database)))
         stack.enter_context(database.open())
+        store = await stack.enter_async_context(aclosing(RunStore(database)))
+        artifacts, feedback = Artifacts(database), Feedback(database)
+        lease = Lease(Leases(database), lease_seconds, alone=database.is_sqlite)
+
         channels = await stack.enter_async_context(aclosing(rpc.Channels(healthy_only=True)))
-        wiring = Wiring(mesh, Store(database), channels, _reachable(server.address))
-        stack.push_async_callback(wiring.store.runs.aclose)
-        engine = Engine(wiring) if drives else None
-        supervisor = SupervisorService(wiring, Runs(wiring, engine))
+        directory, models = Directory(mesh, channels), Models(mesh)
+        reporter = Reporter(directory, feedback, storage_for)
+        decider = Decider(models, store, reporter)
+        executor = Executor(mesh, directory, storage_for, lease.held)
+        webhooks = await stack.enter_async_context(aclosing(WebhookSender(mesh)))
+
+        bus, turns, waker = Bus(), Turns(), QueueWaker()
+        journal = Journal(mesh, store, artifacts, bus, waker)
+        stretch = partial(Stretch, journal, Dispatcher(decider, executor, reporter), bus, turns)
+        retention = Retention(mesh, store, artifacts)
+        engine = Engine(mesh, database, lease, journal, waker, stretch, webhooks, retention)
+
+        intake = Intake(store, journal, directory)
+        runs = Runs(store, journal, bus, turns, drives=drives)
+        supervisor = SupervisorService(
+            mesh, intake, runs, journal, directory, decider, reporter, store, feedback, database
+        )
+        storage = StorageService(artifacts, WorkerState(database), store, database.secret)
         add_SupervisorServiceServicer_to_server(supervisor, server.grpc)  # type: ignore[arg-type]
-        add_StorageServiceServicer_to_server(StorageService(wiring.store), server.grpc)  # type: ignore[arg-type]
-        if engine is not None:
-            metrics.begin(mesh.settings)
-            await asyncio.to_thread(wiring.models.warm, "planner", "router")
+        add_StorageServiceServicer_to_server(storage, server.grpc)  # type: ignore[arg-type]
+
+        if drives:
+            metrics.begin(mesh.settings, lambda: store.count_waiting(lease.id))
+            await asyncio.to_thread(models.warm, "planner", "router")
             await stack.enter_async_context(engine.running())
-            await stack.enter_async_context(_chores(wiring))
-        await stack.enter_async_context(server.serving(_SERVICES))
+            await stack.enter_async_context(repeating(partial(bus.poll, store), POLL_SECONDS))
+        await stack.enter_async_context(server.serving(_SERVICES, _DRAIN_SECONDS))
         try:
             yield server.address
         finally:
             # Tasks that are out still need the storage, so the server is the last to stop.
             await server.turn_away()
-            if engine is not None:
-                await engine.drain(rpc.drain_seconds())
-            wiring.bus.close()
-
-
-@asynccontextmanager
-async def _chores(wiring: Wiring) -> AsyncIterator[None]:
-    retention = Retention(wiring.mesh, wiring.store)
-    async with (
-        aclosing(notify.Courier(wiring.mesh, wiring.store.outbox)) as courier,
-        repeating(courier.send_due, notify.POLL_SECONDS),
-        repeating(partial(wiring.bus.poll, wiring.store), bus.POLL_SECONDS),
-        repeating(retention.sweep, retention.pause_seconds),
-    ):
-        yield
+            if drives:
+                await engine.drain(rpc.drain_seconds(_DRAIN_SECONDS))
+            bus.close()
 
 
 def _reachable(address: str) -> str:

@@ -9,10 +9,9 @@ from cardmesh import v1 as pb
 from cardmesh.schema import payloads, redaction
 from cardmesh.schema.walking import REDACTED, Schema, masked
 
+from ..engine.journal import StoredRun
 from ..run.graph import Graph
-from ..run.roster import Roster, Skill
-from ..store import RunRow
-from ..wiring import Wiring
+from ..run.roster import Roster, TeamSkill
 
 _WORDS = {
     "RunCreated.goal",
@@ -29,6 +28,7 @@ _RETELLINGS = {"Decision.reason", "Decision.understanding", "PlannedTask.descrip
 _INPUTS = {"input_json", "filled_json", "constraints_json"}
 _NAMES = {"team", "assignee", "skill", "field", "code", "depends_on", "after", "replaces"}
 _NAMES |= {"input_from", "inherits_from", "lineage", "digest", "team_digest", "today", "name"}
+_NAMES |= {"worker_version"}
 """Watchers find things by these, and by every `*_id`."""
 
 
@@ -38,9 +38,8 @@ class Disclosure:
         self._skills = {key: roster.skill_of(task) for key, task in graph.tasks.items()}
 
     @classmethod
-    async def of(cls, wiring: Wiring, row: RunRow) -> Self:
-        graph = await wiring.load(row)
-        return cls(graph, await wiring.roster_of(graph))
+    def of(cls, run: StoredRun) -> Self:
+        return cls(run.graph, run.roster)
 
     def shown(self, event: pb.RunEvent) -> pb.RunEvent:
         """A copy without secrets, personal identifiers and sensitive values. Give it each event."""
@@ -54,7 +53,7 @@ class Disclosure:
         self._clean(copy, self._skills.get(event.task_changed.task_id))
         return copy
 
-    def _clean(self, message: Message, skill: Skill | None) -> None:
+    def _clean(self, message: Message, skill: TeamSkill | None) -> None:
         private = self._roster.takes_sensitive
         for field, value in message.ListFields():
             name, place = field.name, f"{message.DESCRIPTOR.name}.{field.name}"
@@ -78,7 +77,7 @@ class Disclosure:
                 else:
                     setattr(message, name, clean(value))
 
-    def _schemas(self, name: str, skill: Skill | None) -> Iterable[Schema]:
+    def _schemas(self, name: str, skill: TeamSkill | None) -> Iterable[Schema]:
         if name in _INPUTS:  # A caller's value goes to every skill with an input of its name.
             return self._roster.sensitive_inputs
         if name == "output_json":

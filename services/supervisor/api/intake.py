@@ -6,7 +6,7 @@ import json
 import time
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import partial
 from typing import Any
@@ -24,42 +24,51 @@ from cardmesh.schema.walking import problems
 from cardmesh.text.language import language_of
 from cardmesh.transport.threads import in_thread_unless
 
+from ..engine.journal import Journal, StoredRun
+from ..jobs.directory import Directory
 from ..observability import spans
-from ..run import transitions
+from ..run import core, limits
+from ..run import messages as m
 from ..run.graph import Graph, seconds, timestamp
-from ..run.inheritance import answers_in, inherit
+from ..run.inheritance import answers_in
 from ..run.inputs import converted
-from ..run.memory import REMEMBERED_RUNS, turns_in
+from ..run.memory import REMEMBERED_RUNS
 from ..run.roster import Roster
 from ..run.validation import checked_plan
-from ..wiring import Wiring
-from . import limits
+from ..store.runs import RunRow, RunStore, turns_in, unknown_run
 
 _RETRYABLE = (pb.RUN_STATE_FAILED, pb.RUN_STATE_NEEDS_HUMAN, pb.RUN_STATE_DEGRADED)
+_GIVEN_UP = ("CANCELLED", "REJECTED")
 _SMALL_BYTES = 2000
 
 
-@dataclass(frozen=True)
+@dataclass
 class NewRun:
     """A run that has not been stored yet."""
 
     graph: Graph
     roster: Roster
-    earlier: Graph | None = None
+    earlier: StoredRun | None
     """The run that it inherits from."""
+    events: list[pb.RunEvent] = field(default_factory=list)
+
+    def record(self, happening: m.Happening) -> None:
+        self.events += core.step(self.graph, self.roster, [happening], time.time()).events
 
 
 class Intake:
-    def __init__(self, wiring: Wiring, tenant: str, caller: Context) -> None:
-        self._wiring = wiring
-        self._tenant = tenant
-        self._caller = caller
+    def __init__(self, runs: RunStore, journal: Journal, directory: Directory) -> None:
+        self._runs = runs
+        self._journal = journal
+        self._directory = directory
 
-    async def from_request(self, request: pb.CreateRunRequest) -> NewRun:
+    async def from_request(
+        self, tenant: str, request: pb.CreateRunRequest, trace: Context
+    ) -> NewRun:
         limits.check_request(request)
         limits.check_files(list(request.files))
         values = limits.checked_input(request.input_json)
-        roster = await self._wiring.directory.roster(request.team)
+        roster = await self._directory.roster(request.team)
         if not roster.skills:
             cause = next(iter(roster.absent.values()), f"the team {roster.name} has no skills")
             raise CardmeshError(cause, reason="WORKER_UNREACHABLE")
@@ -81,33 +90,46 @@ class Intake:
         )
         if allowed := [s for s in (request.deadline_seconds, settings.deadline_seconds) if s]:
             created.deadline.CopyFrom(timestamp(time.time() + min(allowed)))
-        earlier = await self._join_conversation(created, may_answer=not request.plan)
+        earlier = await self._join_conversation(tenant, created, may_answer=not request.plan)
         if earlier is not None:
-            roster = await self._wiring.roster_of(earlier)
-            values = earlier.inputs | values
-        graph = self._begin(created, roster, values)
+            roster, values = earlier.roster, earlier.graph.inputs | values
+        new = NewRun(Graph(uuid.uuid4().hex, tenant), roster, earlier)
+        _begin(new, created, values, trace)
         if earlier is not None:
-            inherit(graph, roster, earlier, keep_degraded=True)
+            new.record(m.Inherited(earlier.graph, keep_degraded=True))
         elif request.plan:
-            tasks = await _callers_plan(request, roster, graph)
+            tasks = await _callers_plan(request, roster, new.graph)
             kind, reason = pb.DECISION_KIND_ADD_TASKS, "the caller supplied the plan"
             decision = pb.Decision(kind=kind, maker=pb.MAKER_CALLER, reason=reason, tasks=tasks)
-            transitions.decide(graph, roster, decision)
-        return NewRun(graph, roster, earlier)
+            new.record(m.Decided(decision))
+        return new
 
-    async def from_retry(self, request: pb.RetryRunRequest) -> NewRun:
+    async def from_retry(
+        self, tenant: str, request: pb.RetryRunRequest, trace: Context
+    ) -> NewRun | RunRow:
+        """The new run, or the one that the same retry has started already."""
         limits.check_request_id(request.new_request_id)
         limits.check_files(list(request.files))
-        row = await self._wiring.store.runs.get(self._tenant, request.request_id)
-        earlier = await self._wiring.load(row)
-        if earlier.run.state not in _RETRYABLE:
+        row = await self._runs.find(tenant, request.request_id)
+        if row is None or (stored := await self._journal.read(row.run_id)) is None:
+            raise unknown_run(request.request_id)
+        if row.state not in _RETRYABLE:
             raise CardmeshError(
-                f"the run {row.request_id} is {run_state_name(earlier.run.state)}; only a failed,"
+                f"the run {row.request_id} is {run_state_name(row.state)}; only a failed,"
                 " degraded or needs-human run can be retried",
                 reason="WRONG_STATE",
             )
-        # The mending may have changed the team, so the new run has it as it is now.
-        roster = await self._wiring.directory.roster(earlier.run.team)
+        # A retry that fell short too is the one to go on from, since it may have had side effects.
+        while retried := await self._journal.read(run_id := _retry_id(stored.row, request)):
+            if (
+                retried.row.state not in _RETRYABLE
+                and retried.graph.run.error.code not in _GIVEN_UP
+            ):
+                return retried.row
+            stored = retried
+        earlier = stored.graph
+        # The fix may have changed the team, so the new run has it as it is now.
+        roster = await self._directory.roster(earlier.run.team)
         for task in earlier.tasks.values():
             if task.assignee in roster.absent:
                 raise CardmeshError(roster.absent[task.assignee], reason="WORKER_UNREACHABLE")
@@ -116,7 +138,7 @@ class Intake:
                 raise CardmeshError(message, reason="WRONG_STATE")
         created = pb.RunCreated()
         created.CopyFrom(earlier.created)
-        created.request_id, created.inherits_from = request.new_request_id, row.request_id
+        created.request_id, created.inherits_from = request.new_request_id, earlier.run.request_id
         created.approve_plan |= roster.settings.approve_plan
         if created.HasField("deadline"):
             allowed = seconds(created.deadline) - seconds(earlier.run.create_time)
@@ -125,26 +147,19 @@ class Intake:
         values = limits.checked_input(request.input_json)
         created.answers.extend(a for a in earlier.answers if a.question.field not in values)
         created.files.extend(_overlaid(earlier.created.files, request.files))
-        graph = self._begin(created, roster, earlier.inputs | values)
-        inherit(graph, roster, earlier, keep_degraded=False)
-        return NewRun(graph, roster, earlier)
+        new = NewRun(Graph(run_id, tenant), roster, stored)
+        _begin(new, created, earlier.inputs | values, trace)
+        new.record(m.Inherited(earlier, keep_degraded=False))
+        return new
 
-    def _begin(self, created: pb.RunCreated, roster: Roster, values: dict[str, Any]) -> Graph:
-        values = _team_input(values, roster, date.fromisoformat(created.today))
-        graph = Graph(uuid.uuid4().hex, self._tenant)
-        created.input_json = payloads.dumps(values) if values else ""
-        created.team_digest = roster.digest
-        created.lineage = created.lineage or graph.run_id
-        spans.begin(created, self._caller)
-        graph.record(created=created)
-        return graph
-
-    async def _join_conversation(self, created: pb.RunCreated, may_answer: bool) -> Graph | None:
+    async def _join_conversation(
+        self, tenant: str, created: pb.RunCreated, may_answer: bool
+    ) -> StoredRun | None:
         """Gives a message what its conversation has. Returns the run whose question it answers."""
         if not created.conversation_id:
             return None
-        rows = await self._wiring.store.runs.conversation(
-            self._tenant, created.user, created.conversation_id, REMEMBERED_RUNS
+        rows = await self._runs.conversation(
+            tenant, created.user, created.conversation_id, REMEMBERED_RUNS
         )
         files: Sequence[pb.Artifact] = ()
         if turns := turns_in(rows):
@@ -154,18 +169,17 @@ class Intake:
         earlier = None
         # Small talk in between leaves a question open.
         said = [row for row in rows if row.turn is None or pb.Turn.FromString(row.turn).tasks]
-        if said and said[-1].state == pb.RUN_STATE_WAITING:
-            waiting = await self._wiring.load(said[-1])
-            files = waiting.created.files
-            still_open = waiting.run.state == pb.RUN_STATE_WAITING  # It may have moved on since.
-            if may_answer and still_open and waiting.run.team == created.team:
-                roster = await self._wiring.roster_of(waiting)
-                read = partial(answers_in, waiting, roster, just_asked=said[-1] is rows[-1])
+        is_waiting = bool(said) and said[-1].state == pb.RUN_STATE_WAITING
+        if is_waiting and (waiting := await self._journal.read(said[-1].run_id)):
+            graph, files = waiting.graph, waiting.graph.created.files
+            still_open = graph.run.state == pb.RUN_STATE_WAITING  # It may have moved on since.
+            if may_answer and still_open and graph.run.team == created.team:
+                read = partial(answers_in, graph, waiting.roster, just_asked=said[-1] is rows[-1])
                 if answers := await asyncio.to_thread(read, created.goal):
                     earlier = waiting
-                    created.answers.extend([*waiting.answers, *answers])
+                    created.answers.extend([*graph.answers, *answers])
         if earlier is not None:
-            before = earlier.created
+            before = earlier.graph.created
             created.inherits_from, created.lineage = before.request_id, before.lineage
             created.original_goal = before.original_goal or before.goal
             created.language, created.today = before.language, before.today
@@ -175,6 +189,21 @@ class Intake:
         del created.files[:]
         created.files.extend(merged)
         return earlier
+
+
+def _begin(new: NewRun, created: pb.RunCreated, values: dict[str, Any], trace: Context) -> None:
+    values = _team_input(values, new.roster, date.fromisoformat(created.today))
+    created.input_json = payloads.dumps(values) if values else ""
+    created.team_digest = new.roster.digest
+    created.lineage = created.lineage or new.graph.run_id
+    spans.begin(created, trace)
+    new.record(m.Created(created))
+
+
+def _retry_id(earlier: RunRow, request: pb.RetryRunRequest) -> str:
+    """The same for two retries of a run that change the same things, so only one can be stored."""
+    changes = pb.RetryRunRequest(input_json=request.input_json, files=request.files)
+    return hashlib.sha256(f"{earlier.run_id}/{fingerprint(changes)}".encode()).hexdigest()[:32]
 
 
 def fingerprint(request: pb.CreateRunRequest | pb.RetryRunRequest) -> str:

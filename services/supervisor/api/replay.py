@@ -6,33 +6,34 @@ did, whether each result passes, and how the run ends.
 """
 
 import asyncio
+import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from cardmesh import v1 as pb
 from cardmesh.cards import FINAL_RUN_STATES, STATES_WITH_RESULT, run_state_name
 from cardmesh.errors import CardmeshError, Invalid
 from cardmesh.schema import payloads
 
-from ..jobs.execute import data_of
-from ..jobs.report import Reporting
+from ..engine.journal import StoredRun
+from ..jobs.context import RunContext
+from ..jobs.report import Reporter
 from ..observability import spans
 from ..run.graph import PENDING, RUNNING, Graph
 from ..run.results import accept
-from ..run.roster import Roster
 from ..run.validation import checked_plan
-from ..store import RunRow
-from ..wiring import Wiring
 
 
-async def replay(wiring: Wiring, row: RunRow, request: pb.ReplayRunRequest) -> pb.ReplayRunResponse:
+async def replay(
+    stored: StoredRun, context: RunContext, reporter: Reporter, request: pb.ReplayRunRequest
+) -> pb.ReplayRunResponse:
+    row, recorded = stored.row, stored.graph
     if row.state not in FINAL_RUN_STATES:
         message = f"the run {row.request_id} is {run_state_name(row.state)}; let it finish first"
         raise CardmeshError(message, reason="WRONG_STATE")
-    events = await wiring.store.runs.events(row.run_id)
-    recorded = Graph(row.run_id, row.tenant, events)
-    roster = await wiring.roster_of(recorded)
     rewrite = request.rewrite_report or bool(request.prompt)
-    graph, differences = await _rerun(wiring, recorded, events, roster, keep_report=not rewrite)
+    graph, differences = await _rerun(context, stored.events, keep_report=not rewrite)
+    graph.now = time.time()
 
     if graph.conclusion is None and graph.stopping is None:  # It broke before it could conclude.
         graph.record(stopping=pb.RunEnding(state=recorded.run.state, error=recorded.run.error))
@@ -41,11 +42,12 @@ async def replay(wiring: Wiring, row: RunRow, request: pb.ReplayRunRequest) -> p
     # A finished run's storage token opens nothing, so large results travel in the request.
     spilled = {key: task for key, task in graph.tasks.items() if task.result.data_artifact.digest}
     for task in spilled.values():
-        task.result.data_json = payloads.dumps(await data_of(wiring, graph, task.result))
+        task.result.data_json = payloads.dumps(await context.data_of(task.result))
         task.result.ClearField("data_artifact")
     graph.run.usage.CopyFrom(pb.Usage(cost_usd=0))
     with spans.under(graph, spans.RUN):
-        ending = await Reporting(wiring, graph, roster, ()).conclude(
+        ending = await reporter.conclude(
+            replace(context, graph=graph),
             lambda section: graph.record(section_written=section),
             prose=rewrite,
             prompt=request.prompt,
@@ -64,15 +66,14 @@ async def replay(wiring: Wiring, row: RunRow, request: pb.ReplayRunRequest) -> p
 
 
 async def _rerun(
-    wiring: Wiring,
-    recorded: Graph,
+    context: RunContext,
     events: Sequence[pb.RunEvent],
-    roster: Roster,
     *,
     keep_report: bool,
 ) -> tuple[Graph, list[str]]:
     """The graph just before it finished, and each step that would not be taken today."""
-    graph, differences = Graph(recorded.run_id, recorded.tenant), []
+    graph, roster = Graph(context.graph.run_id, context.graph.tenant), context.roster
+    differences = []
     for event in events[:-1]:
         decision, change = event.decided, event.task_changed
         if decision.tasks and not decision.inherited:
@@ -85,7 +86,7 @@ async def _rerun(
             if change.task_id not in graph.ready and change.task_id not in graph.retrying:
                 differences.append(f"Task {change.task_id} started before it was ready.")
         elif change.state in STATES_WITH_RESULT:
-            task, data = graph.tasks[change.task_id], await data_of(wiring, graph, change.result)
+            task, data = graph.tasks[change.task_id], await context.data_of(change.result)
             terms = (change.result, data, task.plan, roster.skill_of(task), graph.created.language)
             if found := await asyncio.to_thread(accept, *terms):
                 differences.append(f"The result of {task.task_id} is refused: {'; '.join(found)}.")

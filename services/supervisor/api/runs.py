@@ -1,102 +1,101 @@
 """What callers can do to runs. Any replica can do any of it to any run."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from cardmesh import v1 as pb
 from cardmesh.cards import FINAL_RUN_STATES, run_state_name
 from cardmesh.errors import CardmeshError
 
-from ..engine.bus import Feed
-from ..engine.journal import Journal, announce
-from ..engine.workflows import Engine
-from ..jobs.notify import messages_about
-from ..run import transitions
+from ..engine.bus import Bus, Feed
+from ..engine.fairness import Turns
+from ..engine.journal import Journal, StoredRun
+from ..run import core
+from ..run import messages as m
 from ..run.graph import Graph
-from ..run.resuming import resume
-from ..run.roster import Roster
-from ..store import Fenced, Outdated, RunRow
-from ..wiring import Wiring
+from ..run.resuming import wait_to_settle
+from ..store.queues import UNCLAIMED
+from ..store.runs import Outdated, RunRow, RunStore
 from .intake import NewRun, fingerprint
 
 
 class Runs:
-    def __init__(self, wiring: Wiring, engine: Engine | None) -> None:
-        """With no `engine`, runs can be read, cancelled and deleted, but no work starts."""
-        self._wiring = wiring
-        self._engine = engine
-        self._store = wiring.store.runs
+    def __init__(
+        self, store: RunStore, journal: Journal, bus: Bus, turns: Turns, *, drives: bool
+    ) -> None:
+        """Unless this replica `drives`, runs can be read, cancelled and deleted, but not started."""
+        self._store = store
+        self._journal = journal
+        self._bus = bus
+        self._turns = turns
+        self._drives = drives
 
     async def start(
         self,
         tenant: str,
         request_id: str,
         request: pb.CreateRunRequest | pb.RetryRunRequest,
-        prepare: Callable[[], Awaitable[NewRun]],
+        prepare: Callable[[], Awaitable[NewRun | RunRow]],
     ) -> pb.Run:
-        """Starts the run, or finds the one that the same request started before."""
+        """Starts the run that `prepare` gives, or finds the one that the same request started."""
         mark, refusal = fingerprint(request), None
         try:
-            new = await prepare()
-            # A caller that hangs up must not leave a run stored and never started.
-            if events := await asyncio.shield(self._accept(new, mark)):
-                graph = Graph(new.graph.run_id, tenant, events)
-                return await self._view(graph, request.wait, just_stored=True)
-        except Outdated:  # Someone else answered the question first.
+            async with self._turns.of(tenant):
+                new = await prepare()
+                # A caller that hangs up must not leave a run stored and never announced.
+                stored = isinstance(new, NewRun) and await asyncio.shield(
+                    self._store_new(new, mark)
+                )
+        except Outdated:  # Someone else answered the question, or retried the run, first.
             return await self.start(tenant, request_id, request, prepare)
         except CardmeshError as error:
             refusal = error  # It may have been accepted before the team or the run changed.
+        else:
+            if isinstance(new, NewRun) and stored:
+                graph = Graph(new.graph.run_id, tenant, new.events)
+                return await self._view(graph, request.wait, just_stored=True)
         row = await self._store.find(tenant, request_id)
-        if row is None:
-            raise refusal or CardmeshError("the run was deleted meanwhile", reason="UNKNOWN_RUN")
-        if row.fingerprint != mark:
+        if row is not None and row.fingerprint != mark:
             message = f"the id {request_id} belongs to another request; use a new id"
             raise CardmeshError(message, reason="REQUEST_ID_TAKEN")
-        return await self.get(row, request.wait)
+        if row is None and refusal is not None:
+            raise refusal
+        if row is None and isinstance(new, NewRun):  # Its twin was stored or deleted meanwhile.
+            return await self.start(tenant, request_id, request, prepare)
+        assert isinstance(found := row or new, RunRow)
+        return await self.get(found, request.wait)
 
-    async def _accept(self, new: NewRun, mark: str) -> Sequence[pb.RunEvent]:
-        engine, graph, earlier = self._driving(), new.graph, new.earlier
-        transitions.start_at_once(graph, new.roster)
-        events = graph.seal()
-        run, source = graph.run, earlier.run_id if earlier else ""
-        row = RunRow(graph.run_id, graph.tenant, run.request_id, mark, run.state, len(events), None)
-        mesh, owner = self._wiring.mesh, self._wiring.lease.id
-        # A run that answers a waiting one takes its place.
-        closing = None
-        if earlier is not None and not earlier.finished:
-            reason = f"the run {row.request_id} took over"
-            transitions.stop(earlier, pb.RUN_STATE_CANCELLED, "CONTINUED", reason)
-            closing = earlier.run, earlier.seal()
-        stored = await self._store.create(
-            row,
-            run,
-            events,
-            new.roster.stored,
-            owner,
-            source,
-            limit=mesh.settings.supervisor.max_runs_per_tenant + bool(closing),
-            messages=messages_about(mesh, graph, events[-1]),
-            closing=closing,
+    async def _store_new(self, new: NewRun, mark: str) -> bool:
+        """Stores the run, with its first stretch on the queue. False if it is already there."""
+        self._check_drives()
+        graph, earlier, closing = new.graph, new.earlier, None
+        blank = pb.RUN_STATE_UNSPECIFIED
+        row = RunRow(
+            graph.run_id, graph.tenant, graph.run.request_id, mark, blank, 0, graph.run.team
         )
-        if not stored:
-            return ()
-        announce(self._wiring, graph, events)
-        engine.start(graph, new.roster, owner)
-        if earlier is not None and closing is not None:
-            announce(self._wiring, earlier, closing[1])
-            await self._view(earlier, wait=True)
-        return events
+        if earlier is not None and not earlier.graph.finished:
+            # A run that answers a waiting one takes its place.
+            reason = f"the run {row.request_id} took over"
+            stop = m.Stopped(pb.RUN_STATE_CANCELLED, "CONTINUED", reason)
+            closing = earlier, _step(earlier, stop, is_driven=False)
+        run = StoredRun(row, graph, new.roster, new.events)
+        return await self._journal.create(run, earlier.row.run_id if earlier else "", closing)
+
+    async def read(self, row: RunRow) -> StoredRun:
+        if (run := await self._journal.read(row.run_id)) is None:
+            raise CardmeshError("the run was deleted meanwhile", reason="UNKNOWN_RUN")
+        return run
 
     async def get(self, row: RunRow, wait: bool = False) -> pb.Run:
-        return await self._view(await self._wiring.load(row), wait)
+        return await self._view((await self.read(row)).graph, wait)
 
     async def watch(
         self, row: RunRow, after: int, send: Callable[[pb.RunEvent], Awaitable[object]]
     ) -> None:
         # Starting from the last stored event at the latest shows whether there is more to come.
-        feed = Feed(
-            self._wiring.store, self._wiring.bus, row.run_id, min(after, row.last_event - 1)
-        )
+        feed = Feed(self._store, self._bus, row.run_id, min(after, row.last_event - 1))
         with feed.following():
             while True:
                 for event in await feed.next():
@@ -106,14 +105,13 @@ class Runs:
                         return
 
     async def resume(self, row: RunRow, request: pb.ResumeRunRequest, by: str) -> pb.Run:
-        self._driving()
-        graph = await self._change(
-            await self._wiring.load(row), lambda graph, roster: resume(graph, roster, request, by)
-        )
+        self._check_drives()
+        graph = await asyncio.shield(self._record(row, m.Resumed(request, by)))
         return await self._view(graph, request.wait)
 
     async def cancel(self, row: RunRow, reason: str) -> pb.Run:
-        return await self._stop(await self._wiring.load(row), "CANCELLED", reason or "cancelled")
+        stop = m.Stopped(pb.RUN_STATE_CANCELLED, "CANCELLED", reason or "cancelled")
+        return await self._view(await asyncio.shield(self._record(row, stop)), wait=True)
 
     async def delete(self, row: RunRow) -> None:
         if row.state not in FINAL_RUN_STATES:
@@ -129,27 +127,22 @@ class Runs:
             await self._store.delete(row)
         return len(rows)
 
-    async def _stop(self, graph: Graph, code: str, message: str) -> pb.Run:
-        def stop(graph: Graph, roster: Roster) -> None:
-            if self._engine is None:
-                transitions.abandon(graph, roster, pb.RUN_STATE_CANCELLED, code, message)
-            else:
-                transitions.stop(graph, pb.RUN_STATE_CANCELLED, code, message)
-
-        return await self._view(await self._change(graph, stop), wait=True)
-
-    async def _change(self, graph: Graph, change: Callable[[Graph, Roster], None]) -> Graph:
-        journal = Journal(self._wiring, graph, await self._wiring.roster_of(graph))
-        try:
-            await asyncio.shield(journal.commit(lambda graph: change(graph, journal.roster)))
-        except Fenced:
-            raise CardmeshError("the run was deleted meanwhile", reason="UNKNOWN_RUN") from None
-        return journal.graph
+    async def _record(self, row: RunRow, happening: m.Resumed | m.Stopped) -> Graph:
+        """Adds to a run. Its stretch hears of that, and if it has none, one is queued."""
+        while True:
+            run = await self.read(row)
+            if run.graph.finished and isinstance(happening, m.Resumed):
+                wait_to_settle(run.graph, happening.request.wait_id)  # It says why not.
+            step = _step(run, happening, is_driven=self._drives and run.row.owner != UNCLAIMED)
+            with suppress(Outdated):
+                if step.events and (write := self._journal.prepare(run, step, run.row.owner)):
+                    await self._journal.commit(run, write)
+                return run.graph
 
     async def _view(self, graph: Graph, wait: bool, *, just_stored: bool = False) -> pb.Run:
         if wait and graph.run.state == pb.RUN_STATE_RUNNING:
-            self._driving()
-            feed = Feed(self._wiring.store, self._wiring.bus, graph.run_id, graph.run.last_event)
+            self._check_drives()
+            feed = Feed(self._store, self._bus, graph.run_id, graph.run.last_event)
             with feed.following(catch_up=not just_stored):
                 while graph.run.state == pb.RUN_STATE_RUNNING:
                     for event in await feed.next():
@@ -157,7 +150,12 @@ class Runs:
                             graph.apply(event)
         return graph.run
 
-    def _driving(self) -> Engine:
-        if self._engine is None:
+    def _check_drives(self) -> None:
+        if not self._drives:
             raise CardmeshError("this supervisor only shows stored runs", reason="WRONG_STATE")
-        return self._engine
+
+
+def _step(run: StoredRun, happening: m.Happening, *, is_driven: bool) -> core.Step:
+    """A run that nobody drives has no jobs out, so all that needs no job can be done here."""
+    jobs = None if is_driven else dict[str, m.Job]()
+    return core.step(run.graph, run.roster, [happening], time.time(), jobs, draining=True)

@@ -6,9 +6,12 @@ checks a team with `_check_team`; neither tells the caller of what is not theirs
 
 import asyncio
 import uuid
+from dataclasses import dataclass
+
+from opentelemetry.context import Context
 
 from cardmesh import v1 as pb
-from cardmesh.config import suggest
+from cardmesh.config import MeshFile, suggest
 from cardmesh.errors import CardmeshError
 from cardmesh.models.meter import Meter
 from cardmesh.schema import redaction
@@ -16,14 +19,17 @@ from cardmesh.telemetry.spans import REQUEST_ID_HEADER, incoming_context
 from cardmesh.transport import rpc
 from cardmesh.transport.threads import in_thread_unless
 
-from ..jobs.decide import decide
+from ..engine.journal import Journal
+from ..jobs.decide import Decider
+from ..jobs.directory import Directory
+from ..jobs.report import Reporter
 from ..observability import spans
+from ..run import limits
 from ..run.resuming import wait_to_settle
-from ..store import RunRow
-from ..store.runs import unknown_run
+from ..store import Database
+from ..store.feedback import Feedback
+from ..store.runs import RunRow, RunStore, unknown_run
 from ..store.usage import usage_by_team
-from ..wiring import Wiring
-from . import limits
 from .access import APPROVE, READ, RUN, caller, denied
 from .disclosure import Disclosure
 from .intake import Intake
@@ -35,22 +41,29 @@ _LARGEST_PAGE = 200
 _SMALL_EVENT_BYTES = 2**15
 
 
+@dataclass(frozen=True, eq=False)
 class SupervisorService:
-    def __init__(self, wiring: Wiring, runs: Runs) -> None:
-        self._wiring = wiring
-        self._runs = runs
-        self._store = wiring.store
+    mesh: MeshFile
+    intake: Intake
+    runs: Runs
+    journal: Journal
+    directory: Directory
+    decider: Decider
+    reporter: Reporter
+    store: RunStore
+    feedback: Feedback
+    database: Database
 
     async def CreateRun(self, request: pb.CreateRunRequest, call: rpc.Call) -> pb.CreateRunResponse:
         header = rpc.metadata_of(call).get(REQUEST_ID_HEADER)
         request.request_id = request.request_id or header or uuid.uuid4().hex
         self._check_team(request.team)
         await self._check_conversation(request.user, request.conversation_id)
-        run = await self._runs.start(
+        run = await self.runs.start(
             caller().tenant,
             request.request_id,
             request,
-            lambda: self._intake(call).from_request(request),
+            lambda: self.intake.from_request(caller().tenant, request, _trace_of(call)),
         )
         return pb.CreateRunResponse(run=run)
 
@@ -58,27 +71,29 @@ class SupervisorService:
         request.new_request_id = request.new_request_id or uuid.uuid4().hex
         if caller().teams:
             await self._row(request.request_id)
-        run = await self._runs.start(
+        run = await self.runs.start(
             caller().tenant,
             request.new_request_id,
             request,
-            lambda: self._intake(call).from_retry(request),
+            lambda: self.intake.from_retry(caller().tenant, request, _trace_of(call)),
         )
         return pb.RetryRunResponse(run=run)
 
     async def ReplayRun(self, request: pb.ReplayRunRequest, call: rpc.Call) -> pb.ReplayRunResponse:
         caller().need(READ)
         limits.check_text("the prompt", request.prompt, may_be_empty=True)
-        with redaction.concealing(private=True):  # Its team is not known yet.
-            return await replay(self._wiring, await self._row(request.request_id), request)
+        run = await self.runs.read(await self._row(request.request_id))
+        with redaction.concealing(private=run.roster.takes_sensitive):
+            context = self.journal.context(run.graph, run.roster)
+            return await replay(run, context, self.reporter, request)
 
     async def GetRun(self, request: pb.GetRunRequest, call: rpc.Call) -> pb.GetRunResponse:
         row = await self._row(request.request_id)
-        return pb.GetRunResponse(run=await self._runs.get(row, request.wait))
+        return pb.GetRunResponse(run=await self.runs.get(row, request.wait))
 
     async def WatchRun(self, request: pb.WatchRunRequest, call: rpc.Call) -> None:
         row = await self._row(request.request_id)
-        disclosure = await Disclosure.of(self._wiring, row)
+        disclosure = Disclosure.of(await self.runs.read(row))
 
         async def send(event: pb.RunEvent) -> None:
             shown = await in_thread_unless(
@@ -86,26 +101,26 @@ class SupervisorService:
             )
             await call.write(pb.WatchRunResponse(event=shown))
 
-        await self._runs.watch(row, max(0, request.after_event), send)
+        await self.runs.watch(row, max(0, request.after_event), send)
 
     async def ResumeRun(self, request: pb.ResumeRunRequest, call: rpc.Call) -> pb.ResumeRunResponse:
         limits.check_name("decided_by", request.decided_by)
         limits.at_most("bytes in the response", request.ByteSize(), limits.MAX_JSON_BYTES)
         limits.check_plan(request.plan.tasks)
         row = await self._row(request.request_id)
-        wait = wait_to_settle(await self._wiring.load(row), request.wait_id)
+        wait = wait_to_settle((await self.runs.read(row)).graph, request.wait_id)
         caller().need(RUN if wait.kind == pb.WAIT_KIND_QUESTION else APPROVE)
         request.wait_id = wait.wait_id  # Else a later wait, of another kind, could be settled.
-        run = await self._runs.resume(row, request, caller().signed(request.decided_by))
+        run = await self.runs.resume(row, request, caller().signed(request.decided_by))
         return pb.ResumeRunResponse(run=run)
 
     async def CancelRun(self, request: pb.CancelRunRequest, call: rpc.Call) -> pb.CancelRunResponse:
         limits.check_text("the reason", request.reason, may_be_empty=True)
         row = await self._row(request.request_id)
-        return pb.CancelRunResponse(run=await self._runs.cancel(row, request.reason))
+        return pb.CancelRunResponse(run=await self.runs.cancel(row, request.reason))
 
     async def DeleteRun(self, request: pb.DeleteRunRequest, call: rpc.Call) -> pb.DeleteRunResponse:
-        await self._runs.delete(await self._row(request.request_id))
+        await self.runs.delete(await self._row(request.request_id))
         return pb.DeleteRunResponse()
 
     async def ListRuns(self, request: pb.ListRunsRequest, call: rpc.Call) -> pb.ListRunsResponse:
@@ -120,9 +135,7 @@ class SupervisorService:
             if not (moment.isdecimal() and len(moment) < 19 and request_id.isprintable()):
                 raise limits.invalid("page_token is not one that ListRuns returned")
             before = int(moment), request_id
-        runs = await self._store.runs.page(
-            caller().tenant, request, before, size + 1, caller().teams
-        )
+        runs = await self.store.page(caller().tenant, request, before, size + 1, caller().teams)
         response = pb.ListRunsResponse(runs=runs[:size])
         if len(runs) > size:
             last = runs[size - 1]
@@ -139,20 +152,20 @@ class SupervisorService:
             goal=request.goal,
             input_json=request.input_json,
         )
-        new = await self._intake(call).from_request(imagined)
+        new = await self.intake.from_request(caller().tenant, imagined, _trace_of(call))
         with (
             redaction.concealing(private=new.roster.takes_sensitive),
-            spans.previewing(new.graph, incoming_context(rpc.metadata_of(call))),
+            spans.previewing(new.graph, _trace_of(call)),
         ):
             meter = Meter(new.graph.created.budget)
-            decision = await decide(self._wiring, new.graph, new.roster, [], meter)
+            decision = await self.decider.decide(self.journal.context(new.graph, new.roster), meter)
         return pb.PreviewPlanResponse(tasks=decision.tasks, decision=decision)
 
     async def ListTeams(self, request: pb.ListTeamsRequest, call: rpc.Call) -> pb.ListTeamsResponse:
         size = _page_size(request.page_size)
-        teams = caller().among(self._wiring.mesh.settings.teams)
+        teams = caller().among(self.mesh.settings.teams)
         names = sorted(name for name in teams if name > request.page_token)
-        rosters = await asyncio.gather(*map(self._wiring.directory.roster, names[:size]))
+        rosters = await asyncio.gather(*map(self.directory.roster, names[:size]))
         return pb.ListTeamsResponse(
             teams=[roster.describe() for roster in rosters],
             next_page_token=names[size - 1] if len(names) > size else "",
@@ -163,7 +176,7 @@ class SupervisorService:
     ) -> pb.DeleteConversationResponse:
         limits.check_text("conversation_id", request.conversation_id)
         await self._check_conversation(request.user, request.conversation_id)
-        count = await self._runs.delete_conversation(
+        count = await self.runs.delete_conversation(
             caller().tenant, request.user, request.conversation_id
         )
         return pb.DeleteConversationResponse(deleted_runs=count)
@@ -172,8 +185,8 @@ class SupervisorService:
         self, request: pb.CreateFeedbackRequest, call: rpc.Call
     ) -> pb.CreateFeedbackResponse:
         limits.check_text("the feedback", request.text, limit=limits.MAX_FEEDBACK)
-        run = await self._runs.get(await self._row(request.request_id))
-        feedback = await self._store.feedback.add(caller().tenant, run, request.text)
+        run = await self.runs.get(await self._row(request.request_id))
+        feedback = await self.feedback.add(caller().tenant, run, request.text)
         return pb.CreateFeedbackResponse(feedback=feedback)
 
     async def ListFeedback(
@@ -182,7 +195,7 @@ class SupervisorService:
         limits.check_name("user", request.user)
         limits.check_name("page_token", request.page_token)
         size = _page_size(request.page_size)
-        found = await self._store.feedback.page(
+        found = await self.feedback.page(
             caller().tenant, request.user, request.page_token, size + 1
         )
         token = found[size - 1].feedback_id if len(found) > size else ""
@@ -193,30 +206,27 @@ class SupervisorService:
         self, request: pb.DeleteFeedbackRequest, call: rpc.Call
     ) -> pb.DeleteFeedbackResponse:
         limits.check_name("feedback_id", request.feedback_id)
-        found = await self._store.feedback.find(caller().tenant, request.feedback_id)
+        found = await self.feedback.find(caller().tenant, request.feedback_id)
         if found is None or not caller().may_use(found.team):
             message = f"there is no feedback {request.feedback_id!r}"
             raise CardmeshError(message, reason="UNKNOWN_FEEDBACK")
-        await self._store.feedback.delete(caller().tenant, request.feedback_id)
+        await self.feedback.delete(caller().tenant, request.feedback_id)
         return pb.DeleteFeedbackResponse()
 
     async def GetUsage(self, request: pb.GetUsageRequest, call: rpc.Call) -> pb.GetUsageResponse:
         limits.check_period(request)
-        totals = await usage_by_team(self._store.database, caller().tenant, request)
+        totals = await usage_by_team(self.database, caller().tenant, request)
         return pb.GetUsageResponse(teams=[each for each in totals if caller().may_use(each.team)])
 
-    def _intake(self, call: rpc.Call) -> Intake:
-        return Intake(self._wiring, caller().tenant, incoming_context(rpc.metadata_of(call)))
-
     async def _row(self, request_id: str) -> RunRow:
-        row = await self._store.runs.find(caller().tenant, request_id)
+        row = await self.store.find(caller().tenant, request_id)
         if row is None or not caller().may_use(row.team):
             raise unknown_run(request_id)
         return row
 
     def _check_team(self, team: str) -> None:
         limits.check_name("the team's name", team)
-        teams = caller().among(self._wiring.mesh.settings.teams)
+        teams = caller().among(self.mesh.settings.teams)
         if caller().teams and team not in teams:
             message = f"there is no team {team!r}; {suggest(team, teams)}"
             raise CardmeshError(message, reason="UNKNOWN_TEAM")
@@ -226,9 +236,13 @@ class SupervisorService:
         limits.check_name("user", user)
         limits.check_name("conversation_id", conversation_id)
         if caller().teams and conversation_id:
-            rows = await self._store.runs.conversation(caller().tenant, user, conversation_id)
+            rows = await self.store.conversation(caller().tenant, user, conversation_id)
             if not all(caller().may_use(row.team) for row in rows):
                 raise denied("the conversation is with a team that this key may not use")
+
+
+def _trace_of(call: rpc.Call) -> Context:
+    return incoming_context(rpc.metadata_of(call))
 
 
 def _page_size(asked: int) -> int:

@@ -1,4 +1,4 @@
-"""Telling this replica's watchers and drivers that a run has moved."""
+"""Telling this replica's watchers and stretches that a run has moved."""
 
 import asyncio
 from collections import defaultdict, deque
@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from cardmesh import v1 as pb
-from cardmesh.errors import CardmeshError, Retry
+from cardmesh.errors import CardmeshError
+from cardmesh.transport.errors import shutting_down
 
-from ..store import Store
+from ..store.runs import RunStore
 
 Listener = Callable[[int, Sequence[pb.RunEvent]], None]
 """Told the number of the run's last stored event, and the newest events if they are at hand."""
@@ -38,10 +39,10 @@ class Bus:
         for listener in self._listeners.get(run_id, ()):
             listener(last, events)
 
-    async def poll(self, store: Store) -> None:
+    async def poll(self, runs: RunStore) -> None:
         """Finds out, with one query, what other replicas have done to the runs listened to here."""
         if run_ids := list(self._listeners):
-            last_events = await store.runs.last_events(run_ids)
+            last_events = await runs.last_events(run_ids)
             for run_id in run_ids:
                 self.publish(run_id, last_events.get(run_id, _DELETED))
 
@@ -55,8 +56,8 @@ class Bus:
 class Feed:
     """One follower's place in a run's events. If it falls behind, it catches up from the store."""
 
-    def __init__(self, store: Store, bus: Bus, run_id: str, after: int) -> None:
-        self._store = store
+    def __init__(self, runs: RunStore, bus: Bus, run_id: str, after: int) -> None:
+        self._runs = runs
         self._bus = bus
         self._run_id = run_id
         self._after = after
@@ -83,7 +84,7 @@ class Feed:
             if self._deleted:
                 raise CardmeshError("the run was deleted meanwhile", reason="UNKNOWN_RUN")
             if self._bus.closed:
-                raise Retry("this supervisor is shutting down; try again", reason="UNAVAILABLE")
+                raise shutting_down("UNAVAILABLE")
             await self._moved.wait()
 
     async def _take(self) -> Sequence[pb.RunEvent]:
@@ -93,7 +94,7 @@ class Feed:
                 return batch
         if self._unread or self._last > self._after:
             self._unread = False
-            return await self._store.runs.events(self._run_id, self._after)
+            return await self._runs.events(self._run_id, self._after)
         return ()
 
     def _hear(self, last: int, events: Sequence[pb.RunEvent]) -> None:

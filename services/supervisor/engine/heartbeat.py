@@ -1,4 +1,4 @@
-"""A replica's right to drive runs.
+"""A replica's right to drive runs. DBOS does not notice that a replica has died; its lease does.
 
 A replica renews its lease several times in each lease's length. Once it has expired, by the
 database's clock, any other replica may end it, and that is for good: the runs under it are taken
@@ -17,7 +17,8 @@ from contextlib import asynccontextmanager, suppress
 
 from cardmesh.errors import Retry
 
-from ..store import Store
+from ..store.leases import Leases
+from ..store.upgrade import LEASE_SUFFIX
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +32,10 @@ def replica_of(lease_id: str) -> str:
 
 
 class Lease:
-    def __init__(self, store: Store, seconds: float) -> None:
-        self._leases = store.leases
-        self._alone = store.database.is_sqlite
+    def __init__(self, leases: Leases, seconds: float, *, alone: bool) -> None:
+        """A replica that is `alone` holds the database's lock, and so has no need to renew."""
+        self._leases = leases
+        self._alone = alone
         self.replica = "local" if self._alone else f"{socket.gethostname()}-{secrets.token_hex(4)}"
         self.seconds = seconds
         self.id = ""
@@ -50,6 +52,10 @@ class Lease:
         """Returns at a moment when no other replica can have taken over this one's runs."""
         while not self.holds:
             await asyncio.sleep(_GLANCE_SECONDS)
+
+    async def alive(self) -> set[str]:
+        """The leases of all replicas that have one."""
+        return await self._leases.held()
 
     @asynccontextmanager
     async def keeping(self, on_loss: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
@@ -72,7 +78,7 @@ class Lease:
                 await self._leases.end(self.id)
 
     async def _take(self) -> None:
-        lease_id, asked = f"{self.replica}/{secrets.token_hex(4)}", time.monotonic()
+        lease_id, asked = f"{self.replica}/{secrets.token_hex(4)}{LEASE_SUFFIX}", time.monotonic()
         await self._leases.take(lease_id, self.seconds)
         self.id, self._safe_until = lease_id, asked + self.seconds
 
@@ -81,8 +87,8 @@ class Lease:
             await asyncio.sleep(_GLANCE_SECONDS)
             self._loop_seen = time.monotonic()
             if self._lost == self.id:
-                await on_loss()
                 with suppress(Retry):
+                    await on_loss()
                     await self._take()
                     log.warning("This replica lost its lease and its runs, and has rejoined")
 

@@ -1,98 +1,150 @@
-"""Changing a run: the one way by which events reach the store."""
+"""Reading runs and committing steps: the one way by which events reach the store."""
 
 import asyncio
-import logging
-from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
-from typing import TypeVar
+import math
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from cardmesh import v1 as pb
-from cardmesh.errors import CardmeshError
+from cardmesh.config import MeshFile
+from cardmesh.models.embeddings import embeddings_for
 
+from ..jobs.context import RunContext
 from ..jobs.notify import messages_about
 from ..observability import metrics, spans
+from ..run.core import Step
 from ..run.graph import Graph
-from ..run.memory import turn_of
+from ..run.memory import REMEMBERED_RUNS, turn_of, turn_so_far
 from ..run.roster import Roster
-from ..store import Fenced, Outdated
-from ..wiring import Wiring
+from ..store.artifacts import Artifacts
+from ..store.queues import UNCLAIMED, Queued, stretch_of
+from ..store.runs import RunRow, RunStore, Write, turns_in
+from .bus import Bus
 
-log = logging.getLogger(__name__)
+_KEPT_ROSTERS = 64
+_FRESH_SECONDS = 2
 
-T = TypeVar("T")
 
-_PAUSE_SECONDS = 0.25
+@dataclass
+class StoredRun:
+    """A run as it was read. A step moves `graph` on, and committing the step moves `row` on."""
+
+    row: RunRow
+    graph: Graph
+    roster: Roster
+    events: Sequence[pb.RunEvent] = ()
+    """Those that it was read with."""
 
 
 class Journal:
-    """A graph, kept in step with its stored events.
-
-    Anyone may add to a run, from any replica. If another got there first, the change is worked out
-    again on the graph as it now is, so a change must do nothing but record events.
-    """
-
     def __init__(
-        self, wiring: Wiring, graph: Graph, roster: Roster, owner: str | None = None
+        self,
+        mesh: MeshFile,
+        runs: RunStore,
+        artifacts: Artifacts,
+        bus: Bus,
+        on_queued: Callable[[Queued], None],
     ) -> None:
-        self.graph = graph
-        self.roster = roster
-        self._wiring = wiring
-        self.owner = owner
+        self._mesh = mesh
+        self._runs = runs
+        self._artifacts = artifacts
+        self._bus = bus
+        self._on_queued = on_queued
+        self._rosters: OrderedDict[str, Roster] = OrderedDict()
+        self._fresh: dict[str, StoredRun] = {}
 
-    async def commit(self, change: Callable[[Graph], T]) -> T:
-        """Raises Fenced if the run has passed to another replica."""
-        while True:
-            graph, before = self.graph, self.graph.run.state
-            outcome = change(graph)
-            if not (events := graph.seal()):
-                return outcome
-            changed_state = graph.run.state != before
-            news = messages_about(self._wiring.mesh, graph, events[-1]) if changed_state else []
-            append = partial(
-                self._wiring.store.runs.append,
-                graph.run_id,
-                graph.run,
-                events,
-                changed_state=changed_state,
-                owner=self.owner,
-                turn=turn_of(graph, self.roster),
-                messages=news,
-            )
-            try:
-                await self._persist(append)
-            except Outdated:
-                await self.reload()
-            else:
-                announce(self._wiring, graph, events)
-                return outcome
+    async def read(self, run_id: str) -> StoredRun | None:
+        """None if the run has been deleted."""
+        if (found := await self._runs.read(run_id)) is None:
+            return None
+        row, events = found
+        graph = Graph(run_id, row.tenant, events)
+        return StoredRun(row, graph, await self._roster(graph.created.team_digest), events)
 
-    async def reload(self) -> None:
-        graph = self.graph
-        read = partial(self._wiring.store.runs.events, graph.run_id, owner=self.owner)
-        if not (events := await self._persist(read)):
-            raise Fenced
-        self.graph = Graph(graph.run_id, graph.tenant, events)
+    def just_created(self, stretch: str) -> StoredRun | None:
+        """Saves a new run's first stretch from reading it. If it is outdated, its commit fails."""
+        return self._fresh.pop(stretch, None)
 
-    async def _persist(self, work: Callable[[], Awaitable[T]]) -> T:
-        """A caller hears of a lost database. A run's owner has results to keep, and waits."""
-        return await (work() if self.owner is None else through_outages(work))
+    def context(self, graph: Graph, roster: Roster, history: Sequence[pb.Turn] = ()) -> RunContext:
+        return RunContext(graph, roster, self._artifacts.of(graph.tenant, graph.run_id), history)
 
+    async def history(self, graph: Graph) -> list[pb.Turn]:
+        """The earlier turns of the run's conversation."""
+        created = graph.created
+        if not created.conversation_id:
+            return []
+        rows = await self._runs.conversation(
+            graph.tenant, created.user, created.conversation_id, REMEMBERED_RUNS
+        )
+        turns = turns_in(rows)
+        # This message may take up a question that an earlier run is still waiting on.
+        for row in [row for row in rows if row.run_id != graph.run_id][-1:]:
+            if row.state == pb.RUN_STATE_WAITING and (waiting := await self.read(row.run_id)):
+                turns.append(turn_so_far(waiting.graph, waiting.roster))
+        return turns
 
-def announce(wiring: Wiring, graph: Graph, events: Sequence[pb.RunEvent]) -> None:
-    spans.tell(graph, events)
-    metrics.count(graph, events)
-    wiring.bus.publish(graph.run_id, events[-1].number, events)
+    async def create(
+        self, run: StoredRun, inherits_from: str, closing: tuple[StoredRun, Step] | None
+    ) -> bool:
+        """Stores a new run with its first stretch. False if its id is taken.
 
+        `closing` ends the run that it takes the place of. Raises Outdated if that has moved on.
+        """
+        write = self._write(run, Step(run.events, wake_at=0, idle=True), UNCLAIMED)
+        last = closing and self._write(*closing, UNCLAIMED)
+        limit = self._mesh.settings.supervisor.max_runs_per_tenant
+        if not await self._runs.create(write, run.roster.stored, inherits_from, last, limit):
+            return False
+        self._fresh[write.after.stretch] = run
+        asyncio.get_running_loop().call_later(
+            _FRESH_SECONDS, self.just_created, write.after.stretch
+        )
+        self._stored(run, write)
+        if closing and last:
+            self._stored(closing[0], last)
+        return True
 
-async def through_outages(work: Callable[[], Awaitable[T]]) -> T:
-    warned = False
-    while True:
-        try:
-            return await work()
-        except CardmeshError as error:
-            if error.reason != "UNAVAILABLE":
-                raise
-            if not warned:
-                log.warning("Waiting, because %s", error)
-                warned = True
-        await asyncio.sleep(_PAUSE_SECONDS)
+    def prepare(self, run: StoredRun, step: Step, owner: str | None) -> Write | None:
+        """The write that stores a step and gives the run to `owner`. None if nothing changes."""
+        write = self._write(run, step, owner)
+        return write if write.after != run.row else None
+
+    async def commit(self, run: StoredRun, write: Write) -> None:
+        """Raises Outdated if another writer got there first. After UNAVAILABLE, send it again."""
+        await self._runs.append(write)
+        self._stored(run, write)
+
+    def _write(self, run: StoredRun, step: Step, owner: str | None) -> Write:
+        graph, queued = run.graph, []
+        row = run.row._replace(state=graph.run.state, last_event=graph.run.last_event, owner=owner)
+        if graph.finished:
+            turn = turn_of(graph, run.roster)
+            row = row._replace(owner=None, turn=turn and turn.SerializeToString())
+        elif step.idle:
+            # The run leaves this replica's memory, and DBOS brings it back when it is due.
+            assert step.wake_at < math.inf
+            queued.append(stretch_of(row.run_id, row.tenant, step.wake_at - time.time()))
+            row = row._replace(owner=UNCLAIMED, stretch=queued[0].workflow_id)
+        if row.state != run.row.state:
+            queued += messages_about(self._mesh, graph, step.events[-1])
+        return Write(run.row, row, graph.run, step.events, queued)
+
+    def _stored(self, run: StoredRun, write: Write) -> None:
+        run.row = write.after
+        for workflow in write.queued:
+            self._on_queued(workflow)
+        if events := write.events:
+            spans.send_ended(run.graph, events)
+            metrics.count(run.graph, events)
+            self._bus.publish(run.row.run_id, events[-1].number, events)
+
+    async def _roster(self, digest: str) -> Roster:
+        """The team as it was when the run began."""
+        if (roster := self._rosters.get(digest)) is None:
+            roster = self._rosters[digest] = Roster.restore(await self._runs.roster(digest))
+            roster.embeddings = embeddings_for(self._mesh.settings.embeddings)
+            if len(self._rosters) > _KEPT_ROSTERS:
+                self._rosters.popitem(last=False)
+        return roster

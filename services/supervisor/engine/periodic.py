@@ -13,16 +13,16 @@ log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
-async def repeating(chore: Callable[[], Awaitable[object]], seconds: float) -> AsyncIterator[None]:
-    """Does the chore now, and again after each pause, whatever became of it the last time."""
+async def repeating(work: Callable[[], Awaitable[object]], seconds: float) -> AsyncIterator[None]:
+    """Does `work` now, and again after each pause, whatever became of it the last time."""
 
-    name = getattr(chore, "func", chore).__qualname__
+    name = getattr(work, "func", work).__qualname__
 
     async def repeat() -> None:
         while True:
             try:
                 with outages():
-                    await chore()
+                    await work()
             except Retry as error:
                 log.debug("Putting off %s, because %s", name, error)
             except Exception:

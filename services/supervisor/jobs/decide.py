@@ -4,19 +4,20 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 from cardmesh import v1 as pb
 from cardmesh.matcher import Candidate, Match, Matcher, Selection
+from cardmesh.models import Models
 from cardmesh.models.meter import Meter
 
 from ..observability import spans
 from ..planning import Precedent, Situation, next_decision
 from ..run.graph import Graph
-from ..run.roster import Roster, Skill
-from ..wiring import Wiring
-from .execute import data_of
-from .report import Reporting
+from ..run.roster import Roster, TeamSkill
+from ..store.runs import RunStore
+from .context import RunContext
+from .report import Reporter
 
 log = logging.getLogger(__name__)
 
@@ -25,27 +26,32 @@ _READ_RUNS = 8
 _PRECEDENTS = 2
 
 
-async def decide(
-    wiring: Wiring, graph: Graph, roster: Roster, history: Sequence[pb.Turn], meter: Meter
-) -> pb.Decision:
-    situation = Situation(
-        graph=graph,
-        roster=roster,
-        history=history,
-        model=lambda role: wiring.models.get(role, roster.name),
-        matches=lambda: _match(roster, graph.request),
-        search=lambda text: _search(roster, text),
-        data=lambda task: data_of(wiring, graph, task.result),
-        conflicts=Reporting(wiring, graph, roster, history).conflicts,
-        precedents=lambda: _precedents(wiring, graph, roster),
-    )
-    started = time.perf_counter()
-    with spans.deciding(graph) as span, meter.running():
-        decision = await next_decision(situation)
-        spans.describe(span, decision)
-    decision.usage.CopyFrom(meter.usage)
-    decision.usage.latency_ms = (time.perf_counter() - started) * 1000
-    return decision
+@dataclass(frozen=True)
+class Decider:
+    models: Models
+    runs: RunStore
+    reporter: Reporter
+
+    async def decide(self, run: RunContext, meter: Meter) -> pb.Decision:
+        graph, roster = run.graph, run.roster
+        situation = Situation(
+            graph=graph,
+            roster=roster,
+            history=run.history,
+            model=lambda role: self.models.get(role, roster.name),
+            matches=lambda: _match(roster, graph.request),
+            search=lambda text: _search(roster, text),
+            data=lambda task: run.data_of(task.result),
+            conflicts=lambda: self.reporter.conflicts(run),
+            precedents=lambda: _precedents(self.runs, graph, roster),
+        )
+        started = time.perf_counter()
+        with spans.deciding(graph) as span, meter.running():
+            decision = await next_decision(situation)
+            spans.describe(span, decision)
+        decision.usage.CopyFrom(meter.usage)
+        decision.usage.latency_ms = (time.perf_counter() - started) * 1000
+        return decision
 
 
 async def _match(roster: Roster, request: str) -> tuple[Selection, list[Match]]:
@@ -61,7 +67,7 @@ async def _match(roster: Roster, request: str) -> tuple[Selection, list[Match]]:
     return await asyncio.to_thread(match)
 
 
-async def _search(roster: Roster, text: str) -> list[Skill]:
+async def _search(roster: Roster, text: str) -> list[TeamSkill]:
     selection, ranking = await _match(roster, text)
     words = set(re.findall(r"[\w.-]*\w", text))
     named = [s for s in roster.choices if words & {s.key, roster.tool_names[s.key]}]
@@ -69,11 +75,11 @@ async def _search(roster: Roster, text: str) -> list[Skill]:
     return list(dict.fromkeys([*named, *(roster.skills[key] for key in keys)]))
 
 
-async def _precedents(wiring: Wiring, graph: Graph, roster: Roster) -> list[Precedent]:
+async def _precedents(runs: RunStore, graph: Graph, roster: Roster) -> list[Precedent]:
     """The plans of the tenant's successful runs whose requests were most like this one."""
     if roster.takes_sensitive:
         return []  # They are other users' words.
-    earlier = await wiring.store.runs.successes(graph.tenant, roster.name, _SEARCHED_RUNS)
+    earlier = await runs.successes(graph.tenant, roster.name, _SEARCHED_RUNS)
     by_goal = {goal: run_id for run_id, goal in reversed(earlier)}
     if not by_goal:
         return []
@@ -82,7 +88,7 @@ async def _precedents(wiring: Wiring, graph: Graph, roster: Roster) -> list[Prec
     found = []
     for match in (match for match in ranked[:_READ_RUNS] if match.score > 0):
         run_id = match.candidate.worker
-        other = Graph(run_id, graph.tenant, await wiring.store.runs.events(run_id))
+        other = Graph(run_id, graph.tenant, await runs.events(run_id))
         plan = [task.plan for task in other.standing()]
         if plan and all(f"{task.assignee}.{task.skill}" in roster.skills for task in plan):
             found.append(Precedent(other.request, plan))

@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import time
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import grpc
@@ -24,7 +26,14 @@ log = logging.getLogger(__name__)
 _FRESH_SECONDS = 2
 _DESCRIBE_SECONDS = 3
 _CONNECT_SECONDS = 3
+_PROBE_SECONDS = 0.25
 _STARTUP_SECONDS = 60
+
+
+class Unreachable(Retry):
+    """A service could not be reached, so nothing was sent to it."""
+
+    reason = "WORKER_UNREACHABLE"
 
 
 @dataclass
@@ -47,6 +56,7 @@ class Directory:
         self._channels = channels
         self._known: dict[str, _Known] = {}
         self._rosters: dict[str, Roster] = {}
+        self._probing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def roster(self, team: str, *, afresh: bool = False) -> Roster:
         """The team as it stands. A worker that is down keeps its last description."""
@@ -72,16 +82,25 @@ class Directory:
         return last
 
     async def connect(self, service: str, within: float = _CONNECT_SECONDS) -> grpc.aio.Channel:
-        """A channel that has reached the service. If this raises, nothing was sent to it."""
+        """A channel that has reached the service. Raises Unreachable."""
         if (address := await self._address_once_started(service)) is None:
-            raise Retry(_no_address(service), reason="WORKER_UNREACHABLE")
+            raise Unreachable(_no_address(service))
         channel = self._channels.to(address)
         if channel.get_state(try_to_connect=True) != grpc.ChannelConnectivity.READY:
             try:
                 await asyncio.wait_for(channel.channel_ready(), min(within, _CONNECT_SECONDS))
             except TimeoutError:
-                raise Retry(_unreachable(service, address), reason="WORKER_UNREACHABLE") from None
+                raise Unreachable(_unreachable(service, address)) from None
         return channel
+
+    async def until_reachable(self, service: str) -> None:
+        """However many tasks wait for a service, one of them at a time tries it."""
+        async with self._probing[service]:
+            while True:
+                with suppress(Unreachable):
+                    await self.connect(service)
+                    return
+                await asyncio.sleep(_PROBE_SECONDS)
 
     async def _address_once_started(self, service: str) -> str | None:
         if address := self._mesh.address_of(service):

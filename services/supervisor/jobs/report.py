@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import grpc
 
@@ -17,11 +18,10 @@ from cardmesh.transport import rpc
 from cardmesh.v1.reporter_pb2_grpc import ReporterServiceStub
 
 from ..run.ending import ending_of, gaps_of, has_key_figures, may_conflict, output_of
-from ..run.graph import Graph
-from ..run.roster import Roster
 from ..run.unread import how_it_was_read, unread_by_run
-from ..wiring import Wiring
-from .execute import data_of
+from ..store.feedback import Feedback
+from .context import RunContext, StorageFor
+from .directory import Directory
 
 log = logging.getLogger(__name__)
 
@@ -32,38 +32,24 @@ _PREFERENCES = 5
 _TURNS = 4
 
 
-def wants_prose(graph: Graph, roster: Roster) -> bool:
-    return not (graph.created.skip_report or roster.settings.skip_report)
+@dataclass(frozen=True)
+class Reporter:
+    directory: Directory
+    feedback: Feedback
+    storage_for: StorageFor
 
-
-def plain_ending(graph: Graph, roster: Roster) -> pb.RunEnding | None:
-    """How a run ends that needs no report, no comparison and no output. None for any other."""
-    if wants_prose(graph, roster) or roster.settings.output_schema or may_conflict(graph, roster):
-        return None
-    return ending_of(graph, roster, [])
-
-
-class Reporting:
-    def __init__(
-        self, wiring: Wiring, graph: Graph, roster: Roster, history: Sequence[pb.Turn]
-    ) -> None:
-        self._wiring = wiring
-        self._graph = graph
-        self._roster = roster
-        self._history = history
-
-    async def conflicts(self) -> list[pb.Conflict]:
+    async def conflicts(self, run: RunContext) -> list[pb.Conflict]:
         """Where the results disagree."""
-        if not may_conflict(self._graph, self._roster):
+        if not may_conflict(run.graph, run.roster):
             return []
         request = pb.MergeRequest(
-            tasks=[each for each in self._tasks() if has_key_figures(each.task, self._roster)],
-            language=self._graph.created.language,
-            storage=self._wiring.storage_for(self._graph),
+            tasks=[each for each in _tasks(run) if has_key_figures(each.task, run.roster)],
+            language=run.graph.created.language,
+            storage=self.storage_for(run.graph, ""),
             conflicts_only=True,
         )
         try:
-            stub = ReporterServiceStub(await self._wiring.directory.connect(REPORTER))
+            stub = ReporterServiceStub(await self.directory.connect(REPORTER))
             with rpc.calling("the reporter"):
                 metadata = telemetry.outgoing_metadata()
                 response = await stub.Merge(request, timeout=_MERGE_SECONDS, metadata=metadata)
@@ -73,29 +59,34 @@ class Reporting:
         return list(response.conflicts)
 
     async def conclude(
-        self, on_section: Callable[[pb.ReportSection], None], *, prose: bool, prompt: str = ""
+        self,
+        run: RunContext,
+        on_section: Callable[[pb.ReportSection], None],
+        *,
+        prose: bool,
+        prompt: str = "",
     ) -> pb.RunEnding:
         """Has any `prose` written, section by section, and returns how the run ends.
 
         A `prompt` takes the place of the team's own for the writer.
         """
-        graph, settings = self._graph, self._roster.settings
+        graph, settings = run.graph, run.roster.settings
         conclusion = graph.conclusion
         summary, problem = pb.ComposeSummary(), None
         if not prose:
-            summary.conflicts.extend(await self.conflicts())
+            summary.conflicts.extend(await self.conflicts(run))
         elif conclusion is not None and conclusion.text:
             on_section(_own_section("reply", conclusion.text, conclusion.maker))
         elif graph.tasks:
-            # A database outage here is waited out by the driver. It is no fault of the reporter's.
-            request = await self._request(prompt)
+            # A database outage here is waited out by the caller. It is no fault of the reporter's.
+            request = await self._request(run, prompt)
             try:
                 summary = await self._compose(request, on_section)
             except CardmeshError as error:
                 problem = pb.Error(code="REPORTER_FAILED", message=clip(str(error)))
-                on_section(_own_section("summaries", self._summaries(), pb.MAKER_TEMPLATE))
+                on_section(_own_section("summaries", _summaries(run), pb.MAKER_TEMPLATE))
 
-        ending = ending_of(graph, self._roster, summary.conflicts)
+        ending = ending_of(graph, run.roster, summary.conflicts)
         ending.usage.CopyFrom(summary.usage)
         ending.notices.extend(summary.notices)
         if problem is not None:
@@ -108,18 +99,8 @@ class Reporting:
             pb.RUN_STATE_SUCCEEDED,
             pb.RUN_STATE_DEGRADED,
         ):
-            await self._add_output(ending)
+            await _add_output(run, ending)
         return ending
-
-    async def _add_output(self, ending: pb.RunEnding) -> None:
-        graph = self._graph
-        tasks = [task for task in graph.standing() if task.state in STATES_WITH_RESULT]
-        data = {task.task_id: await data_of(self._wiring, graph, task.result) for task in tasks}
-        try:
-            ending.output_json = output_of(self._roster, tasks, data)
-        except Invalid as error:
-            ending.state = pb.RUN_STATE_FAILED
-            ending.error.CopyFrom(pb.Error(code="INVALID_OUTPUT", message=clip(str(error))))
 
     async def _compose(
         self, request: pb.ComposeRequest, on_section: Callable[[pb.ReportSection], None]
@@ -127,7 +108,7 @@ class Reporting:
         error: CardmeshError = Retry("the reporter ended its reply early")
         for _ in range(_TRIES):
             try:
-                stub = ReporterServiceStub(await self._wiring.directory.connect(REPORTER))
+                stub = ReporterServiceStub(await self.directory.connect(REPORTER))
                 metadata = telemetry.outgoing_metadata()
                 stream = stub.Compose(request, timeout=_COMPOSE_SECONDS, metadata=metadata)
                 summary = None
@@ -151,12 +132,10 @@ class Reporting:
             await asyncio.sleep(0.25)
         raise error
 
-    async def _request(self, prompt: str) -> pb.ComposeRequest:
-        graph, settings = self._graph, self._roster.settings
+    async def _request(self, run: RunContext, prompt: str) -> pb.ComposeRequest:
+        graph, settings = run.graph, run.roster.settings
         created, language = graph.created, graph.created.language
-        feedback = await self._wiring.store.feedback.latest(
-            graph.tenant, created.user, _PREFERENCES
-        )
+        feedback = await self.feedback.latest(graph.tenant, created.user, _PREFERENCES)
         style = pb.ReportStyle(
             title=localize(settings.title, language),
             voice=localize(settings.voice, language),
@@ -172,39 +151,52 @@ class Reporting:
             team=created.team,
             goal=graph.request,
             language=language,
-            tasks=self._tasks(),
+            tasks=_tasks(run),
             style=style,
-            gaps=gaps_of(graph, self._roster),
+            gaps=gaps_of(graph, run.roster),
             preferences=[entry.text for entry in feedback],
-            history=self._history[-_TURNS:],
+            history=run.history[-_TURNS:],
             budget=remaining(created.budget, graph.run.usage),
-            storage=self._wiring.storage_for(graph),
+            storage=self.storage_for(graph, ""),
             written=graph.sections,
             template_only=graph.stopping is not None,
             today=created.today,
             timezone=created.timezone,
             unread=unread_by_run(graph),
-            reading=how_it_was_read(graph, self._roster),
+            reading=how_it_was_read(graph, run.roster),
         )
 
-    def _tasks(self) -> list[pb.ReportedTask]:
-        return [
-            pb.ReportedTask(
-                task=task,
-                output_schema_json=self._roster.skill_of(task).info.output_schema_json,
-                skill_description=self._roster.skill_of(task).info.description,
-            )
-            for task in self._graph.standing()
-        ]
 
-    def _summaries(self) -> str:
-        lines = [
-            f"{task.assignee} ({task_state_name(task.state)}):"
-            f" {task.result.summary or task.result.error.message}"
-            for task in self._graph.standing()
-        ]
-        unread, gaps = unread_by_run(self._graph), gaps_of(self._graph, self._roster)
-        return "\n\n".join(filter(None, [unread, *lines, *gaps]))
+async def _add_output(run: RunContext, ending: pb.RunEnding) -> None:
+    graph = run.graph
+    tasks = [task for task in graph.standing() if task.state in STATES_WITH_RESULT]
+    data = {task.task_id: await run.data_of(task.result) for task in tasks}
+    try:
+        ending.output_json = output_of(run.roster, tasks, data)
+    except Invalid as error:
+        ending.state = pb.RUN_STATE_FAILED
+        ending.error.CopyFrom(pb.Error(code="INVALID_OUTPUT", message=clip(str(error))))
+
+
+def _tasks(run: RunContext) -> list[pb.ReportedTask]:
+    return [
+        pb.ReportedTask(
+            task=task,
+            output_schema_json=run.roster.skill_of(task).info.output_schema_json,
+            skill_description=run.roster.skill_of(task).info.description,
+        )
+        for task in run.graph.standing()
+    ]
+
+
+def _summaries(run: RunContext) -> str:
+    lines = [
+        f"{task.assignee} ({task_state_name(task.state)}):"
+        f" {task.result.summary or task.result.error.message}"
+        for task in run.graph.standing()
+    ]
+    unread, gaps = unread_by_run(run.graph), gaps_of(run.graph, run.roster)
+    return "\n\n".join(filter(None, [unread, *lines, *gaps]))
 
 
 def _own_section(section_id: str, text: str, maker: pb.Maker.ValueType) -> pb.ReportSection:

@@ -2,15 +2,17 @@
 
 Outcomes are counted from events, by the replica that committed them. Reading a run again, after a
 crash or for a replay, counts nothing. Work in flight is not counted up and down, which a crash
-would leave wrong for ever: each scrape looks at the runs that this replica is driving.
+would leave wrong for ever: each scrape looks at the runs that this replica is driving, and asks
+the store how many are waiting.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from cardmesh import v1 as pb
 from cardmesh.cards import FINAL_RUN_STATES, maker_name, run_state_name, task_state_name
 from cardmesh.config.settings import MeshSettings
+from cardmesh.errors import Retry
 from cardmesh.telemetry.metrics import Counter, Timer, enabled, gauge
 
 from ..run.graph import RETRYING, RUNNING, TASK_TRANSITIONS, Graph, seconds
@@ -28,7 +30,7 @@ _RECOVERIES = Counter("recoveries", "Running runs taken up after their superviso
 _driven: set[Callable[[], Graph]] = set()
 
 
-def begin(settings: MeshSettings) -> None:
+def begin(settings: MeshSettings, count_waiting: Callable[[], int]) -> None:
     """Starts series at zero, as Prometheus sees no increase in a series' first sample."""
     _RECOVERIES.add(0)
     for team in settings.teams:
@@ -41,7 +43,7 @@ def begin(settings: MeshSettings) -> None:
         _RETRIES.add(0, worker=worker)
         for ending in final:
             _TASKS.add(0, worker=worker, state=task_state_name(ending))
-    gauge("runs.in_flight", "Unfinished runs that this replica drives.", "state", _runs_in_flight)
+    gauge("runs.in_flight", "Unfinished runs.", "state", lambda: _runs_in_flight(count_waiting))
     gauge("tasks.in_flight", "Tasks with a worker.", "worker", lambda: _tasks_in_flight(settings))
 
 
@@ -82,7 +84,7 @@ def _count_task(graph: Graph, change: pb.TaskChanged, at: float) -> None:
     if change.attempt and change.state != RUNNING:
         took = at - graph.attempt_started[task.task_id, change.attempt]
         _ATTEMPT_TIME.record(took, worker=task.assignee, skill=task.skill)
-        if change.state == RETRYING:
+        if change.state == RETRYING and not change.interrupted:
             _RETRIES.add(worker=task.assignee)
     if change.state not in TASK_TRANSITIONS:
         _TASKS.add(worker=task.assignee, state=task_state_name(change.state))
@@ -102,10 +104,11 @@ def _graphs() -> list[Graph]:
     return [graph() for graph in _driven.copy()]  # The event loop changes the set meanwhile.
 
 
-def _runs_in_flight() -> dict[str, int]:
-    states = [graph.run.state for graph in _graphs()]
-    unfinished = (pb.RUN_STATE_RUNNING, pb.RUN_STATE_WAITING)
-    return {run_state_name(state): states.count(state) for state in unfinished}
+def _runs_in_flight(count_waiting: Callable[[], int]) -> dict[str, int]:
+    levels = {"running": len(_driven)}
+    with suppress(Retry):
+        levels["waiting"] = count_waiting()
+    return levels
 
 
 def _tasks_in_flight(settings: MeshSettings) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""A run's spans, told from its events.
+"""A run's spans, rebuilt from its stored events.
 
 `kill -9` loses open spans. So the run, its tasks, attempts and waits are never held open: each
 span's id follows from the run's, its times are in the record, and whichever replica sees its last
@@ -25,7 +25,7 @@ from ..run.graph import FAILED, RUNNING, TASK_TRANSITIONS, Graph, seconds
 
 RUN = "run"
 
-_RETOLD_SECONDS = 1
+_RESENT_SECONDS = 1
 
 
 def begin(created: pb.RunCreated, caller: Context) -> None:
@@ -62,9 +62,9 @@ def previewing(graph: Graph, caller: Context) -> Iterator[None]:
 
 
 @contextmanager
-def deciding(graph: Graph) -> Iterator[trace.Span]:
+def deciding(graph: Graph, number: int = 0) -> Iterator[trace.Span]:
     """The span of the next decision. Deciding again after a crash closes the same span."""
-    number = len(graph.run.decisions) + 1
+    number = number or len(graph.run.decisions) + 1
     with _ids(graph, f"decision/{number}"):
         span = telemetry.tracer.start_span(f"decision {number}")
     with trace.use_span(span, True, record_exception=False):
@@ -80,7 +80,7 @@ def describe(span: trace.Span, decision: pb.Decision) -> None:
     span.set_attribute("cardmesh.decision.fallback", bool(decision.fallback))
 
 
-def tell(graph: Graph, events: Sequence[pb.RunEvent]) -> None:
+def send_ended(graph: Graph, events: Sequence[pb.RunEvent]) -> None:
     """Sends the spans that these events end."""
     if not graph.created.sampled or not isinstance(trace.get_tracer_provider(), TracerProvider):
         return
@@ -88,23 +88,30 @@ def tell(graph: Graph, events: Sequence[pb.RunEvent]) -> None:
         at = seconds(event.time)
         match event.WhichOneof("kind"):
             case "task_changed":
-                _tell_task(graph, event.task_changed, at)
+                _send_task(graph, event.task_changed, at)
+            case "decided" if _took_no_job(event.decided):
+                with under(graph, RUN), deciding(graph, event.decided.number) as span:
+                    describe(span, event.decided)
             case "wait_closed":
-                _tell_wait(graph, event.wait_closed, at)
+                _send_wait(graph, event.wait_closed, at)
             case "recovered":
                 attributes = {"cardmesh.replica": event.recovered.replica}
                 name = "recovered by a supervisor"
                 _send(graph, f"event/{event.number}", RUN, name, at, at, attributes)
             case "finished":
-                _tell_run(graph, at)
+                _send_run(graph, at)
 
 
-def retell(graph: Graph, events: Sequence[pb.RunEvent]) -> None:
+def resend(graph: Graph, events: Sequence[pb.RunEvent]) -> None:
     """Sends again the last spans of a supervisor that died, which may never have left it."""
     last = next((event for event in reversed(events) if _ends_an_attempt(event)), events[0])
-    since = seconds(last.time) - _RETOLD_SECONDS
+    since = seconds(last.time) - _RESENT_SECONDS
     recent = [event for event in events if seconds(event.time) >= since]
-    tell(graph, [e for e in recent if e.task_changed.task_id in ("", *graph.tasks)])
+    send_ended(graph, [e for e in recent if e.task_changed.task_id in ("", *graph.tasks)])
+
+
+def _took_no_job(decision: pb.Decision) -> bool:
+    return decision.kind == pb.DECISION_KIND_FINISH and not decision.usage.latency_ms
 
 
 def _ends_an_attempt(event: pb.RunEvent) -> bool:
@@ -112,7 +119,7 @@ def _ends_an_attempt(event: pb.RunEvent) -> bool:
     return bool(event.task_changed.attempt) and event.task_changed.state != RUNNING
 
 
-def _tell_task(graph: Graph, change: pb.TaskChanged, at: float) -> None:
+def _send_task(graph: Graph, change: pb.TaskChanged, at: float) -> None:
     task, key, error = graph.tasks[change.task_id], task_key(change.task_id), change.result.error
     attributes: dict[str, AttributeValue] = {
         "cardmesh.task_id": task.task_id,
@@ -123,8 +130,10 @@ def _tell_task(graph: Graph, change: pb.TaskChanged, at: float) -> None:
     if change.attempt and change.state != RUNNING:
         start = graph.attempt_started[task.task_id, change.attempt]
         fault = error if change.result.status == pb.RESULT_STATUS_FAILED else None
+        if version := change.result.worker_version:
+            attributes["cardmesh.worker.version"] = version
         own = task_key(task.task_id, change.attempt)
-        name = f"attempt {change.attempt}{_aside(change.result)}"
+        name = f"attempt {change.attempt}{_cause_of_next(change)}"
         _send(graph, own, key, name, start, at, attributes, fault)
     if change.state not in TASK_TRANSITIONS:
         starts = [seconds(w.open_time) for w in graph.run.closed_waits if w.task_id == task.task_id]
@@ -136,14 +145,14 @@ def _tell_task(graph: Graph, change: pb.TaskChanged, at: float) -> None:
         )
 
 
-def _aside(result: pb.ResultCard) -> str:
+def _cause_of_next(change: pb.TaskChanged) -> str:
     """Why another attempt follows one in which the worker did not fail."""
-    if result.status == pb.RESULT_STATUS_NEEDS_INPUT:
+    if change.result.status == pb.RESULT_STATUS_NEEDS_INPUT:
         return " (needs input)"
-    return " (interrupted)" if result.error.code == "INTERRUPTED" else ""
+    return " (interrupted)" if change.interrupted else ""
 
 
-def _tell_wait(graph: Graph, wait: pb.Wait, at: float) -> None:
+def _send_wait(graph: Graph, wait: pb.Wait, at: float) -> None:
     kind = pb.WaitKind.Name(wait.kind).removeprefix("WAIT_KIND_").lower().replace("_", " ")
     verdict = pb.Verdict.Name(wait.resolution.verdict).removeprefix("VERDICT_").lower()
     parent = task_key(wait.task_id) if wait.task_id else RUN
@@ -152,7 +161,7 @@ def _tell_wait(graph: Graph, wait: pb.Wait, at: float) -> None:
     _send(graph, f"wait/{wait.wait_id}", parent, name, start, at, attributes)
 
 
-def _tell_run(graph: Graph, at: float) -> None:
+def _send_run(graph: Graph, at: float) -> None:
     run = graph.run
     attributes: dict[str, AttributeValue] = {
         "gen_ai.operation.name": "invoke_workflow",

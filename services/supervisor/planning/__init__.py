@@ -1,4 +1,7 @@
-"""The four strategies. Each looks at a graph in which nothing is running, and makes one move."""
+"""The four strategies. Each looks at a graph in which nothing is running, and makes one move.
+
+A strategy is asked only when `run.ending.obvious_finish` has not already ended the run.
+"""
 
 from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
@@ -10,7 +13,7 @@ from . import handoff, loop, moves, plan, router
 from .drafting import Draft
 from .situation import Precedent, Situation
 
-__all__ = ["Precedent", "Situation", "foregone", "next_decision"]
+__all__ = ["Precedent", "Situation", "next_decision"]
 
 _STRATEGIES = {
     "loop": loop.decide,
@@ -18,19 +21,6 @@ _STRATEGIES = {
     "plan": plan.decide,
     "handoff": handoff.decide,
 }
-
-
-def foregone(graph: Graph, roster: Roster) -> pb.Decision | None:
-    """The finish, where nothing could lead to another move. Ask this before `next_decision`."""
-    strategy, decisions = roster.settings.strategy, graph.run.decisions
-    if strategy != "plan" and decisions and decisions[0].maker == pb.MAKER_CALLER:
-        reason = "the caller's plan has run"
-        return pb.Decision(kind=pb.DECISION_KIND_FINISH, maker=pb.MAKER_CALLER, reason=reason)
-    all_in = graph.tasks and all(task.state in STATES_WITH_RESULT for task in graph.standing())
-    goes_on = strategy == "loop" and not roster.lone_agent
-    if not all_in or goes_on or (strategy == "plan" and may_conflict(graph, roster)):
-        return None
-    return moves.finish("every task is done")
 
 
 async def next_decision(situation: Situation) -> pb.Decision:

@@ -15,7 +15,7 @@ from cardmesh.models.prompts import Completion, Prompt
 
 from ..run.inputs import today_of
 from ..run.phrases import say
-from ..run.roster import Skill
+from ..run.roster import TeamSkill
 from .menu import SHOW, Menu, Move, move_of
 from .proposal import BadValues, NotQuoted
 from .situation import Situation
@@ -95,7 +95,7 @@ class _Exchange:
             settings.instructions,
             the_date(today_of(situation.graph), situation.graph.created.timezone),
         ]
-        self._found: list[Skill] = []
+        self._found: list[TeamSkill] = []
         self._searches = 0
         self._native = True
         self._reply = Completion("")
@@ -139,14 +139,14 @@ class _Exchange:
         opening = {"role": "system", "content": f"{system}\n\n{menu.listing(skills)}"}
         return Prompt([opening, *messages, *retry], schema=menu.form(skills))
 
-    async def _shortlist(self, sizes: dict[Skill, int], room: int) -> list[Skill]:
+    async def _shortlist(self, sizes: dict[TeamSkill, int], room: int) -> list[TeamSkill]:
         """Those that the model asked for, then the matcher's best, for as long as they fit."""
         situation = self._situation
         most = min(situation.roster.settings.shortlist, _MAX_TOOLS)
         used = [situation.roster.skill_of(task) for task in situation.graph.standing()]
         ranked = await situation.search(situation.graph.request)
         wanted = [*self._found[: (most + 1) // 2], *used[-(most // 2 or 1) :], *ranked]
-        kept: list[Skill] = []
+        kept: list[TeamSkill] = []
         for skill in (skill for skill in dict.fromkeys(wanted) if skill in sizes):
             if len(kept) == most or ((room := room - sizes[skill]) < 0 and kept):
                 break

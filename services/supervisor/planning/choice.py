@@ -9,7 +9,7 @@ from cardmesh.readers import read_input
 from cardmesh.schema.marks import Mark
 
 from ..run.inputs import today_of
-from ..run.roster import Skill
+from ..run.roster import TeamSkill
 from .situation import Situation
 
 _ELLIPSIS = re.compile(
@@ -26,7 +26,7 @@ _RIVAL_SHARE = 0.7
 
 @dataclass(frozen=True)
 class Choice:
-    skills: list[Skill]
+    skills: list[TeamSkill]
     """What the request needs. Empty if nothing fits."""
     parts: dict[str, str]
     """For each of those skills, the part of the request that asks for it."""
@@ -42,13 +42,13 @@ async def choose(situation: Situation) -> Choice:
     request, skills = situation.graph.request, situation.roster.skills
     selection, ranking = await situation.matches()
 
-    def skill_of(match: Match) -> Skill:
+    def skill_of(match: Match) -> TeamSkill:
         return skills[f"{match.candidate.worker}.{match.candidate.skill}"]
 
     ranked = [skill_of(match) for match in ranking]
     elliptical = len(request) <= _ELLIPSIS_LENGTH and bool(_ELLIPSIS.search(request))
 
-    def instead(chosen: list[Skill], reason: str, follow_up: bool) -> Choice:
+    def instead(chosen: list[TeamSkill], reason: str, follow_up: bool) -> Choice:
         parts = {skill.key: request for skill in chosen}
         return Choice(chosen, parts, [], follow_up, reason)
 
@@ -79,14 +79,14 @@ async def choose(situation: Situation) -> Choice:
     return Choice([], {}, list(selection.uncovered), False, "no skill fits")
 
 
-def stated_input(situation: Situation, skill: Skill) -> set[str]:
+def stated_input(situation: Situation, skill: TeamSkill) -> set[str]:
     """The inputs for which the request itself gives a value."""
     graph = situation.graph
     read = read_input(skill.input_schema, graph.request, today=today_of(graph))
     return {name for name in read if not Mark.of(skill.fields[name]).request}
 
 
-def _previous_skills(situation: Situation) -> list[Skill]:
+def _previous_skills(situation: Situation) -> list[TeamSkill]:
     """Those of the conversation's last turn with results. A side effect is never implied."""
     turn = next((turn for turn in reversed(situation.history) if turn.tasks), None)
     keys = dict.fromkeys(f"{task.assignee}.{task.skill}" for task in turn.tasks) if turn else {}
@@ -94,7 +94,7 @@ def _previous_skills(situation: Situation) -> list[Skill]:
     return [skill for skill in skills if not skill.info.side_effects]
 
 
-def _has_its_input(situation: Situation, skill: Skill) -> bool:
+def _has_its_input(situation: Situation, skill: TeamSkill) -> bool:
     given = situation.graph.inputs.keys()
     takes_all = bool(given) and given <= skill.fields.keys()
     return takes_all and not skill.info.side_effects and given >= set(skill.required)

@@ -11,7 +11,7 @@ from cardmesh.schema import payloads
 from cardmesh.schema.marks import Mark
 
 from ..run.inputs import source_of
-from ..run.roster import Skill
+from ..run.roster import TeamSkill
 from ..run.validation import checked_plan
 from .choice import stated_input
 from .situation import Situation
@@ -37,7 +37,7 @@ class Draft:
     def next_id(self) -> str:
         return f"t{self._number + 1}"
 
-    def add(self, skill: Skill, values: Mapping[str, Any] | None = None) -> pb.PlannedTask:
+    def add(self, skill: TeamSkill, values: Mapping[str, Any] | None = None) -> pb.PlannedTask:
         """With no `values`, not even empty ones, the worker reads the input from the request."""
         task = pb.PlannedTask(
             task_id=self.next_id,
@@ -49,7 +49,7 @@ class Draft:
         self.tasks.append(task)
         return task
 
-    def add_all(self, skills: Iterable[Skill]) -> "Draft":
+    def add_all(self, skills: Iterable[TeamSkill]) -> "Draft":
         for skill in in_order(self._situation, skills):
             if not self._sources(skill=skill):
                 self.add(skill)
@@ -79,7 +79,7 @@ class Draft:
         skills = (self._roster.skill_of(task).info for task in self.tasks)
         return any(skill.side_effects and not skill.approval for skill in skills)
 
-    def _makers(self, kind: str, task: pb.PlannedTask) -> list[Skill]:
+    def _makers(self, kind: str, task: pb.PlannedTask) -> list[TeamSkill]:
         """A skill that changes the world runs only when it is asked for."""
         own = self._roster.skill_of(task)
         return [m for m in self._roster.producers[kind] if m is not own and not m.info.side_effects]
@@ -111,7 +111,7 @@ class Draft:
             if len(sources) == 1:
                 task.input_from[name] = sources[0]
 
-    def _lookups(self, task: pb.PlannedTask) -> list[Skill]:
+    def _lookups(self, task: pb.PlannedTask) -> list[TeamSkill]:
         """For each id that the task needs and nobody has given, the one skill that looks it up.
 
         Only reading is done on such a guess: a task with side effects has the user name the id.
@@ -121,7 +121,7 @@ class Draft:
         if not takes_ids or skill.info.side_effects or may_hold_an_id(self._graph.request):
             return []
         known = self._situation.tried() | {roster.skill_of(other).key for other in self.tasks}
-        lookups: dict[Skill, None] = {}
+        lookups: dict[TeamSkill, None] = {}
         for name in filter(is_reference, self._unknown_inputs(task)):
             finders = [each for each in roster.skills.values() if each.finds_out(name, skill)]
             if not {each.key for each in finders} & known:
@@ -157,7 +157,7 @@ class Draft:
         self,
         *,
         kind: str = "",
-        skill: Skill | None = None,
+        skill: TeamSkill | None = None,
         other_than: pb.PlannedTask | None = None,
     ) -> list[str]:
         """The tasks that give this type, or run this skill: the new ones, or else the latest."""
@@ -189,14 +189,14 @@ def required_types(situation: Situation, task: pb.PlannedTask) -> list[str]:
     return kinds
 
 
-def in_order(situation: Situation, skills: Iterable[Skill]) -> list[Skill]:
+def in_order(situation: Situation, skills: Iterable[TeamSkill]) -> list[TeamSkill]:
     """The skills and those whose outputs they need, each after its sources, else in team order."""
     roster = situation.roster
     wanted = set(skills)
-    ordered: list[Skill] = []
-    seen: set[Skill] = set()
+    ordered: list[TeamSkill] = []
+    seen: set[TeamSkill] = set()
 
-    def visit(skill: Skill) -> None:
+    def visit(skill: TeamSkill) -> None:
         if skill in seen:
             return
         seen.add(skill)

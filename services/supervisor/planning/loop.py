@@ -4,7 +4,7 @@ from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.errors import Invalid
 
-from ..run.roster import Skill
+from ..run.roster import TeamSkill
 from . import asking, moves
 from .choice import choose
 from .drafting import Draft, in_order, required_types
@@ -49,12 +49,12 @@ async def decide(situation: Situation) -> pb.Decision:
     return await asking.decide(situation, "loop", validate, match)
 
 
-def _runnable(situation: Situation, skills: list[Skill]) -> list[Skill]:
+def _runnable(situation: Situation, skills: list[TeamSkill]) -> list[TeamSkill]:
     tried = situation.tried()
     return [s for s in skills if s.key not in tried and _has_sources(situation, s)]
 
 
-def _has_sources(situation: Situation, skill: Skill) -> bool:
+def _has_sources(situation: Situation, skill: TeamSkill) -> bool:
     done = [task for task in situation.graph.standing() if task.state in STATES_WITH_RESULT]
     needed = required_types(situation, pb.PlannedTask(assignee=skill.worker, skill=skill.name))
     return set(needed) <= {situation.roster.skill_of(task).output_type for task in done}

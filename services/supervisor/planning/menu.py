@@ -16,7 +16,7 @@ from cardmesh.schema import payloads
 from cardmesh.schema.marks import Mark
 from cardmesh.schema.walking import Schema, definitions, has_mark, problems, properties, resolve
 
-from ..run.roster import Roster, Skill
+from ..run.roster import Roster, TeamSkill
 
 PLAN, ASK, CANNOT, SHOW = "plan", "ask_user", "cannot_do", "show_skills"
 
@@ -67,7 +67,7 @@ class Menu:
     """Whether tasks may depend on one another."""
     revises: bool = False
 
-    def tools(self, skills: Sequence[Skill]) -> list[dict[str, Any]]:
+    def tools(self, skills: Sequence[TeamSkill]) -> list[dict[str, Any]]:
         """The other moves come first: they are alike for every team, so a server can cache them."""
         tools = [
             _tool(name, about, **{argument: _TEXT})
@@ -78,11 +78,11 @@ class Menu:
             tools.append(_tool(PLAN, _ABOUT_PLANS, tasks=tasks))
         return [*tools, *map(self.tool, skills)]
 
-    def tool(self, skill: Skill) -> dict[str, Any]:
+    def tool(self, skill: TeamSkill) -> dict[str, Any]:
         name = self.roster.tool_names[skill.key]
         return {"name": name, "description": self._about(skill), "parameters": self._input(skill)}
 
-    def listing(self, skills: Sequence[Skill]) -> str:
+    def listing(self, skills: Sequence[TeamSkill]) -> str:
         """The same as `tools`, for a model that answers in JSON."""
         lines = ["The skills:"]
         for skill in skills:
@@ -95,13 +95,13 @@ class Menu:
         example = '{"tasks":[{"skill":"mail.search","input":{"sender":"bank"}}]}'
         return "\n".join([*lines, f'For example: {example} or {{"tasks":[],"answer":"Hello!"}}'])
 
-    def form(self, skills: Sequence[Skill]) -> Schema:
+    def form(self, skills: Sequence[TeamSkill]) -> Schema:
         """The JSON object that `listing` asks for."""
         task = self._task({"type": "string", "enum": [skill.key for skill in skills]})
         others = dict.fromkeys(["answer", *self._other_moves(skills)], _TEXT)
         return _object({"tasks": {"type": "array", "items": task}, **others}, ["tasks"])
 
-    def _other_moves(self, skills: Sequence[Skill]) -> dict[str, tuple[str, str]]:
+    def _other_moves(self, skills: Sequence[TeamSkill]) -> dict[str, tuple[str, str]]:
         shortlisted = len(skills) < len(self.roster.choices)
         return {name: move for name, move in _MOVES.items() if name != SHOW or shortlisted}
 
@@ -115,7 +115,7 @@ class Menu:
             keys = [key for key in _TASK if key != "replaces" or self.revises]
         return _object({key: _TASK[key] for key in keys} | {"skill": skill}, ["skill", "input"])
 
-    def _about(self, skill: Skill) -> str:
+    def _about(self, skill: TeamSkill) -> str:
         roster, info = self.roster, skill.info
         parts = [info.description or roster.workers[skill.worker].description]
         if kinds := {*roster.needs(skill).values(), skill.input_type} - {skill.output_type}:
@@ -128,7 +128,7 @@ class Menu:
             parts.append(f"For requests like {', '.join(examples[:_EXAMPLES])}.")
         return " ".join(filter(None, parts))
 
-    def _input(self, skill: Skill) -> Schema:
+    def _input(self, skill: TeamSkill) -> Schema:
         """The skill's whole input, less what is not a model's to give."""
         schema = shown_schema(skill.input_schema, skill.input_schema)
         fields, needed = {}, []

@@ -8,7 +8,7 @@ from cardmesh.errors import Invalid, clip
 from cardmesh.text.language import localize
 
 from ..run.phrases import say
-from ..run.roster import Skill
+from ..run.roster import TeamSkill
 from .choice import Choice
 from .drafting import Draft
 from .menu import Move
@@ -106,7 +106,7 @@ def _abilities(situation: Situation) -> str:
 
 def stand_ins(
     situation: Situation, choice: Choice, tasks: Sequence[pb.Task] | None = None
-) -> list[Skill]:
+) -> list[TeamSkill]:
     """The matcher's next choice for the parts of the request that these tasks did not do."""
     roster, tried = situation.roster, situation.tried()
     found = []

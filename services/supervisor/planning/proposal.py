@@ -16,7 +16,7 @@ from cardmesh.schema.marks import Mark
 from cardmesh.schema.walking import problems
 
 from ..run.inputs import source_of, today_of
-from ..run.roster import Skill
+from ..run.roster import TeamSkill
 from .drafting import Draft
 from .menu import Move
 from .situation import Situation
@@ -66,7 +66,7 @@ class Proposal:
         for task in draft.tasks:
             rename(task, renamed)
 
-    def _values(self, skill: Skill, proposed: dict[str, Any]) -> dict[str, Any]:
+    def _values(self, skill: TeamSkill, proposed: dict[str, Any]) -> dict[str, Any]:
         """The input as the model gave it. Two spellings are read: null for nothing, "7" for 7."""
         graph, schema, values = self._situation.graph, skill.input_schema, {}
         for name, value in proposed.items():
@@ -86,7 +86,7 @@ class Proposal:
             values[name] = value
         return values
 
-    def _quoted(self, skill: Skill, values: dict[str, Any]) -> dict[str, Any]:
+    def _quoted(self, skill: TeamSkill, values: dict[str, Any]) -> dict[str, Any]:
         """The values but for those of verbatim fields that the user never gave."""
         graph, kept = self._situation.graph, dict(values)
         for name, field in skill.fields.items():
@@ -151,7 +151,7 @@ class Proposal:
         """For each old task, the new one that says it replaces it, or else the likest."""
         skill_of, found = self._situation.roster.skill_of, dict(self._stands_for)
         spare = [task for task in self._draft.tasks if task not in found.values()]
-        likenesses: list[Callable[[Skill], str]] = [
+        likenesses: list[Callable[[TeamSkill], str]] = [
             lambda skill: skill.key,
             lambda skill: skill.output_type,
             lambda skill: "any will do",

@@ -10,7 +10,7 @@ from cardmesh.matcher import Match, Selection
 from cardmesh.models import Model
 
 from ..run.graph import Graph
-from ..run.roster import Roster, Skill
+from ..run.roster import Roster, TeamSkill
 
 
 class Precedent(NamedTuple):
@@ -26,7 +26,7 @@ class Situation:
     model: Callable[[Role], Model | None]
     matches: Callable[[], Awaitable[tuple[Selection, list[Match]]]]
     """The matcher's choice for the request, and its ranking of every skill."""
-    search: Callable[[str], Awaitable[list[Skill]]]
+    search: Callable[[str], Awaitable[list[TeamSkill]]]
     """Every skill, with those first that a text names or fits."""
     data: Callable[[pb.Task], Awaitable[Any]]
     conflicts: Callable[[], Awaitable[list[pb.Conflict]]]

@@ -1,4 +1,4 @@
-"""Sharing a run's budget among the tasks that are out at once. There is no I/O here."""
+"""Sharing a run's budget among the tasks that are out at once."""
 
 from collections.abc import Iterable
 

@@ -1,6 +1,7 @@
-"""How a run ends: its state, its gaps, and its output for a backend. There is no I/O here."""
+"""How a run ends: its state, its gaps, and its output for a backend."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from jsonpointer import JsonPointerException, resolve_pointer
@@ -34,10 +35,7 @@ def gaps_of(graph: Graph, roster: Roster) -> list[str]:
 
 
 def has_key_figures(task: pb.Task, roster: Roster) -> bool:
-    return (
-        task.state in STATES_WITH_RESULT
-        and '"key"' in roster.skill_of(task).info.output_schema_json
-    )
+    return task.state in STATES_WITH_RESULT and roster.skill_of(task).has_key_figures
 
 
 def may_conflict(graph: Graph, roster: Roster) -> bool:
@@ -45,9 +43,44 @@ def may_conflict(graph: Graph, roster: Roster) -> bool:
     return sum(has_key_figures(task, roster) for task in graph.standing()) > 1
 
 
+def obvious_finish(graph: Graph, roster: Roster) -> pb.Decision | None:
+    """The decision to finish, where no strategy could make another move."""
+    strategy, decisions = roster.settings.strategy, graph.run.decisions
+    finish = partial(pb.Decision, kind=pb.DECISION_KIND_FINISH, usage=pb.Usage(cost_usd=0))
+    if strategy != "plan" and decisions and decisions[0].maker == pb.MAKER_CALLER:
+        return finish(maker=pb.MAKER_CALLER, reason="the caller's plan has run")
+    all_in = graph.tasks and all(task.state in STATES_WITH_RESULT for task in graph.standing())
+    goes_on = strategy == "loop" and not roster.lone_agent
+    if not all_in or goes_on or (strategy == "plan" and may_conflict(graph, roster)):
+        return None
+    return finish(maker=pb.MAKER_MATCHER, reason="every task is done")
+
+
+def wants_prose(graph: Graph, roster: Roster) -> bool:
+    return not (graph.created.skip_report or roster.settings.skip_report)
+
+
+def needs_reporting(graph: Graph, roster: Roster) -> bool:
+    """Whether the ending takes a report, a comparison of results, or the team's output."""
+    has_output = bool(roster.settings.output_schema)
+    return wants_prose(graph, roster) or has_output or may_conflict(graph, roster)
+
+
+def stopped_ending(graph: Graph) -> pb.RunEnding:
+    """How a run that was told to stop ends. It names each side effect that may have happened."""
+    assert graph.stopping is not None
+    ending = pb.RunEnding(state=graph.stopping.state, error=graph.stopping.error)
+    unclear = [task for task in graph.standing() if task.result.error.code == OUTCOME_UNKNOWN]
+    if unclear:
+        tasks = ", ".join(f"{task.task_id} ({task.assignee}.{task.skill})" for task in unclear)
+        ending.notices.append(clip(say(graph, "unknown_outcomes", tasks=tasks)))
+        ending.error.message = f"{ending.error.message}. {ending.notices[0]}"
+    return ending
+
+
 def ending_of(graph: Graph, roster: Roster, conflicts: Sequence[pb.Conflict]) -> pb.RunEnding:
     if graph.stopping is not None:
-        return pb.RunEnding(state=graph.stopping.state, error=graph.stopping.error)
+        return stopped_ending(graph)
     conclusion, tasks = graph.conclusion, graph.standing()
     assert conclusion is not None
     short = sorted((t for t in tasks if t.state != SUCCEEDED), key=lambda t: t.state == SKIPPED)

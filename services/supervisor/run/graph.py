@@ -1,10 +1,9 @@
-"""A run as the fold of its events. Every transition is here, and nothing here does I/O.
+"""A run's state, as the fold of its events. The table of a task's transitions is here.
 
-The supervisor changes a run only by recording an event, and rebuilds it only by applying the same
-events again. A recovered run is therefore exactly the run that was lost.
+A run changes only by recording an event, and is rebuilt only by applying the same events again. A
+recovered run is therefore exactly the run that was lost.
 """
 
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -26,11 +25,12 @@ SKIPPED = pb.TASK_STATE_SKIPPED
 CANCELLED = pb.TASK_STATE_CANCELLED
 
 # A state with no row is final. A pending task can retry, wait or fail because its input is worked
-# out before approval is asked for. A running one is pending again after a crash.
+# out before approval is asked for. A task is pending again after a crash, or when its worker is
+# back.
 TASK_TRANSITIONS = {
     PENDING: {RUNNING, RETRYING, WAITING, FAILED, SKIPPED, CANCELLED},
     RUNNING: {PENDING, RETRYING, WAITING, SUCCEEDED, DEGRADED, FAILED, CANCELLED},
-    RETRYING: {RUNNING, RETRYING, WAITING, FAILED, CANCELLED},
+    RETRYING: {PENDING, RUNNING, RETRYING, WAITING, FAILED, CANCELLED},
     WAITING: {PENDING, SUCCEEDED, FAILED, CANCELLED},
 }
 CONCLUSIONS = {pb.DECISION_KIND_REPLY, pb.DECISION_KIND_FINISH, pb.DECISION_KIND_ESCALATE}
@@ -62,6 +62,10 @@ class Graph:
         self.answers: list[pb.Answer] = []
         self.sections: list[str] = []
         self.stopping: pb.RunEnding | None = None
+        self.now = 0.0
+        """The time of the step that is being worked out, which its events carry."""
+        self.crashes = 0
+        """How many replicas have died with the run since it last got anywhere."""
 
         self.ready: dict[str, None] = {}
         """Pending tasks whose dependencies are all in, in the order in which they became so."""
@@ -70,7 +74,10 @@ class Graph:
         self.running: set[str] = set()
         self.retrying: dict[str, float] = {}
         """When each task that is between attempts is due."""
+        self.unsent: dict[str, float] = {}
+        """When each task that waits for its worker gives up."""
         self.failures: Counter[str] = Counter()
+        self.interruptions: Counter[str] = Counter()
         self.clock_started: dict[str, float] = {}
         """Since when each task's deadline has been running. A wait for a person restarts it."""
         self.approved: dict[str, str] = {}
@@ -94,7 +101,7 @@ class Graph:
 
     @property
     def busy(self) -> bool:
-        return bool(self.running or self.retrying or self.ready or self.doomed)
+        return bool(self.running or self.retrying or self.unsent or self.ready or self.doomed)
 
     @property
     def conclusion(self) -> pb.Decision | None:
@@ -119,15 +126,15 @@ class Graph:
         """Applies a new event, which `seal` hands over for storing."""
         number = self.run.last_event + 1
         state = kind["finished"].state if "finished" in kind else pb.RUN_STATE_RUNNING
-        event = pb.RunEvent(number=number, time=timestamp(time.time()), state=state, **kind)
+        event = pb.RunEvent(number=number, time=timestamp(self.now), state=state, **kind)
         self.apply(event)
         self._unsaved.append(event)
 
     def move(self, task_id: str, state: pb.TaskState.ValueType, **details: Any) -> None:
         task = self.tasks[task_id]
         attempt = task.attempts + 1 if state == RUNNING else task.attempts * (task.state == RUNNING)
-        change = pb.TaskChanged(task_id=task_id, state=state, attempt=attempt, **details)
-        self.record(task_changed=change)
+        details = {"attempt": attempt, **details}
+        self.record(task_changed=pb.TaskChanged(task_id=task_id, state=state, **details))
 
     def seal(self) -> list[pb.RunEvent]:
         """The new events. They are stored together, so only the last can leave the run waiting."""
@@ -153,6 +160,8 @@ class Graph:
                 self._wait_closed(event.wait_closed)
             case "section_written":
                 self._section_written(event.section_written)
+            case "recovered":
+                self.crashes += 1
             case "stopping":
                 self.stopping = event.stopping
             case "finished":
@@ -180,6 +189,7 @@ class Graph:
         )
 
     def _decided(self, decision: pb.Decision, at: Timestamp) -> None:
+        self.crashes = 0
         self.run.decisions.append(decision)
         self.run.decisions[-1].time.CopyFrom(at)
         add_usage(self.run.usage, decision.usage)
@@ -236,7 +246,11 @@ class Graph:
         if state not in TASK_TRANSITIONS.get(task.state, ()) and not taken_over:
             before, after = task_state_name(task.state), task_state_name(state)
             raise IllegalTransition(f"task {task_id} cannot go from {before} to {after}")
+        if change.HasField("worker_wait_deadline") and task.state == RUNNING:
+            task.attempts -= 1
         task.state, task.inherited = state, change.inherited
+        task.ClearField("worker_wait_deadline")
+        self.unsent.pop(task_id, None)
         self.ready.pop(task_id, None)
         self.doomed.pop(task_id, None)
         self.retrying.pop(task_id, None)
@@ -247,6 +261,8 @@ class Graph:
                 add_usage(task.usage, change.result.metrics)
                 add_usage(self.run.usage, change.result.metrics)
                 task.usage.latency_ms += change.result.metrics.latency_ms
+            if change.attempt and change.result.worker_version:
+                task.worker_versions[change.attempt] = change.result.worker_version
 
         if state == RUNNING:
             task.attempts = change.attempt
@@ -255,14 +271,18 @@ class Graph:
             self.clock_started.setdefault(task_id, seconds(at))
             if change.attempt == 1:
                 task.start_time.CopyFrom(at)
+        elif change.HasField("worker_wait_deadline"):
+            task.worker_wait_deadline.CopyFrom(change.worker_wait_deadline)
+            self.unsent[task_id] = seconds(change.worker_wait_deadline)
         elif state == RETRYING:
-            self.failures[task_id] += 1
+            (self.interruptions if change.interrupted else self.failures)[task_id] += 1
             self.retrying[task_id] = seconds(change.retry_time)
         elif state == WAITING:
             self.clock_started.pop(task_id, None)
         elif state == PENDING:
             self._release(task)
         else:
+            self.crashes = 0
             task.finish_time.CopyFrom(at)
             for follower in (self.tasks[each] for each in self._followers.pop(task_id, ())):
                 self._blockers[follower.task_id] -= 1

@@ -11,7 +11,7 @@ from cardmesh.schema import payloads
 from cardmesh.schema.walking import Schema, problems, properties
 
 from .graph import Graph
-from .roster import Skill
+from .roster import TeamSkill
 
 _LONGEST_PHRASE = 200
 """Longer text is no way to say one value, and reading it would hold the supervisor up."""
@@ -46,7 +46,7 @@ def converted(values: Mapping[str, Any], schema: Schema, today: date) -> dict[st
 
 
 def literal_input(
-    graph: Graph, task: pb.PlannedTask, skill: Skill, *, edited: bool = False
+    graph: Graph, task: pb.PlannedTask, skill: TeamSkill, *, edited: bool = False
 ) -> dict[str, Any]:
     """The values that are known before anything has run. `edited` is for a task not yet added."""
     # A value that the user was asked to put right is not offered to later tasks.
@@ -64,6 +64,6 @@ def is_edited(graph: Graph, task_id: str) -> bool:
     return task_id in graph.tasks and graph.decision_of(graph.tasks[task_id]).edited
 
 
-def used_input(graph: Graph, task: pb.Task, skill: Skill) -> dict[str, Any]:
+def used_input(graph: Graph, task: pb.Task, skill: TeamSkill) -> dict[str, Any]:
     """The values that a task ran with, but for other tasks' results."""
     return literal_input(graph, task.plan, skill) | payloads.load_object(task.result.filled_json)

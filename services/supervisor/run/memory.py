@@ -12,7 +12,6 @@ from cardmesh.schema import payloads
 from cardmesh.schema.marks import Mark
 from cardmesh.schema.walking import REDACTED, Schema, has_sensitive
 
-from ..store import RunRow
 from .graph import Graph
 from .inputs import used_input
 from .roster import Roster
@@ -92,10 +91,6 @@ def _said(graph: Graph, roster: Roster) -> str:
     if any(has_sensitive(roster.skill_of(task).input_schema) for task in graph.tasks.values()):
         return REDACTED
     return "\n".join([graph.request, *(answer.text for answer in graph.answers if answer.task_id)])
-
-
-def turns_in(rows: Sequence[RunRow]) -> list[pb.Turn]:
-    return [pb.Turn.FromString(row.turn) for row in rows if row.turn is not None]
 
 
 def remembered(history: Sequence[pb.Turn], worker: str) -> dict[str, Any]:

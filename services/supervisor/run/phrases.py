@@ -33,6 +33,18 @@ _PHRASES = {
         "en": "the supervisor stopped while the task was running",
         "zh": "任务执行期间调度服务停止了",
     },
+    "crashes": {
+        "en": "{count} supervisors in a row died while they had this run, so it was set aside",
+        "zh": "调度服务连续 {count} 次在处理此运行时崩溃，因此已将其搁置",
+    },
+    "stopped_unclear": {
+        "en": "{cause}; the task had been sent, so its outcome is unknown",
+        "zh": "{cause}；任务已发出，结果未知",
+    },
+    "unknown_outcomes": {
+        "en": "The outcome of {tasks} is unknown: check whether it took effect.",
+        "zh": "{tasks} 的结果未知：请核实是否已生效。",
+    },
     "greeting": {"en": "Hello.", "zh": "你好。"},
     "no_skill": {
         "en": "Nobody on this team can take that request.",

@@ -10,14 +10,14 @@ from cardmesh.schema.summary import summarize
 from cardmesh.schema.walking import problems
 from cardmesh.text.language import language_of
 
-from .roster import Skill
+from .roster import TeamSkill
 
 _FILE_TYPES = {"csv", "docx", "pdf", "png", "pptx", "svg", "xlsx", "zip"}
 _SAME = {"daily": "day", "weekly": "week", "monthly": "month"}
 
 
 def accept(
-    result: pb.ResultCard, data: Any, task: pb.PlannedTask, skill: Skill, language: str
+    result: pb.ResultCard, data: Any, task: pb.PlannedTask, skill: TeamSkill, language: str
 ) -> list[str]:
     """What is wrong with the result. If nothing is, it gets a summary unless it has one."""
     try:

@@ -7,8 +7,8 @@ from cardmesh.cards import run_state_name
 from cardmesh.errors import CardmeshError
 from cardmesh.schema import payloads
 
-from ..api.limits import check_text
-from .graph import FAILED, PENDING, SUCCEEDED, Graph
+from .graph import FAILED, PENDING, SUCCEEDED, Graph, seconds
+from .limits import check_text
 from .phrases import say
 from .results import accept
 from .roster import Roster
@@ -25,6 +25,8 @@ _RESPONSES = {
 
 def resume(graph: Graph, roster: Roster, request: pb.ResumeRunRequest, by: str) -> None:
     wait = wait_to_settle(graph, request.wait_id)
+    if graph.now >= seconds(wait.expire_time):
+        _refuse(f"the wait {wait.wait_id} has expired", "WRONG_STATE")
     response = request.WhichOneof("response")
     if response not in _RESPONSES[wait.kind] or (response == "approve" and not request.approve):
         _refuse(f"the wait {wait.wait_id} takes one of: {', '.join(_RESPONSES[wait.kind])}")

@@ -16,10 +16,12 @@ from cardmesh.matcher.skills import candidates_of
 from cardmesh.models.prompting import tool_name
 from cardmesh.readers.fields import words_of
 from cardmesh.schema import payloads
-from cardmesh.schema.walking import Schema, has_sensitive, properties, required, type_name
+from cardmesh.schema.walking import Schema, has_mark, has_sensitive, properties, required, type_name
 
 
-class Skill:
+class TeamSkill:
+    """A worker's skill, as it described it to the team."""
+
     def __init__(self, worker: str, info: pb.SkillInfo) -> None:
         self.worker = worker
         self.name = info.name
@@ -33,11 +35,12 @@ class Skill:
         self.output_type = type_name(self.output_schema)
         self.gives = bool(self.output_type or self.output_schema.get("type", "object") != "object")
         """Whether its result has a known shape, into which a binding can point."""
+        self.has_key_figures = has_mark(self.output_schema, "key")
 
     def takes(self, field: str) -> bool:
         return field in self.fields or bool(self.input_schema.get("additionalProperties"))
 
-    def finds_out(self, field: str, taker: "Skill") -> str | None:
+    def finds_out(self, field: str, taker: "TeamSkill") -> str | None:
         """The output, new to this skill, that has the name and the type of the other's input."""
         wanted, kind = words_of(field), taker.fields.get(field, {}).get("type")
         name, output = self._new_outputs.get(wanted, ("", {}))
@@ -69,17 +72,17 @@ class Roster:
         self.unusable: dict[str, str] = {}
         """The skills that were left out for their schemas, by key, each with the reason."""
         self.embeddings: Embeddings | None = None
-        skills = [Skill(worker.name, info) for worker in workers for info in worker.skills]
+        skills = [TeamSkill(worker.name, info) for worker in workers for info in worker.skills]
         self.skills = {skill.key: skill for skill in skills}
-        self.producers: dict[str, list[Skill]] = defaultdict(list)
+        self.producers: dict[str, list[TeamSkill]] = defaultdict(list)
         for skill in skills:
             if skill.output_type:
                 self.producers[skill.output_type].append(skill)
 
-    def skill_of(self, task: pb.Task | pb.PlannedTask) -> Skill:
+    def skill_of(self, task: pb.Task | pb.PlannedTask) -> TeamSkill:
         return self.skills[f"{task.assignee}.{task.skill}"]
 
-    def named(self, name: str) -> Skill | None:
+    def named(self, name: str) -> TeamSkill | None:
         """The skill that a model means by its key, its tool's name, or a name only it has."""
         found = [s for s in self.skills.values() if name in (s.key, self.tool_names[s.key])]
         found = found or [skill for skill in self.skills.values() if skill.name == name]
@@ -91,18 +94,18 @@ class Roster:
         return {key: tool_name(key, distinct=alike[tool_name(key)] > 1) for key in self.skills}
 
     @cached_property
-    def choices(self) -> list[Skill]:
+    def choices(self) -> list[TeamSkill]:
         """The skills to choose among. A catch-all with no examples is only ever fallen back on."""
         skills = self.skills.values()
         return [s for s in skills if s.info.examples or s.key != self.settings.otherwise]
 
     @property
-    def lone_agent(self) -> Skill | None:
+    def lone_agent(self) -> TeamSkill | None:
         """The team's only skill, if that is an agent. Then there is nothing to decide."""
         only = list(self.skills.values()) if len(self.skills) == 1 and not self.absent else []
         return next((skill for skill in only if skill.info.agent), None)
 
-    def needs(self, skill: Skill) -> dict[str, str]:
+    def needs(self, skill: TeamSkill) -> dict[str, str]:
         """The inputs that are some skill's output, each with the name of its type."""
         types = {name: type_name(field) for name, field in skill.fields.items()}
         return {name: kind for name, kind in types.items() if kind in self.producers}

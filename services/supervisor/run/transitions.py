@@ -1,10 +1,10 @@
-"""What follows from a decision, a result, an answer or the passing of time. There is no I/O here.
+"""What follows from a decision, a result, an answer or the passing of time.
 
 These rules are the same under every strategy. Each records events on the graph.
 """
 
-import random
-import time
+import zlib
+from collections.abc import Mapping
 
 from cardmesh import v1 as pb
 from cardmesh.errors import clip
@@ -16,7 +16,6 @@ from .graph import (
     FAILED,
     PENDING,
     RETRYING,
-    RUNNING,
     SKIPPED,
     SUCCEEDED,
     TASK_TRANSITIONS,
@@ -32,9 +31,14 @@ from .unread import unread_words
 
 OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN"
 BUDGET_SHARE_SPENT = "BUDGET_SHARE_SPENT"
+MAX_CRASHES = 6
 
 _BACKOFF_SECONDS = 0.25
 _LONGEST_BACKOFF_SECONDS = 30
+_FREE_INTERRUPTIONS = 5
+"""A task that loses its worker more often than this may well be what kills it."""
+_SUSPECT_CRASHES = 3
+_SUSPECT_SECONDS = 15
 
 
 def failure(code: str, message: str, *, retryable: bool = False) -> pb.ResultCard:
@@ -60,20 +64,6 @@ def decide(graph: Graph, roster: Roster, decision: pb.Decision) -> None:
         open_wait(graph, roster, pb.WAIT_KIND_QUESTION, pb.Question(text=decision.text))
     elif is_held:
         ask_about_plan(graph, roster)
-
-
-def start_at_once(graph: Graph, roster: Roster) -> None:
-    """Records the start of a new run's first tasks, which saves them a commit of their own.
-
-    A task with side effects is left out: its start must be recorded only as it is sent.
-    """
-    if graph.held or graph.created.budget.ListFields():  # The driver shares a budget out.
-        return
-    for task_id in list(graph.ready)[: roster.settings.max_parallel]:
-        info = roster.skill_of(graph.tasks[task_id]).info
-        if info.approval or info.side_effects:
-            break
-        graph.move(task_id, RUNNING)
 
 
 def ask_about_plan(graph: Graph, roster: Roster) -> None:
@@ -132,15 +122,14 @@ def open_wait(
     task_id: str = "",
     input_json: str = "",
 ) -> None:
-    now = time.time()
     wait = pb.Wait(
         wait_id=f"w{len(graph.run.waits) + len(graph.run.closed_waits) + 1}",
         kind=kind,
         task_id=task_id,
         question=question,
         input_json=input_json,
-        open_time=timestamp(now),
-        expire_time=timestamp(now + roster.settings.wait_seconds),
+        open_time=timestamp(graph.now),
+        expire_time=timestamp(graph.now + roster.settings.wait_seconds),
     )
     graph.record(wait_opened=wait)
 
@@ -148,9 +137,7 @@ def open_wait(
 def close_wait(
     graph: Graph, wait: pb.Wait, verdict: pb.Verdict.ValueType, text: str = "", by: str = ""
 ) -> None:
-    resolution = pb.Resolution(
-        verdict=verdict, text=text, decided_by=by, time=timestamp(time.time())
-    )
+    resolution = pb.Resolution(verdict=verdict, text=text, decided_by=by, time=timestamp(graph.now))
     closed = pb.Wait(resolution=resolution)
     closed.MergeFrom(wait)
     graph.record(wait_closed=closed)
@@ -168,27 +155,50 @@ def settle(graph: Graph, roster: Roster, task_id: str, result: pb.ResultCard) ->
     elif result.error.code == OUTCOME_UNKNOWN:
         ask_about_outcome(graph, roster, task_id, result)
     elif result.error.code == BUDGET_SHARE_SPENT:
-        graph.move(task_id, RETRYING, result=result, retry_time=timestamp(time.time()))
+        graph.move(task_id, RETRYING, result=result, retry_time=timestamp(graph.now))
     elif result.error.retryable and (due := _next_attempt(graph, roster, task_id)):
         graph.move(task_id, RETRYING, result=result, retry_time=timestamp(due))
     else:
         graph.move(task_id, FAILED, result=result)
 
 
+def wait_for_worker(graph: Graph, roster: Roster, task_id: str, result: pb.ResultCard) -> None:
+    """Holds a task that could not be sent. Nothing ran, so that was no attempt."""
+    give_up = min(graph.now + roster.settings.worker_wait_seconds, task_deadline(graph, task_id))
+    graph.move(task_id, RETRYING, result=result, attempt=0, worker_wait_deadline=timestamp(give_up))
+
+
+def lose_worker(graph: Graph, roster: Roster, task_id: str, result: pb.ResultCard) -> None:
+    """Sends again a task whose worker went away under it."""
+    losses = graph.interruptions[task_id]
+    if losses < _FREE_INTERRUPTIONS and (due := _after_backoff(graph, task_id, 2 * losses)):
+        graph.move(task_id, RETRYING, result=result, retry_time=timestamp(due), interrupted=True)
+    else:
+        settle(graph, roster, task_id, result)
+
+
 def _next_attempt(graph: Graph, roster: Roster, task_id: str) -> float | None:
     info = roster.skill_of(graph.tasks[task_id]).info
+    allowed = info.retries if info.HasField("retries") else roster.settings.retries
     failures = graph.failures[task_id]
-    if failures >= (info.retries if info.HasField("retries") else roster.settings.retries):
-        return None
-    pause = min(_BACKOFF_SECONDS * 2 ** min(failures, 16), _LONGEST_BACKOFF_SECONDS)
-    due = time.time() + pause * random.uniform(1, 1.5)
+    return _after_backoff(graph, task_id, failures) if failures < allowed else None
+
+
+def _after_backoff(graph: Graph, task_id: str, doublings: int) -> float | None:
+    pause = min(_BACKOFF_SECONDS * 2 ** min(doublings, 16), _LONGEST_BACKOFF_SECONDS)
+    due = graph.now + pause * (1 + _jitter(graph) / 2)
     return due if due < task_deadline(graph, task_id) else None
+
+
+def _jitter(graph: Graph) -> float:
+    """From 0 to 1. It differs between runs and events, and is the same if worked out again."""
+    return zlib.crc32(f"{graph.run.last_event}/{graph.run_id}".encode()) / 2**32
 
 
 def task_deadline(graph: Graph, task_id: str) -> float:
     """When the time for all of a task's attempts is up."""
     allowed = graph.tasks[task_id].plan.deadline_seconds or float("inf")
-    return graph.clock_started.get(task_id, time.time()) + allowed
+    return graph.clock_started.get(task_id, graph.now) + allowed
 
 
 def run_deadline(graph: Graph) -> float:
@@ -196,15 +206,31 @@ def run_deadline(graph: Graph) -> float:
 
 
 def recover(graph: Graph, roster: Roster, replica: str) -> None:
-    """Deals with the tasks that were out when the run's last supervisor stopped."""
+    """Deals with a run whose last supervisor died."""
     graph.record(recovered=pb.RunRecovered(replica=replica))
-    cause = say(graph, "interrupted")
+    if graph.crashes >= MAX_CRASHES:
+        message = say(graph, "crashes", count=str(graph.crashes))
+        stop(graph, pb.RUN_STATE_NEEDS_HUMAN, "REPEATED_CRASHES", message)
+    else:
+        interrupt(graph, roster, {})
+
+
+def interrupt(graph: Graph, roster: Roster, cut_off: Mapping[str, pb.ResultCard]) -> None:
+    """Deals with the tasks that are out with nobody listening. `cut_off` is what is known of them."""
+    # Runs that keep dying together come back at different times, so the one at fault dies alone.
+    due = graph.now + _SUSPECT_SECONDS * _jitter(graph)
     for task_id in sorted(graph.running):
+        result = failure("INTERRUPTED", say(graph, "interrupted"), retryable=True)
+        result.MergeFrom(cut_off.get(task_id, pb.ResultCard()))
         # The event that started the task is the marker: it was stored before anything was sent.
         if roster.skill_of(graph.tasks[task_id]).info.side_effects:
-            ask_about_outcome(graph, roster, task_id, failure(OUTCOME_UNKNOWN, cause))
+            result.error.code, result.error.retryable = OUTCOME_UNKNOWN, False
+            ask_about_outcome(graph, roster, task_id, result)
+        elif graph.crashes >= _SUSPECT_CRASHES:
+            retry_time = timestamp(due)
+            graph.move(task_id, RETRYING, result=result, retry_time=retry_time, interrupted=True)
         else:
-            graph.move(task_id, PENDING, result=failure("INTERRUPTED", cause, retryable=True))
+            graph.move(task_id, PENDING, result=result, interrupted=True)
 
 
 def stop(graph: Graph, state: pb.RunState.ValueType, code: str, message: str) -> None:
@@ -214,7 +240,7 @@ def stop(graph: Graph, state: pb.RunState.ValueType, code: str, message: str) ->
         graph.record(stopping=pb.RunEnding(state=state, error=error))
 
 
-def withdraw(graph: Graph, roster: Roster, spent: dict[str, pb.Usage]) -> None:
+def withdraw(graph: Graph, roster: Roster, cut_off: Mapping[str, pb.ResultCard]) -> None:
     """Ends every open wait and task of a run that is stopping."""
     assert graph.stopping is not None
     cause = graph.stopping.error
@@ -225,23 +251,16 @@ def withdraw(graph: Graph, roster: Roster, spent: dict[str, pb.Usage]) -> None:
             result = failure(cause.code, cause.message)
             out = task_id in graph.running and roster.skill_of(task).info.side_effects
             if out or (task.state == WAITING and task.result.error.code == OUTCOME_UNKNOWN):
-                result.error.code = OUTCOME_UNKNOWN
-            result.metrics.CopyFrom(spent.get(task_id, pb.Usage()))
+                result = failure(
+                    OUTCOME_UNKNOWN, say(graph, "stopped_unclear", cause=cause.message)
+                )
+            result.MergeFrom(cut_off.get(task_id, pb.ResultCard()))
             graph.move(task_id, CANCELLED, result=result)
 
 
-def abandon(
-    graph: Graph, roster: Roster, state: pb.RunState.ValueType, code: str, message: str
-) -> None:
-    """Ends a run that has no driver to wind it up."""
-    if not graph.finished:
-        stop(graph, state, code, message)
-        withdraw(graph, roster, {})
-        graph.record(finished=graph.stopping)
-
-
-def pass_time(graph: Graph, now: float) -> None:
+def pass_time(graph: Graph) -> None:
     """Applies the deadlines that have come, and skips the tasks that can no longer run."""
+    now = graph.now
     if now >= run_deadline(graph):
         stop(graph, pb.RUN_STATE_FAILED, "DEADLINE_EXCEEDED", say(graph, "late"))
     for wait in [wait for wait in graph.run.waits if now >= seconds(wait.expire_time)]:
@@ -254,6 +273,9 @@ def pass_time(graph: Graph, now: float) -> None:
         else:
             result = failure("WAIT_EXPIRED", say(graph, "unanswered"))
             graph.move(wait.task_id, FAILED, result=result)
+    for task_id in [task_id for task_id, give_up in graph.unsent.items() if now >= give_up]:
+        error = graph.tasks[task_id].result.error
+        graph.move(task_id, FAILED, result=failure(error.code, error.message, retryable=True))
     while graph.doomed:
         task_id, cause = next(iter(graph.doomed.items()))
         result = failure("DEPENDENCY_FAILED", say(graph, "skipped", task=cause))
@@ -261,4 +283,5 @@ def pass_time(graph: Graph, now: float) -> None:
 
 
 def next_deadline(graph: Graph) -> float:
-    return min([run_deadline(graph), *(seconds(wait.expire_time) for wait in graph.run.waits)])
+    expiries = (seconds(wait.expire_time) for wait in graph.run.waits)
+    return min([run_deadline(graph), *expiries, *graph.unsent.values()])

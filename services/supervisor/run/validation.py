@@ -23,7 +23,7 @@ from cardmesh.schema.walking import (
 from .formats import check_format
 from .graph import Graph
 from .inputs import literal_input, source_of
-from .roster import Roster, Skill
+from .roster import Roster, TeamSkill
 
 _TASK_ID = re.compile(r"[\w.-]{1,64}")
 _MAX_CYCLES = 10
@@ -78,7 +78,7 @@ class _Check:
     def _fault(self, task: pb.PlannedTask, problem: str) -> None:
         self.problems.append(f"task {task.task_id[:64] or '(no id)'}: {problem}")
 
-    def _identify(self, task: pb.PlannedTask) -> Skill | None:
+    def _identify(self, task: pb.PlannedTask) -> TeamSkill | None:
         if not _TASK_ID.fullmatch(task.task_id):
             self._fault(task, "an id is 1 to 64 letters, digits, '_', '.' and '-'")
         elif task.task_id in self._ids:
@@ -149,7 +149,7 @@ class _Check:
             except ValueError as error:
                 self._fault(task, f"output_format is no JSON Schema that can be used: {error}")
 
-    def _check_input(self, task: pb.PlannedTask, skill: Skill) -> None:
+    def _check_input(self, task: pb.PlannedTask, skill: TeamSkill) -> None:
         values = literal_input(self._graph, task, skill, edited=self._edited)
         for name in (*values, *task.input_from):
             if not skill.takes(name):
@@ -166,7 +166,7 @@ class _Check:
                 makers = " or ".join(each.key for each in self._roster.producers[kind])
                 self._fault(task, f"the input {name!r} must come from exactly one task of {makers}")
 
-    def _bind_by_type(self, task: pb.PlannedTask, skill: Skill, given: Collection[str]) -> None:
+    def _bind_by_type(self, task: pb.PlannedTask, skill: TeamSkill, given: Collection[str]) -> None:
         def only_source(kind: str) -> str | None:
             before = [each for each in (*task.depends_on, *task.after) if each in self._skills]
             found = [each for each in before if kind and self._skills[each].output_type == kind]
@@ -181,7 +181,9 @@ class _Check:
             elif whole and (key := _key_for(name, field, self._skills[whole].output_schema)):
                 task.input_from[name] = f"{whole}/{key.replace('~', '~0').replace('/', '~1')}"
 
-    def _check_binding(self, task: pb.PlannedTask, skill: Skill, name: str, binding: str) -> None:
+    def _check_binding(
+        self, task: pb.PlannedTask, skill: TeamSkill, name: str, binding: str
+    ) -> None:
         source, pointer = source_of(binding)
         if source not in self._skills or name not in skill.fields:
             return

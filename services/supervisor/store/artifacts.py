@@ -2,9 +2,11 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Sequence
+import io
+from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import IO
 
 import sqlalchemy as sa
 
@@ -20,8 +22,8 @@ class Artifacts:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def of(self, tenant: str, run_id: str = "") -> "Shelf":
-        return Shelf(self._database, tenant, run_id)
+    def of(self, tenant: str, run_id: str = "") -> "StoredFiles":
+        return StoredFiles(self._database, tenant, run_id)
 
     async def delete_unused(self, stored_before: int, limit: int) -> int:
         """Deletes old files that no run refers to, and says how many it looked at."""
@@ -40,7 +42,7 @@ class Artifacts:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class StoredFiles:
     """One run's files, or with no run, all of a tenant's."""
 
     database: Database
@@ -48,7 +50,17 @@ class Shelf:
     run_id: str
 
     async def put(self, content: bytes) -> pb.Artifact:
-        digest = await asyncio.to_thread(lambda: hashlib.sha256(content).hexdigest())
+        return await self.put_file(io.BytesIO(content))
+
+    async def put_file(self, file: IO[bytes]) -> pb.Artifact:
+        """Stores all of a file, with one chunk of it in memory at a time."""
+
+        def parts() -> Iterator[bytes]:
+            file.seek(0)
+            return iter(partial(file.read, CHUNK_BYTES), b"")
+
+        size = file.seek(0, io.SEEK_END)
+        digest = await asyncio.to_thread(_digest, parts())
         key = {"tenant": self.tenant, "digest": digest}
         insert = self.database.insert
 
@@ -57,19 +69,20 @@ class Shelf:
             touch = insert(artifacts).on_conflict_do_update(
                 index_elements=list(key), set_={"stored_at": now()}
             )
-            connection.execute(touch, {**key, "size_bytes": len(content), "stored_at": now()})
+            connection.execute(touch, {**key, "size_bytes": size, "stored_at": now()})
             if not connection.scalar(
                 sa.select(sa.func.count()).select_from(chunks).filter_by(**key)
             ):
-                for position, start in enumerate(range(0, len(content), CHUNK_BYTES)):
-                    part = {"position": position, "content": content[start : start + CHUNK_BYTES]}
-                    connection.execute(chunks.insert(), {**key, **part})
+                for position, content in enumerate(parts()):
+                    connection.execute(
+                        chunks.insert(), key | {"position": position, "content": content}
+                    )
             if self.run_id:
                 link = insert(run_artifacts).on_conflict_do_nothing()
                 connection.execute(link, {**key, "run_id": self.run_id})
 
         await self.database.run(work)
-        return pb.Artifact(digest=digest, size_bytes=len(content))
+        return pb.Artifact(digest=digest, size_bytes=size)
 
     async def size(self, digest: str) -> int:
         query = sa.select(artifacts.c.size_bytes).filter_by(tenant=self.tenant, digest=digest)
@@ -141,6 +154,13 @@ def delete_if_unused(
     if connection.execute(run_artifacts.select().filter_by(**key).limit(1)).first() is None:
         connection.execute(artifacts.delete().filter_by(**key))
         connection.execute(chunks.delete().filter_by(**key))
+
+
+def _digest(parts: Iterator[bytes]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()
 
 
 def _unknown(digest: str) -> CardmeshError:

@@ -14,13 +14,14 @@ from collections import deque
 from typing import TYPE_CHECKING, Any
 
 from .database import Database, unavailable
+from .queues import APPLICATION, STRETCH, VERSION
 
 if TYPE_CHECKING:
     from psycopg import AsyncConnection
 
 _CLOSE_SECONDS = 2
-_PROGRESS = """state bigint, last_event bigint, model_calls bigint, input_tokens bigint,
-    output_tokens bigint, cost_usd float8, summary text, events text[]"""
+_PROGRESS = """owner text, stretch text, state bigint, last_event bigint, model_calls bigint,
+    input_tokens bigint, output_tokens bigint, cost_usd float8, summary text, events text[]"""
 _ADD_EVENTS = """added AS (
     INSERT INTO cardmesh_events (run_id, number, event)
     SELECT run_id, last_event - cardinality(events) + position, decode(event, 'hex')
@@ -28,27 +29,30 @@ _ADD_EVENTS = """added AS (
 )
 SELECT run_id FROM written"""
 
+# dbos.enqueue_workflow is DBOS's way to enqueue from SQL. It does what `Queues.add` does.
 CREATE = f"""
 WITH given AS (
     SELECT * FROM json_to_recordset(CAST(%s AS json)) AS given(
         run_id text, tenant text, request_id text, fingerprint text, team text, user_id text,
-        conversation_id text, owner text, created_at bigint, room bigint, {_PROGRESS})
-), busy AS (
-    SELECT tenant, count(*) AS unfinished FROM cardmesh_runs
-    WHERE owner IS NOT NULL AND tenant IN (SELECT tenant FROM given) GROUP BY tenant
-), written AS (
+        conversation_id text, created_at bigint, {_PROGRESS})
+), stored AS (
     INSERT INTO cardmesh_runs (
-        run_id, tenant, request_id, fingerprint, team, user_id, conversation_id, owner, created_at,
-        state, last_event, model_calls, input_tokens, output_tokens, cost_usd, summary)
+        run_id, tenant, request_id, fingerprint, team, user_id, conversation_id, created_at,
+        owner, stretch, queued_event, state, last_event, model_calls, input_tokens, output_tokens,
+        cost_usd, summary)
     SELECT
-        run_id, tenant, request_id, fingerprint, team, user_id, conversation_id, owner, created_at,
-        state, last_event, model_calls, input_tokens, output_tokens, cost_usd,
-        decode(summary, 'hex')
-    FROM given LEFT JOIN busy USING (tenant)
-    WHERE coalesce(unfinished, 0) < room
+        run_id, tenant, request_id, fingerprint, team, user_id, conversation_id, created_at,
+        owner, stretch, last_event, state, last_event, model_calls, input_tokens, output_tokens,
+        cost_usd, decode(summary, 'hex')
+    FROM given
     ORDER BY tenant, request_id
     ON CONFLICT DO NOTHING
-    RETURNING run_id
+    RETURNING run_id, tenant, stretch
+), written AS MATERIALIZED (
+    SELECT run_id FROM stored WHERE dbos.enqueue_workflow(
+        '{STRETCH}', '{STRETCH}', ARRAY[to_json(run_id)], workflow_id => stretch,
+        queue_partition_key => tenant, app_version => '{VERSION}',
+        application_name => '{APPLICATION}') IS NOT NULL
 ), {_ADD_EVENTS}"""
 
 APPEND = f"""
@@ -66,10 +70,11 @@ WITH given AS (
         summary = coalesce(decode(given.summary, 'hex'), runs.summary),
         turn = decode(given.turn, 'hex'),
         finished_at = given.finished_at,
-        owner = CASE WHEN given.finished_at IS NULL THEN runs.owner END
+        owner = given.owner
     FROM given
     WHERE runs.run_id = given.run_id AND runs.run_id = ANY(ARRAY(SELECT run_id FROM given))
         AND runs.last_event = given.expected AND runs.owner = given.holder
+        AND runs.stretch = given.stretch
     RETURNING runs.run_id
 ), {_ADD_EVENTS}"""
 

@@ -1,36 +1,35 @@
 """The connection to the database, and the version of its format."""
 
 import asyncio
+import logging
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import filelock
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects.postgresql import insert as postgresql_insert
+from sqlalchemy.dialects.sqlite import insert as sqlite_insert
 
 from cardmesh.errors import CardmeshError, Retry
 
-from . import tables
+from . import postgresql, tables
+from .queues import Queues
+from .upgrade import MIGRATIONS
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-MIGRATIONS: dict[int, Callable[[sa.Connection], None]] = {}
-"""For each older format, what turns it into the next."""
-
-CONNECT_OPTIONS = {
-    "connect_timeout": 5,
-    # Without these, a connection whose other end has vanished hangs for many minutes.
-    "keepalives_idle": 5,
-    "keepalives_interval": 2,
-    "tcp_user_timeout": 10_000,
-}
-
-_CONNECTIONS = 8
+_STORE_CONNECTIONS = 6
+_DBOS_CONNECTIONS = 6
+_CONNECTIONS = _STORE_CONNECTIONS + _DBOS_CONNECTIONS + 3  # The lease has one, and batches two.
+_PAUSE_SECONDS = 0.25
 _STALLED = "25P03"  # idle_in_transaction_session_timeout
 _SETUP_LOCK = 0x6361_7264  # Any number that no other user of the database locks.
 
@@ -46,30 +45,39 @@ class Database:
         self.is_sqlite = url.startswith("sqlite")
         self.secret = b""
         """Known to every replica, and to nobody else."""
+        self.dbos_engine: sa.Engine | None = None
+        """DBOS's connections. For SQLite it makes its own."""
         if self.is_sqlite:
             self._engine = sa.create_engine(url, connect_args={"timeout": 30})
             self._single = self._spare = self._engine
         else:
-            self._engine = _postgresql(self.url, stall_seconds, pool_size=_CONNECTIONS)
-            self._spare = _postgresql(self.url, stall_seconds, isolation_level="AUTOCOMMIT")
-            self._single = _postgresql(self.url, stall_seconds, isolation_level="AUTOCOMMIT")
+            pool = partial(postgresql.create_engine, self.url, stall_seconds=stall_seconds)
+            self._engine = pool(_STORE_CONNECTIONS)
+            self._single = self._engine.execution_options(isolation_level="AUTOCOMMIT")
+            self._spare = pool(1, isolation_level="AUTOCOMMIT")
+            self.dbos_engine = pool(_DBOS_CONNECTIONS)
+        self.queues = Queues(self._engine)
+        self._is_pooled = False
         self._where = self._engine.url.render_as_string(hide_password=True)
         # SQLite has one writer at a time, and a queue is quicker than its own sleeping lock.
-        self._threads = ThreadPoolExecutor(1 if self.is_sqlite else _CONNECTIONS, "store")
+        self._threads = ThreadPoolExecutor(1 if self.is_sqlite else _STORE_CONNECTIONS, "store")
 
     @contextmanager
     def open(self, *, exclusive: bool = True) -> Iterator[None]:
-        """Makes or upgrades the tables, and if `exclusive`, holds a SQLite file's lock."""
+        """Makes or upgrades the tables. `exclusive` is for a supervisor, which locks a SQLite file."""
         with ExitStack() as stack:
             if self.is_sqlite and exclusive:
                 stack.enter_context(self._locked(Path(self._engine.url.database or "")))
-            for engine in (self._engine, self._single, self._spare):
+            for engine in filter(None, (self._engine, self._spare, self.dbos_engine)):
                 stack.callback(engine.dispose)
             stack.callback(self._threads.shutdown)
             try:
+                if exclusive and not self.is_sqlite:
+                    postgresql.check_connections(self.psycopg_arguments(), _CONNECTIONS)
                 self._set_up()
-            except sa.exc.DBAPIError as error:
-                message = f"cannot open the database {self._where}: {_cause(error.orig)}"
+            except (sa.exc.DBAPIError, self._engine.dialect.loaded_dbapi.Error) as error:
+                cause = _cause(getattr(error, "orig", error))
+                message = f"cannot open the database {self._where}: {cause}"
                 raise CardmeshError(message, reason="BAD_CONFIGURATION") from None
             yield
 
@@ -89,7 +97,12 @@ class Database:
     def psycopg_arguments(self) -> dict[str, Any]:
         """What opens a connection like the engine's own."""
         _, arguments = self._engine.dialect.create_connect_args(self._engine.url)
-        return {**arguments, **CONNECT_OPTIONS}
+        unprepared = {"prepare_threshold": None} if self._is_pooled else {}
+        return {**arguments, **postgresql.CONNECT_OPTIONS, **unprepared}
+
+    def scalar_at_once(self, query: sa.Executable) -> Any:
+        """Runs one query in this thread, which must not be the event loop's."""
+        return self._threads.submit(self._transact, lambda c: c.scalar(query)).result()
 
     def at_once(self, statement: sa.Update | sa.Delete) -> int:
         """Runs one statement in this thread, on a connection of its own, and counts its rows."""
@@ -106,7 +119,7 @@ class Database:
 
     def insert(self, table: sa.Table) -> Any:
         """An INSERT that has ON CONFLICT."""
-        return (sqlite if self.is_sqlite else postgresql).insert(table)
+        return (sqlite_insert if self.is_sqlite else postgresql_insert)(table)
 
     def _transact(self, work: Callable[[sa.Connection], T]) -> T:
         with outages(), self._engine.begin() as connection:
@@ -136,6 +149,8 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")  # Else each CREATE commits by itself.
             else:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_SETUP_LOCK)))
+                postgresql.check_rights(connection)
+                self._is_pooled = postgresql.is_pooled(connection)
             if not sa.inspect(connection).has_table(meta.name):
                 tables.metadata.create_all(connection, checkfirst=False)
                 first = {"format": str(tables.FORMAT_VERSION), "secret": secrets.token_hex(32)}
@@ -165,25 +180,6 @@ class Database:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
 
 
-def _postgresql(url: str, stall_seconds: float, **options: Any) -> sa.Engine:
-    engine = sa.create_engine(
-        sa.make_url(url).set(drivername="postgresql+psycopg"),
-        connect_args=CONNECT_OPTIONS,
-        **options,
-    )
-    # Many rows go in one INSERT. Else psycopg opens a pipeline, where no timeout sees a stall.
-    engine.dialect.use_insertmanyvalues_wo_returning = True
-
-    @sa.event.listens_for(engine, "connect")
-    def limit_stalls(connection: Any, _: object) -> None:
-        # Else a replica that is paused in a transaction would keep its runs from being claimed.
-        milliseconds = max(1, round(stall_seconds * 1000))
-        connection.execute(f"SET idle_in_transaction_session_timeout = {milliseconds}")
-        connection.commit()
-
-    return engine
-
-
 @contextmanager
 def outages() -> Iterator[None]:
     """Turns the errors that will pass into UNAVAILABLE."""
@@ -196,6 +192,21 @@ def outages() -> Iterator[None]:
         if not passing:
             raise
         raise unavailable(error.orig) from None
+
+
+async def through_outages(work: Callable[[], Awaitable[T]]) -> T:
+    """Does `work` again and again for as long as the database is away."""
+    warned = False
+    while True:
+        try:
+            return await work()
+        except CardmeshError as error:
+            if error.reason != "UNAVAILABLE":
+                raise
+            if not warned:
+                log.warning("Waiting, because %s", error)
+                warned = True
+        await asyncio.sleep(_PAUSE_SECONDS)
 
 
 def unavailable(error: BaseException | None) -> Retry:

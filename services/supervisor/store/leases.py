@@ -3,12 +3,11 @@
 import sqlalchemy as sa
 
 from .database import Database
-from .tables import leases, runs
+from .queues import UNCLAIMED
+from .tables import leases
 
-_OTHERS = sa.select(leases.c.lease_id).where(leases.c.lease_id != sa.bindparam("lease"))
-_UNDER_NO_OTHER = sa.select(runs.c.run_id, runs.c.owner).where(
-    runs.c.owner.is_not(None), runs.c.owner.not_in(_OTHERS)
-)
+_OF_REPLICAS = leases.c.lease_id != UNCLAIMED
+_HELD = sa.select(leases.c.lease_id).where(_OF_REPLICAS)
 
 
 class Leases:
@@ -21,7 +20,7 @@ class Leases:
 
         def work(connection: sa.Connection) -> None:
             if self._database.is_sqlite:  # Whoever holds the file's lock is alone.
-                connection.execute(leases.delete())
+                connection.execute(leases.delete().where(_OF_REPLICAS))
             connection.execute(insert)
 
         await self._database.run(work)
@@ -37,9 +36,5 @@ class Leases:
     async def end(self, lease_id: str) -> None:
         await self._database.run(lambda c: c.execute(leases.delete().filter_by(lease_id=lease_id)))
 
-    async def held(self) -> list[str]:
-        return await self._database.run(lambda c: list(c.scalars(sa.select(leases.c.lease_id))))
-
-    async def runs_for(self, lease_id: str) -> dict[str, str]:
-        """The owner of each unfinished run that is under this lease, or under none."""
-        return dict(await self._database.rows(_UNDER_NO_OTHER, {"lease": lease_id}))
+    async def held(self) -> set[str]:
+        return {lease_id for (lease_id,) in await self._database.rows(_HELD, {})}

@@ -1,5 +1,6 @@
 """Runs and their events."""
 
+import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,8 +13,8 @@ from cardmesh.errors import CardmeshError, Retry
 from .artifacts import link_artifacts, unlink_artifacts
 from .batches import APPEND, CREATE, Batches
 from .database import Database
-from .outbox import Message, post
-from .tables import events, labels, rosters, runs
+from .queues import UNCLAIMED, Queued
+from .tables import events, labels, leases, rosters, runs
 
 _SUMMARY_FIELDS = (
     "request_id",
@@ -36,11 +37,7 @@ _SUMMARY_FIELDS = (
 
 
 class Outdated(Exception):
-    """Someone else has added to the run since it was read."""
-
-
-class Fenced(Exception):
-    """The run has passed to another replica, or is gone."""
+    """Someone else has added to the run, or taken it, since it was read."""
 
 
 def unknown_run(request_id: str) -> CardmeshError:
@@ -54,22 +51,37 @@ class RunRow(NamedTuple):
     fingerprint: str
     state: pb.RunState.ValueType
     last_event: int
-    turn: bytes | None
-    team: str = ""
+    team: str
+    owner: str | None = UNCLAIMED
+    stretch: str = ""
+    turn: bytes | None = None
+
+
+class Write(NamedTuple):
+    """One commit to a run."""
+
+    before: RunRow
+    """The row as the writer last knew it. If it has changed since, the write is refused."""
+    after: RunRow
+    run: pb.Run
+    events: Sequence[pb.RunEvent]
+    queued: Sequence[Queued] = ()
 
 
 _ROW = sa.select(*(runs.c[name] for name in RunRow._fields))
-# Written out, because SQLAlchemy drops the tables' names from a RETURNING clause for SQLite.
-_OTHERS_UNFINISHED = sa.text(
-    "(SELECT count(*) FROM cardmesh_runs AS other WHERE other.owner IS NOT NULL"
-    " AND other.tenant = :of_tenant AND other.run_id <> :apart_from)"
+_ROW_BY_ID = _ROW.where(runs.c.run_id == sa.bindparam("id"))
+_UNFINISHED = sa.select(sa.func.count()).where(
+    runs.c.owner.is_not(None), runs.c.tenant == sa.bindparam("tenant")
 )
-# More runs than all replicas together can be storing at one moment.
+# More runs than all replicas together can be storing at one moment, and can store in a second.
 _UNSEEN_RUNS = 256
+_RUNS_PER_SECOND = 2000
 _ADVANCE = runs.update().where(
-    runs.c.run_id == sa.bindparam("id"), runs.c.last_event == sa.bindparam("expected")
+    runs.c.run_id == sa.bindparam("id"),
+    runs.c.last_event == sa.bindparam("expected"),
+    runs.c.owner == sa.bindparam("holder"),
+    runs.c.stretch == sa.bindparam("held_by"),
 )
-_ADVANCE_OWNED = _ADVANCE.where(runs.c.owner == sa.bindparam("holder"))
 _LAST_EVENTS = sa.select(runs.c.run_id, runs.c.last_event)
 _LAST_EVENTS_IN = _LAST_EVENTS.where(runs.c.run_id.in_(sa.bindparam("ids", expanding=True)))
 # One parameter, however many runs there are.
@@ -78,134 +90,133 @@ _LAST_EVENTS_ANY = _LAST_EVENTS.where(
 )
 
 
-class Runs:
+class RunStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._stored_rosters: set[str] = set()
         self._creations = Batches(database, CREATE, size=16)
         self._appends = Batches(database, APPEND, size=64)
+        self._counted: dict[str, tuple[int, float]] = {}
+        """How many unfinished runs each tenant had, and when."""
 
     async def aclose(self) -> None:
         await self._creations.aclose()
         await self._appends.aclose()
 
     async def create(
-        self,
-        row: RunRow,
-        run: pb.Run,
-        first_events: Sequence[pb.RunEvent],
-        roster: bytes,
-        owner: str,
-        inherits_from: str = "",
-        *,
-        limit: int,
-        messages: Sequence[Message] = (),
-        closing: tuple[pb.Run, Sequence[pb.RunEvent]] | None = None,
+        self, new: Write, roster: bytes, inherits_from: str, closing: Write | None, limit: int
     ) -> bool:
-        """Stores a new run, unless its tenant has one with that request id.
+        """Stores a new run, unless there is one with its id or its tenant's request id.
 
-        Raises OVERLOADED if the tenant has `limit` unfinished runs. `closing` is the run that it
-        inherits from and the events that stop that one; if it has moved on, this raises Outdated.
+        Raises OVERLOADED if the tenant has `limit` unfinished runs. `closing` ends the run that it
+        takes the place of; if that one has moved on, this raises Outdated.
         """
-        created = first_events[0].created
+        row, run, created = new.after, new.run, new.events[0].created
         values = {
             **row._asdict(),
-            "team": run.team,
+            **_columns(new),
             "user_id": run.user,
             "conversation_id": run.conversation_id,
-            "owner": owner,
             "created_at": run.create_time.ToMicroseconds(),
-            **_progress(run, changed_state=True),
         }
-        more = created.labels or created.files or inherits_from or messages
-        if not more and created.team_digest in self._stored_rosters:
-            plain = {"room": limit - _UNSEEN_RUNS, "events": _serialized(first_events)}
-            if await self._creations.write(values | plain):
-                return True
-
-        others = _OTHERS_UNFINISHED.bindparams(of_tenant=row.tenant, apart_from=row.run_id)
+        # Counting takes as long as there are runs, so it is done only if the limit may be near.
+        count, at = self._counted.get(row.tenant, (limit, 0))
+        has_room = count + _UNSEEN_RUNS + (time.monotonic() - at) * _RUNS_PER_SECOND < limit
+        is_plain = not (created.labels or created.files or inherits_from or new.queued[1:])
+        is_plain &= has_room and created.team_digest in self._stored_rosters
+        if is_plain and await self._creations.write(values | {"events": _serialized(new.events)}):
+            return True
 
         def work(connection: sa.Connection) -> bool:
-            insert = self._database.insert(runs).on_conflict_do_nothing().returning(others)
-            if (unfinished := connection.scalar(insert, values)) is None:
+            insert = self._database.insert(runs).on_conflict_do_nothing().returning(runs.c.run_id)
+            if connection.scalar(insert, values) is None:
                 return False
-            if limit - _UNSEEN_RUNS <= unfinished < limit and not self._database.is_sqlite:
-                # Near the limit, a tenant's runs are let in one at a time, so that it is exact.
-                turn = sa.func.pg_advisory_xact_lock(sa.func.hashtext(row.tenant))
-                connection.execute(sa.select(turn))
-                unfinished = connection.scalar(sa.select(others))
-            if unfinished >= limit:
-                raise Retry(
-                    f"the tenant {row.tenant} has {unfinished} unfinished runs, which is its limit;"
-                    " try again when some have finished, or raise supervisor.max_runs_per_tenant",
-                    reason="OVERLOADED",
-                )
-            if closing is not None:
-                earlier, last_events = closing
-                step = {"id": inherits_from, "expected": last_events[0].number - 1}
-                if not connection.execute(_ADVANCE, step | _progress(earlier, True)).rowcount:
-                    raise Outdated
-                _insert_events(connection, inherits_from, last_events)
+            if closing is not None and not self._advance(connection, closing):
+                raise Outdated
+            if not has_room:
+                self._check_room(connection, row.tenant, limit)
             if created.team_digest not in self._stored_rosters:
                 copy = {"digest": created.team_digest, "roster": roster}
                 connection.execute(self._database.insert(rosters).on_conflict_do_nothing(), copy)
-            _insert_events(connection, row.run_id, first_events)
+            _insert_events(connection, row.run_id, new.events)
             if pairs := created.labels.items():
                 rows = [{"run_id": row.run_id, "key": k, "value": v} for k, v in pairs]
                 connection.execute(labels.insert(), rows)
             link_artifacts(connection, row.tenant, row.run_id, created.files, inherits_from)
-            post(connection, messages)
+            self._database.queues.add(connection, new.queued)
             return True
 
         if stored := await self._database.run(work):
             self._stored_rosters.add(created.team_digest)
         return stored
 
-    async def append(
-        self,
-        run_id: str,
-        run: pb.Run,
-        new: Sequence[pb.RunEvent],
-        *,
-        changed_state: bool,
-        owner: str | None,
-        turn: pb.Turn | None,
-        messages: Sequence[Message] = (),
-    ) -> None:
-        """Adds events that follow the last stored one. Doing so twice is harmless.
+    def _check_room(self, connection: sa.Connection, tenant: str, limit: int) -> None:
+        """The count includes the run that is being stored."""
+        at, count = (
+            time.monotonic(),
+            connection.execute(_UNFINISHED, {"tenant": tenant}).scalar_one(),
+        )
+        if limit - _UNSEEN_RUNS < count <= limit and not self._database.is_sqlite:
+            # Near the limit, a tenant's runs are let in one at a time, so that it is exact.
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(tenant))))
+            count = connection.execute(_UNFINISHED, {"tenant": tenant}).scalar_one()
+        self._counted[tenant] = count, at
+        if count > limit:
+            raise Retry(
+                f"the tenant {tenant} has {count - 1} unfinished runs, which is its limit;"
+                " try again when some have finished, or raise supervisor.max_runs_per_tenant",
+                reason="OVERLOADED",
+            )
 
-        With an `owner`, only if that replica still has the run.
-        """
-        values = {"id": run_id, "expected": new[0].number - 1, **_progress(run, changed_state)}
-        if turn is not None:
-            values["turn"] = turn.SerializeToString()
-        if owner is not None:
-            values["holder"] = owner
-            plain = {"run_id": run_id, "events": _serialized(new)}
-            if not messages and await self._appends.write(values | plain):
+    async def append(self, write: Write) -> None:
+        """Raises Outdated if the run's row is not as it was. Making a write twice is harmless."""
+        before, after = write.before, write.after
+        if not write.queued:
+            key = {"run_id": after.run_id, "expected": before.last_event, "holder": before.owner}
+            plain = key | _columns(write) | {"events": _serialized(write.events)}
+            if await self._appends.write(plain):
                 return
 
         def work(connection: sa.Connection) -> None:
-            if connection.execute(_ADVANCE if owner is None else _ADVANCE_OWNED, values).rowcount:
-                _insert_events(connection, run_id, new)
-                post(connection, messages)
+            if self._advance(connection, write):
                 return
-            holder = connection.execute(
-                sa.select(runs.c.owner).where(runs.c.run_id == run_id)
-            ).first()
-            if holder is None or (owner is not None and holder.owner not in (owner, None)):
-                raise Fenced
             # An earlier try may have committed just as its connection was lost.
-            if _read_events(connection, run_id, new[0].number - 1)[: len(new)] != list(new):
+            row = _row(connection.execute(_ROW_BY_ID, {"id": after.run_id}).first())
+            stored = _read_events(connection, after.run_id, before.last_event)
+            is_same = stored[: len(write.events)] == list(write.events)
+            if not (row and is_same and (row.owner, row.stretch) == (after.owner, after.stretch)):
                 raise Outdated
 
         await self._database.run(work)
 
-    async def claim(self, run_id: str, owner: str) -> RunRow | None:
-        """Makes `owner` the only replica that can drive the run. None if it needs no driving."""
-        update = runs.update().where(runs.c.run_id == run_id, runs.c.owner.is_not(None))
-        claim = update.values(owner=owner).returning(*_ROW.selected_columns)
-        return _row(await self._database.run(lambda connection: connection.execute(claim).first()))
+    def _advance(self, connection: sa.Connection, write: Write) -> bool:
+        before = write.before
+        key = {"id": before.run_id, "expected": before.last_event, "holder": before.owner}
+        update = connection.execute(_ADVANCE, key | {"held_by": before.stretch} | _columns(write))
+        if update.rowcount:
+            _insert_events(connection, before.run_id, write.events)
+            self._database.queues.add(connection, write.queued)
+        return bool(update.rowcount)
+
+    async def read(self, run_id: str) -> tuple[RunRow, list[pb.RunEvent]] | None:
+        """A run's row, with its events up to the row's last. None if it has been deleted."""
+
+        def work(connection: sa.Connection) -> tuple[RunRow, list[pb.RunEvent]] | None:
+            row = _row(connection.execute(_ROW_BY_ID, {"id": run_id}).first())
+            found = _read_events(connection, run_id, 0) if row else []
+            return (row, found[: row.last_event]) if row and found else None
+
+        return await self._database.run(work)
+
+    def count_waiting(self, lease_id: str) -> int:
+        """The runs that wait for a person. All replicas but one get 0, so that sums are right."""
+        first = sa.select(sa.func.min(leases.c.lease_id)).where(leases.c.lease_id != UNCLAIMED)
+        query = sa.select(sa.func.count()).where(
+            first.scalar_subquery() == lease_id,
+            runs.c.owner == UNCLAIMED,
+            runs.c.state == pb.RUN_STATE_WAITING,
+        )
+        return int(self._database.scalar_at_once(query))
 
     async def last_events(self, run_ids: Sequence[str]) -> dict[str, int]:
         """The number of each run's last event. A deleted run is left out."""
@@ -223,29 +234,12 @@ class Runs:
         query = _ROW.where(runs.c.tenant == tenant, runs.c.request_id == request_id)
         return _row(await self._database.run(lambda connection: connection.execute(query).first()))
 
-    async def get(self, tenant: str, request_id: str) -> RunRow:
-        if (row := await self.find(tenant, request_id)) is None:
-            raise unknown_run(request_id)
-        return row
-
     async def is_live(self, run_id: str) -> bool:
         query = sa.select(runs.c.owner).where(runs.c.run_id == run_id)
         return await self._database.run(lambda connection: connection.scalar(query)) is not None
 
-    async def events(
-        self, run_id: str, after: int = 0, owner: str | None = None
-    ) -> list[pb.RunEvent]:
-        """With an `owner`, raises Fenced unless it still has the run."""
-
-        def work(connection: sa.Connection) -> list[pb.RunEvent]:
-            found = _read_events(connection, run_id, after)
-            if owner is not None:
-                holder = sa.select(runs.c.owner).where(runs.c.run_id == run_id)
-                if connection.scalar(holder) != owner:
-                    raise Fenced
-            return found
-
-        return await self._database.run(work)
+    async def events(self, run_id: str, after: int = 0) -> list[pb.RunEvent]:
+        return await self._database.run(lambda connection: _read_events(connection, run_id, after))
 
     async def roster(self, digest: str) -> bytes:
         query = sa.select(rosters.c.roster).where(rosters.c.digest == digest)
@@ -324,21 +318,31 @@ def _row(found: Sequence[Any] | None) -> RunRow | None:
     return None if found is None else RunRow(*found)
 
 
-def _progress(run: pb.Run, changed_state: bool) -> dict[str, Any]:
-    usage = run.usage
+def turns_in(rows: Sequence[RunRow]) -> list[pb.Turn]:
+    return [pb.Turn.FromString(row.turn) for row in rows if row.turn is not None]
+
+
+def _columns(write: Write) -> dict[str, Any]:
+    """What a write sets in the run's row."""
+    row, run, usage = write.after, write.run, write.run.usage
     values: dict[str, Any] = {
-        "state": run.state,
-        "last_event": run.last_event,
+        "state": row.state,
+        "last_event": row.last_event,
+        "owner": row.owner,
+        "stretch": row.stretch,
+        "turn": row.turn,
         "model_calls": usage.model_calls,
         "input_tokens": usage.input_tokens,
         "output_tokens": usage.output_tokens,
         "cost_usd": usage.cost_usd if usage.HasField("cost_usd") else None,
     }
-    if changed_state:
+    if row.stretch != write.before.stretch:
+        values["queued_event"] = row.last_event
+    if row.state != write.before.state:
         fields = {f.name: value for f, value in run.ListFields() if f.name in _SUMMARY_FIELDS}
         values["summary"] = pb.Run(**fields).SerializeToString()
-    if run.state in FINAL_RUN_STATES:
-        values |= {"owner": None, "finished_at": run.finish_time.ToMicroseconds()}
+    if row.state in FINAL_RUN_STATES:
+        values["finished_at"] = run.finish_time.ToMicroseconds()
     return values
 
 
@@ -348,7 +352,8 @@ def _serialized(new: Sequence[pb.RunEvent]) -> list[bytes]:
 
 def _insert_events(connection: sa.Connection, run_id: str, new: Sequence[pb.RunEvent]) -> None:
     rows = [{"run_id": run_id, "number": e.number, "event": e.SerializeToString()} for e in new]
-    connection.execute(events.insert(), rows)
+    if rows:
+        connection.execute(events.insert(), rows)
 
 
 def _read_events(connection: sa.Connection, run_id: str, after: int) -> list[pb.RunEvent]:

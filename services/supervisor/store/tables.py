@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 metadata = sa.MetaData()
 
@@ -43,7 +43,7 @@ runs = _table(
     _text("conversation_id"),
     _number("state"),
     _number("last_event"),
-    sa.Column("owner", sa.Text),  # The lease under which it is driven; null once it has finished.
+    sa.Column("owner", sa.Text),  # A replica's lease, or UNCLAIMED; null once it has finished.
     _number("created_at"),
     sa.Column("finished_at", sa.BigInteger),
     _number("model_calls"),
@@ -52,6 +52,9 @@ runs = _table(
     sa.Column("cost_usd", sa.Double),
     _blob("summary"),  # A Run without its parts, as of its last change of state.
     _blob("turn", nullable=True),  # The Turn that its conversation remembers.
+    # The one DBOS workflow that may drive it, and its last event when that was queued.
+    sa.Column("stretch", sa.Text, nullable=False, server_default=""),
+    sa.Column("queued_event", sa.BigInteger, nullable=False, server_default="0"),
     sa.UniqueConstraint("tenant", "request_id"),
     _index("runs_by_time", "tenant", "created_at"),
     _index("runs_by_conversation", "tenant", "user_id", "conversation_id", "created_at"),
@@ -61,6 +64,7 @@ runs = _table(
 
 leases = _table("leases", _text("lease_id", key=True), _number("expires_at"))
 
+# Only replicas of format 1 write here. See upgrade.py.
 outbox = _table(
     "webhook_outbox",
     _text("endpoint", key=True),

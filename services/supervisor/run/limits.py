@@ -10,7 +10,7 @@ from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
 from cardmesh.schema import payloads
 
-from ..run.validation import BAD_DEADLINE, MAX_SECONDS
+from .validation import BAD_DEADLINE, MAX_SECONDS
 
 MAX_TEXT = 20_000
 MAX_FEEDBACK = 500

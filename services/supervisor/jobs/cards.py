@@ -1,0 +1,103 @@
+"""Writing the TaskCard that a worker gets."""
+
+import hashlib
+from typing import Any
+
+from jsonpointer import JsonPointerException, resolve_pointer
+
+from cardmesh import v1 as pb
+from cardmesh.cards import STATES_WITH_RESULT
+from cardmesh.errors import Fail
+from cardmesh.schema import payloads
+from cardmesh.schema.marks import Mark
+from cardmesh.transport.storage import spill
+
+from ..run.graph import Graph
+from ..run.inputs import literal_input, source_of
+from ..run.memory import messages_in, remembered
+from ..run.roster import TeamSkill
+from .context import RunContext
+
+
+async def input_of(run: RunContext, task: pb.Task) -> dict[str, Any]:
+    """The task's values, with the results that it is bound to. Raises Fail if one is not there."""
+    graph, plan, skill = run.graph, task.plan, run.roster.skill_of(task)
+    values = {} if plan.task_id in graph.approved else literal_input(graph, plan, skill)
+    loaded: dict[str, Any] = {}
+    for name, binding in plan.input_from.items():
+        source, pointer = source_of(binding)
+        if graph.tasks[source].state not in STATES_WITH_RESULT:
+            continue  # A task that this one only follows.
+        if source not in loaded:
+            loaded[source] = await run.data_of(graph.tasks[source].result)
+        try:
+            values[name] = resolve_pointer(loaded[source], pointer)
+        except (JsonPointerException, TypeError):
+            message = f"the result of {source} has nothing at {pointer} for the input {name!r}"
+            raise Fail(message, reason="INVALID_INPUT") from None
+    return values | payloads.load_object(graph.approved.get(plan.task_id, ""))
+
+
+async def card_for(run: RunContext, task: pb.Task, values: dict[str, Any]) -> pb.TaskCard:
+    """The card, but for its budget, deadline and storage."""
+    graph, plan, created = run.graph, task.plan, run.graph.created
+    skill, decision = run.roster.skill_of(task), graph.decision_of(task)
+    input_json, input_artifact = await spill(run.files, payloads.dumps(values))
+    memory = remembered(run.history, task.assignee)
+    refused = task.result.error.code == "INVALID_RESULT"
+    key = hashlib.sha256(f"{created.lineage}/{task.task_id}".encode()).hexdigest()[:32]
+    by_person_or_model = decision.edited or decision.maker == pb.MAKER_MODEL
+    return pb.TaskCard(
+        request_id=created.request_id,
+        task_id=task.task_id,
+        attempt=max(task.attempts, 1),
+        idempotency_key=key,
+        skill=task.skill,
+        instruction=plan.description or graph.request,
+        input_json=input_json,
+        input_artifact=input_artifact,
+        input_final=task.task_id in graph.approved or _typed_by_caller(graph, task, skill, values),
+        input_decided=bool(plan.input_json) and by_person_or_model,
+        constraints_json=plan.constraints_json,
+        output_format=plan.output_format,
+        feedback=task.result.error.message if refused else "",
+        user=created.user,
+        tenant=graph.tenant,
+        team=created.team,
+        goal=graph.request,
+        language=created.language,
+        today=created.today,
+        files=created.files,
+        maker=decision.maker,
+        answers=[answer for answer in graph.answers if _may_use(graph, task, skill, answer)],
+        remembered_json=payloads.dumps(memory) if memory else "",
+        follow_up=decision.follow_up,
+        earlier_goals=[turn.goal for turn in run.history],
+        history=messages_in(run.history, run.roster),
+        timezone=created.timezone,
+        team_instructions=run.roster.settings.instructions,
+    )
+
+
+def _typed_by_caller(graph: Graph, task: pb.Task, skill: TeamSkill, values: dict[str, Any]) -> bool:
+    """Whether the caller gave the whole input, so that the worker has nothing to read."""
+    plan, decision = task.plan, graph.decision_of(task)
+    open_fields = (field for name, field in skill.fields.items() if name not in values)
+    return (
+        decision.maker == pb.MAKER_CALLER
+        and bool(plan.input_json)
+        and (decision.edited or not plan.description)
+        and values.keys() >= set(skill.required)
+        and values.keys() >= payloads.load_object(plan.constraints_json).keys() & skill.fields
+        and not any(answer.task_id == task.task_id for answer in graph.answers)
+        and not (decision.edited and any(Mark.of(field).request for field in open_fields))
+    )
+
+
+def _may_use(graph: Graph, task: pb.Task, skill: TeamSkill, answer: pb.Answer) -> bool:
+    """A task gets its own answers, and other skills' for an input of the same name."""
+    asker = graph.tasks.get(answer.task_id)
+    if asker is None or asker.task_id == task.task_id:
+        return asker is not None
+    other = asker.replaced or (asker.assignee, asker.skill) != (task.assignee, task.skill)
+    return other and answer.question.field in skill.fields

@@ -1,0 +1,29 @@
+"""What every job is given."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cardmesh import v1 as pb
+from cardmesh.schema import payloads
+from cardmesh.transport.storage import unspill
+
+from ..run.graph import Graph
+from ..run.roster import Roster
+from ..store.artifacts import StoredFiles
+
+StorageFor = Callable[[Graph, str], pb.StorageAccess]
+"""What lets a worker, or with no name the reporter, reach a run's files."""
+
+
+@dataclass(frozen=True)
+class RunContext:
+    """A run as a job sees it. A job reads the graph, and never changes it."""
+
+    graph: Graph
+    roster: Roster
+    files: StoredFiles
+    history: Sequence[pb.Turn] = ()
+
+    async def data_of(self, result: pb.ResultCard) -> Any:
+        return payloads.loads(await unspill(self.files, result.data_json, result.data_artifact))

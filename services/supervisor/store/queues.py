@@ -1,0 +1,71 @@
+"""Putting work on DBOS's queues, in the transaction of the change that calls for it."""
+
+import secrets
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import sqlalchemy as sa
+
+if TYPE_CHECKING:
+    from dbos import DBOSClient
+
+# These are part of the stored format. Each queue runs the one workflow of its own name. DBOS gives
+# a replica only the workflows of its own version, which by default is a hash of the source. Release
+# 0.1.0 is version 1, so during an upgrade its replicas leave these alone.
+APPLICATION = "cardmesh"
+VERSION = "2"
+STRETCH = "stretch"
+WEBHOOK = "webhook"
+
+UNCLAIMED = "queue"
+"""The owner of an unfinished run that no replica has. Its next stretch is on the queue."""
+
+
+class Queued(NamedTuple):
+    queue: str
+    partition: str
+    workflow_id: str
+    arguments: Sequence[str | float]
+    delay_seconds: float = 0
+
+
+def stretch_of(run_id: str, tenant: str, delay_seconds: float = 0) -> Queued:
+    return Queued(STRETCH, tenant, f"{run_id}/{secrets.token_hex(4)}", [run_id], delay_seconds)
+
+
+def delivery_of(
+    endpoint: str, message_id: str, body: str, made_at: float, attempt: int = 1, delay: float = 0
+) -> Queued:
+    arguments = (endpoint, message_id, body, made_at, attempt)
+    return Queued(WEBHOOK, endpoint, f"{message_id}/{endpoint}/{attempt}", arguments, delay)
+
+
+class Queues:
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
+
+    def add(self, connection: sa.Connection, workflows: Sequence[Queued]) -> None:
+        """Adding a workflow whose id is already there does nothing."""
+        from dbos import EnqueueOptions, WorkflowSerializationFormat
+
+        for each in workflows:
+            options: EnqueueOptions = {
+                "workflow_name": each.queue,
+                "queue_name": each.queue,
+                "queue_partition_key": each.partition,
+                "workflow_id": each.workflow_id,
+                "app_version": VERSION,
+                "serialization_type": WorkflowSerializationFormat.PORTABLE,
+            }
+            if each.delay_seconds > 0:
+                options["delay_seconds"] = each.delay_seconds
+            self.client.enqueue_in_transaction(connection, options, *each.arguments)
+
+    @cached_property
+    def client(self) -> "DBOSClient":
+        from dbos import DBOSClient  # Commands that only read the store start sooner without it.
+
+        return DBOSClient(
+            system_database_engine=self._engine, application_name=APPLICATION, lazy=True
+        )
