@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from cardmesh.transport.rpc import STATUS_BY_REASON
+from cardmesh.transport.errors import STATUS_BY_REASON
 from tests.mesh import clean_environment
 
 ROOT = Path(__file__).parent.parent

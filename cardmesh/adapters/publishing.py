@@ -9,7 +9,7 @@ from cardmesh.config.settings import AdaptedSkill
 from cardmesh.errors import Fail, Invalid
 from cardmesh.schema import payloads
 from cardmesh.schema.dialects import check_schema
-from cardmesh.schema.walking import problems
+from cardmesh.schema.validation import problems
 from cardmesh.worker.context import Context
 from cardmesh.worker.definition import Worker
 from cardmesh.worker.skill import Skill, SkillOptions

@@ -2,36 +2,29 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from functools import partial
 from typing import Any, Self, Unpack
 
 from google.protobuf.message import Message
 
-from cardmesh import telemetry
 from cardmesh import v1 as pb
-from cardmesh.client import credentials, requests, watching
+from cardmesh.client import requests, watching
+from cardmesh.client.channel import CaFile, SupervisorChannel
 from cardmesh.client.requests import Files, ResumeOptions, RunOptions
 from cardmesh.errors import CardmeshError
 from cardmesh.schema import payloads
-from cardmesh.transport import rpc, tls
+from cardmesh.transport import rpc
+from cardmesh.transport.errors import calling
 from cardmesh.transport.storage import RemoteStorage, unspill
-from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceStub
 
 
 class AsyncClient:
     """Calls a supervisor. A failed call raises CardmeshError; a failed run is returned."""
 
     def __init__(
-        self,
-        address: str | None = None,
-        api_key: str | None = None,
-        ca: credentials.CaFile | None = None,
+        self, address: str | None = None, api_key: str | None = None, ca: CaFile | None = None
     ) -> None:
-        address = requests.address_of(address)
-        self._authorization = credentials.authorization(api_key)
-        self._peer = f"the supervisor at {address}"
-        self._channel = tls.Renewing(credentials.trusted(ca), partial(rpc.channel, address))
-        self._storage = RemoteStorage(self._channel.current, self._authorization, self._peer)
+        self._channel = channel = SupervisorChannel(rpc.channel, address, api_key, ca)
+        self._storage = RemoteStorage(channel.current, channel.authorization, channel.peer)
 
     async def __aenter__(self) -> Self:
         return self
@@ -44,9 +37,9 @@ class AsyncClient:
             await channel.close()
 
     async def call(self, request: Message) -> Any:
-        with requests.sending(request, self._peer) as request:
-            method = getattr(self._stub(), requests.method_for(request))
-            return await method(request, metadata=self._metadata())
+        with requests.sending(request, self._channel.peer) as request:
+            method = getattr(self._channel.stub(), requests.method_for(request))
+            return await method(request, metadata=self._channel.metadata())
 
     async def run(self, team: str, goal: str = "", **options: Unpack[RunOptions]) -> pb.Run:
         request = requests.create_request(team, goal, options)
@@ -65,9 +58,9 @@ class AsyncClient:
     async def watch(self, request_id: str, after: int = 0) -> AsyncIterator[pb.RunEvent]:
         place = watching.Place(request_id, after)
         while True:
-            call = self._stub().WatchRun(place.request(), metadata=self._metadata())
+            call = self._channel.stub().WatchRun(place.request(), metadata=self._channel.metadata())
             try:
-                with rpc.calling(self._peer):
+                with calling(self._channel.peer):
                     async for response in call:
                         if place.is_new(response.event):
                             yield response.event
@@ -96,9 +89,3 @@ class AsyncClient:
     async def _run_of(self, request: Message) -> pb.Run:
         run: pb.Run = (await self.call(request)).run
         return run
-
-    def _stub(self) -> Any:
-        return SupervisorServiceStub(self._channel.current())
-
-    def _metadata(self) -> tuple[tuple[str, str], ...]:
-        return (*telemetry.outgoing_metadata(), *self._authorization)

@@ -2,22 +2,21 @@
 
 import time
 from collections.abc import Iterator
-from functools import partial
 from typing import Any, Self, Unpack
 
 import grpc
 from google.protobuf.message import Message
 
-from cardmesh import telemetry
 from cardmesh import v1 as pb
-from cardmesh.client import credentials, requests, watching
+from cardmesh.client import requests, watching
+from cardmesh.client.channel import CaFile, SupervisorChannel
 from cardmesh.client.requests import Files, ResumeOptions, RunOptions
 from cardmesh.errors import CardmeshError
 from cardmesh.schema import payloads
-from cardmesh.transport import rpc, tls
+from cardmesh.transport import rpc
+from cardmesh.transport.errors import calling
 from cardmesh.transport.storage import chunks_of
 from cardmesh.v1.storage_pb2_grpc import StorageServiceStub
-from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceStub
 
 
 class Client:
@@ -30,15 +29,9 @@ class Client:
     """
 
     def __init__(
-        self,
-        address: str | None = None,
-        api_key: str | None = None,
-        ca: credentials.CaFile | None = None,
+        self, address: str | None = None, api_key: str | None = None, ca: CaFile | None = None
     ) -> None:
-        address = requests.address_of(address)
-        self._authorization = credentials.authorization(api_key)
-        self._peer = f"the supervisor at {address}"
-        self._channel = tls.Renewing(credentials.trusted(ca), partial(_open, address))
+        self._channel = SupervisorChannel(_open, address, api_key, ca)
 
     def __enter__(self) -> Self:
         return self
@@ -52,9 +45,9 @@ class Client:
 
     def call(self, request: Message) -> Any:
         """The response to any request of the SupervisorService but WatchRunRequest."""
-        with requests.sending(request, self._peer) as request:
-            method = getattr(self._stub(), requests.method_for(request))
-            return method(request, metadata=self._metadata())
+        with requests.sending(request, self._channel.peer) as request:
+            method = getattr(self._channel.stub(), requests.method_for(request))
+            return method(request, metadata=self._channel.metadata())
 
     def run(self, team: str, goal: str = "", **options: Unpack[RunOptions]) -> pb.Run:
         """Starts a run, and returns it when it has finished or needs a person."""
@@ -76,9 +69,9 @@ class Client:
         """A run's events until it finishes, each once, also across a lost connection."""
         place = watching.Place(request_id, after)
         while True:
-            call = self._stub().WatchRun(place.request(), metadata=self._metadata())
+            call = self._channel.stub().WatchRun(place.request(), metadata=self._channel.metadata())
             try:
-                with rpc.calling(self._peer):
+                with calling(self._channel.peer):
                     for response in call:
                         if place.is_new(response.event):
                             yield response.event
@@ -95,16 +88,16 @@ class Client:
         uploaded = []
         for artifact, content in requests.read_files(files):
             parts = (pb.PutArtifactRequest(chunk=chunk) for chunk in chunks_of(content))
-            with rpc.calling(self._peer):
-                stored = self._storage().PutArtifact(parts, metadata=self._metadata())
+            with calling(self._channel.peer):
+                stored = self._storage().PutArtifact(parts, metadata=self._channel.metadata())
             artifact.MergeFrom(stored.artifact)
             uploaded.append(artifact)
         return uploaded
 
     def download(self, artifact: pb.Artifact) -> bytes:
         request = pb.GetArtifactRequest(digest=artifact.digest)
-        with rpc.calling(self._peer):
-            parts = self._storage().GetArtifact(request, metadata=self._metadata())
+        with calling(self._channel.peer):
+            parts = self._storage().GetArtifact(request, metadata=self._channel.metadata())
             return b"".join(part.chunk for part in parts)
 
     def data(self, task: pb.Task) -> Any:
@@ -118,14 +111,8 @@ class Client:
         run: pb.Run = self.call(request).run
         return run
 
-    def _stub(self) -> Any:
-        return SupervisorServiceStub(self._channel.current())
-
     def _storage(self) -> Any:
         return StorageServiceStub(self._channel.current())
-
-    def _metadata(self) -> tuple[tuple[str, str], ...]:
-        return (*telemetry.outgoing_metadata(), *self._authorization)
 
 
 def _open(address: str, secured: grpc.ChannelCredentials | None) -> grpc.Channel:

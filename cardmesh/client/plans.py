@@ -15,7 +15,7 @@ from cardmesh.cards import FINAL_RUN_STATES
 from cardmesh.errors import CardmeshError
 from cardmesh.schema import payloads
 from cardmesh.schema.conversion import to_json
-from cardmesh.schema.walking import validation_problems
+from cardmesh.schema.validation import validation_problems
 
 Plan = str | Mapping[str, Any] | Sequence[Mapping[str, Any] | pb.PlannedTask]
 

@@ -17,7 +17,7 @@ from cardmesh import v1 as pb
 from cardmesh.client.plans import Plan, tasks_from
 from cardmesh.errors import CardmeshError, whole_characters
 from cardmesh.schema import payloads
-from cardmesh.transport import rpc
+from cardmesh.transport.errors import calling
 
 FileSource = str | os.PathLike[str] | bytes
 Files = Mapping[str, FileSource | Sequence[FileSource]]
@@ -62,10 +62,6 @@ class ResumeOptions(TypedDict, total=False):
     wait_id: str
     decided_by: str
     wait: bool
-
-
-def address_of(given: str | None) -> str:
-    return given or os.environ.get("CARDMESH_ADDRESS", "").strip() or "127.0.0.1:7400"
 
 
 def create_request(team: str, goal: str, options: RunOptions) -> pb.CreateRunRequest:
@@ -165,7 +161,7 @@ def sending(request: Message, peer: str) -> Iterator[Message]:
     """Yields the request as it is to be sent, and names its run in the error of a failed call."""
     request = with_id(request)
     try:
-        with rpc.calling(peer):
+        with calling(peer):
             yield request
     except CardmeshError as error:
         error.request_id = getattr(request, _ID_FIELDS.get(type(request), ""), "")

@@ -9,7 +9,8 @@ from itertools import count
 from typing import Any
 
 from cardmesh.schema import payloads
-from cardmesh.schema.walking import Schema, pointer_steps, problems, resolve
+from cardmesh.schema.validation import problems
+from cardmesh.schema.walking import Schema, pointer_steps, resolve
 
 _MAPS = ("properties", "patternProperties", "$defs", "definitions")
 _LISTS = ("anyOf", "oneOf", "allOf", "prefixItems")

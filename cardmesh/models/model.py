@@ -19,7 +19,8 @@ from cardmesh.models.providers import Form, Ollama, Request, provider_of
 from cardmesh.models.replies import completion_of, parse_object
 from cardmesh.models.servers import Server, Servers
 from cardmesh.schema import payloads
-from cardmesh.schema.walking import Schema, problems, validation_problems
+from cardmesh.schema.validation import problems, validation_problems
+from cardmesh.schema.walking import Schema
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

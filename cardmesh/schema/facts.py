@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from cardmesh.schema.marks import Mark
 from cardmesh.schema.payloads import binary_of
-from cardmesh.schema.walking import Schema, field_schema, item_schema, resolve
+from cardmesh.schema.walking import Schema, child_pointer, field_schema, item_schema, resolve
 from cardmesh.text.language import localize
 
 Scalar = str | int | float | bool | None
@@ -101,9 +101,8 @@ def _fields(parent: _Node, root: Schema, language: str) -> list[_Node]:
         # After `resolve`, the title may be that of the field's type.
         title = raw.get("title") if key in declared and isinstance(raw, Mapping) else None
         label = localize(mark.label, language) if key in declared else ""
-        pointer = f"{parent.pointer}/{key.replace('~', '~0').replace('/', '~1')}"
         label = label or str(title or key.replace("_", " ").strip())
-        nodes.append(_Node(pointer, value, schema, label, about, mark))
+        nodes.append(_Node(child_pointer(parent.pointer, key), value, schema, label, about, mark))
     names = _row_names(nodes, parent.is_row, language)
     if not names:
         return nodes

@@ -1,13 +1,11 @@
-"""JSON Schemas: walking them, and saying what is wrong with a value."""
+"""Walking JSON Schemas, alone or in step with a value."""
 
-import json
-import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
-from pydantic import ValidationError
+import jsonpointer
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from cardmesh.schema.marks import KEYWORD
@@ -24,9 +22,6 @@ BY_NAME = {"properties", "patternProperties", "dependentSchemas", "dependencies"
 """The keywords that hold schemas under names, which are no keywords."""
 DATA = {"const", "enum", "default", "examples", "required", "dependentRequired", KEYWORD}
 """The keywords that hold no schemas."""
-
-_MAX_PROBLEMS = 10
-_MAX_PROBLEM_LENGTH = 300
 
 
 def resolve(schema: Schema | bool, root: Schema) -> Schema:
@@ -169,7 +164,11 @@ def type_name(schema: Schema, root: Schema | None = None) -> str:
 
 def pointer_steps(pointer: str) -> list[str]:
     """The keys and indexes in a JSON Pointer."""
-    return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
+    return [jsonpointer.unescape(step) for step in pointer.split("/")[1:]]
+
+
+def child_pointer(pointer: str, key: str) -> str:
+    return f"{pointer}/{jsonpointer.escape(key)}"
 
 
 def schema_at(root: Schema, pointer: str) -> Schema | None:
@@ -286,59 +285,3 @@ def _options(schemas: list[Any], root: Schema, depth: int = 4) -> list[Schema]:
 def _is_sensitive(schema: Schema) -> bool:
     mark = schema.get(KEYWORD)
     return isinstance(mark, Mapping) and bool(mark.get("sensitive"))
-
-
-def problems(
-    value: Any, schema: Schema, *, partial: bool = False, is_result: bool = False
-) -> list[str]:
-    """What is wrong with `value`, a line each.
-
-    With `partial`, top-level fields may be absent. In a result, null may stand for any float, since
-    that is what NaN and infinity become.
-    """
-    from referencing.exceptions import Unresolvable
-
-    from cardmesh.schema.dialects import validator
-
-    try:
-        errors = validator(json.dumps(schema), is_result).iter_errors(value)
-        return _described(errors, value, schema, partial)
-    except Unresolvable as error:
-        return [f"its schema refers to {error.ref}, which is not a part of it"]
-    except RecursionError:
-        return ["its schema refers to itself without end"]
-    except re.error as error:  # `unevaluatedProperties` still reads other parts' patterns with it.
-        return [f"its schema has a pattern that cannot be used there ({error})"]
-
-
-def _described(errors: Iterator[Any], value: Any, schema: Schema, partial: bool) -> list[str]:
-    found: list[str] = []
-    for error in errors:
-        if partial and error.validator == "required" and not error.absolute_path:
-            continue
-        # "Not valid under any of the given schemas" says less than the first of its causes.
-        cause = error.context[0] if error.context else error
-        where = "/".join(str(step) for step in cause.absolute_path)
-        if not found:
-            quotable = masked(value, schema)
-        shown = quotable
-        for step in cause.absolute_path:
-            shown = shown[step] if isinstance(shown, dict | list) else shown
-        message = cause.message.replace(repr(cause.instance), repr(shown), 1)
-        if len(message) > _MAX_PROBLEM_LENGTH:  # It starts with the value and ends with the rule.
-            half = _MAX_PROBLEM_LENGTH // 2
-            message = f"{message[:half]} … {message[-half:]}"
-        found.append(f"{where}: {message}" if where else message)
-        if len(found) == _MAX_PROBLEMS:
-            break
-    return found
-
-
-def validation_problems(error: ValidationError) -> list[str]:
-    """Pydantic's complaints in the form that `problems` uses, without quoting the values."""
-    found = []
-    for detail in error.errors()[:_MAX_PROBLEMS]:
-        where = "/".join(str(step) for step in detail["loc"])
-        message = detail["msg"].removeprefix("Value error, ")
-        found.append(f"{where}: {message}" if where else message)
-    return found

@@ -1,58 +1,28 @@
-"""gRPC as every service uses it: channels, servers, and errors with stable reasons."""
+"""gRPC as every service uses it: channels, and servers that drain."""
 
 import asyncio
 import json
 import logging
 import os
 import signal
-import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 import grpc
-from google.rpc import error_details_pb2, status_pb2
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
-from grpc_status import rpc_status
 
-from cardmesh.errors import CardmeshError, clip
-from cardmesh.transport import gates, tls
+from cardmesh.transport import addresses, auth, tls
+from cardmesh.transport.errors import abort
 
 log = logging.getLogger(__name__)
 
-Call = grpc.aio.ServicerContext[Any, Any]
+Call = auth.Call
 
-ERROR_DOMAIN = "cardmesh"
 HEALTH_LISTEN = "CARDMESH_HEALTH_LISTEN"
 MAX_MESSAGE_BYTES = 64 * 2**20
-
-# A status and its details travel in headers, which peers refuse past 8 KB.
-_MAX_STATUS_BYTES = 1500
-
-_Code = grpc.StatusCode
-STATUS_BY_REASON = {
-    "INVALID_REQUEST": _Code.INVALID_ARGUMENT,
-    "INVALID_PLAN": _Code.INVALID_ARGUMENT,
-    "LIMIT_EXCEEDED": _Code.INVALID_ARGUMENT,
-    "UNKNOWN_TEAM": _Code.NOT_FOUND,
-    "UNKNOWN_RUN": _Code.NOT_FOUND,
-    "UNKNOWN_WAIT": _Code.NOT_FOUND,
-    "UNKNOWN_ARTIFACT": _Code.NOT_FOUND,
-    "UNKNOWN_FEEDBACK": _Code.NOT_FOUND,
-    "REQUEST_ID_TAKEN": _Code.ALREADY_EXISTS,
-    "WRONG_STATE": _Code.FAILED_PRECONDITION,
-    "BAD_CONFIGURATION": _Code.FAILED_PRECONDITION,
-    "MODEL_REJECTED": _Code.FAILED_PRECONDITION,
-    "VERSION_CONFLICT": _Code.ABORTED,
-    "UNAUTHENTICATED": _Code.UNAUTHENTICATED,
-    "PERMISSION_DENIED": _Code.PERMISSION_DENIED,
-    "OVERLOADED": _Code.RESOURCE_EXHAUSTED,
-    "WORKER_UNREACHABLE": _Code.UNAVAILABLE,
-    "UNAVAILABLE": _Code.UNAVAILABLE,
-}
-_TRANSIENT = {_Code.UNAVAILABLE, _Code.DEADLINE_EXCEEDED, _Code.RESOURCE_EXHAUSTED, _Code.CANCELLED}
 
 # These calls are safe to repeat, so gRPC repeats them when a replica goes away under them.
 _REPEATABLE = ("CreateRun", "GetRun", "ListRuns", "CancelRun", "RetryRun", "ListTeams")
@@ -112,7 +82,6 @@ _SERVER_OPTIONS = [
     # Without this, a second server on the same port would silently share its traffic.
     ("grpc.so_reuseport", 0),
 ]
-_RETRY_AFTER_SECONDS = 1
 
 
 def channel(
@@ -148,70 +117,11 @@ def metadata_of(call: Call) -> dict[str, str]:
     return {key: value for key, value in pairs if isinstance(value, str)}
 
 
-def error_from(failure: Any, peer: str) -> CardmeshError:
-    """A failed call as a CardmeshError, with the server's own reason if it gave one."""
-    code, message = failure.code(), failure.details() or failure.code().name
-    reason, retry_after = "", None
-    for key, value in tuple(failure.trailing_metadata() or ()):
-        if key == "grpc-status-details-bin":
-            for detail in status_pb2.Status.FromString(value).details:
-                if detail.Unpack(info := error_details_pb2.ErrorInfo()):
-                    reason = info.reason
-                elif detail.Unpack(retry := error_details_pb2.RetryInfo()):
-                    retry_after = retry.retry_delay.ToMilliseconds() / 1000
-    if not reason and code == _Code.UNAVAILABLE:
-        message = f"{peer} is unreachable ({message.rpartition(': ')[2]}); {_advice(message)}"
-    elif not reason:
-        message = f"{peer}: {message}"
-    error = CardmeshError(clip(message, _MAX_STATUS_BYTES), reason=reason or code.name)
-    error.retryable, error.retry_after = code in _TRANSIENT, retry_after
-    return error
+class _Interceptor(grpc.aio.ServerInterceptor):
+    """Has every call authorized, and lets handlers simply raise."""
 
-
-def _advice(cause: str) -> str:
-    cause = cause.lower()
-    if "certificate" in cause or "verification" in cause:
-        return f"check that {tls.CA} signed its certificate, and that this names its host"
-    if "handshake" in cause or ("failed to connect" in cause and "socket closed" in cause):
-        return f"check that it is running, and that both ends use TLS ({tls.CA}) or neither"
-    return "check that it is running"
-
-
-@contextmanager
-def calling(peer: str) -> Iterator[None]:
-    """Turns a failed call to `peer` into a CardmeshError."""
-    try:
-        yield
-    except grpc.RpcError as failure:
-        raise error_from(failure, peer) from None
-
-
-async def abort(call: Call, error: Exception) -> NoReturn:
-    """Ends a call with the status for `error`."""
-    if not isinstance(error, CardmeshError):
-        log.error("A call failed unexpectedly", exc_info=error)
-        error = CardmeshError("internal error; the service's log has the cause")
-    message = clip(str(error), _MAX_STATUS_BYTES)
-    if len(encoded := message.encode()) > _MAX_STATUS_BYTES:
-        message = encoded[: _MAX_STATUS_BYTES - 6].decode(errors="ignore") + " [cut]"
-    code = STATUS_BY_REASON.get(error.reason, _Code.INTERNAL)
-    status = status_pb2.Status(code=code.value[0], message=message)
-    status.details.add().Pack(error_details_pb2.ErrorInfo(reason=error.reason, domain=ERROR_DOMAIN))
-    if code == _Code.RESOURCE_EXHAUSTED:
-        retry = error_details_pb2.RetryInfo()
-        retry.retry_delay.FromMilliseconds(
-            round(1000 * (error.retry_after or _RETRY_AFTER_SECONDS))
-        )
-        status.details.add().Pack(retry)
-    packed = rpc_status.to_status(status)
-    await call.abort(packed.code, packed.details, tuple(packed.trailing_metadata))
-
-
-class _Statuses(grpc.aio.ServerInterceptor):
-    """Puts every call through the gate, and lets handlers simply raise."""
-
-    def __init__(self, gate: gates.Gate) -> None:
-        self._gate = gate
+    def __init__(self, authorizer: auth.Authorizer) -> None:
+        self._authorizer = authorizer
 
     async def intercept_service(
         self, continuation: Callable[[Any], Awaitable[Any]], handler_call_details: Any
@@ -224,7 +134,7 @@ class _Statuses(grpc.aio.ServerInterceptor):
 
         async def guarded(request: Any, call: Call) -> Any:
             try:
-                return await self._gate.guard(method, call, partial(inner, request, call))
+                return await self._authorizer.guard(method, call, partial(inner, request, call))
             except grpc.aio.AbortError:
                 raise
             except Exception as error:
@@ -237,18 +147,20 @@ class _Statuses(grpc.aio.ServerInterceptor):
 
 
 class Server:
-    """A gRPC server with health and reflection. With no `gate`, it serves only the supervisor.
+    """A gRPC server with health and reflection. By default only the supervisor may call it.
 
     Streaming handlers must be coroutines that `await call.write(...)`. An async generator would be
     closed outside its own context when the call is cancelled, which breaks tracing.
     """
 
-    def __init__(self, listen: str, gate: gates.Gate | None = None) -> None:
+    def __init__(self, listen: str, authorizer: auth.Authorizer | None = None) -> None:
         certificates = tls.Certificates.of_service()
-        credentials = certificates.for_serving(mutual=gate is None) if certificates else None
-        gate = gate or gates.SupervisorOnly(has_tls=certificates is not None)
-        gates.check_exposure(listen, gate)
-        self.grpc = grpc.aio.server(interceptors=[_Statuses(gate)], options=_SERVER_OPTIONS)
+        credentials = certificates.for_serving(mutual=authorizer is None) if certificates else None
+        authorizer = authorizer or auth.SupervisorOnly(has_tls=certificates is not None)
+        addresses.check_exposure(listen, authorizer.how_to_close)
+        self.grpc = grpc.aio.server(
+            interceptors=[_Interceptor(authorizer)], options=_SERVER_OPTIONS
+        )
         self._health = health.aio.HealthServicer()
         self.address = _bind(self.grpc, listen, credentials)
 
@@ -302,35 +214,17 @@ async def until_signalled() -> None:
     await stop.wait()
 
 
-def check_free(listen: str, setting: str = "--listen") -> None:
-    """gRPC says only that it failed to bind, and logs the cause from C."""
-    host, _, port = listen.rpartition(":")
-    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
-    try:
-        socket.create_server((host.strip("[]"), int(port)), family=family).close()
-    except (ValueError, OverflowError):
-        raise _cannot_listen(listen, "write it as HOST:PORT", setting) from None
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
-        raise _cannot_listen(listen, cause.lower(), setting) from None
-
-
 def _bind(
     server: grpc.aio.Server,
     listen: str,
     credentials: grpc.ServerCredentials | None,
     setting: str = "--listen",
 ) -> str:
-    check_free(listen, setting)
+    addresses.check_free(listen, setting)
     host = listen.rpartition(":")[0]
     try:
         if credentials is None:
             return f"{host}:{server.add_insecure_port(listen)}"
         return f"{host}:{server.add_secure_port(listen, credentials)}"
     except RuntimeError:
-        raise _cannot_listen(listen, "the address was refused", setting) from None
-
-
-def _cannot_listen(listen: str, cause: str, setting: str) -> CardmeshError:
-    message = f"cannot listen on {listen}: {cause}; choose another address with {setting}"
-    return CardmeshError(message, reason="CANNOT_LISTEN")
+        raise addresses.cannot_listen(listen, "the address was refused", setting) from None

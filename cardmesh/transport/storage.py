@@ -9,6 +9,7 @@ import grpc
 
 from cardmesh import v1 as pb
 from cardmesh.transport import rpc
+from cardmesh.transport.errors import calling
 from cardmesh.v1.storage_pb2_grpc import StorageServiceStub
 
 TOKEN_HEADER = "x-cardmesh-token"
@@ -17,19 +18,19 @@ INLINE_BYTES = 256 * 2**10
 """JSON larger than this travels as an artifact."""
 
 
-class Files(Protocol):
+class FileStore(Protocol):
     async def put(self, content: bytes) -> pb.Artifact: ...
 
     async def get(self, digest: str) -> bytes: ...
 
 
-class Storage(Files, Protocol):
+class Storage(FileStore, Protocol):
     async def get_state(self, key: str) -> pb.GetStateResponse: ...
 
     async def put_state(self, request: pb.PutStateRequest) -> int: ...
 
 
-async def spill(files: Files, text: str) -> tuple[str, pb.Artifact | None]:
+async def spill(files: FileStore, text: str) -> tuple[str, pb.Artifact | None]:
     """The text and no artifact, or for large JSON, no text and the artifact that holds it."""
     content = text.encode()
     if len(content) <= INLINE_BYTES:
@@ -39,7 +40,7 @@ async def spill(files: Files, text: str) -> tuple[str, pb.Artifact | None]:
     return "", artifact
 
 
-async def unspill(files: Files, text: str, artifact: pb.Artifact) -> str:
+async def unspill(files: FileStore, text: str, artifact: pb.Artifact) -> str:
     return (await files.get(artifact.digest)).decode() if artifact.digest else text
 
 
@@ -90,21 +91,21 @@ class RemoteStorage:
             for chunk in chunks_of(content):
                 yield chunk
 
-        with rpc.calling(self._peer):
+        with calling(self._peer):
             return await upload(self._channel(), chunks(), self._metadata)
 
     async def get(self, digest: str) -> bytes:
-        with rpc.calling(self._peer):
+        with calling(self._peer):
             request = pb.GetArtifactRequest(digest=digest)
             call = StorageServiceStub(self._channel()).GetArtifact(request, metadata=self._metadata)
             return b"".join([part.chunk async for part in call])
 
     async def get_state(self, key: str) -> pb.GetStateResponse:
-        with rpc.calling(self._peer):
+        with calling(self._peer):
             stub = StorageServiceStub(self._channel())
             return await stub.GetState(pb.GetStateRequest(key=key), metadata=self._metadata)
 
     async def put_state(self, request: pb.PutStateRequest) -> int:
-        with rpc.calling(self._peer):
+        with calling(self._peer):
             stub = StorageServiceStub(self._channel())
             return (await stub.PutState(request, metadata=self._metadata)).version

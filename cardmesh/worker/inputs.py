@@ -14,7 +14,8 @@ from cardmesh.readers.names import near_names
 from cardmesh.readers.spans import Found, pack
 from cardmesh.schema import payloads
 from cardmesh.schema.marks import Mark
-from cardmesh.schema.walking import properties, required, validation_problems
+from cardmesh.schema.validation import validation_problems
+from cardmesh.schema.walking import properties, required
 from cardmesh.text.language import localize
 from cardmesh.worker.context import Context
 from cardmesh.worker.proposal import propose

@@ -17,7 +17,8 @@ from cardmesh.models.prompting import (
 from cardmesh.readers.evidence import unquoted
 from cardmesh.readers.names import near_names
 from cardmesh.schema import payloads, redaction
-from cardmesh.schema.walking import problems, properties, required
+from cardmesh.schema.validation import problems
+from cardmesh.schema.walking import properties, required
 from cardmesh.worker.context import Context
 from cardmesh.worker.skill import Skill
 

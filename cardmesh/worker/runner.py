@@ -33,7 +33,8 @@ from cardmesh.models.roles import meter_langchain
 from cardmesh.schema import payloads, redaction
 from cardmesh.schema.conversion import with_whole_characters
 from cardmesh.schema.summary import summarize
-from cardmesh.schema.walking import as_input, has_sensitive, properties, validation_problems
+from cardmesh.schema.validation import validation_problems
+from cardmesh.schema.walking import as_input, has_sensitive, properties
 from cardmesh.transport.storage import Storage, spill, unspill
 from cardmesh.worker.context import Context
 from cardmesh.worker.definition import Worker

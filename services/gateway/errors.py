@@ -5,7 +5,7 @@ import math
 from fastapi.responses import JSONResponse
 
 from cardmesh.errors import CardmeshError, clip
-from cardmesh.transport.rpc import STATUS_BY_REASON
+from cardmesh.transport.errors import STATUS_BY_REASON
 
 _HTTP_STATUS = {
     # gRPC's codes, as google.rpc.Code maps them, except that a wrong state is a conflict.

@@ -11,7 +11,8 @@ import uvicorn
 
 from cardmesh.config import MeshFile
 from cardmesh.config.settings import GatewaySettings
-from cardmesh.transport import gates, rpc
+from cardmesh.transport import rpc
+from cardmesh.transport.addresses import check_exposure, listening_socket
 
 from .app import create_app
 from .upstream import Upstream
@@ -27,7 +28,9 @@ async def serve(mesh: MeshFile | None, listen: str, supervisor: str) -> AsyncIte
         given = (mesh and mesh.settings.gateway) or GatewaySettings()
         return given.model_copy(update={"hosts": [*given.hosts, listen]})
 
-    gates.check_exposure(listen, _Keys(mesh))
+    # The gateway checks nobody itself, so it is as open as its supervisor.
+    if not (mesh and mesh.settings.supervisor.require_keys):
+        check_exposure(listen, "give a mesh file with supervisor.require_keys: true")
     closing: asyncio.Future[None] = asyncio.Future()
     async with aclosing(Upstream(supervisor)) as upstream:
         config = uvicorn.Config(
@@ -41,9 +44,11 @@ async def serve(mesh: MeshFile | None, listen: str, supervisor: str) -> AsyncIte
             server_header=False,
             timeout_graceful_shutdown=math.ceil(rpc.drain_seconds()),
         )
-        with _listening(listen) as listener:
+        with listening_socket(listen, "gateway.listen or `cardmesh gateway --listen`") as listener:
+            # asyncio sets this only on sockets that it makes. Without it, a body waits on an ACK.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             address = f"{listen.rpartition(':')[0]}:{listener.getsockname()[1]}"
-            server = _Server(config)
+            server = _Uvicorn(config)
             serving = asyncio.create_task(server.serve([listener]))
             log.info("Listening on %s", address)
             try:
@@ -54,30 +59,7 @@ async def serve(mesh: MeshFile | None, listen: str, supervisor: str) -> AsyncIte
                 await serving
 
 
-class _Keys:
-    """The gateway checks nobody itself, so it is as open as its supervisor."""
-
-    def __init__(self, mesh: MeshFile | None) -> None:
-        required = mesh is not None and mesh.settings.supervisor.require_keys
-        self.how_to_close = (
-            "" if required else "give a mesh file with supervisor.require_keys: true"
-        )
-
-    async def guard(self, method: str, call: gates.Call, handle: gates.Handler) -> object:
-        return await handle()
-
-
-class _Server(uvicorn.Server):
+class _Uvicorn(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # The command handles them, as it does for every service.
-
-
-def _listening(listen: str) -> socket.socket:
-    rpc.check_free(listen, "gateway.listen or `cardmesh gateway --listen`")
-    host, _, port = listen.rpartition(":")
-    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
-    listener = socket.create_server((host.strip("[]"), int(port)), family=family)
-    # asyncio sets this only on sockets that it makes. Without it, a body waits on an ACK.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener

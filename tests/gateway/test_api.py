@@ -11,7 +11,7 @@ from cardmesh import Worker
 from cardmesh.errors import CardmeshError
 from cardmesh.services.gateway.errors import response_for
 from cardmesh.services.gateway.routes import SERVICE
-from cardmesh.transport import rpc
+from cardmesh.transport.errors import STATUS_BY_REASON
 from tests.mesh import task
 
 BYTES = {"content-type": "application/octet-stream"}
@@ -157,7 +157,7 @@ async def test_refusals_keep_their_reasons(http, worker):
 
 
 def test_every_reason_of_the_supervisor_has_a_status_and_overload_says_when_to_return():
-    for reason in rpc.STATUS_BY_REASON:
+    for reason in STATUS_BY_REASON:
         assert response_for(CardmeshError("", reason=reason)).status_code != 500, reason
     error = CardmeshError("busy", reason="OVERLOADED")
     error.retryable, error.retry_after = True, 2.5

@@ -9,7 +9,8 @@ from cardmesh import CardmeshError
 from cardmesh.client.plans import plan_from, tasks_from
 from cardmesh.models.prompting import excerpt
 from cardmesh.schema import payloads
-from cardmesh.schema.walking import problems, schema_at
+from cardmesh.schema.validation import problems
+from cardmesh.schema.walking import schema_at
 
 
 @pytest.mark.parametrize("text", ["NaN", "[1e999]", "[" * 70 + "]" * 70, "[" * 100_000], ids=len)

@@ -12,6 +12,7 @@ from cardmesh import CardmeshError, Context, Fail, Worker
 from cardmesh import v1 as pb
 from cardmesh.testing import Reply, ScriptedModel
 from cardmesh.transport import rpc
+from cardmesh.transport.errors import calling, error_from
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub, add_WorkerServiceServicer_to_server
 from cardmesh.worker.server import WorkerService, serve
 
@@ -112,20 +113,20 @@ async def test_any_error_message_leaves_the_status_intact(message):
         with pytest.raises(grpc.RpcError) as raised:
             await WorkerServiceStub(channel).Describe(pb.DescribeRequest())
     assert raised.value.code() == grpc.StatusCode.NOT_FOUND
-    assert rpc.error_from(raised.value, "it").reason == "UNKNOWN_TEAM"
+    assert error_from(raised.value, "it").reason == "UNKNOWN_TEAM"
 
 
 async def test_a_malformed_card_a_busy_port_and_a_stopped_worker_each_get_one_line():
     def idle() -> None: ...
 
     async with served(idle) as stub:
-        with pytest.raises(CardmeshError, match="malformed"), rpc.calling("test"):
+        with pytest.raises(CardmeshError, match="malformed"), calling("test"):
             await result_of(execute(stub, today="yesterday"))
         assert (await result_of(execute(stub, input_json="[1"))).error.code == "INVALID_INPUT"
         with pytest.raises(CardmeshError, match="already in use; choose another"):
             rpc.Server(stub.address)
     async with rpc.channel(stub.address) as channel:
-        with pytest.raises(CardmeshError, match="test is unreachable"), rpc.calling("test"):
+        with pytest.raises(CardmeshError, match="test is unreachable"), calling("test"):
             await WorkerServiceStub(channel).Describe(pb.DescribeRequest())
 
 
@@ -168,7 +169,7 @@ async def test_a_full_worker_says_so_in_a_way_that_can_be_retried():
     async with served(hold, max_parallel=1) as stub:
         first = execute(stub)
         await first.read()
-        with pytest.raises(CardmeshError) as raised, rpc.calling("test"):
+        with pytest.raises(CardmeshError) as raised, calling("test"):
             await result_of(execute(stub))
         first.cancel()
     assert (raised.value.reason, raised.value.retryable) == ("OVERLOADED", True)

@@ -11,7 +11,8 @@ from cardmesh.readers import mentions, read_input
 from cardmesh.readers.inputs import read_answer
 from cardmesh.readers.names import near_names
 from cardmesh.schema.marks import Mark, Period
-from cardmesh.schema.walking import problems, properties
+from cardmesh.schema.validation import problems
+from cardmesh.schema.walking import properties
 
 TODAY = dt.date(2026, 6, 17)
 NAMES = {"variety": ["秦油20", "秦油2026", "Golden Acre 7"]}

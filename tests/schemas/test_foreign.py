@@ -12,7 +12,7 @@ from cardmesh import AsyncClient, CardmeshError
 from cardmesh import v1 as pb
 from cardmesh.adapters import adapted_worker
 from cardmesh.config.settings import WorkerSettings
-from cardmesh.schema.walking import problems
+from cardmesh.schema.validation import problems
 from cardmesh.testing import LocalWorker
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceServicer, add_WorkerServiceServicer_to_server
 from tests.mesh import state, task

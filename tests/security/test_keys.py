@@ -11,6 +11,7 @@ from cardmesh import v1 as pb
 from cardmesh.config import MeshFile
 from cardmesh.services.supervisor.api.access import ALL_RIGHTS, RIGHTS, TASK, KeyGate
 from cardmesh.transport import rpc
+from cardmesh.transport.errors import error_from
 from cardmesh.transport.storage import TOKEN_HEADER
 from cardmesh.v1 import storage_pb2, supervisor_pb2
 from tests.mesh import state, task
@@ -36,7 +37,7 @@ async def attempt(keyed, name, metadata, **fields):
         try:
             return [each async for each in stream(request, metadata=metadata)]
         except grpc.RpcError as failure:
-            error = rpc.error_from(failure, "the supervisor")
+            error = error_from(failure, "the supervisor")
             return error.reason, str(error)
 
 

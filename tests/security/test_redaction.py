@@ -12,7 +12,8 @@ from cardmesh import v1 as pb
 from cardmesh.config import ModelSettings
 from cardmesh.models import Model
 from cardmesh.schema.redaction import conceal, concealing, redact, redact_json
-from cardmesh.schema.walking import masked, problems
+from cardmesh.schema.validation import problems
+from cardmesh.schema.walking import masked
 from cardmesh.testing import Reply, ScriptedModel
 from tests.mesh import clean_environment, state, task
 

@@ -13,7 +13,7 @@ from cardmesh.cli.local import hosts
 from cardmesh.cli.local.folder import Folder, Host
 from cardmesh.config import MeshFile
 from cardmesh.config.settings import check_listen
-from cardmesh.transport import gates
+from cardmesh.transport.addresses import is_exposed
 
 
 def up(mesh: MeshFile, listen: str, image: str) -> None:
@@ -51,7 +51,7 @@ def _check_reach(mesh: MeshFile, listen: str) -> None:
         check_listen(listen)
     except ValueError as error:
         raise BadInput(f"--listen: {error}") from None
-    if gates.is_exposed(listen) and not mesh.settings.supervisor.require_keys:
+    if is_exposed(listen) and not mesh.settings.supervisor.require_keys:
         raise BadInput(
             f"refusing to publish {listen}, where anyone could call; set supervisor.require_keys"
         )

@@ -18,6 +18,7 @@ from cardmesh.cli.notices import model_notice
 from cardmesh.cli.options import Listen, MeshPath
 from cardmesh.config import MeshFile
 from cardmesh.errors import CardmeshError
+from cardmesh.transport.addresses import check_free
 
 _VACANCY_SECONDS = 0.2
 
@@ -35,7 +36,6 @@ def up(
     """
     from cardmesh.cli.commands import gateway
     from cardmesh.telemetry import logs
-    from cardmesh.transport import rpc
 
     mesh = MeshFile(file or (catalog.HERE if catalog.HERE.exists() else shipped.write_combined()))
     notice = model_notice(mesh, os.environ.get("CARDMESH_MODEL", "").strip())
@@ -69,7 +69,7 @@ def up(
             await asyncio.Future()
 
     with hosts.become_host(mesh, folder) as lock:
-        rpc.check_free(address)  # Before any child has logged a line.
+        check_free(address)  # Before any child has logged a line.
         asyncio.run(run(lock))
 
 

@@ -24,6 +24,7 @@ from cardmesh.config import ConfigError, MeshFile
 from cardmesh.config.settings import ReporterSettings
 from cardmesh.errors import CardmeshError, clip
 from cardmesh.transport import rpc
+from cardmesh.transport.addresses import check_free
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +54,7 @@ def supervisor(
         if alone:
             run_service(_supervisor(mesh, listen, drives), lifeline)
         else:
-            rpc.check_free(listen)  # Before any child has logged a line.
+            check_free(listen)  # Before any child has logged a line.
             run_service(_supervisor_and_fleet(mesh, listen, lock), lifeline)
 
 

@@ -15,8 +15,9 @@ from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError, clip
 from cardmesh.schema import payloads
 from cardmesh.schema.dialects import check_schema, dialect_of
-from cardmesh.schema.walking import problems, properties, resolve
-from cardmesh.transport import rpc
+from cardmesh.schema.validation import problems
+from cardmesh.schema.walking import properties, resolve
+from cardmesh.transport.errors import error_from
 
 _PROMPT_SECONDS = 1
 """Work that ends sooner than this may have ended before the worker looked at the clock."""
@@ -91,7 +92,7 @@ async def _finding(check: str, making: Awaitable[str]) -> Finding:
     except Broken as fault:
         return Finding(check, "failed", str(fault))
     except grpc.aio.AioRpcError as failure:
-        cause = clip(str(rpc.error_from(failure, "the worker")), 300)
+        cause = clip(str(error_from(failure, "the worker")), 300)
         return Finding(check, "failed", f"the call ended with gRPC {failure.code().name}: {cause}")
 
 

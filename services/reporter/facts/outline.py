@@ -9,7 +9,14 @@ from typing import Any, Literal
 
 from cardmesh.schema.facts import Fact, facts_of
 from cardmesh.schema.marks import Mark
-from cardmesh.schema.walking import Schema, field_schema, item_schema, resolve
+from cardmesh.schema.walking import (
+    Schema,
+    child_pointer,
+    field_schema,
+    has_mark,
+    item_schema,
+    resolve,
+)
 from cardmesh.text.language import localize
 
 _WIDTHS = (200, 40, 12, 4)
@@ -70,7 +77,7 @@ def outline(
     facts = facts_of(head, schema, task_id=task_id, language=language)
     shown = {fact.pointer: fact for fact in facts if fact.text.strip() and not fact.mark.notice}
     top = _Shaper(schema, language, shown, cutter.cuts).shape(head, root, "", "")
-    if cutter.cuts and "'notice'" in repr(schema):  # A notice counts even in a row that was cut.
+    if cutter.cuts and has_mark(schema, "notice"):  # A notice counts even in a row that was cut.
         facts = facts_of(_notices(data, root, schema), schema, task_id=task_id, language=language)
     return top, [f for f in facts if f.mark.notice and f.text.strip() and f.value is not False]
 
@@ -89,10 +96,6 @@ def _field(schema: Schema, key: str, root: Schema) -> Schema:
 
 def _item(schema: Schema, index: int, root: Schema) -> Schema:
     return resolve(item_schema(schema, index), root)
-
-
-def _step(pointer: str, key: str) -> str:
-    return f"{pointer}/{key.replace('~', '~0').replace('/', '~1')}"
 
 
 def _notices(value: Any, schema: Schema, root: Schema) -> Any:
@@ -149,7 +152,9 @@ class _Cutter:
         room = max(width, 40) if width > 1 or not pointer else width
         others = set(islice((key for key in value if key not in declared), room))
         kept = {
-            key: self._cut(inner, _field(schema, key, self._root), _step(pointer, key), width)
+            key: self._cut(
+                inner, _field(schema, key, self._root), child_pointer(pointer, key), width
+            )
             for key, inner in value.items()
             if key in declared or key in others
         }
@@ -178,7 +183,10 @@ class _Shaper:
             kind = "object"
             inner = [
                 self.shape(
-                    v, _field(schema, k, self.root), _step(pointer, k), self._label(schema, k)
+                    v,
+                    _field(schema, k, self.root),
+                    child_pointer(pointer, k),
+                    self._label(schema, k),
                 )
                 for k, v in value.items()
             ]

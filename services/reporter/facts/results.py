@@ -11,7 +11,7 @@ from cardmesh.schema.facts import Fact
 from cardmesh.schema.marks import Mark
 from cardmesh.schema.walking import resolve
 from cardmesh.text.language import language_of, localize
-from cardmesh.transport.storage import Files, unspill
+from cardmesh.transport.storage import FileStore, unspill
 from cardmesh.transport.threads import in_thread_unless
 
 from .outline import Node, outline, readable
@@ -58,7 +58,7 @@ def are_small(tasks: Sequence[pb.ReportedTask]) -> bool:
 
 
 async def read_results(
-    tasks: Sequence[pb.ReportedTask], files: Files, language: str
+    tasks: Sequence[pb.ReportedTask], files: FileStore, language: str
 ) -> list[Result]:
     """A Result for each task. One that cannot be read says so, and costs the others nothing.
 

@@ -15,7 +15,7 @@ from typing import Any
 from cardmesh.config import MeshFile
 from cardmesh.errors import CardmeshError, Retry
 from cardmesh.transport import rpc
-from cardmesh.transport.gates import Handler
+from cardmesh.transport.auth import Handler
 from cardmesh.transport.storage import TOKEN_HEADER
 
 from ..store.keys import PREFIX, Key, Keys, hash_of

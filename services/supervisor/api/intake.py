@@ -20,7 +20,7 @@ from cardmesh.cards import run_state_name
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError, Invalid, clip
 from cardmesh.schema import payloads
-from cardmesh.schema.walking import problems
+from cardmesh.schema.validation import problems
 from cardmesh.text.language import language_of
 from cardmesh.transport.threads import in_thread_unless
 

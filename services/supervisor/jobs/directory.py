@@ -15,6 +15,7 @@ from cardmesh.models.embeddings import embeddings_for
 from cardmesh.schema import payloads
 from cardmesh.schema.dialects import check_schema
 from cardmesh.transport import rpc
+from cardmesh.transport.errors import error_from
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 
 from ..run.roster import Roster
@@ -121,7 +122,7 @@ class Directory:
                 known.info, known.unusable = await asyncio.to_thread(_usable, response.worker)
                 known.described = response.worker
         except grpc.aio.AioRpcError as failure:
-            error = rpc.error_from(failure, f"the worker {name} at {known.address}")
+            error = error_from(failure, f"the worker {name} at {known.address}")
             known.problem = _unreachable(name, known.address) if error.retryable else str(error)
         except CardmeshError as error:
             known.problem = str(error)

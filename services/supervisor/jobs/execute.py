@@ -16,7 +16,7 @@ from cardmesh.cards import STATES_WITH_RESULT, error_message
 from cardmesh.errors import CardmeshError, Fail, Retry, clip
 from cardmesh.schema import payloads
 from cardmesh.schema.marks import Mark
-from cardmesh.transport import rpc
+from cardmesh.transport.errors import error_from
 from cardmesh.transport.storage import INLINE_BYTES, spill, unspill
 from cardmesh.transport.threads import in_thread_unless
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
@@ -179,7 +179,7 @@ class Attempt:
                     stub, card, timeout=timeout, metadata=telemetry.outgoing_metadata()
                 )
             except grpc.aio.AioRpcError as refusal:
-                error = rpc.error_from(refusal, self._peer)
+                error = error_from(refusal, self._peer)
                 if error.reason == "DEADLINE_EXCEEDED":
                     message = f"{self._peer} did not answer within {timeout:.3g} s"
                     raise Retry(message, reason=error.reason) from None

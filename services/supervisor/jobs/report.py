@@ -13,7 +13,7 @@ from cardmesh.config import REPORTER
 from cardmesh.errors import CardmeshError, Invalid, Retry, clip
 from cardmesh.text.language import localize
 from cardmesh.text.markdown import escape, inert
-from cardmesh.transport import rpc
+from cardmesh.transport.errors import calling, error_from
 from cardmesh.v1.reporter_pb2_grpc import ReporterServiceStub
 
 from ..run.ending import ending_of, gaps_of, has_key_figures, may_conflict, output_of
@@ -64,7 +64,7 @@ class Reporting:
         )
         try:
             stub = ReporterServiceStub(await self._wiring.directory.connect(REPORTER))
-            with rpc.calling("the reporter"):
+            with calling("the reporter"):
                 metadata = telemetry.outgoing_metadata()
                 response = await stub.Merge(request, timeout=_MERGE_SECONDS, metadata=metadata)
         except CardmeshError as error:
@@ -143,7 +143,7 @@ class Reporting:
                 if summary is not None:
                     return summary
             except grpc.aio.AioRpcError as failure:
-                error = rpc.error_from(failure, "the reporter")
+                error = error_from(failure, "the reporter")
             except CardmeshError as unreachable:
                 error = unreachable
             if not error.retryable:

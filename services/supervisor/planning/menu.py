@@ -14,7 +14,8 @@ from cardmesh.models.prompts import Completion, ToolCall
 from cardmesh.models.replies import parse_object
 from cardmesh.schema import payloads
 from cardmesh.schema.marks import Mark
-from cardmesh.schema.walking import Schema, definitions, has_mark, problems, properties, resolve
+from cardmesh.schema.validation import problems
+from cardmesh.schema.walking import Schema, definitions, has_mark, properties, resolve
 
 from ..run.roster import Roster, Skill
 

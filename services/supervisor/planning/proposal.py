@@ -13,7 +13,7 @@ from cardmesh.models.prompting import must_be_quoted
 from cardmesh.readers.evidence import unquoted
 from cardmesh.schema import payloads
 from cardmesh.schema.marks import Mark
-from cardmesh.schema.walking import problems
+from cardmesh.schema.validation import problems
 
 from ..run.inputs import source_of, today_of
 from ..run.roster import Skill

@@ -9,7 +9,8 @@ from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT, task_state_name
 from cardmesh.errors import Invalid, clip
 from cardmesh.schema import payloads
-from cardmesh.schema.walking import problems, properties
+from cardmesh.schema.validation import problems
+from cardmesh.schema.walking import properties
 
 from .graph import SKIPPED, SUCCEEDED, Graph
 from .inputs import source_of

@@ -8,7 +8,8 @@ from typing import Any
 from cardmesh import v1 as pb
 from cardmesh.readers.inputs import read_answer
 from cardmesh.schema import payloads
-from cardmesh.schema.walking import Schema, problems, properties
+from cardmesh.schema.validation import problems
+from cardmesh.schema.walking import Schema, properties
 
 from .graph import Graph
 from .roster import Skill

@@ -7,7 +7,7 @@ from cardmesh import v1 as pb
 from cardmesh.errors import clip
 from cardmesh.schema import payloads, redaction
 from cardmesh.schema.summary import summarize
-from cardmesh.schema.walking import problems
+from cardmesh.schema.validation import problems
 from cardmesh.text.language import language_of
 
 from .roster import Skill

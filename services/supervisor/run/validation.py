@@ -10,15 +10,8 @@ from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError, Invalid
 from cardmesh.schema import payloads
-from cardmesh.schema.walking import (
-    Schema,
-    output_name,
-    problems,
-    properties,
-    resolve,
-    schema_at,
-    type_name,
-)
+from cardmesh.schema.validation import problems
+from cardmesh.schema.walking import Schema, output_name, properties, resolve, schema_at, type_name
 
 from .formats import check_format
 from .graph import Graph

@@ -1,8 +1,6 @@
-"""Who may call a service, and where a service that lets anyone in may listen."""
+"""Who may call a service."""
 
-import ipaddress
 import os
-import socket
 from collections.abc import Awaitable, Callable
 from typing import Any, Protocol
 
@@ -15,7 +13,7 @@ Call = grpc.aio.ServicerContext[Any, Any]
 Handler = Callable[[], Awaitable[Any]]
 
 
-class Gate(Protocol):
+class Authorizer(Protocol):
     """What every call to a service passes through."""
 
     @property
@@ -27,7 +25,7 @@ class Gate(Protocol):
 
 
 class SupervisorOnly:
-    """The gate of workers and the reporter: a client certificate that names the supervisor."""
+    """For workers and the reporter: a client certificate that names the supervisor."""
 
     def __init__(self, *, has_tls: bool) -> None:
         self.how_to_close = "" if has_tls else f"set {tls.CERT}, {tls.KEY} and {tls.CA}"
@@ -41,24 +39,3 @@ class SupervisorOnly:
                 reason="PERMISSION_DENIED",
             )
         return await handle()
-
-
-def check_exposure(listen: str, gate: Gate) -> None:
-    """Refuses an address beyond loopback for an open gate, unless the operator insists."""
-    if gate.how_to_close and os.environ.get("CARDMESH_INSECURE") != "1" and is_exposed(listen):
-        raise CardmeshError(
-            f"refusing to listen on {listen}, where anyone could call; {gate.how_to_close},"
-            " or set CARDMESH_INSECURE=1 if the network keeps others out",
-            reason="CANNOT_LISTEN",
-        )
-
-
-def is_exposed(listen: str) -> bool:
-    host = listen.rpartition(":")[0]
-    if not host:
-        return True
-    try:
-        found = socket.getaddrinfo(host.strip("[]"), None)
-    except (OSError, UnicodeError):
-        return False  # Binding will fail too, and say why.
-    return not all(ipaddress.ip_address(each[4][0]).is_loopback for each in found)
