@@ -1,5 +1,11 @@
 """Small readings of the contracts' messages that several services need."""
 
+from functools import partial
+from typing import Any
+
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
+
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError, clip
 
@@ -19,17 +25,23 @@ def error_message(error: CardmeshError) -> pb.Error:
     return pb.Error(code=error.reason, message=clip(str(error)), retryable=error.retryable)
 
 
-def run_state_name(state: pb.RunState.ValueType) -> str:
-    """Such as "needs-human"."""
-    return pb.RunState.Name(state).removeprefix("RUN_STATE_").lower().replace("_", "-")
+def as_dict(message: Message) -> dict[str, Any]:
+    """Empty lists and zeros are kept, so that a reader need not test for every field."""
+    return MessageToDict(
+        message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
+    )
 
 
-def task_state_name(state: pb.TaskState.ValueType) -> str:
-    return pb.TaskState.Name(state).removeprefix("TASK_STATE_").lower()
+def enum_name(enum: Any, value: int, separator: str = " ") -> str:
+    """Such as "plan approval" for WAIT_KIND_PLAN_APPROVAL."""
+    prefix = enum.Name(0).removesuffix("UNSPECIFIED")
+    name: str = enum.Name(value) if value in enum.values() else "unknown"
+    return name.removeprefix(prefix).lower().replace("_", separator)
 
 
-def maker_name(maker: pb.Maker.ValueType) -> str:
-    return pb.Maker.Name(maker).removeprefix("MAKER_").lower()
+run_state_name = partial(enum_name, pb.RunState, separator="-")
+task_state_name = partial(enum_name, pb.TaskState)
+maker_name = partial(enum_name, pb.Maker)
 
 
 def add_usage(total: pb.Usage, part: pb.Usage) -> None:

@@ -6,9 +6,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from google.protobuf.json_format import MessageToDict
-from google.protobuf.message import Message
-
 from cardmesh import cards
 from cardmesh import v1 as pb
 from cardmesh.cli import saving, terminal
@@ -155,10 +152,4 @@ def run_as_json(client: Client, run: pb.Run) -> dict[str, Any]:
         if task.result.data_artifact.digest:
             task.result.data_json = client.download(task.result.data_artifact).decode()
             task.result.ClearField("data_artifact")
-    return as_dict(whole)
-
-
-def as_dict(message: Message) -> dict[str, Any]:
-    return MessageToDict(
-        message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
-    )
+    return cards.as_dict(whole)

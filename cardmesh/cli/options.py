@@ -50,6 +50,8 @@ Timezone = Annotated[
 Out = Annotated[
     Path | None, Option("--out", metavar="DIR", help="Save the report, output and files here.")
 ]
+Since = Annotated[str, Option(metavar="WHEN", help="A date, a time, or an age such as 2h or 30d.")]
+Until = Annotated[str, Option(metavar="WHEN", help="Started before this.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on stdout.")]
 Detach = Annotated[bool, Option("--detach", help="Print the run's id and leave it running.")]
 
@@ -114,7 +116,15 @@ def seconds(flag: str, text: str) -> float:
     return float(match[1]) * _SECONDS[match[2]]
 
 
-def moment(flag: str, given: str) -> datetime:
+def created_between(since: str, until: str) -> dict[str, Any]:
+    """A request's fields for --since and --until."""
+    return {
+        "created_after": _moment("--since", since) if since else None,
+        "created_before": _moment("--until", until) if until else None,
+    }
+
+
+def _moment(flag: str, given: str) -> datetime:
     try:
         if given[-1] in "smhd":
             return datetime.now(UTC) - timedelta(seconds=seconds(flag, given))

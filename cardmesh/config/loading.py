@@ -4,7 +4,8 @@ import difflib
 import os
 import re
 import typing
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from pydantic_core import ErrorDetails
 
 from cardmesh.config.settings import MeshSettings, ModelSettings
 from cardmesh.errors import CardmeshError
+from cardmesh.schema.validation import message_of
 from cardmesh.text.encoding import decode
 
 VARIABLE = re.compile(r"\$(\$?)\{(\w+)(?::-([^}]*))?\}")
@@ -35,32 +37,28 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 def load_mesh(path: Path) -> MeshSettings:
     """The file's settings, with variables expanded, prompts read and paths made absolute."""
-    try:
-        raw = _expand(parse_yaml(_read(path)), ())
-        if not isinstance(raw, dict):
-            raise ConfigError("expected the keys `workers` and `teams`; `cardmesh init` writes one")
-        try:
-            settings = MeshSettings.model_validate(raw)
-        except ValidationError as error:
-            raise ConfigError("; ".join(_explain(e) for e in error.errors()[:5])) from None
-        _check_names(settings)
-        return _anchor(settings, path.resolve().parent)
-    except ConfigError as error:
-        raise ConfigError(f"{path}: {error}") from None
+    with _reading(path, variables=True) as raw:
+        return _anchor(_validated(raw), path.resolve().parent)
 
 
 def mesh_as_written(path: Path) -> dict[str, Any]:
     """The file's keys with `${VARIABLES}` left in, checked as far as those allow."""
+    with _reading(path, variables=False) as raw:
+        _validated(raw)
+    return raw
+
+
+@contextmanager
+def _reading(path: Path, *, variables: bool) -> Iterator[dict[str, Any]]:
+    """Yields the file's keys, and names the file in whatever is found wrong with them."""
     try:
-        raw = _expand(parse_yaml(_read(path)), (), variables=False)
+        raw = _expand(parse_yaml(_read(path)), (), variables)
         if not isinstance(raw, dict):
             raise ConfigError("expected the keys `workers` and `teams`; `cardmesh init` writes one")
-        try:
-            _check_names(MeshSettings.model_validate(raw))
-        except ValidationError as error:
-            if certain := [e for e in error.errors() if not _depends_on_a_variable(e)]:
-                raise ConfigError("; ".join(_explain(e) for e in certain[:5])) from None
-        return raw
+        yield raw
+    except ValidationError as error:
+        if certain := [e for e in error.errors() if variables or not _depends_on_a_variable(e)]:
+            raise ConfigError(f"{path}: {'; '.join(map(_explain, certain[:5]))}") from None
     except ConfigError as error:
         raise ConfigError(f"{path}: {error}") from None
 
@@ -84,7 +82,7 @@ def model_from_environment(base: ModelSettings | None) -> ModelSettings | None:
     except ValidationError as error:
         first = error.errors()[0]
         variable = "CARDMESH_MODEL" if first["loc"] == ("name",) else "CARDMESH_MODEL_BASE_URL"
-        raise ConfigError(f"{variable}: {first['msg'].removeprefix('Value error, ')}") from None
+        raise ConfigError(f"{variable}: {message_of(first)}") from None
 
 
 class _Loader(yaml.SafeLoader):
@@ -105,8 +103,10 @@ def parse_yaml(text: str) -> Any:
     try:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        hint = "indent with spaces" if "\\t" in str(error.problem) else "check the YAML there"
+        mark = error.problem_mark
+        line = f"line {mark.line + 1}: " if mark else ""
+        is_at_a_tab = mark and text.startswith("\t", mark.index)
+        hint = "indent with spaces" if is_at_a_tab else "check the YAML there"
         raise ConfigError(f"{line}{error.problem}; {hint}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise ConfigError(f"not YAML: {str(error).splitlines()[0]}") from None
@@ -152,7 +152,7 @@ def _expand(value: Any, where: tuple[str, ...], variables: bool = True) -> Any:
 
 
 def _explain(error: ErrorDetails) -> str:
-    location = [str(step) for step in error["loc"] if step != "[key]" and "[" not in str(step)]
+    location = [str(step) for step in error["loc"] if "[" not in str(step)]
     key = ".".join(location)
     match error["type"]:
         case "extra_forbidden":
@@ -162,7 +162,7 @@ def _explain(error: ErrorDetails) -> str:
         case "string_pattern_mismatch":
             return f"{key}: a name may hold only letters, digits, '_' and '-'"
         case "value_error":
-            return f"{key}: {error['msg'].removeprefix('Value error, ')}"
+            return f"{key}: {message_of(error)}"
         case "model_type" | "dict_type":
             return f"{key}: expected keys and values, as in `{location[-1]}: {{KEY: VALUE}}`"
     expected = error["msg"].replace("Input should be", "should be")
@@ -181,7 +181,8 @@ def _keys_at(location: Sequence[str]) -> list[str]:
     return list(section.model_fields)
 
 
-def _check_names(settings: MeshSettings) -> None:
+def _validated(raw: dict[str, Any]) -> MeshSettings:
+    settings = MeshSettings.model_validate(raw)
     if not settings.teams:
         raise ConfigError("teams: empty; add one, as in `main: {strategy: plan}`")
     for name, team in settings.teams.items():
@@ -197,6 +198,7 @@ def _check_names(settings: MeshSettings) -> None:
                         f"teams.{name}.{key}: {worker!r} is not under `workers`;"
                         f" {suggest(worker, settings.workers)}"
                     )
+    return settings
 
 
 def _anchor(settings: MeshSettings, folder: Path) -> MeshSettings:

@@ -187,18 +187,6 @@ def for_ollama(tool: Mapping[str, Any]) -> dict[str, Any]:
     return {"name": tool["name"], "description": description, "parameters": parameters}
 
 
-def nodes(schema: Schema) -> list[Schema]:
-    """`schema` and every schema inside it."""
-    found: list[Schema] = []
-
-    def collect(node: dict[str, Any]) -> dict[str, Any]:
-        found.append(node)
-        return node
-
-    _rewritten(schema, collect)
-    return found
-
-
 def _rewritten(schema: Schema, rewrite: Callable[[dict[str, Any]], Schema]) -> dict[str, Any]:
     """A copy of `schema` with `rewrite` applied to every schema in it, the innermost first."""
 

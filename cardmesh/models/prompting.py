@@ -9,7 +9,7 @@ from typing import Any
 from cardmesh.readers import find_periods
 from cardmesh.schema import payloads
 from cardmesh.schema.marks import KEYWORD, Mark
-from cardmesh.schema.walking import Schema, field_schema, item_schema, masked, resolve
+from cardmesh.schema.walking import Schema, field_schema, item_schema, masked, parts, resolve
 from cardmesh.text.language import localize
 
 _TOOL_NAME_LENGTH = 64
@@ -58,14 +58,14 @@ def shown_schema(schema: Any, root: Schema, path: Collection[str] = ()) -> Any:
 def _described(schema: Schema) -> str:
     mark = Mark.of(schema)
     meanings = ", ".join(f"{key} is {localize(text, 'en')}" for key, text in mark.values.items())
-    parts = [
+    notes = [
         schema.get("description") or localize(mark.label, "en"),
         mark.unit and f"In {localize(mark.unit, 'en')}",
         meanings,
         known_names(schema) and f"One of: {', '.join(known_names(schema) or ())}",
         must_be_quoted(schema) and "Only as the user gave it, and never inferred",
     ]
-    said = [str(part).strip() for part in parts if part]
+    said = [str(part).strip() for part in notes if part]
     return (
         " ".join(f"{part.removesuffix('.')}." for part in said) if len(said) > 1 else "".join(said)
     )
@@ -135,7 +135,4 @@ def period_hints(text: str, today: date) -> list[str]:
 
 
 def takes_dates(schema: Any) -> bool:
-    if isinstance(schema, Mapping):
-        dated = schema.get("format") in ("date", "date-time", "date-range")
-        return dated or any(map(takes_dates, schema.values()))
-    return isinstance(schema, list) and any(map(takes_dates, schema))
+    return any(part.get("format") in ("date", "date-time", "date-range") for part in parts(schema))

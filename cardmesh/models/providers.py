@@ -17,7 +17,7 @@ from cardmesh.models.failures import ModelRejected, quoted
 from cardmesh.models.prompts import Completion, Prompt, ToolCall
 from cardmesh.models.replies import parse_object
 from cardmesh.schema import payloads
-from cardmesh.schema.walking import Schema, properties
+from cardmesh.schema.walking import Schema, parts, properties
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -224,7 +224,7 @@ class Anthropic(Provider):
     def _is_within_limits(self, request: Request) -> bool:
         """Anthropic's limits hold for all the strict schemas of a request together."""
         tools = [tool["parameters"] for tool in request.tools if tool.get("strict")]
-        nodes = [node for each in (*tools, request.schema or {}) for node in dialects.nodes(each)]
+        nodes = list(parts([*tools, request.schema]))
         optional = sum(len(n.get("properties", ())) - len(n.get("required", ())) for n in nodes)
         unions = sum("anyOf" in node or isinstance(node.get("type"), list) for node in nodes)
         return len(tools) <= 20 and optional <= 24 and unions <= 16

@@ -11,6 +11,7 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Any, TypedDict, Unpack, cast
 
 from cardmesh import v1 as pb
+from cardmesh.cards import enum_name
 from cardmesh.client.requests import Files, given_options, read_files
 from cardmesh.config import ModelSettings
 from cardmesh.errors import CardmeshError
@@ -103,7 +104,7 @@ class LocalWorker:
                 result = await runner.run(card, storage)
         text = await unspill(storage, result.data_json, result.data_artifact)
         return Outcome(
-            status=pb.ResultStatus.Name(result.status).removeprefix("RESULT_STATUS_").lower(),
+            status=enum_name(pb.ResultStatus, result.status, "_"),
             data=payloads.loads(text) if text else None,
             files={artifact.name: self._files[artifact.digest] for artifact in result.artifacts},
             card=result,

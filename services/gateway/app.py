@@ -14,13 +14,14 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cardmesh import v1 as pb
+from cardmesh.cards import as_dict
 from cardmesh.config.settings import GatewaySettings
 from cardmesh.errors import CardmeshError
 
 from . import events, files, openapi
 from .errors import response_for
 from .guard import Guard
-from .messages import as_json, read_request
+from .messages import read_request
 from .routes import FILES, ROUTES, Route
 from .upstream import Upstream
 
@@ -37,7 +38,7 @@ def create_app(
         if isinstance(message, pb.WatchRunRequest):
             return await events.follow(upstream, message, request, closing)
         return JSONResponse(
-            as_json(await _while_connected(request, upstream.call(message, request)))
+            as_dict(await _while_connected(request, upstream.call(message, request)))
         )
 
     # FastAPI's own document would need a second set of message classes, and its pages a CDN.

@@ -8,12 +8,11 @@ from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
 from cardmesh import v1 as pb
-from cardmesh.cards import FINAL_RUN_STATES
+from cardmesh.cards import FINAL_RUN_STATES, as_dict
 from cardmesh.errors import CardmeshError
 from cardmesh.schema import payloads
 
 from .errors import body_of, invalid
-from .messages import as_json
 from .upstream import Upstream
 
 _HEARTBEAT_SECONDS = 15
@@ -64,4 +63,4 @@ def _frame(event: pb.RunEvent) -> str:
     # Progress has no number, and an id would make a client resume from the start.
     number = f"id: {event.number}\n" if event.number else ""
     kind = event.WhichOneof("kind") or "message"
-    return f"{number}event: {kind}\ndata: {payloads.dumps(as_json(event))}\n\n"
+    return f"{number}event: {kind}\ndata: {payloads.dumps(as_dict(event))}\n\n"

@@ -10,9 +10,9 @@ from fastapi import Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from cardmesh import v1 as pb
+from cardmesh.cards import as_dict
 
 from .guard import require_content_type
-from .messages import as_json
 from .upstream import Upstream
 
 BYTES = "application/octet-stream"
@@ -25,7 +25,7 @@ async def upload(upstream: Upstream, request: Request) -> Response:
     artifact.name = request.query_params.get("name", "")
     artifact.filename = _filename(request)
     artifact.media_type = mimetypes.guess_type(artifact.filename)[0] or ""
-    return JSONResponse(as_json(pb.PutArtifactResponse(artifact=artifact)))
+    return JSONResponse(as_dict(pb.PutArtifactResponse(artifact=artifact)))
 
 
 async def download(upstream: Upstream, request: Request) -> Response:

@@ -10,6 +10,7 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
 
 from cardmesh import v1 as pb
+from cardmesh.cards import as_dict
 from cardmesh.client.plans import tasks_from
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError
@@ -21,13 +22,6 @@ from .guard import require_content_type
 from .routes import Route
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
-
-
-def as_json(message: Message) -> dict[str, Any]:
-    """Empty lists and zeros are kept, so that a reader need not test for every field."""
-    return json_format.MessageToDict(
-        message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
-    )
 
 
 async def read_request(route: Route, request: Request) -> Message:
@@ -43,7 +37,7 @@ async def read_request(route: Route, request: Request) -> Message:
             raise invalid(f"{name} is not the one in the path; leave it out")
         fields[name] = unquote(quoted)
     if "plan" in kind.fields_by_name and fields.get("plan") not in (None, []):
-        tasks = [as_json(task) for task in _plan(fields["plan"])]
+        tasks = [as_dict(task) for task in _plan(fields["plan"])]
         fields["plan"] = tasks if kind.fields_by_name["plan"].is_repeated else {"tasks": tasks}
     return _parse(fields, kind)
 

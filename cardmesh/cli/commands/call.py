@@ -10,8 +10,9 @@ from typing import Annotated
 
 from typer import Argument
 
+from cardmesh import cards
 from cardmesh.adapters import adapted_worker, learn_skills
-from cardmesh.cli import following, options, saving, terminal
+from cardmesh.cli import options, saving, terminal
 from cardmesh.cli.exits import BadInput, Status
 from cardmesh.cli.local import catalog, shipped
 from cardmesh.cli.views.waits import unnamed_choices
@@ -110,7 +111,7 @@ def _print(outcome: Outcome, as_json: bool) -> None:
     card = outcome.card
     if as_json:
         data = "" if outcome.data is None else payloads.dumps(outcome.data)
-        terminal.print_json(following.as_dict(card) | {"data_json": data})
+        terminal.print_json(cards.as_dict(card) | {"data_json": data})
     elif outcome.data is not None:
         terminal.print_json(outcome.data)
     if outcome.status == "needs_input":

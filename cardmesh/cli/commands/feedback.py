@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from cardmesh import cards
 from cardmesh import v1 as pb
-from cardmesh.cli import following, options, terminal
+from cardmesh.cli import options, terminal
 from cardmesh.cli.connection import Target
 from cardmesh.cli.views import words
 from cardmesh.errors import CardmeshError
@@ -40,7 +41,7 @@ def list_feedback(
         found += connection.pages(pb.ListFeedbackRequest(user=user), "feedback")
     found.sort(key=lambda each: each.create_time.ToNanoseconds())
     if as_json:
-        terminal.print_json({"feedback": [following.as_dict(each) for each in found]})
+        terminal.print_json({"feedback": [cards.as_dict(each) for each in found]})
         return
     for each in found:
         terminal.say(each.feedback_id, (f"  {words.moment(each.create_time)}  ", "dim"), each.text)

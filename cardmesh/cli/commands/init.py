@@ -5,12 +5,13 @@ import shlex
 from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import yaml
 from typer import Argument, Option
 
 from cardmesh.cli import terminal
+from cardmesh.cli.deploy.layout import texts
 from cardmesh.cli.exits import BadInput
 from cardmesh.cli.local import shipped
 from cardmesh.config import load_mesh, suggest
@@ -65,7 +66,7 @@ def _shipped_files(team: str) -> dict[Path, bytes]:
     if team not in known:
         raise BadInput(f"there is no shipped team called {team!r}; {suggest(team, known)}")
     mesh = known[team]
-    values = _texts(yaml.safe_load(mesh.read_bytes()))
+    values = (value for _, value in texts(yaml.safe_load(mesh.read_bytes())))
     named = {mesh.name} | {Path(value.partition(":")[0]).as_posix() for value in values}
     files = {}
     for path in sorted(mesh.parent.rglob("*")):
@@ -73,11 +74,3 @@ def _shipped_files(team: str) -> dict[Path, bytes]:
         if path.is_file() and named & {place.as_posix() for place in (inner, *inner.parents[:-1])}:
             files[inner] = path.read_bytes()
     return files
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)

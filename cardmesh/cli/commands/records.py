@@ -64,10 +64,8 @@ def list_runs(
     user: Annotated[str, Option("--user", metavar="NAME", help="For this user.")] = "",
     conversation: Annotated[str, Option(metavar="ID", help="In this conversation.")] = "",
     labels: options.Labels = None,
-    since: Annotated[
-        str, Option(metavar="WHEN", help="A date, a time, or an age such as 2h.")
-    ] = "",
-    until: Annotated[str, Option(metavar="WHEN", help="Started before this.")] = "",
+    since: options.Since = "",
+    until: options.Until = "",
     limit: Annotated[int, Option(min=1, max=10**9, metavar="N", help="At most this many.")] = 50,
     file: options.MeshPath = None,
     address: options.Address = None,
@@ -81,17 +79,14 @@ def list_runs(
         user=user,
         conversation_id=conversation,
         labels=options.pairs("--label", labels),
+        **options.created_between(since, until),
     )
-    if since:
-        request.created_after.FromDatetime(options.moment("--since", since))
-    if until:
-        request.created_before.FromDatetime(options.moment("--until", until))
     runs: list[pb.Run] = []
     for connection in Target(file, address).for_records():
         runs += islice(connection.pages(request, "runs"), limit + 1)
     runs.sort(key=lambda run: run.create_time.ToNanoseconds(), reverse=True)
     if as_json:
-        terminal.print_json({"runs": [following.as_dict(run) for run in runs[:limit]]})
+        terminal.print_json({"runs": [cards.as_dict(run) for run in runs[:limit]]})
     elif runs:
         terminal.draw(_table_of(runs[:limit]))
     if not runs:

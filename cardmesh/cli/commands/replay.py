@@ -18,6 +18,7 @@ from cardmesh.cli.views import words
 from cardmesh.client import Client
 from cardmesh.config import REPORTER, MeshFile, ModelSettings
 from cardmesh.errors import CardmeshError
+from cardmesh.schema.validation import message_of
 from cardmesh.text.encoding import decode
 
 
@@ -79,8 +80,7 @@ def _check_model(name: str) -> None:
         if name:
             ModelSettings(name=name)
     except ValidationError as error:
-        cause = error.errors()[0]["msg"].removeprefix("Value error, ")
-        raise BadInput(f"--model: {cause}") from None
+        raise BadInput(f"--model: {message_of(error.errors()[0])}") from None
 
 
 def _read_prompt(path: Path) -> str:

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Argument
 
+from cardmesh import cards
 from cardmesh import v1 as pb
-from cardmesh.cli import following, options, terminal
+from cardmesh.cli import options, terminal
 from cardmesh.cli.connection import Target
 from cardmesh.cli.local import catalog, shipped
 from cardmesh.config import MeshFile, load_mesh
@@ -26,7 +27,7 @@ def teams(
     asks_workers = team or file or target.address
     found = _described(target, team) if asks_workers else _configured()
     if as_json:
-        terminal.print_json({"teams": [following.as_dict(each) for each in found]})
+        terminal.print_json({"teams": [cards.as_dict(each) for each in found]})
         return
     for each in found:
         _draw(each)

@@ -2,10 +2,8 @@
 
 import asyncio
 from importlib import import_module
-from typing import Annotated
 
 from rich.table import Table
-from typer import Option
 
 from cardmesh import v1 as pb
 from cardmesh.cli import options, terminal
@@ -19,10 +17,8 @@ _TOTALS = (*_COUNTS, "cost_usd", "unpriced_runs")
 
 
 def usage(
-    since: Annotated[
-        str, Option(metavar="WHEN", help="A date, a time, or an age such as 30d.")
-    ] = "",
-    until: Annotated[str, Option(metavar="WHEN", help="Started before this.")] = "",
+    since: options.Since = "",
+    until: options.Until = "",
     file: options.MeshPath = None,
     address: options.Address = None,
     as_json: options.Json = False,
@@ -31,11 +27,7 @@ def usage(
 
     A supervisor shows the caller's tenant. With -f, the mesh's database shows every tenant.
     """
-    request = pb.GetUsageRequest()
-    if since:
-        request.created_after.FromDatetime(options.moment("--since", since))
-    if until:
-        request.created_before.FromDatetime(options.moment("--until", until))
+    request = pb.GetUsageRequest(**options.created_between(since, until))
     totals = _summed(_usage(Target(file, address), request))
     if as_json:
         names = ("tenant", "team", *_TOTALS)

@@ -11,6 +11,7 @@ import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from cardmesh import v1 as pb
+from cardmesh.cards import enum_name
 from cardmesh.errors import MAX_MESSAGE_LENGTH, clip
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 
@@ -41,9 +42,8 @@ class Attempt:
 
     @property
     def ending(self) -> str:
-        name = pb.ResultStatus.Name(self.result.status).removeprefix("RESULT_STATUS_")
         words = clip(self.result.error.message or self.result.question.text, 200)
-        return name.lower().replace("_", " ") + (f" ({words})" if words else "")
+        return enum_name(pb.ResultStatus, self.result.status) + (f" ({words})" if words else "")
 
 
 class Probe:

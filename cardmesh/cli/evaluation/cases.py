@@ -22,6 +22,7 @@ from cardmesh.config import suggest
 from cardmesh.config.loading import parse_yaml
 from cardmesh.errors import CardmeshError
 from cardmesh.schema import payloads
+from cardmesh.schema.validation import message_of
 from cardmesh.text.encoding import decode
 
 _EXPECTATIONS = ("workers", "skills", "edges", "facts")
@@ -140,5 +141,5 @@ def _explain(error: ErrorDetails) -> str:
         return f"{key!r} is not a key; {suggest(key, Case.model_fields)}"
     if key == "today":
         return f"today: {error['input']!r} is not a date; write it like 2026-03-31"
-    message = error["msg"].removeprefix("Value error, ")
+    message = message_of(error)
     return f"{key}: {message}" if key else message

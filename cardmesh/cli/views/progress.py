@@ -33,7 +33,7 @@ class Progress:
                 self._just_resumed = not self._started
                 resolution = event.wait_closed.resolution
                 by = f" by {resolution.decided_by}" if resolution.decided_by else ""
-                verdict = words.enum_name(pb.Verdict, resolution.verdict)
+                verdict = cards.enum_name(pb.Verdict, resolution.verdict)
                 tell((f"  wait {event.wait_closed.wait_id} {verdict}{by}", "dim"))
             # A mesh that stopped while the run waited has interrupted nothing.
             case "recovered" if not self._just_resumed:

@@ -147,7 +147,7 @@ def _label(line: list[Part], notes: list[str]) -> Text:
 
 
 def _draw_wait(wait: pb.Wait) -> None:
-    kind = words.enum_name(pb.WaitKind, wait.kind)
+    kind = cards.enum_name(pb.WaitKind, wait.kind)
     about = f" for {wait.task_id}" if wait.task_id else ""
     say((wait.wait_id, "bold"), f" {kind}{about}: {wait.question.text}")
     if not wait.HasField("resolution"):
@@ -157,4 +157,4 @@ def _draw_wait(wait: pb.Wait) -> None:
     ending = wait.resolution
     by = f" by {ending.decided_by}" if ending.decided_by else ""
     said = f": {ending.text}" if ending.text else ""
-    say(f"  {words.enum_name(pb.Verdict, ending.verdict)}{by} at {words.moment(ending.time)}{said}")
+    say(f"  {cards.enum_name(pb.Verdict, ending.verdict)}{by} at {words.moment(ending.time)}{said}")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from cardmesh import cards
 from cardmesh import v1 as pb
 from cardmesh.cli import terminal
 from cardmesh.cli.connection import Connection
@@ -10,7 +11,7 @@ from cardmesh.client.requests import ResumeOptions
 
 
 def describe(run: pb.Run, wait: pb.Wait) -> None:
-    kind = words.enum_name(pb.WaitKind, wait.kind)
+    kind = cards.enum_name(pb.WaitKind, wait.kind)
     alike = next(group for group in _grouped(run) if wait in group)
     task_ids = ", ".join(each.task_id for each in alike if each.task_id)
     about = f" ({task_ids})" if task_ids else ""

@@ -1,7 +1,6 @@
 """Short phrases for states, times and costs."""
 
 from datetime import UTC
-from typing import Any
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -32,13 +31,6 @@ def state(name: str) -> tuple[str, str]:
 
 def sign(name: str) -> tuple[str, str]:
     return _SIGNS.get(name, "·"), _STYLES.get(name, "dim")
-
-
-def enum_name(enum: Any, value: int) -> str:
-    """Such as "plan approval" for WAIT_KIND_PLAN_APPROVAL."""
-    prefix = enum.Name(0).removesuffix("UNSPECIFIED")
-    name: str = enum.Name(value) if value in enum.values() else "unknown"
-    return name.removeprefix(prefix).lower().replace("_", " ")
 
 
 def count(number: int, thing: str) -> str:

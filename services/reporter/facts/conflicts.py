@@ -13,10 +13,9 @@ from cardmesh.errors import clip
 from cardmesh.schema import payloads
 from cardmesh.schema.facts import Fact
 
-from ..template.page import is_amount
 from ..wording import say
 from .outline import Node
-from .results import Result, fact_message
+from .results import Result, fact_message, is_amount
 
 _MAX_COMPARISONS = 500_000
 _MAX_CONFLICTS = 50

@@ -1,5 +1,6 @@
 """Reading the tasks of a request: fetching their results and taking them apart."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -21,6 +22,7 @@ _VALUES_PER_RESULT = 4000
 _MIN_VALUES_PER_RESULT = 60
 _MAX_TITLE_LENGTH = 60
 _SMALL_BYTES = 4000
+_NUMERAL = re.compile(r"-?\d+(?:\.\d+)?")
 
 
 @dataclass
@@ -95,6 +97,12 @@ def fact_message(fact: Fact) -> pb.Fact:
         unit=encodable(fact.unit),
         key=bool(fact.mark.key),
     )
+
+
+def is_amount(fact: Fact) -> bool:
+    """Whether the fact is a number. Exact decimals travel as strings, and are known by a unit."""
+    is_number = not isinstance(fact.value, str) or bool(fact.unit)
+    return is_number and bool(_NUMERAL.fullmatch(fact.text))
 
 
 def encodable(text: str) -> str:

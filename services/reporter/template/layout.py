@@ -7,9 +7,10 @@ from itertools import groupby
 from cardmesh.text.markdown import escape
 
 from ..facts.outline import Node
+from ..facts.results import is_amount
 from ..wording import say
 from .detail import Detail
-from .page import Page, has_unit, is_amount, join, leaf_page, may_be_a_year, value_page
+from .page import Page, has_unit, join, leaf_page, may_be_a_year, value_page
 
 _ROWS = {Detail.BRIEF: 10, Detail.NORMAL: 40, Detail.FULL: 200}
 _MAX_COLUMNS = 10

@@ -10,12 +10,11 @@ from cardmesh.schema.facts import Fact
 from cardmesh.text.markdown import escape
 
 from ..facts.outline import Node
-from ..facts.results import encodable
+from ..facts.results import encodable, is_amount
 from ..wording import say
 
 _MAX_TEXT = 20_000
 _MAX_DECIMALS = 6
-_NUMERAL = re.compile(r"-?\d+(?:\.\d+)?")
 _NOT_AN_AMOUNT = re.compile(
     r"(?:^|[/_ -])(?:id|year|code|number|no|port|zip|phone|seed)s?(?:/\d+)?$|年份|年度|号$|代码$",
     re.IGNORECASE,
@@ -110,12 +109,6 @@ def value_page(
     if fact.unit in _CURRENCY_SIGNS and text[:1].isdigit():
         return escape(fact.unit) + page
     return page + ("" if fact.unit.startswith(_CLOSE_UNITS) else " ") + escape(fact.unit)
-
-
-def is_amount(fact: Fact) -> bool:
-    """Whether the fact is a number. Exact decimals travel as strings, and are known by a unit."""
-    is_number = not isinstance(fact.value, str) or bool(fact.unit)
-    return is_number and bool(_NUMERAL.fullmatch(fact.text))
 
 
 def has_unit(fact: Fact) -> bool:

@@ -16,7 +16,7 @@ from cardmesh.schema.walking import Schema
 from cardmesh.text.markdown import plain
 
 from ..facts.outline import Node
-from ..facts.results import Result
+from ..facts.results import Result, encodable
 from ..template.page import has_unit
 from ..template.sections import Section
 
@@ -175,4 +175,4 @@ def _within(entries: Sequence[Entry], room: int) -> list[Entry]:
 
 def _as_data(text: str) -> str:
     """One line that cannot close the block of data."""
-    return plain(text).replace("<", "＜").encode(errors="replace").decode()
+    return encodable(plain(text).replace("<", "＜"))

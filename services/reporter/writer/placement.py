@@ -8,7 +8,8 @@ from cardmesh.checker.parse.units import CURRENCIES, ratio, unit_of, unit_patter
 from cardmesh.checker.parse.words import blank, terms
 from cardmesh.schema.facts import Fact
 
-from ..template.page import Page, is_amount
+from ..facts.results import is_amount
+from ..template.page import Page
 from .brief import Entry
 from .prose import Refusal
 

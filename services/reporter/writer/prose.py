@@ -8,7 +8,8 @@ from cardmesh.checker.parse.units import ratio, unit_of, unit_pattern
 from cardmesh.errors import Invalid
 from cardmesh.text.markdown import escape
 
-from ..template.page import Page, has_unit, is_amount, join, leaf_page
+from ..facts.results import is_amount
+from ..template.page import Page, has_unit, join, leaf_page
 from .brief import Entry
 
 FACT_ID = re.compile(r"[{｛]+ *([fF]\d+) *[}｝]+")

@@ -11,7 +11,8 @@ from cardmesh.schema.facts import Fact
 from cardmesh.text.language import language_of
 
 from ..facts.outline import Node
-from ..template.page import Cite, Page, is_amount
+from ..facts.results import is_amount
+from ..template.page import Cite, Page
 from .brief import MAX_SECTION_LENGTH, Brief, built_in
 from .commentary import WORD, Span, commentary_in, cut_of, letters, overlaps
 from .placement import check_currencies, check_words
