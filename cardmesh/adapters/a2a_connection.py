@@ -37,7 +37,7 @@ _REFUSALS = (
 )
 
 
-class Connection:
+class A2aConnection:
     """Polls, as every agent allows, so that no task depends on one connection staying open."""
 
     def __init__(self, settings: A2aSettings) -> None:

@@ -10,7 +10,7 @@ from a2a.helpers import new_data_part
 from a2a.types import a2a_pb2 as wire
 from google.protobuf.json_format import MessageToDict, ParseDict
 
-from cardmesh.adapters.a2a_connection import Connection
+from cardmesh.adapters.a2a_connection import A2aConnection
 from cardmesh.adapters.publishing import publish
 from cardmesh.adapters.remote import save_file
 from cardmesh.config import ConfigError, suggest
@@ -40,8 +40,8 @@ _OUTPUT = {
 
 def a2a_worker(name: str, settings: A2aSettings) -> Worker:
     @asynccontextmanager
-    async def lifespan() -> AsyncIterator[Connection]:
-        async with aclosing(Connection(settings)) as connection:
+    async def lifespan() -> AsyncIterator[A2aConnection]:
+        async with aclosing(A2aConnection(settings)) as connection:
             await connection.read_card()
             worker.description = settings.description or connection.card.description
             offered = {skill.id: skill for skill in connection.card.skills}
@@ -103,13 +103,13 @@ async def _started(skill: str, given: dict[str, Any], ctx: Context) -> wire.Task
     message.metadata.update({"skill": skill, "idempotency_key": ctx.idempotency_key})
     if "data" in given:
         message.parts.append(new_data_part(given["data"]))
-    connection: Connection = ctx.resources
+    connection: A2aConnection = ctx.resources
     return await connection.send(message, partial(_tell, ctx))
 
 
 async def _continued(ctx: Context) -> wire.Task | None:
     """The task that asked the last question, now given its answer. None if there is none left."""
-    connection: Connection = ctx.resources
+    connection: A2aConnection = ctx.resources
     asking = await ctx.state.get(_state_key(ctx)) if ctx.answers else None
     task = await connection.find(asking["task"]) if asking else None
     if not asking or task is None or task.status.state == wire.TASK_STATE_CANCELED:
@@ -130,7 +130,7 @@ def _without_words(status: wire.TaskStatus) -> wire.TaskStatus:
 
 
 async def _output(task: wire.Task, ctx: Context) -> dict[str, Any]:
-    connection: Connection = ctx.resources
+    connection: A2aConnection = ctx.resources
     texts, data, links = [], [], []
     last_words = task.status.message
     if not last_words.parts and not task.artifacts:

@@ -33,7 +33,7 @@ _MAX_PAGES = 100
 _GONE = (ConnectionClosedError, SessionNotFoundError)
 
 
-class Connection:
+class McpConnection:
     def __init__(self, settings: McpSettings, env: Mapping[str, str], folder: Path) -> None:
         where = origin(settings.url) if settings.url else settings.command[0]
         self.peer = f"the MCP server ({where})"

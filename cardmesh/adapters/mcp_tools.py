@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 from mcp import MCPError, types
 
-from cardmesh.adapters.mcp_connection import Connection
+from cardmesh.adapters.mcp_connection import McpConnection
 from cardmesh.adapters.publishing import publish
 from cardmesh.adapters.remote import Interrupted, save_file
 from cardmesh.config import ConfigError, suggest
@@ -24,8 +24,8 @@ _REFUSALS = (types.INVALID_PARAMS, types.INVALID_REQUEST, types.METHOD_NOT_FOUND
 
 def mcp_worker(name: str, settings: McpSettings, env: Mapping[str, str], folder: Path) -> Worker:
     @asynccontextmanager
-    async def lifespan() -> AsyncIterator[Connection]:
-        async with aclosing(Connection(settings, env, folder)) as connection:
+    async def lifespan() -> AsyncIterator[McpConnection]:
+        async with aclosing(McpConnection(settings, env, folder)) as connection:
             tools = await connection.tools()
             for allowed, said in settings.tools.items():
                 if allowed not in tools:
@@ -48,7 +48,7 @@ def _publish(worker: Worker, tool: types.Tool, said: AdaptedSkill) -> None:
         async def on_progress(progress: float, total: float | None, message: str | None) -> None:
             ctx.progress(message or tool.name, min(max(progress / total, 0), 1) if total else None)
 
-        connection: Connection = ctx.resources
+        connection: McpConnection = ctx.resources
         try:
             result = await connection.call(
                 tool.name, arguments, on_progress, repeatable=not side_effects

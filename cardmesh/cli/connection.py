@@ -13,8 +13,8 @@ from cardmesh.cli import options, terminal
 from cardmesh.cli.exits import BadInput
 from cardmesh.cli.local import catalog
 from cardmesh.cli.local.attach import attached
-from cardmesh.cli.local.fleet import SUPERVISOR
 from cardmesh.cli.local.folder import Folder, Host
+from cardmesh.cli.local.processes import SUPERVISOR
 from cardmesh.cli.notices import model_notice
 from cardmesh.client import Client
 from cardmesh.config import REPORTER, MeshFile, model_from_environment, suggest

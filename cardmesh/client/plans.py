@@ -25,7 +25,7 @@ _LAST_COMMA = re.compile(rf"{_STRING}|[\[{{,]\s*+,|(,)(?=\s*+[\]}}])")
 _WIDE_SPACE = re.compile(rf"{_STRING}|([^\S\n ])")
 
 
-class _Entry(BaseModel):
+class _PlanEntry(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     task_id: str
@@ -113,7 +113,7 @@ def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def plan_from(tasks: Iterable[pb.PlannedTask]) -> dict[str, Any]:
     """The JSON of a plan file with these tasks."""
     entries = [
-        _Entry(
+        _PlanEntry(
             task_id=task.task_id,
             assignee=task.assignee,
             skill=task.skill,
@@ -159,7 +159,7 @@ def plan_of(run: pb.Run) -> list[pb.PlannedTask]:
 def _task(raw: Any) -> pb.PlannedTask:
     if isinstance(raw, Mapping):
         raw = to_json({key: value for key, value in raw.items() if value is not None})
-    entry = _Entry.model_validate(raw)
+    entry = _PlanEntry.model_validate(raw)
     form = entry.output_format
     return pb.PlannedTask(
         **entry.model_dump(exclude={"input", "constraints", "output_format"}),

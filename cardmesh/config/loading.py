@@ -50,7 +50,10 @@ def mesh_as_written(path: Path) -> dict[str, Any]:
 
 @contextmanager
 def _reading(path: Path, *, variables: bool) -> Iterator[dict[str, Any]]:
-    """Yields the file's keys, and names the file in whatever is found wrong with them."""
+    """Yields the file's keys, and names the file in whatever is found wrong with them.
+
+    Without `variables`, an error that a variable's value may yet mend is suppressed.
+    """
     try:
         raw = _expand(parse_yaml(_read(path)), (), variables)
         if not isinstance(raw, dict):

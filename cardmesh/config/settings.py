@@ -49,13 +49,13 @@ Listen = Annotated[str, AfterValidator(check_listen)]
 JsonSchema = Annotated[dict[str, Any], AfterValidator(_check_schema)]
 
 
-class Section(BaseModel):
+class SettingsModel(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
     )
 
 
-class Price(Section):
+class Price(SettingsModel):
     """US dollars for a million tokens. Cached tokens with no price of their own cost `input`."""
 
     input: NonNegativeFloat
@@ -64,7 +64,7 @@ class Price(Section):
     cache_write: NonNegativeFloat | None = None
 
 
-class ModelSettings(Section):
+class ModelSettings(SettingsModel):
     """Keys that are not listed here go to the provider."""
 
     model_config = ConfigDict(extra="allow")
@@ -116,7 +116,7 @@ class ModelSettings(Section):
         return urls
 
 
-class AdaptedSkill(Section):
+class AdaptedSkill(SettingsModel):
     """What a mesh file says about an MCP tool or an A2A skill. It outranks the server's word."""
 
     description: str | None = None
@@ -158,7 +158,7 @@ Url = Annotated[str, AfterValidator(_check_url)]
 Headers = dict[str, Annotated[SecretStr, AfterValidator(_check_header)]]
 
 
-class McpSettings(Section):
+class McpSettings(SettingsModel):
     command: list[str] = []
     url: Url | None = None
     headers: Headers = {}
@@ -179,14 +179,14 @@ class McpSettings(Section):
         return self
 
 
-class A2aSettings(Section):
+class A2aSettings(SettingsModel):
     url: Url
     headers: Headers = {}
     description: str = ""
     skills: AdaptedSkills = {}
 
 
-class WorkerSettings(Section):
+class WorkerSettings(SettingsModel):
     module: str | None = None
     mcp: McpSettings | None = None
     a2a: A2aSettings | None = None
@@ -206,13 +206,13 @@ class WorkerSettings(Section):
         return self
 
 
-class BudgetSettings(Section):
+class BudgetSettings(SettingsModel):
     max_model_calls: Count | None = None
     max_tokens: Count | None = None
     max_cost_usd: NonNegativeFloat | None = None
 
 
-class ReportSection(Section):
+class SectionSettings(SettingsModel):
     id: str
     title: Localized
     workers: list[str] = []
@@ -223,7 +223,7 @@ class ReportSection(Section):
         return {"id": value, "title": value} if isinstance(value, str) else value
 
 
-class DemoRequest(Section):
+class DemoRequest(SettingsModel):
     goal: str
     input: dict[str, Any] = {}
     files: dict[str, str] = {}
@@ -235,7 +235,7 @@ class DemoRequest(Section):
         return {"goal": value} if isinstance(value, str) else value
 
 
-class TeamSettings(Section):
+class TeamSettings(SettingsModel):
     description: str = ""
     strategy: Literal["loop", "router", "plan", "handoff"] = "plan"
     workers: list[str] = []
@@ -252,7 +252,7 @@ class TeamSettings(Section):
     title: Localized = ""
     voice: Localized = ""
     greeting: Localized = ""
-    sections: list[ReportSection] = []
+    sections: list[SectionSettings] = []
     strict: bool = False
 
     otherwise: str = ""
@@ -274,7 +274,7 @@ class TeamSettings(Section):
     budget: BudgetSettings = BudgetSettings()
 
 
-class WebhookSettings(Section):
+class WebhookSettings(SettingsModel):
     url: Url
     secret: SecretStr
     tenants: list[str] = []
@@ -294,7 +294,7 @@ class WebhookSettings(Section):
         raise ValueError("write whsec_ and then the output of `openssl rand -base64 32`")
 
 
-class SupervisorSettings(Section):
+class SupervisorSettings(SettingsModel):
     listen: Listen = "127.0.0.1:7400"
     advertise: str | None = None
     require_keys: bool = False
@@ -312,18 +312,18 @@ class SupervisorSettings(Section):
         return hooks
 
 
-class GatewaySettings(Section):
+class GatewaySettings(SettingsModel):
     listen: Listen = "127.0.0.1:7480"
     hosts: list[str] = []
     trace_url: str = ""
 
 
-class ReporterSettings(Section):
+class ReporterSettings(SettingsModel):
     listen: Listen = "127.0.0.1:7402"
     address: str | None = None
 
 
-class MeshSettings(Section):
+class MeshSettings(SettingsModel):
     workers: dict[Name, WorkerSettings]
     teams: dict[Name, TeamSettings]
     supervisor: SupervisorSettings = SupervisorSettings()

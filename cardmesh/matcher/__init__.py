@@ -4,7 +4,7 @@
 """
 
 from cardmesh.matcher.candidates import Candidate
-from cardmesh.matcher.meaning import Embeddings
+from cardmesh.matcher.embeddings import Embeddings
 from cardmesh.matcher.parts import is_plain_order
 from cardmesh.matcher.selection import Match, Matcher, Selection
 

@@ -12,7 +12,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from cardmesh.matcher.candidates import Intent
-from cardmesh.matcher.meaning import Embeddings, Meanings
+from cardmesh.matcher.embeddings import EmbeddingIndex, Embeddings
 from cardmesh.matcher.parts import thing_to_make
 from cardmesh.matcher.terms import Kind, Token, Vector, names, subjects, tokenize, weigh
 from cardmesh.matcher.vectors import Postings, centroid, separator, unit
@@ -85,7 +85,7 @@ class Index:
         self._centroids = Postings(centroids)
         self._pools = Postings([separator(own, vectors, self._texts) for own in pooled.values()])
         self._pool_of = [list(pooled).index(pool) for pool in pools]
-        self._meanings = Meanings(intents, embeddings) if embeddings and intents else None
+        self._by_meaning = EmbeddingIndex(intents, embeddings) if embeddings and intents else None
 
     def fits(self, text: str) -> list[Fit]:
         """How well `text` fits each intent, in order."""
@@ -118,13 +118,13 @@ class Index:
                 or not topic.isdisjoint(self._vocabularies[place])
             )
             fits.append(Fit(score, nearest, familiarity[place], on_topic))
-        if self._meanings is None or not tokens:
+        if self._by_meaning is None or not tokens:
             return fits
         return [
             fit._replace(
                 score=(fit.score + meaning) / 2, on_topic=fit.on_topic or meaning >= _SAME_MEANING
             )
-            for fit, meaning in zip(fits, self._meanings.similarities(text), strict=True)
+            for fit, meaning in zip(fits, self._by_meaning.similarities(text), strict=True)
         ]
 
     def unexplained(self, text: str, intents: Iterable[int]) -> list[str]:

@@ -6,8 +6,8 @@ from functools import cache
 
 from cardmesh.matcher import parts
 from cardmesh.matcher.candidates import Candidate, intents_of
+from cardmesh.matcher.embeddings import Embeddings
 from cardmesh.matcher.index import Fit, Index
-from cardmesh.matcher.meaning import Embeddings
 
 # A part earns a skill of its own when that skill scores this many times the team's floor, and
 # this many times the score of any skill already chosen.

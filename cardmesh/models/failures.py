@@ -54,7 +54,7 @@ class InvalidRequest(ModelRejected):
     """The provider found fault with the request, which it may take in a plainer form."""
 
 
-class Trouble(Enum):
+class FailureKind(Enum):
     """The kinds of failure that time may cure."""
 
     RATE_LIMIT = auto()
@@ -64,7 +64,7 @@ class Trouble(Enum):
 
 class Failure(NamedTuple):
     error: CardmeshError
-    trouble: Trouble | None = None
+    kind: FailureKind | None = None
     """None if the same call would fail again."""
     retry_after: float = 0
 
@@ -109,7 +109,7 @@ def diagnose(error: Exception, settings: ModelSettings | None) -> Failure:
         return Failure(ModelUnavailable(f"{model} has used up its quota ({cause})"))
     if isinstance(error, lc.ModelRateLimitError) or status == 429:
         limited = ModelUnavailable(f"{model} is over its rate limit ({cause})")
-        return Failure(limited, Trouble.RATE_LIMIT, _retry_after(error, details))
+        return Failure(limited, FailureKind.RATE_LIMIT, _retry_after(error, details))
     if (
         isinstance(error, lc.ContextOverflowError)
         or status == 413
@@ -138,9 +138,9 @@ def diagnose(error: Exception, settings: ModelSettings | None) -> Failure:
         return Failure(ModelRejected(f"cannot call {model} ({cause}); {fix}"))
     if isinstance(error, lc.ModelTimeoutError) or kinds & _TIMEOUTS:
         limit = f"{settings.timeout_seconds:g} s, its `timeout_seconds`" if settings else "its time"
-        return Failure(ModelUnavailable(f"{model} gave no reply within {limit}"), Trouble.HANG)
+        return Failure(ModelUnavailable(f"{model} gave no reply within {limit}"), FailureKind.HANG)
     down = ModelUnavailable(f"{model} is not answering ({cause})")
-    return Failure(down, Trouble.OUTAGE, _retry_after(error, details))
+    return Failure(down, FailureKind.OUTAGE, _retry_after(error, details))
 
 
 def status_of(error: BaseException) -> int | None:

@@ -15,9 +15,9 @@ from cardmesh.errors import Invalid, ModelUnavailable, clip
 from cardmesh.models.failures import InvalidRequest, ModelRejected
 from cardmesh.models.guard import Guarded, guard
 from cardmesh.models.prompts import Completion, Prompt, Writer
-from cardmesh.models.providers import Form, Ollama, Request, provider_of
+from cardmesh.models.providers import Form, Ollama, ProviderRequest, provider_of
 from cardmesh.models.replies import completion_of, parse_object
-from cardmesh.models.servers import Server, Servers
+from cardmesh.models.servers import ModelServer, ServerPool
 from cardmesh.schema import payloads
 from cardmesh.schema.validation import problems, validation_problems
 from cardmesh.schema.walking import Schema
@@ -49,7 +49,7 @@ class Model:
         self.redacts = settings.redact
         self._settings = settings
         self._provider = provider_of(settings)
-        self._servers = Servers(settings, self._provider)
+        self._servers = ServerPool(settings, self._provider)
         fallback = settings.fallback
         if fallback and settings.redact:
             fallback = fallback.model_copy(update={"redact": True})
@@ -234,10 +234,10 @@ class Model:
         the server has taken it before: then the fault was in this prompt's schema.
         """
         requests, tools = self._provider.requests(prompt), bool(prompt.tools)
-        refused: set[tuple[Server, Form]] = set()
-        last: tuple[Server, Request]
+        refused: set[tuple[ModelServer, Form]] = set()
+        last: tuple[ModelServer, ProviderRequest]
 
-        async def send(server: Server) -> "AIMessage":
+        async def send(server: ModelServer) -> "AIMessage":
             nonlocal last
             untried = (
                 request

@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 
 from cardmesh.config import ModelSettings
 from cardmesh.errors import Invalid
-from cardmesh.models import dialects
-from cardmesh.models.dialects import StrictMode
+from cardmesh.models import schemas
 from cardmesh.models.failures import ModelRejected, quoted
 from cardmesh.models.prompts import Completion, Prompt, ToolCall
 from cardmesh.models.replies import parse_object
+from cardmesh.models.schemas import StrictMode
 from cardmesh.schema import payloads
 from cardmesh.schema.walking import Schema, parts, properties
 
@@ -41,7 +41,7 @@ class Form(Enum):
 
 
 @dataclass(frozen=True)
-class Request:
+class ProviderRequest:
     """A prompt's tools and schema in one form. A tool in strict mode has `strict`."""
 
     form: Form
@@ -65,7 +65,7 @@ class Provider:
     def chat_model(self, base_url: str | None, retrying: bool) -> "BaseChatModel":
         from langchain.chat_models import init_chat_model
 
-        from cardmesh.models.metering import PRICE
+        from cardmesh.models.callbacks import PRICE
 
         arguments = self._address(base_url) | self._chat_arguments(2 if retrying else 0)
         if self.settings.temperature is not None:
@@ -92,13 +92,15 @@ class Provider:
 
     def shown(self, tool: Mapping[str, Any]) -> dict[str, Any]:
         """A tool as the model is shown it outside strict mode."""
-        return dialects.as_parameters(tool)
+        return schemas.as_parameters(tool)
 
-    def requests(self, prompt: Prompt) -> list[Request]:
+    def requests(self, prompt: Prompt) -> list[ProviderRequest]:
         """The forms in which `prompt` can be sent, each plainer than the one before."""
         tools = [self.shown(tool) for tool in prompt.tools]
-        loose = Request(Form.LOOSE, tools, prompt.schema if self.takes_loose_schemas else None)
-        forms = [loose, Request(Form.NO_SCHEMA, tools)] if loose.schema else [loose]
+        loose = ProviderRequest(
+            Form.LOOSE, tools, prompt.schema if self.takes_loose_schemas else None
+        )
+        forms = [loose, ProviderRequest(Form.NO_SCHEMA, tools)] if loose.schema else [loose]
         if (mode := self.strict_mode) is None:
             return forms
         strict = replace(loose, form=Form.STRICT, tools=[_strict(tool, mode) for tool in tools])
@@ -108,15 +110,15 @@ class Provider:
             forms.insert(0, strict)
         return forms
 
-    def bind(self, client: "BaseChatModel", request: Request) -> Any:
+    def bind(self, client: "BaseChatModel", request: ProviderRequest) -> Any:
         """The LangChain runnable that sends this request's tools and schema."""
         return client.bind_tools([*map(dict, request.tools)]) if request.tools else client
 
-    def restored(self, reply: Completion, prompt: Prompt, request: Request) -> Completion:
+    def restored(self, reply: Completion, prompt: Prompt, request: ProviderRequest) -> Completion:
         """The reply in the terms of the prompt's own schemas."""
         return reply
 
-    def _is_within_limits(self, request: Request) -> bool:
+    def _is_within_limits(self, request: ProviderRequest) -> bool:
         return True
 
     def _address(self, base_url: str | None) -> Arguments:
@@ -149,7 +151,7 @@ class OpenAI(Provider):
     )
     takes_loose_schemas = True
 
-    def bind(self, client: Any, request: Request) -> Any:
+    def bind(self, client: Any, request: ProviderRequest) -> Any:
         arguments: Arguments = {}
         if request.tools:
             arguments["tools"] = [{"type": "function", "function": tool} for tool in request.tools]
@@ -165,22 +167,22 @@ class OpenAI(Provider):
                 arguments["extra_body"] = self.extra.get("extra_body", {}) | wanted
         return client.bind(**arguments)
 
-    def restored(self, reply: Completion, prompt: Prompt, request: Request) -> Completion:
+    def restored(self, reply: Completion, prompt: Prompt, request: ProviderRequest) -> Completion:
         strict = {tool["name"] for tool in request.tools if tool.get("strict")}
-        schemas = {
+        parameters = {
             tool["name"]: self.shown(tool)["parameters"]
             for tool in prompt.tools
             if tool["name"] in strict
         }
         calls = [
-            ToolCall(name, dialects.without_nulls(values, schemas.get(name)))
+            ToolCall(name, schemas.without_nulls(values, parameters.get(name)))
             for name, values in reply.calls
         ]
         text = reply.text
         if request.strict_schema and prompt.schema:
             with suppress(Invalid):  # The caller says what is wrong with it.
                 given = parse_object(text)
-                meant = dialects.without_nulls(given, dialects.inlined(prompt.schema))
+                meant = schemas.without_nulls(given, schemas.inlined(prompt.schema))
                 text = text if meant == given else payloads.dumps(meant)
         return Completion(text, calls)
 
@@ -209,7 +211,7 @@ class Azure(OpenAI):
 class Anthropic(Provider):
     strict_mode = StrictMode()
 
-    def bind(self, client: "BaseChatModel", request: Request) -> Any:
+    def bind(self, client: "BaseChatModel", request: ProviderRequest) -> Any:
         arguments: Arguments = {}
         if request.tools:
             arguments["tools"] = [
@@ -221,7 +223,7 @@ class Anthropic(Provider):
             arguments["output_config"] = {"format": wanted}
         return client.bind(**arguments)
 
-    def _is_within_limits(self, request: Request) -> bool:
+    def _is_within_limits(self, request: ProviderRequest) -> bool:
         """Anthropic's limits hold for all the strict schemas of a request together."""
         tools = [tool["parameters"] for tool in request.tools if tool.get("strict")]
         nodes = list(parts([*tools, request.schema]))
@@ -247,7 +249,7 @@ class Bedrock(Provider):
 class BedrockConverse(Bedrock, Anthropic):
     """Its strict mode takes the same schemas as Anthropic's."""
 
-    def bind(self, client: "BaseChatModel", request: Request) -> Any:
+    def bind(self, client: "BaseChatModel", request: ProviderRequest) -> Any:
         arguments: Arguments = {}
         if request.tools:  # In any other shape, LangChain rewrites a schema's keys in camel case.
             arguments["tools"] = [
@@ -263,7 +265,7 @@ class BedrockConverse(Bedrock, Anthropic):
 class Google(Provider):
     takes_loose_schemas = True
 
-    def bind(self, client: "BaseChatModel", request: Request) -> Any:
+    def bind(self, client: "BaseChatModel", request: ProviderRequest) -> Any:
         from google.genai import types
 
         arguments: Arguments = {}
@@ -274,14 +276,14 @@ class Google(Provider):
                 types.FunctionDeclaration(
                     name=tool["name"],
                     description=tool["description"],
-                    parameters_json_schema=dialects.for_gemini(tool["parameters"]),
+                    parameters_json_schema=schemas.for_gemini(tool["parameters"]),
                 )
                 for tool in request.tools
             ]
             arguments["tools"] = [types.Tool(function_declarations=functions)]
         if request.schema:
             arguments["response_mime_type"] = "application/json"
-            arguments["response_json_schema"] = dialects.for_gemini(request.schema)
+            arguments["response_json_schema"] = schemas.for_gemini(request.schema)
         return client.bind(**arguments)
 
     def _chat_arguments(self, retries: int) -> Arguments:
@@ -312,13 +314,13 @@ class Ollama(Provider):
         return self.settings.context_tokens or int(self.extra.get("num_ctx", 8192))
 
     def shown(self, tool: Mapping[str, Any]) -> dict[str, Any]:
-        return dialects.for_ollama(super().shown(tool))
+        return schemas.for_ollama(super().shown(tool))
 
-    def bind(self, client: "BaseChatModel", request: Request) -> Any:
+    def bind(self, client: "BaseChatModel", request: ProviderRequest) -> Any:
         bound = super().bind(client, request)
         return bound.bind(format=request.schema) if request.schema else bound
 
-    def restored(self, reply: Completion, prompt: Prompt, request: Request) -> Completion:
+    def restored(self, reply: Completion, prompt: Prompt, request: ProviderRequest) -> Completion:
         # LangChain parses any argument that looks like JSON, also one that is meant to be text.
         texts = {
             (tool["name"], name)

@@ -45,4 +45,4 @@ class Models:
 def meter_langchain() -> None:
     """Has LangChain report its calls, if this process has imported it."""
     if "langchain_core.callbacks" in sys.modules:
-        import cardmesh.models.metering  # noqa: F401
+        import cardmesh.models.callbacks  # noqa: F401

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from cardmesh.config import ModelSettings
 from cardmesh.errors import CardmeshError, ModelUnavailable
-from cardmesh.models.failures import Failure, Trouble, diagnose
+from cardmesh.models.failures import Failure, FailureKind, diagnose
 from cardmesh.models.providers import Form, Provider
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_PATIENCE_SECONDS = {Trouble.RATE_LIMIT: 90, Trouble.OUTAGE: 10, Trouble.HANG: 0}
-"""The longest that one call waits, in all, for servers with each kind of trouble."""
+_PATIENCE_SECONDS = {FailureKind.RATE_LIMIT: 90, FailureKind.OUTAGE: 10, FailureKind.HANG: 0}
+"""The longest that one call waits, in all, for servers with each kind of failure."""
 _OUTAGE_TRIES = 3
 _FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 15
@@ -31,7 +31,7 @@ _HANG_REST_SECONDS = 30
 _LONGEST_REST_SECONDS = 3600
 
 
-class Server:
+class ModelServer:
     def __init__(self, provider: Provider, base_url: str | None) -> None:
         self.base_url = base_url
         self.takes: dict[tuple[Form, bool], bool] = {}
@@ -58,7 +58,7 @@ class Server:
 
     @property
     def hung(self) -> bool:
-        return self.failure is not None and self.failure.trouble is Trouble.HANG
+        return self.failure is not None and self.failure.kind is FailureKind.HANG
 
     @property
     def rest(self) -> float:
@@ -80,14 +80,14 @@ class Server:
             self.failure, self.limits = None, 0
 
 
-class Servers:
+class ServerPool:
     def __init__(self, settings: ModelSettings, provider: Provider) -> None:
-        self.all = tuple(Server(provider, url or None) for url in settings.base_url or [""])
+        self.all = tuple(ModelServer(provider, url or None) for url in settings.base_url or [""])
         self._settings = settings
         self._turns = list(self.all)
         self._slots = Semaphore(settings.max_parallel)
 
-    def next(self) -> Server:
+    def next(self) -> ModelServer:
         """The least busy of the rested servers; among equals, each in turn."""
         server = min(
             self._turns, key=lambda each: (each.hung and each.rest > 0, each.rest, each.in_flight)
@@ -96,10 +96,10 @@ class Servers:
         self._turns.append(server)
         return server
 
-    async def call(self, send: Callable[[Server], Awaitable[T]]) -> T:
+    async def call(self, send: Callable[[ModelServer], Awaitable[T]]) -> T:
         """What `send` gets from the first server that answers. Raises only CardmeshError."""
-        failures: Counter[Trouble] = Counter()
-        waited = dict.fromkeys(Trouble, 0.0)
+        failures: Counter[FailureKind] = Counter()
+        waited = dict.fromkeys(FailureKind, 0.0)
         has_paused = False
         while True:
             # The server is chosen last, so that a call sees a pause that began while it queued.
@@ -114,14 +114,16 @@ class Servers:
                         self._note(server, outcome, failures, silent=server.answers == answers)
                         continue
                     return outcome
-            trouble = failure.trouble or Trouble.OUTAGE
-            waited[trouble] += rest
-            if waited[trouble] > _PATIENCE_SECONDS[trouble]:
+            kind = failure.kind or FailureKind.OUTAGE
+            waited[kind] += rest
+            if waited[kind] > _PATIENCE_SECONDS[kind]:
                 raise ModelUnavailable(str(failure.error))
             await sleep(rest * random.uniform(1, 1.1))
             has_paused = True
 
-    async def _try(self, server: Server, send: Callable[[Server], Awaitable[T]]) -> T | Failure:
+    async def _try(
+        self, server: ModelServer, send: Callable[[ModelServer], Awaitable[T]]
+    ) -> T | Failure:
         server.in_flight += 1
         try:
             async with timeout(self._settings.timeout_seconds):
@@ -136,27 +138,31 @@ class Servers:
         return answer
 
     def _note(
-        self, server: Server, failure: Failure, failures: Counter[Trouble], *, silent: bool
+        self, server: ModelServer, failure: Failure, failures: Counter[FailureKind], *, silent: bool
     ) -> None:
         """Rests the server as it deserves, and raises the error if the call has had its tries."""
-        if failure.trouble is None:
+        if failure.kind is None:
             server.answered()
             raise failure.error
-        failures[failure.trouble] += 1
-        if failure.trouble is Trouble.RATE_LIMIT and not server.rest:
+        failures[failure.kind] += 1
+        if failure.kind is FailureKind.RATE_LIMIT and not server.rest:
             server.limits += 1
-        if failure.trouble is not Trouble.HANG:
+        if failure.kind is not FailureKind.HANG:
             # A rate limit is shared, so its pauses grow with the failures of all calls.
-            times = failures[Trouble.OUTAGE] if failure.trouble is Trouble.OUTAGE else server.limits
+            times = (
+                failures[FailureKind.OUTAGE]
+                if failure.kind is FailureKind.OUTAGE
+                else server.limits
+            )
             pause = _FIRST_PAUSE_SECONDS * 2 ** min(times - 1, 10)
             server.rest_for(max(min(pause, _LONGEST_PAUSE_SECONDS), failure.retry_after), failure)
         elif silent:  # If it answered others meanwhile, the fault was this call's.
             server.rest_for(_HANG_REST_SECONDS, failure)
-        out_of_tries = failures[Trouble.OUTAGE] >= max(_OUTAGE_TRIES, len(self.all))
-        if out_of_tries or failures[Trouble.HANG] >= len(self.all):
+        out_of_tries = failures[FailureKind.OUTAGE] >= max(_OUTAGE_TRIES, len(self.all))
+        if out_of_tries or failures[FailureKind.HANG] >= len(self.all):
             raise failure.error
 
 
 def _is_unasked(failure: Failure) -> bool:
     """Whether a rest is only the pause between tries, which other calls' failures do not extend."""
-    return failure.trouble is Trouble.OUTAGE and not failure.retry_after
+    return failure.kind is FailureKind.OUTAGE and not failure.retry_after

@@ -45,7 +45,7 @@ class Fact:
     """The field's mark, with `section`, `key`, `notice` and `sensitive` taken from parents too."""
 
 
-class _Node(NamedTuple):
+class _Located(NamedTuple):
     pointer: str
     value: Any
     schema: Schema
@@ -64,7 +64,7 @@ def facts_of(
     mark = Mark.of(top)
     facts: list[Fact] = []
     # A stack, because JSON may nest deeper than Python recurses.
-    stack = [_Node("", data, top, localize(mark.label, language), (), mark)]
+    stack = [_Located("", data, top, localize(mark.label, language), (), mark)]
     while stack:
         node = stack.pop()
         if node.mark.hidden:
@@ -89,7 +89,7 @@ def _scalar(value: Any, language: str) -> Scalar:
     return value if isinstance(value, Scalar) else str(value)
 
 
-def _fields(parent: _Node, root: Schema, language: str) -> list[_Node]:
+def _fields(parent: _Located, root: Schema, language: str) -> list[_Located]:
     declared = parent.schema.get("properties", {})
     about = (*parent.about, parent.label) if parent.label else parent.about
     nodes = []
@@ -102,7 +102,9 @@ def _fields(parent: _Node, root: Schema, language: str) -> list[_Node]:
         title = raw.get("title") if key in declared and isinstance(raw, Mapping) else None
         label = localize(mark.label, language) if key in declared else ""
         label = label or str(title or key.replace("_", " ").strip())
-        nodes.append(_Node(child_pointer(parent.pointer, key), value, schema, label, about, mark))
+        nodes.append(
+            _Located(child_pointer(parent.pointer, key), value, schema, label, about, mark)
+        )
     names = _row_names(nodes, parent.is_row, language)
     if not names:
         return nodes
@@ -115,14 +117,14 @@ def _fields(parent: _Node, root: Schema, language: str) -> list[_Node]:
     ]
 
 
-def _items(parent: _Node, root: Schema, language: str) -> Iterator[_Node]:
+def _items(parent: _Located, root: Schema, language: str) -> Iterator[_Located]:
     leading = len(parent.schema.get("prefixItems", ()))
     for index, value in enumerate(parent.value):
         if index <= leading:  # Those after a tuple's own items are all alike.
             schema = resolve(item_schema(parent.schema, index), root)
             mark = _inherit(schema, parent.mark, same_kind=True)
             label = parent.label or localize(mark.label, language)
-        yield _Node(f"{parent.pointer}/{index}", value, schema, label, parent.about, mark, True)
+        yield _Located(f"{parent.pointer}/{index}", value, schema, label, parent.about, mark, True)
 
 
 def _inherit(schema: Schema, parent: Mark, *, same_kind: bool) -> Mark:
@@ -146,7 +148,7 @@ def _inherit(schema: Schema, parent: Mark, *, same_kind: bool) -> Mark:
     )
 
 
-def _row_names(fields: list[_Node], is_row: bool, language: str) -> dict[str, str]:
+def _row_names(fields: list[_Located], is_row: bool, language: str) -> dict[str, str]:
     """The text of the fields that tell an object from its like, by their pointers."""
     names: dict[str, str] = {}
     for node in fields:

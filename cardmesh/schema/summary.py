@@ -14,11 +14,11 @@ _FIELDS = 200
 
 def summarize(data: Any, schema: Schema, language: str) -> str:
     """One line with a result's key figures, or with its first values if none is marked."""
-    facts = _telling(data, schema, language)
+    facts = _shown_facts(data, schema, language)
     return _within([fact for fact in facts if fact.mark.key] or facts, _SUMMARY_LENGTH)
 
 
-def _telling(data: Any, schema: Schema, language: str) -> list[Fact]:
+def _shown_facts(data: Any, schema: Schema, language: str) -> list[Fact]:
     facts = facts_of(_head(data), schema, language=language)
     return [fact for fact in facts if fact.text and not fact.mark.sensitive]
 

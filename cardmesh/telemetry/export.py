@@ -33,7 +33,7 @@ _FLUSHER = "cardmesh-flush"
 def setup(service: str) -> None:
     exporters = _named_exporters()
     if not exporters and (folder := os.environ.get(SPANS_FOLDER)):
-        exporters = [_Files(Path(folder))]
+        exporters = [_FileExporter(Path(folder))]
     if not exporters:
         return
     named = {} if os.environ.get("OTEL_SERVICE_NAME") else {"service.name": service}
@@ -131,7 +131,7 @@ def _redacted(attributes: Attributes) -> dict[str, AttributeValue]:
     return {k: v if k == REQUEST_ID else clean(v) for k, v in (attributes or {}).items()}
 
 
-class _Files(SpanExporter):
+class _FileExporter(SpanExporter):
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 

@@ -73,7 +73,7 @@ class LocalWorker:
     ) -> Outcome:
         """`call`, for async tests."""
         options = cast(CallOptions, given_options(options, CallOptions))
-        storage = _Memory(self._files, self._state[options.get("user", "")])
+        storage = _MemoryStorage(self._files, self._state[options.get("user", "")])
         card = pb.TaskCard(
             request_id=uuid.uuid4().hex,
             task_id="t1",
@@ -111,7 +111,7 @@ class LocalWorker:
         )
 
 
-class _Memory:
+class _MemoryStorage:
     def __init__(self, files: dict[str, bytes], state: dict[str, pb.GetStateResponse]) -> None:
         self._files = files
         self._state = state

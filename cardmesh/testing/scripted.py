@@ -75,7 +75,7 @@ class ScriptedModel:
         return {"CARDMESH_MODEL": self.name, "CARDMESH_MODEL_BASE_URL": self.base_url}
 
     def __enter__(self) -> Self:
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _HttpServer(("127.0.0.1", 0), _RequestHandler)
         self._server.model = self
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
         return self
@@ -153,13 +153,13 @@ def _tokens(value: Any) -> int:
     return len(json.dumps(value, ensure_ascii=False).encode()) // 4 + 1
 
 
-class _Server(ThreadingHTTPServer):
+class _HttpServer(ThreadingHTTPServer):
     model: ScriptedModel
     request_queue_size = 256
 
 
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
+class _RequestHandler(BaseHTTPRequestHandler):
+    server: _HttpServer
     disable_nagle_algorithm = True
 
     def do_POST(self) -> None:

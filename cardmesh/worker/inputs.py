@@ -18,8 +18,8 @@ from cardmesh.schema.validation import validation_problems
 from cardmesh.schema.walking import properties, required
 from cardmesh.text.language import localize
 from cardmesh.worker.context import Context
-from cardmesh.worker.proposal import propose
-from cardmesh.worker.questions import Wording
+from cardmesh.worker.extraction import extract
+from cardmesh.worker.questions import QuestionWording
 from cardmesh.worker.skill import Callback, Skill
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _CHOICES = 10
 
 
-class Filling:
+class InputFiller:
     """One skill's input on its way to being complete.
 
     A value that came with the card stands, unless the user was asked about it since. What is open
@@ -113,7 +113,7 @@ class Filling:
         is_source = card.maker == pb.MAKER_MODEL and not card.input_decided
         is_due = due - unseen or (is_source and not self._skill.is_agent)
         if wanted and is_due and self._ctx.model and self._goal:
-            proposal = await propose(
+            extraction = await extract(
                 self._skill,
                 card,
                 self._ctx,
@@ -124,9 +124,9 @@ class Filling:
                 system=system,
                 instructions=instructions,
             )
-            if proposal is not None:
-                self._offer(standing | proposal.values)
-                self._models_question = proposal.question
+            if extraction is not None:
+                self._offer(standing | extraction.values)
+                self._models_question = extraction.question
                 return
         if wanted:
             self._offer({k: v for k, v in self._read().items() if k in wanted})
@@ -317,8 +317,10 @@ class Filling:
     def _field(self, name: str) -> Field:
         return Field.of(name, self._fields[name], self._schema, self._names.get(name, ()))
 
-    def _wording(self, field: str) -> Wording:
-        return Wording(Field.of(field, self._fields[field], self._schema, ()), self._ctx.language)
+    def _wording(self, field: str) -> QuestionWording:
+        return QuestionWording(
+            Field.of(field, self._fields[field], self._schema, ()), self._ctx.language
+        )
 
 
 def _texts(schema: Any) -> Iterator[str]:

@@ -28,7 +28,7 @@ _PHRASES = {
 _PLURAL = re.compile(r"(?:[a-z]{2}(?<![siu])(?<!ia)s|people)$")
 
 
-class Wording:
+class QuestionWording:
     """Sentences about one field. Only `say` quotes a value, so tasks that ask alike read alike."""
 
     def __init__(self, field: Field, language: str) -> None:

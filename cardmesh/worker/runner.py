@@ -38,7 +38,7 @@ from cardmesh.schema.walking import as_input, has_sensitive, properties
 from cardmesh.transport.storage import Storage, spill, unspill
 from cardmesh.worker.context import Context
 from cardmesh.worker.definition import Worker
-from cardmesh.worker.inputs import Filling
+from cardmesh.worker.inputs import InputFiller
 from cardmesh.worker.skill import Skill
 
 if TYPE_CHECKING:
@@ -151,16 +151,16 @@ class Runner:
                 redaction.conceal(given, skill.input_schema)
                 for answer in card.answers:
                     redaction.conceal({answer.question.field: answer.text}, skill.input_schema)
-                filling = Filling(skill, card, given, ctx)
-                value = await filling.complete(self._prompt(card), self._worker._instructions)
-                redaction.conceal(filling.filled, skill.input_schema)
-                result.filled_json = payloads.dumps(filling.filled) if filling.filled else ""
+                filler = InputFiller(skill, card, given, ctx)
+                value = await filler.complete(self._prompt(card), self._worker._instructions)
+                redaction.conceal(filler.filled, skill.input_schema)
+                result.filled_json = payloads.dumps(filler.filled) if filler.filled else ""
                 result.status = pb.RESULT_STATUS_SUCCEEDED
                 if not prepare_only:
                     may_have_acted = skill.side_effects
                     await _perform(skill, value, ctx, result)
                 if ctx.read_by_code:
-                    reading = await asyncio.to_thread(filling.reading, self._worker.description)
+                    reading = await asyncio.to_thread(filler.reading, self._worker.description)
                     result.reading.CopyFrom(reading)
         except Ask as ask:
             result.status = pb.RESULT_STATUS_NEEDS_INPUT
@@ -170,12 +170,12 @@ class Runner:
         except (Exception, asyncio.CancelledError, SystemExit) as raised:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
-            error = _understand(raised, clock.expired())
+            error = _as_error(raised, clock.expired())
             if may_have_acted and not isinstance(raised, Retry | Fail | Decline):
                 error = CardmeshError(str(error), reason="OUTCOME_UNKNOWN")
             declined = isinstance(error, Decline)
             result.status = pb.RESULT_STATUS_DECLINED if declined else pb.RESULT_STATUS_FAILED
-            result.error.CopyFrom(_told(error))
+            result.error.CopyFrom(_redacted_error(error))
 
     def _prompt(self, card: pb.TaskCard) -> str:
         team = self._mesh.settings.teams.get(card.team) if self._mesh else None
@@ -264,7 +264,7 @@ async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.Resu
     result.artifacts.extend(ctx._saved.values())
     if outcome.degraded is not None:
         result.status = pb.RESULT_STATUS_DEGRADED
-        result.error.CopyFrom(_told(outcome.degraded))
+        result.error.CopyFrom(_redacted_error(outcome.degraded))
 
 
 def _may_show(skill: Skill) -> bool:
@@ -273,7 +273,7 @@ def _may_show(skill: Skill) -> bool:
     return telemetry.capturing_content() and not any(map(has_sensitive, schemas))
 
 
-def _told(error: CardmeshError) -> pb.Error:
+def _redacted_error(error: CardmeshError) -> pb.Error:
     """A failure is shown to planners, traces and watchers, so it quotes nothing private."""
     told = error_message(error)
     told.message = clip(redaction.redact(told.message))
@@ -295,7 +295,7 @@ def _seconds_left(ctx: Context) -> float | None:
     return (ctx.deadline - datetime.now(UTC)).total_seconds() if ctx.deadline else None
 
 
-def _understand(raised: BaseException, timed_out: bool) -> CardmeshError:
+def _as_error(raised: BaseException, timed_out: bool) -> CardmeshError:
     if isinstance(raised, CardmeshError):
         return raised
     if timed_out:

@@ -23,7 +23,7 @@ _FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.VERBOSE
 _PUBLISHED_NAMES = 50
 
 
-class _Published(GenerateJsonSchema):
+class _SchemaGenerator(GenerateJsonSchema):
     """Pydantic's schema, with what it leaves out that a mesh needs."""
 
     def generate(self, schema: Any, mode: Any = "validation") -> dict[str, Any]:
@@ -156,13 +156,13 @@ class Skill:
         self.description = options.get("description") or " ".join(first_paragraph.split())
 
         self.input_type = self._input_type()
-        self.input_schema = self.input_type.model_json_schema(schema_generator=_Published)
+        self.input_schema = self.input_type.model_json_schema(schema_generator=_SchemaGenerator)
         if "return" not in self.run.hints:
             raise TypeError(f"skill {self.name}: annotate what it returns, with a Pydantic model")
         self.input: Converter[BaseModel] = Converter(self.input_type)
         self.output: Converter[Any] = Converter(self.run.hints["return"])
         self.output_schema = self.output.adapter.json_schema(
-            mode="serialization", schema_generator=_Published
+            mode="serialization", schema_generator=_SchemaGenerator
         )
 
         self.names: dict[str, Sequence[str] | Callback] = {}
@@ -180,7 +180,7 @@ class Skill:
     def draft_schema(self) -> Schema:
         """What the skill may return as plain data, for its output type to validate."""
         try:
-            return self.output.adapter.json_schema(schema_generator=_Published)
+            return self.output.adapter.json_schema(schema_generator=_SchemaGenerator)
         except PydanticUserError:
             return {}  # A type may have a schema only for what it writes.
 

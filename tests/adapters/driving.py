@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from cardmesh import v1 as pb
 from cardmesh.adapters import adapted_worker
 from cardmesh.config.settings import WorkerSettings
-from cardmesh.testing.local import _Memory
+from cardmesh.testing.local import _MemoryStorage
 from cardmesh.worker.runner import Runner
 
 
@@ -16,7 +16,7 @@ class Driven:
         self.skills = {skill.name: skill for skill in runner.info.skills}
         self.files = {}
         self.progress = []
-        self._storage = _Memory(self.files, {})
+        self._storage = _MemoryStorage(self.files, {})
 
     async def __call__(self, skill, values=None, **fields):
         card = pb.TaskCard(task_id="t", skill=skill, input_json=json.dumps(values or {}), **fields)

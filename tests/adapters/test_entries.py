@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from cardmesh.adapters import adapted_worker
-from cardmesh.cli.local.fleet import Fleet
+from cardmesh.cli.local.processes import MeshProcesses
 from cardmesh.config import ConfigError, MeshFile, load_mesh
 
 
@@ -33,11 +33,11 @@ def test_a_wrong_entry_is_explained(entry, complaint, tmp_path):
 
 
 def test_an_edit_to_the_allowed_tools_starts_the_worker_again(tmp_path):
-    fleet = Fleet(MeshFile(written(tmp_path, "{mcp: {command: run, tools: [a, b]}}")))
-    before = fleet._launches()["w"]
-    assert fleet._launches()["w"] == before
+    processes = MeshProcesses(MeshFile(written(tmp_path, "{mcp: {command: run, tools: [a, b]}}")))
+    before = processes._launches()["w"]
+    assert processes._launches()["w"] == before
     written(tmp_path, "{mcp: {command: run, tools: [a]}}")
-    assert fleet._launches()["w"] != before
+    assert processes._launches()["w"] != before
 
 
 @pytest.mark.parametrize(

@@ -37,5 +37,7 @@ def test_the_mesh_examples_load(page, rest, tmp_path, monkeypatch):
 def test_every_configuration_key_is_documented():
     page = (DOCS / "configuration.md").read_text("utf-8")
     documented = {key for name in re.findall(r"`([\w.]+)`", page) for key in name.split(".")}
-    keys = {key for section in settings.Section.__subclasses__() for key in section.model_fields}
+    keys = {
+        key for section in settings.SettingsModel.__subclasses__() for key in section.model_fields
+    }
     assert keys - documented == set()

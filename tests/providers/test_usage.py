@@ -4,7 +4,7 @@ import pytest
 
 from cardmesh import v1 as pb
 from cardmesh.models.embeddings import embeddings_for
-from cardmesh.models.failures import Trouble, diagnose
+from cardmesh.models.failures import FailureKind, diagnose
 from cardmesh.models.meter import Meter
 from tests.providers.standins import HANG, Anthropic, Azure, Bedrock, Google, Ollama, OpenAI, Say
 
@@ -55,4 +55,4 @@ def test_embeddings_are_sent_text_and_have_a_timeout(server, given):
     settings = server.settings(**given, timeout_seconds=0.1)
     with pytest.raises(Exception) as raised:
         embeddings_for(settings).embed_query("kettles")
-    assert diagnose(raised.value, settings).trouble is Trouble.HANG
+    assert diagnose(raised.value, settings).kind is FailureKind.HANG

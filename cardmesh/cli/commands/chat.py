@@ -50,12 +50,12 @@ def chat(
     options.file_paths(files)
     with Target(file, address).for_team(team) as connection:
         terminal.note(f"Conversation {every_turn['conversation_id']}. {_HELP}")
-        talk = _Talk(connection, team, every_turn, files or [], verbose)
+        session = _Chat(connection, team, every_turn, files or [], verbose)
         for line in _lines():
             if line in ("/quit", "/exit"):
                 return
             try:
-                talk.take(line)
+                session.take(line)
             except KeyboardInterrupt:
                 if not terminal.is_interactive():
                     raise
@@ -83,7 +83,7 @@ def _lines() -> Iterator[str]:
             yield line.strip()
 
 
-class _Talk:
+class _Chat:
     def __init__(
         self, connection: Connection, team: str, turn: RunOptions, files: list[str], verbose: bool
     ) -> None:

@@ -9,8 +9,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cardmesh.cli import options, terminal
-from cardmesh.cli.conformance import Finding
-from cardmesh.cli.conformance import check_worker as findings_of
+from cardmesh.cli.conformance import CheckResult
+from cardmesh.cli.conformance import check_worker as results_of
 from cardmesh.cli.exits import BadInput, Status
 from cardmesh.schema import payloads
 from cardmesh.transport import rpc
@@ -33,20 +33,20 @@ def check_worker(
     """
     inputs = dict(map(_sample, samples or ()))
 
-    async def check() -> list[Finding]:
+    async def check() -> list[CheckResult]:
         found = []
         async with aclosing(rpc.Channels()) as channels:
-            async for each in findings_of(channels.to(address), inputs, timeout):
+            async for each in results_of(channels.to(address), inputs, timeout):
                 found.append(each)
                 if not as_json:
                     verdict = (f"{each.verdict:<10}", _STYLES[each.verdict])
                     terminal.say(verdict, (each.check, "bold"), f": {each.detail}")
         return found
 
-    findings = asyncio.run(check())
-    counts = Counter(finding.verdict for finding in findings)
+    results = asyncio.run(check())
+    counts = Counter(result.verdict for result in results)
     if as_json:
-        terminal.print_json([asdict(finding) for finding in findings])
+        terminal.print_json([asdict(result) for result in results])
     else:
         terminal.say(", ".join(f"{number} {verdict}" for verdict, number in counts.items()))
     return Status.FAILED if counts["failed"] else Status.SUCCEEDED

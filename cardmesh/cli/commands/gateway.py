@@ -27,7 +27,7 @@ def gateway(
 
     What the options leave out comes from the mesh file, by default ./mesh.yaml if there is one.
     """
-    with service_process() as lifeline:
+    with service_process() as parent:
         if missing := shipped.missing_libraries("gateway"):
             raise ConfigError(
                 f"the gateway needs {' and '.join(missing)};"
@@ -38,7 +38,7 @@ def gateway(
         address = options.address(address) or hosts.dialable(supervisor.listen)
         set_up("gateway", None)
         server = import_module("cardmesh.services.gateway.server")
-        run_service(server.serve(mesh, listen or _listen(mesh), address), lifeline)
+        run_service(server.serve(mesh, listen or _listen(mesh), address), parent)
 
 
 @asynccontextmanager

@@ -12,8 +12,8 @@ from typer import Option
 from cardmesh.cli.exits import BadInput
 from cardmesh.cli.local import catalog, hosts, shipped
 from cardmesh.cli.local.children import ANY_PORT, Launch
-from cardmesh.cli.local.fleet import SUPERVISOR, Fleet
 from cardmesh.cli.local.folder import Folder, Host
+from cardmesh.cli.local.processes import SUPERVISOR, MeshProcesses
 from cardmesh.cli.notices import model_notice
 from cardmesh.cli.options import Listen, MeshPath
 from cardmesh.config import MeshFile
@@ -52,16 +52,16 @@ def up(
 
     async def run(lock: BinaryIO) -> None:
         supervisor = _supervisor(mesh, address, lock.fileno())
-        async with Fleet(mesh, supervisor) as fleet:
-            await hosts.unless_signalled(stay(fleet))
+        async with MeshProcesses(mesh, supervisor) as processes:
+            await hosts.unless_signalled(stay(processes))
 
-    async def stay(fleet: Fleet) -> None:
-        host, supervisor = Host(), fleet.children[SUPERVISOR]
+    async def stay(processes: MeshProcesses) -> None:
+        host, supervisor = Host(), processes.children[SUPERVISOR]
         await supervisor.tried.wait()
         if supervisor.failure:
             message = f"the supervisor did not start: {supervisor.failure}"
             raise CardmeshError(message, reason=supervisor.failure.reason)
-        await hosts.announce_when_ready(folder, fleet, host)
+        await hosts.announce_when_ready(folder, processes, host)
         teams = ", ".join(mesh.settings.teams)
         running = f"The mesh is up at {host.address} with {teams}. Ctrl-C stops it."
         async with gateway.beside(mesh, host.address) as console:
@@ -95,8 +95,8 @@ def keep(file: Path, lock: int, drives: bool = True) -> None:
 
     async def run() -> None:
         supervisor = _supervisor(mesh, ANY_PORT, lock, drives=drives)
-        async with Fleet(mesh, supervisor, members=drives, logs=folder.logs) as fleet:
-            announcing = asyncio.create_task(hosts.announce_when_ready(folder, fleet, host))
+        async with MeshProcesses(mesh, supervisor, members=drives, logs=folder.logs) as processes:
+            announcing = asyncio.create_task(hosts.announce_when_ready(folder, processes, host))
             await hosts.unless_signalled(until_unused())
             announcing.cancel()
 

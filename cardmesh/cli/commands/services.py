@@ -16,9 +16,9 @@ from typer import Argument, Option
 
 from cardmesh import telemetry
 from cardmesh.cli.local import hosts
-from cardmesh.cli.local.fleet import Fleet
 from cardmesh.cli.local.folder import Folder, Host
-from cardmesh.cli.local.lifeline import Lifeline
+from cardmesh.cli.local.parent import ParentSocket
+from cardmesh.cli.local.processes import MeshProcesses
 from cardmesh.cli.options import Listen, MeshPath
 from cardmesh.config import ConfigError, MeshFile
 from cardmesh.config.settings import ReporterSettings
@@ -44,7 +44,7 @@ def supervisor(
 
     It also starts the reporter and each `module:` worker, unless the file gives their address.
     """
-    with service_process() as lifeline:
+    with service_process() as parent:
         mesh = MeshFile(file or Path("mesh.yaml"))
         lock = None
         if not alone and _is_on_sqlite(mesh):
@@ -52,21 +52,19 @@ def supervisor(
         set_up("supervisor", mesh)
         listen = listen or mesh.settings.supervisor.listen
         if alone:
-            run_service(_supervisor(mesh, listen, drives), lifeline)
+            run_service(_supervisor(mesh, listen, drives), parent)
         else:
             check_free(listen)  # Before any child has logged a line.
-            run_service(_supervisor_and_fleet(mesh, listen, lock), lifeline)
+            run_service(_supervisor_and_members(mesh, listen, lock), parent)
 
 
 def reporter(file: MeshPath = None, listen: Listen = None) -> None:
     """Serve the reporter. It takes its models from the mesh file, or from CARDMESH_MODEL."""
-    with service_process() as lifeline:
+    with service_process() as parent:
         mesh = MeshFile(file) if file else None
         set_up("reporter", mesh)
         listen = listen or (mesh.settings.reporter if mesh else ReporterSettings()).listen
-        run_service(
-            import_module("cardmesh.services.reporter.server").serve(mesh, listen), lifeline
-        )
+        run_service(import_module("cardmesh.services.reporter.server").serve(mesh, listen), parent)
 
 
 def worker(
@@ -82,7 +80,7 @@ def worker(
     from cardmesh.worker.loading import load_worker
     from cardmesh.worker.server import serve
 
-    with service_process() as lifeline:
+    with service_process() as parent:
         mesh = MeshFile(file) if file else None
         if entry := mesh and mesh.settings.workers.get(reference):
             os.environ.update(entry.env)
@@ -93,19 +91,19 @@ def worker(
         else:
             loaded = load_worker(reference)
         set_up(name or loaded.name, mesh)
-        run_service(serve(loaded, listen or WORKER_LISTEN, mesh, name or loaded.name), lifeline)
+        run_service(serve(loaded, listen or WORKER_LISTEN, mesh, name or loaded.name), parent)
 
 
 @contextmanager
-def service_process() -> Iterator[Lifeline]:
+def service_process() -> Iterator[ParentSocket]:
     """Makes whatever stops a service one line, for the parent if there is one, and for stderr."""
-    lifeline = Lifeline()
+    parent = ParentSocket()
     try:
-        yield lifeline
+        yield parent
     except Exception as error:
         failure = error if isinstance(error, CardmeshError) else _unexpected(error)
-        lifeline.tell(error=clip(str(failure)), reason=failure.reason)
-        if lifeline.has_parent:
+        parent.tell(error=clip(str(failure)), reason=failure.reason)
+        if parent.has_parent:
             sys.exit(1)
         raise failure from None
     finally:
@@ -133,14 +131,14 @@ def _is_on_sqlite(mesh: MeshFile) -> bool:
     return mesh.database_url.startswith("sqlite:")
 
 
-def run_service(service: Service, lifeline: Lifeline) -> None:
+def run_service(service: Service, parent: ParentSocket) -> None:
     async def until_signalled() -> None:
         async with service as address:
             signalled = asyncio.create_task(rpc.until_signalled())
             await asyncio.sleep(0)  # The handlers must be in place before anyone is told.
             gc.freeze()  # What start-up made is here to stay, so no collection need look at it.
             gc.set_threshold(50_000)
-            lifeline.tell(address=address)
+            parent.tell(address=address)
             await signalled
         telemetry.flush()
         # Python would wait for the thread of a sync skill that outlived the drain.
@@ -158,7 +156,7 @@ def _supervisor(mesh: MeshFile, listen: str, drives: bool = True) -> Service:
 
 
 @asynccontextmanager
-async def _supervisor_and_fleet(
+async def _supervisor_and_members(
     mesh: MeshFile, listen: str, lock: BinaryIO | None
 ) -> AsyncIterator[str]:
     address: asyncio.Future[str] = asyncio.Future()
@@ -180,9 +178,9 @@ async def _host(mesh: MeshFile, lock: BinaryIO | None, address: asyncio.Future[s
         while not (lock := lock or hosts.try_to_host(folder)):
             await asyncio.sleep(0.3)
         with lock:
-            async with Fleet(mesh) as fleet:
+            async with MeshProcesses(mesh) as processes:
                 host = Host(address=await asyncio.shield(address))
-                await hosts.announce_when_ready(folder, fleet, host)
+                await hosts.announce_when_ready(folder, processes, host)
                 await asyncio.Future()
     except OSError as error:
         log.warning("Starting no local service, as CARDMESH_HOME cannot be written: %s", error)

@@ -10,7 +10,7 @@ from referencing.exceptions import Unresolvable
 from referencing.jsonschema import specification_with
 
 from cardmesh import v1 as pb
-from cardmesh.cli.conformance.probe import Attempt, Broken, Probe, Task, Untested
+from cardmesh.cli.conformance.probe import Broken, Execution, Probe, SampleTask, Untested
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError, clip
 from cardmesh.schema import payloads
@@ -35,11 +35,11 @@ _AFTER_DESCRIPTION = (
     "cancellation",
 )
 
-Results = dict[Task, Attempt]
+Results = dict[SampleTask, Execution]
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     check: str
     verdict: Literal["passed", "failed", "untested"]
     detail: str
@@ -47,17 +47,17 @@ class Finding:
 
 async def check_worker(
     channel: grpc.aio.Channel, samples: Mapping[str, str], timeout: float
-) -> AsyncIterator[Finding]:
+) -> AsyncIterator[CheckResult]:
     """Makes every check in turn. `samples` are inputs as JSON, by skill.
 
     No skill that has side effects or needs approval is ever run.
     """
     probe = Probe(channel, timeout)
-    yield await _finding("health", _health(probe))
-    yield (described := await _finding("description", _description(probe)))
+    yield await _checked("health", _health(probe))
+    yield (described := await _checked("description", _description(probe)))
     if described.verdict != "passed":
         for check in _AFTER_DESCRIPTION:
-            yield Finding(check, "untested", "it needs the worker's description")
+            yield CheckResult(check, "untested", "it needs the worker's description")
         return
     names = [skill.name for skill in probe.worker.skills]
     if unknown := sorted(samples.keys() - set(names)):
@@ -66,34 +66,36 @@ async def check_worker(
 
     runnable, results = [], Results()
     for skill in probe.worker.skills:
-        yield (schemas := await _finding(f"schemas of {skill.name}", _schemas(skill)))
+        yield (schemas := await _checked(f"schemas of {skill.name}", _schemas(skill)))
         check = f"output of {skill.name}"
         if skill.name in probe.guarded:
-            yield Finding(check, "untested", "it has side effects or needs approval")
+            yield CheckResult(check, "untested", "it has side effects or needs approval")
         elif schemas.verdict != "passed":
-            yield Finding(check, "untested", "it needs valid schemas")
+            yield CheckResult(check, "untested", "it needs valid schemas")
         else:
             runnable.append(skill)
             task = _sample(skill, samples)
-            yield await _finding(check, _output(probe, skill, task, results))
-    yield await _finding("malformed input", _malformed_input(probe, runnable))
-    yield await _finding("wrong input", _wrong_input(probe, runnable, samples))
-    yield await _finding("unknown skill", _unknown_skill(probe))
-    yield await _finding("prepare", _prepare(probe, results))
-    yield await _finding("deadline", _deadline(probe, results))
-    yield await _finding("cancellation", _cancellation(probe, results))
+            yield await _checked(check, _output(probe, skill, task, results))
+    yield await _checked("malformed input", _malformed_input(probe, runnable))
+    yield await _checked("wrong input", _wrong_input(probe, runnable, samples))
+    yield await _checked("unknown skill", _unknown_skill(probe))
+    yield await _checked("prepare", _prepare(probe, results))
+    yield await _checked("deadline", _deadline(probe, results))
+    yield await _checked("cancellation", _cancellation(probe, results))
 
 
-async def _finding(check: str, making: Awaitable[str]) -> Finding:
+async def _checked(check: str, making: Awaitable[str]) -> CheckResult:
     try:
-        return Finding(check, "passed", await making)
+        return CheckResult(check, "passed", await making)
     except Untested as reason:
-        return Finding(check, "untested", str(reason))
+        return CheckResult(check, "untested", str(reason))
     except Broken as fault:
-        return Finding(check, "failed", str(fault))
+        return CheckResult(check, "failed", str(fault))
     except grpc.aio.AioRpcError as failure:
         cause = clip(str(error_from(failure, "the worker")), 300)
-        return Finding(check, "failed", f"the call ended with gRPC {failure.code().name}: {cause}")
+        return CheckResult(
+            check, "failed", f"the call ended with gRPC {failure.code().name}: {cause}"
+        )
 
 
 async def _health(probe: Probe) -> str:
@@ -139,15 +141,15 @@ def _follow_references(resource: Any, resolver: Any) -> None:
         _follow_references(inner, resolver.in_subresource(inner))
 
 
-def _sample(skill: pb.SkillInfo, samples: Mapping[str, str]) -> Task:
+def _sample(skill: pb.SkillInfo, samples: Mapping[str, str]) -> SampleTask:
     if skill.name in samples:
-        return Task(skill.name, samples[skill.name])
+        return SampleTask(skill.name, samples[skill.name])
     if examples := payloads.load_object(skill.input_schema_json).get("examples"):
-        return Task(skill.name, payloads.dumps(examples[0]))
-    return Task(skill.name, goal=skill.examples[0] if skill.examples else "")
+        return SampleTask(skill.name, payloads.dumps(examples[0]))
+    return SampleTask(skill.name, goal=skill.examples[0] if skill.examples else "")
 
 
-async def _output(probe: Probe, skill: pb.SkillInfo, task: Task, results: Results) -> str:
+async def _output(probe: Probe, skill: pb.SkillInfo, task: SampleTask, results: Results) -> str:
     attempt = await probe.execute(task)
     if not attempt.has_data:
         advice = f"give an input with --sample {skill.name}=JSON"
@@ -166,7 +168,7 @@ async def _malformed_input(probe: Probe, skills: list[pb.SkillInfo]) -> str:
     if not skills:
         raise Untested("there is no skill that may be run")
     for skill in skills:
-        await _refused(probe, Task(skill.name, '{"cut short'), "input that is not JSON")
+        await _refused(probe, SampleTask(skill.name, '{"cut short'), "input that is not JSON")
     return "input that is not JSON gives a failed result"
 
 
@@ -183,21 +185,21 @@ async def _wrong_input(probe: Probe, skills: list[pb.SkillInfo], samples: Mappin
     return "a value of the wrong type gives no result"
 
 
-def _mistyped(skill: pb.SkillInfo, samples: Mapping[str, str]) -> Iterator[Task]:
+def _mistyped(skill: pb.SkillInfo, samples: Mapping[str, str]) -> Iterator[SampleTask]:
     sample = _sample(skill, samples)
     valid = payloads.loads(sample.input_json)
     for name, field in properties(payloads.load_object(skill.input_schema_json)).items():
         if isinstance(valid, dict) and isinstance(kind := field.get("type"), str):
             wrong = {name: "wrong" if kind == "object" else {"wrong": True}}
-            yield Task(skill.name, payloads.dumps(valid | wrong), sample.goal)
+            yield SampleTask(skill.name, payloads.dumps(valid | wrong), sample.goal)
 
 
 async def _unknown_skill(probe: Probe) -> str:
-    await _refused(probe, Task("no_such_skill_in_any_worker"), "a skill that does not exist")
+    await _refused(probe, SampleTask("no_such_skill_in_any_worker"), "a skill that does not exist")
     return "it gives a failed result"
 
 
-async def _refused(probe: Probe, task: Task, what: str) -> None:
+async def _refused(probe: Probe, task: SampleTask, what: str) -> None:
     attempt = await probe.execute(task)
     if attempt.result.status not in (pb.RESULT_STATUS_FAILED, pb.RESULT_STATUS_DECLINED):
         raise Broken(f"{task.skill}: {what} must fail, and it ended as {attempt.ending}")
@@ -245,7 +247,7 @@ async def _cancellation(probe: Probe, results: Results) -> str:
     return "it serves on after a cancelled call (whether the work stopped cannot be seen from here)"
 
 
-def _slowest(results: Results) -> tuple[Task, Attempt]:
+def _slowest(results: Results) -> tuple[SampleTask, Execution]:
     if not results:
         raise Untested(_NO_SAMPLE)
     return max(results.items(), key=lambda item: item[1].seconds)

@@ -25,14 +25,14 @@ class Untested(Exception):
 
 
 @dataclass(frozen=True)
-class Task:
+class SampleTask:
     skill: str
     input_json: str = "{}"
     goal: str = ""
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Execution:
     result: pb.ResultCard
     seconds: float
 
@@ -66,12 +66,12 @@ class Probe:
         response = await self._stub.Describe(pb.DescribeRequest(), timeout=self._timeout)
         self.worker = response.worker
 
-    async def prepare(self, task: Task) -> pb.ResultCard:
+    async def prepare(self, task: SampleTask) -> pb.ResultCard:
         request = pb.PrepareRequest(card=self._card(task))
         response: pb.PrepareResponse = await self._stub.Prepare(request, timeout=self._timeout)
         return response.result
 
-    async def execute(self, task: Task, *, overdue: bool = False) -> Attempt:
+    async def execute(self, task: SampleTask, *, overdue: bool = False) -> Execution:
         """Raises Broken unless the reply is progress, and then one well-formed result."""
         card = self._card(task)
         if overdue:  # By so much that no difference between two clocks can hide it.
@@ -91,9 +91,9 @@ class Probe:
         if result is None:
             raise Broken("the reply ended without a result")
         _check_form(result)
-        return Attempt(result, time.monotonic() - began)
+        return Execution(result, time.monotonic() - began)
 
-    async def interrupt(self, task: Task, after: float) -> bool:
+    async def interrupt(self, task: SampleTask, after: float) -> bool:
         """Cancels a task at its first progress, or `after` seconds. False if it had ended."""
         call = self._stub.Execute(pb.ExecuteRequest(card=self._card(task)), timeout=self._timeout)
         try:
@@ -104,7 +104,7 @@ class Probe:
             call.cancel()
         return isinstance(first, pb.ExecuteResponse) and not first.HasField("result")
 
-    def _card(self, task: Task) -> pb.TaskCard:
+    def _card(self, task: SampleTask) -> pb.TaskCard:
         # Given a name that it does not know, a faulty worker might choose a skill by itself.
         harmless = {skill.name for skill in self.worker.skills if skill.name} - self.guarded
         if self.guarded and task.skill not in harmless:

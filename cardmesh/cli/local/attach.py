@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from cardmesh.cli.local.children import CARDMESH, last_words, open_log
+from cardmesh.cli.local.children import CARDMESH, log_tail, open_log
 from cardmesh.cli.local.folder import Folder, Host
 from cardmesh.config import MeshFile
 from cardmesh.errors import CardmeshError
@@ -44,8 +44,8 @@ class _Attachment:
         while True:
             self._lease = self._lease or self._folder.join()
             if self._keeper and self._keeper.poll() is not None:
-                raise CardmeshError(f"the mesh did not start{last_words(self._log)}")
-            with self._folder.gate():
+                raise CardmeshError(f"the mesh did not start{log_tail(self._log)}")
+            with self._folder.mutex():
                 if lock := self._folder.claim():
                     with lock:
                         self._start_keeper(lock)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-from cardmesh.cli.local import lifeline
+from cardmesh.cli.local import parent
 from cardmesh.errors import CardmeshError
 
 log = logging.getLogger(__name__)
@@ -100,7 +100,7 @@ class Child:
         env.pop("CARDMESH_HEALTH_LISTEN", None)  # One port cannot serve two processes.
         if self.launch.arguments[0] != "supervisor":
             env.pop("CARDMESH_METRICS_LISTEN", None)
-        env |= {**self.launch.env, lifeline.VARIABLE: str(theirs.fileno())}
+        env |= {**self.launch.env, parent.VARIABLE: str(theirs.fileno())}
         try:
             with ExitStack() as stack:
                 output = stack.enter_context(open_log(self._log)) if self._log else None
@@ -127,7 +127,7 @@ class Child:
                 while not line.endswith(b"\n"):
                     if not (part := await asyncio.get_running_loop().sock_recv(ours, 4096)):
                         ending = _ending(await process.wait())
-                        raise CardmeshError(f"it {ending}{last_words(self._log)}")
+                        raise CardmeshError(f"it {ending}{log_tail(self._log)}")
                     line += part
         except TimeoutError:
             raise CardmeshError(f"it was not ready after {START_SECONDS} s") from None
@@ -144,7 +144,7 @@ def open_log(path: Path) -> BinaryIO:
     return path.open("ab")
 
 
-def last_words(path: Path | None) -> str:
+def log_tail(path: Path | None) -> str:
     """The end of a message about a process that died: its last line, and where the rest is."""
     lines = path.read_bytes()[-2000:].decode(errors="replace").strip().splitlines() if path else []
     return f": {lines[-1]} (see {path})" if lines else ""

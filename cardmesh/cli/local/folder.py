@@ -57,13 +57,13 @@ class Folder:
         self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
 
     @contextmanager
-    def gate(self) -> Iterator[None]:
+    def mutex(self) -> Iterator[None]:
         with self._open("gate.lock") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             yield
 
     def claim(self) -> BinaryIO | None:
-        """The host's lock, unless it is taken. Call it inside `gate`, and `announce` there too."""
+        """The host's lock, unless it is taken. Call it inside `mutex`, and `announce` there too."""
         if lock := self._alone("host.lock"):
             self.detached.unlink(missing_ok=True)
             url = self._mesh.database_url
@@ -79,7 +79,7 @@ class Folder:
 
     def host(self) -> Host | None:
         """Who runs the mesh now."""
-        with self.gate():
+        with self.mutex():
             if lock := self._alone("host.lock"):
                 lock.close()
                 return None
@@ -93,7 +93,7 @@ class Folder:
 
     def vacate(self, lease: BinaryIO | None = None) -> BinaryIO | None:
         """Gives up `lease`. If no command is left, returns a lock that keeps new ones waiting."""
-        with self.gate():
+        with self.mutex():
             if lease:
                 lease.close()
             return self._alone("users.lock")

@@ -7,8 +7,8 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any, BinaryIO
 
-from cardmesh.cli.local.fleet import SUPERVISOR, Fleet
 from cardmesh.cli.local.folder import Folder, Host
+from cardmesh.cli.local.processes import SUPERVISOR, MeshProcesses
 from cardmesh.config import MeshFile
 from cardmesh.errors import CardmeshError
 
@@ -16,7 +16,7 @@ _HANDOVER_SECONDS = 8
 
 
 def try_to_host(folder: Folder) -> BinaryIO | None:
-    with folder.gate():
+    with folder.mutex():
         if lock := folder.claim():
             folder.announce(Host())
         return lock
@@ -37,22 +37,22 @@ def become_host(mesh: MeshFile, folder: Folder) -> BinaryIO:
     return lock
 
 
-async def announce_when_ready(folder: Folder, fleet: Fleet, host: Host) -> None:
+async def announce_when_ready(folder: Folder, processes: MeshProcesses, host: Host) -> None:
     """Tells other commands where the mesh is, and from then on which of its services are down."""
 
     def announce() -> None:
-        if supervisor := fleet.children.get(SUPERVISOR):
+        if supervisor := processes.children.get(SUPERVISOR):
             host.address = dialable(supervisor.address) if supervisor.address else host.address
         host.failures = {
             key: (child.failure.reason, str(child.failure))
-            for key, child in fleet.children.items()
+            for key, child in processes.children.items()
             if child.failure
         }
         folder.announce(host)
 
-    await fleet.tried()
+    await processes.tried()
     host.ready = True
-    fleet.on_change = announce
+    processes.on_change = announce
     announce()
 
 

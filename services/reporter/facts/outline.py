@@ -72,12 +72,12 @@ def outline(
 ) -> tuple[Node | None, list[Fact]]:
     """The values of a result, about `limit` at most, and apart from them all its notices."""
     root = resolve(schema, schema)
-    cutter = _Cutter(schema, limit)
-    head = cutter.fit(data, root)
+    truncator = _Truncator(schema, limit)
+    head = truncator.fit(data, root)
     facts = facts_of(head, schema, task_id=task_id, language=language)
     shown = {fact.pointer: fact for fact in facts if fact.text.strip() and not fact.mark.notice}
-    top = _Shaper(schema, language, shown, cutter.cuts).shape(head, root, "", "")
-    if cutter.cuts and has_mark(schema, "notice"):  # A notice counts even in a row that was cut.
+    top = _TreeBuilder(schema, language, shown, truncator.cuts).shape(head, root, "", "")
+    if truncator.cuts and has_mark(schema, "notice"):  # A notice counts even in a row that was cut.
         facts = facts_of(_notices(data, root, schema), schema, task_id=task_id, language=language)
     return top, [f for f in facts if f.mark.notice and f.text.strip() and f.value is not False]
 
@@ -116,7 +116,7 @@ class _TooLarge(Exception):
     pass
 
 
-class _Cutter:
+class _Truncator:
     """Shortens every list and map alike. A field that the schema declares is never cut."""
 
     def __init__(self, root: Schema, limit: int) -> None:
@@ -164,7 +164,7 @@ class _Cutter:
 
 
 @dataclass(frozen=True)
-class _Shaper:
+class _TreeBuilder:
     root: Schema
     language: str
     facts: Mapping[str, Fact]

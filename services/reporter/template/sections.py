@@ -18,7 +18,7 @@ from .layout import Template, table
 from .page import Page, join, leaf_page, value_page
 
 _MAX_NOTICES = 200
-_SETBACKS = {
+_GAP_PHRASES = {
     pb.TASK_STATE_FAILED: "failed",
     pb.TASK_STATE_SKIPPED: "skipped",
     pb.TASK_STATE_CANCELLED: "cancelled",
@@ -120,7 +120,7 @@ def closing(
     bodies = {
         "conflicts": _side_by_side(conflicts, language) if conflicts else Page(),
         "files": _bullets(files),
-        "gaps": _bullets([*_setbacks(results, language), *gaps]),
+        "gaps": _bullets([*_task_gaps(results, language), *gaps]),
     }
     for name, body in bodies.items():
         if body:
@@ -183,7 +183,7 @@ def _side_by_side(conflicts: Sequence[Conflict], language: str) -> Page:
     return table([say(word, language) for word in ("item", "value", "from")], ["---"] * 3, rows)
 
 
-def _setbacks(results: Sequence[Result], language: str) -> Iterator[str]:
+def _task_gaps(results: Sequence[Result], language: str) -> Iterator[str]:
     lost = {r.task.task_id: r.name for r in results if r.task.state not in STATES_WITH_RESULT}
     colon = say("colon", language)
     for result in results:
@@ -198,5 +198,5 @@ def _setbacks(results: Sequence[Result], language: str) -> Iterator[str]:
         needed = [lost[other] for other in task.plan.depends_on if other in lost]
         if needed and (task.state == pb.TASK_STATE_SKIPPED or not cause):
             cause = say("needs", language, say("comma", language).join(needed))
-        what = say(_SETBACKS.get(task.state, "unfinished"), language, result.name)
+        what = say(_GAP_PHRASES.get(task.state, "unfinished"), language, result.name)
         yield what + colon + cause if cause else what

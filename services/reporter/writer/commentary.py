@@ -7,7 +7,7 @@ from itertools import pairwise
 from cardmesh.checker import Sentence
 
 from ..template.page import Cite, Page
-from .brief import Brief
+from .prompt import WriterPrompt
 
 WORD = re.compile(r"[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+")
 _JOINT = re.compile(
@@ -15,7 +15,7 @@ _JOINT = re.compile(
     r"|(?:al)?though|therefore|hence|thus|then|meaning)\b|所以|因此|因为|但是?|而且|并且|建议|(?<!申)请)",
     re.IGNORECASE,
 )
-_ASIDE = re.compile(r"[(（][^()（）]*[)）]")
+_PARENTHESIS = re.compile(r"[(（][^()（）]*[)）]")
 _INFERENCE = re.compile(r"\b(?:so(?! far)|therefore|hence|thus)\b|所以|因此|建议|(?<!申)请", re.I)
 _LEAD_IN = re.compile(
     r"\W*(?:(?:and|but) )?(?:(?:in|on|at|over|during|for|from|of|across|among|since|between|as"
@@ -53,10 +53,10 @@ Span = tuple[int, int]
 
 
 def commentary_in(
-    page: Page, cited: Page, sentences: Sequence[Sentence], brief: Brief
+    page: Page, cited: Page, sentences: Sequence[Sentence], prompt: WriterPrompt
 ) -> list[Span]:
     """`page` has the values that code put in, and `cited` what the checker traced as well."""
-    labels = _labels(brief)
+    labels = _labels(prompt)
     spans: list[Span] = []
     for sentence in sentences:
         span = sentence.start, sentence.end
@@ -65,9 +65,9 @@ def commentary_in(
     return spans
 
 
-def _labels(brief: Brief) -> re.Pattern[str]:
+def _labels(prompt: WriterPrompt) -> re.Pattern[str]:
     """Matches any word of what the facts are called."""
-    captions = " ".join(entry.caption for entry in brief.entries.values())
+    captions = " ".join(entry.caption for entry in prompt.entries.values())
     words = set(re.findall(r"[\u3400-\u9fff]+|[^\W\d_\u3400-\u9fff]+", captions))
     patterns = (rf"(?<![a-z]){w}(?![a-z])" for w in sorted(words, key=len, reverse=True))
     return re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
@@ -76,9 +76,9 @@ def _labels(brief: Brief) -> re.Pattern[str]:
 def _clauses(sentence: Span, page: Page) -> list[Span]:
     """Each clause has the joint that opens it. A value is never split."""
     starts = {joint.start() for joint in _JOINT.finditer(page.text, *sentence)}
-    for aside in _ASIDE.finditer(page.text, *sentence):
-        if not any(overlaps(*aside.span(), cite) for cite in page.cites):
-            starts.update(aside.span())
+    for parenthesis in _PARENTHESIS.finditer(page.text, *sentence):
+        if not any(overlaps(*parenthesis.span(), cite) for cite in page.cites):
+            starts.update(parenthesis.span())
     starts = {at for at in starts if not any(c.start < at < c.end for c in page.cites)}
     edges = [sentence[0]]
     for at in sorted(starts):

@@ -18,7 +18,7 @@ from ..template.layout import Template
 from ..template.page import join
 from ..template.sections import Section
 from ..wording import say
-from .brief import Brief
+from .prompt import WriterPrompt
 from .prose import Refusal
 from .review import Passed, Unsupported, review
 
@@ -33,19 +33,19 @@ _REASONS_LENGTH = 900
 class _Drafts:
     """Keeps each section from the first draft in which it passes."""
 
-    def __init__(self, brief: Brief) -> None:
+    def __init__(self, prompt: WriterPrompt) -> None:
         self.passed: dict[str, Passed] = {}
         self.refused: dict[str, Refusal] = {}
         self.rejected_sentences = 0
-        self._brief = brief
+        self._prompt = prompt
 
     def take(self, draft: dict[str, Any]) -> None:
         self.refused = {}
-        for key in self._brief.sections:
+        for key in self._prompt.sections:
             if key in self.passed:
                 continue
             try:
-                self.passed[key] = review(draft.get(key), key, self._brief)
+                self.passed[key] = review(draft.get(key), key, self._prompt)
                 self.rejected_sentences += self.passed[key].dropped
             except Refusal as refusal:
                 self.refused[key] = refusal
@@ -68,16 +68,16 @@ async def write(
     summary: pb.ComposeSummary,
 ) -> dict[str, pb.Report]:
     """The sections that the model wrote well, by id. Its cost and its faults go in `summary`."""
-    brief = await asyncio.to_thread(Brief, request, sections[:_MAX_SECTIONS], results)
-    drafts = _Drafts(brief)
+    prompt = await asyncio.to_thread(WriterPrompt, request, sections[:_MAX_SECTIONS], results)
+    drafts = _Drafts(prompt)
     cause: CardmeshError | None
     with Meter(request.budget).running() as meter:
         try:
             outcome = await model.propose(
                 "report",
-                brief.system,
-                brief.prompt,
-                brief.schema,
+                prompt.system,
+                prompt.user_message,
+                prompt.schema,
                 lambda draft: asyncio.to_thread(drafts.take, draft),
                 lambda: None,
                 accepts={"type": "object"},  # One bad section must not cost the good ones.
@@ -90,10 +90,10 @@ async def write(
     trace.get_current_span().set_attribute(REJECTED_SENTENCES, drafts.rejected_sentences)
     _REJECTED.add(drafts.rejected_sentences)
     if cause is not None:
-        summary.notices.append(_notice(cause, brief, drafts, template.language))
+        summary.notices.append(_notice(cause, prompt, drafts, template.language))
     return {
-        brief.sections[key].id: await asyncio.to_thread(
-            _complete, brief.sections[key], passed, template
+        prompt.sections[key].id: await asyncio.to_thread(
+            _complete, prompt.sections[key], passed, template
         )
         for key, passed in drafts.passed.items()
     }
@@ -109,7 +109,7 @@ def _complete(section: Section, passed: Passed, template: Template) -> pb.Report
     return report
 
 
-def _notice(cause: CardmeshError, brief: Brief, drafts: _Drafts, language: str) -> str:
+def _notice(cause: CardmeshError, prompt: WriterPrompt, drafts: _Drafts, language: str) -> str:
     """Why the template stood in. It never quotes a draft, whose figures may be invented."""
     why = clip(str(cause))
     if isinstance(cause, Invalid):
@@ -118,5 +118,5 @@ def _notice(cause: CardmeshError, brief: Brief, drafts: _Drafts, language: str) 
         why = say("refused", language, listed)
     if not drafts.passed:
         return say("template", language, why)
-    titles = [section.title for key, section in brief.sections.items() if key not in drafts.passed]
+    titles = [section.title for key, section in prompt.sections.items() if key not in drafts.passed]
     return say("template in part", language, say("comma", language).join(titles), why)

@@ -10,13 +10,13 @@ from cardmesh.schema.facts import Fact
 
 from ..facts.results import is_amount
 from ..template.page import Page
-from .brief import Entry
+from .prompt import FactEntry
 from .prose import Refusal
 
 _CLAUSE_END = re.compile(r"[,.;，。；、\n]|\b(?:and|but|while)\b|\Z")
 
 
-def check_words(page: Page, entries: Sequence[Entry]) -> None:
+def check_words(page: Page, entries: Sequence[FactEntry]) -> None:
     """Refuses a word, such as a grade, that stands by the label of a like field and not its own."""
     words = [e for e in entries if len(e.leaf.facts) == 1 and not is_amount(e.leaf.fact)]
     text, start = blank(page.text, [(cite.start, cite.end) for cite in page.cites]), 0

@@ -10,7 +10,7 @@ from cardmesh.text.markdown import escape
 
 from ..facts.results import is_amount
 from ..template.page import Page, has_unit, join, leaf_page
-from .brief import Entry
+from .prompt import FactEntry
 
 FACT_ID = re.compile(r"[{｛]+ *([fF]\d+) *[}｝]+")
 
@@ -31,7 +31,7 @@ class Refusal(Invalid):
         self.fault = fault
 
 
-def fill(draft: str, entries: Mapping[str, Entry], language: str) -> Page:
+def fill(draft: str, entries: Mapping[str, FactEntry], language: str) -> Page:
     """The draft as paragraphs and bullets, with a citation for each value put in."""
     if _LINK_OR_HTML.search(draft):
         raise Refusal("form", "write no links, images or HTML")
@@ -70,7 +70,7 @@ def _cut(page: Page, spans: Sequence[tuple[int, int]]) -> Page:
     return Page(text, cites)
 
 
-def _fill_line(line: str, entries: Mapping[str, Entry], language: str) -> Page:
+def _fill_line(line: str, entries: Mapping[str, FactEntry], language: str) -> Page:
     first, *rest = FACT_ID.split(line)
     page = Page(_escaped(first))
     for name, after in zip(rest[::2], rest[1::2], strict=True):
@@ -90,7 +90,7 @@ def _fill_line(line: str, entries: Mapping[str, Entry], language: str) -> Page:
     return page
 
 
-def _less_unit(after: str, entry: Entry) -> str:
+def _less_unit(after: str, entry: FactEntry) -> str:
     """The text after an id, less the unit that the model wrote although code adds it."""
     own = entry.leaf.fact.unit
     written = unit_pattern(frozenset({own})).match(after)

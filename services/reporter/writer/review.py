@@ -13,9 +13,9 @@ from cardmesh.text.language import language_of
 from ..facts.outline import Node
 from ..facts.results import is_amount
 from ..template.page import Cite, Page
-from .brief import MAX_SECTION_LENGTH, Brief, built_in
 from .commentary import WORD, Span, commentary_in, cut_of, letters, overlaps
 from .placement import check_currencies, check_words
+from .prompt import MAX_SECTION_LENGTH, WriterPrompt, built_in
 from .prose import FACT_ID, Refusal, fill, without
 
 _MAX_EVIDENCE = 3000
@@ -51,34 +51,34 @@ class Passed:
         return all(id(fact) in self.stated for fact in leaf.facts)
 
 
-def review(draft: object, key: str, brief: Brief) -> Passed:
+def review(draft: object, key: str, prompt: WriterPrompt) -> Passed:
     """The section `key` as the model drafted it, filled in and cited. Raises Refusal if not."""
     if not isinstance(draft, str) or not draft.strip():
         raise Refusal("form", "its text is missing")
-    request = brief.request
+    request = prompt.request
     _check_wording(draft, request.goal, request.language or "en")
-    notices = (letters(fact.text) for fact in brief.notices)
+    notices = (letters(fact.text) for fact in prompt.notices)
     if any(len(notice) > _MIN_SENTENCE and notice in letters(draft) for notice in notices):
         raise Refusal("form", "it repeats a notice; write about the facts that have ids")
-    page = fill(draft, brief.entries, request.language)
+    page = fill(draft, prompt.entries, request.language)
     if len(WORD.findall(FACT_ID.sub(" ", draft))) < sum(is_amount(c.fact) for c in page.cites):
         raise Refusal("form", "say in words what each figure is")
 
-    check_words(page, brief.shown[key])
-    facts = _evidence(key, brief)
+    check_words(page, prompt.shown[key])
+    facts = _evidence(key, prompt)
     found = _examine(page, facts, request.goal)
-    passed = _passed(page, found, brief)
+    passed = _passed(page, found, prompt)
     # Asked of the draft: a key figure that goes out with its sentence is stated by the template.
-    _check_key_figures(passed, key, brief)
+    _check_key_figures(passed, key, prompt)
     if request.style.strict and passed.commentary:
         cuts = [cut for s in found.sentences if (cut := cut_of(s, passed.page, passed.commentary))]
         page = without(page, cuts)
-        passed = _passed(page, _examine(page, facts, request.goal), brief, len(cuts))
-    _check_coverage(passed, key, brief)
+        passed = _passed(page, _examine(page, facts, request.goal), prompt, len(cuts))
+    _check_coverage(passed, key, prompt)
     return passed
 
 
-def _passed(page: Page, found: Examination, brief: Brief, dropped: int = 0) -> Passed:
+def _passed(page: Page, found: Examination, prompt: WriterPrompt, dropped: int = 0) -> Passed:
     traced = [
         Cite(citation.start, citation.end, fact, citation.derivation)
         for citation in found.citations
@@ -87,7 +87,7 @@ def _passed(page: Page, found: Examination, brief: Brief, dropped: int = 0) -> P
     ]
     stated = [*page.cites, *(cite for cite in traced if _gives_value(cite, page.text))]
     cited = Page(page.text, (*page.cites, *traced))
-    commentary = commentary_in(page, cited, found.sentences, brief)
+    commentary = commentary_in(page, cited, found.sentences, prompt)
     return Passed(cited, commentary, frozenset(id(cite.fact) for cite in stated), dropped)
 
 
@@ -110,26 +110,26 @@ def _check_wording(draft: str, goal: str, language: str) -> None:
         raise Refusal("language", f"write it in {'Chinese' if language == 'zh' else 'English'}")
 
 
-def _check_key_figures(passed: Passed, key: str, brief: Brief) -> None:
-    shown = brief.shown[key]
+def _check_key_figures(passed: Passed, key: str, prompt: WriterPrompt) -> None:
+    shown = prompt.shown[key]
     if missing := [f"{{{e.id}}}" for e in shown if e.is_required and not passed.states(e.leaf)]:
         raise Refusal("coverage", f"it must state the key figures {', '.join(missing)}")
 
 
-def _check_coverage(passed: Passed, key: str, brief: Brief) -> None:
-    shown = brief.shown[key]
-    leaves = (leaf for _, node in brief.sections[key].parts for leaf in node.leaves())
+def _check_coverage(passed: Passed, key: str, prompt: WriterPrompt) -> None:
+    shown = prompt.shown[key]
+    leaves = (leaf for _, node in prompt.sections[key].parts for leaf in node.leaves())
     if not any(passed.states(leaf) for leaf in leaves):
         remedy = "give no advice or opinion, and use" if passed.dropped else "use"
         example = f"{{{shown[0].id}}}"
         raise Refusal("coverage", f"it states none of its facts; {remedy} ids such as {example}")
 
 
-def _evidence(key: str, brief: Brief) -> list[Fact]:
+def _evidence(key: str, prompt: WriterPrompt) -> list[Fact]:
     """The facts that have ids and as many others as is cheap, the section's own coming first."""
-    own = (leaf for _, node in brief.sections[key].parts for leaf in node.leaves())
-    leaves = [*islice(own, _MAX_EVIDENCE), *(entry.leaf for entry in brief.entries.values())]
-    facts = [*(fact for leaf in leaves for fact in leaf.facts), *brief.notices]
+    own = (leaf for _, node in prompt.sections[key].parts for leaf in node.leaves())
+    leaves = [*islice(own, _MAX_EVIDENCE), *(entry.leaf for entry in prompt.entries.values())]
+    facts = [*(fact for leaf in leaves for fact in leaf.facts), *prompt.notices]
     return list({id(fact): fact for fact in facts}.values())
 
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from cardmesh import Context, Fail, File, Mark, Period, Worker, localize
 
 from . import examples
-from .activities import Reading, Units, Unreadable, read_activities
+from .activities import ParsedFile, Units, Unreadable, read_activities
 from .activities.activity import Run
 from .records import store, stored_runs
 from .results import Imported, Review
@@ -54,10 +54,10 @@ class Query(BaseModel):
 async def review_runs(query: Query, ctx: Context) -> Review:
     """Imports activity files, and gives a period's runs, distance, pace, load and VO2max trend."""
     files = await ctx.files("activities")
-    readings, refusals = await asyncio.to_thread(_read, files, query.export_units, ctx)
-    if refusals and not readings:
+    parsed_files, refusals = await asyncio.to_thread(_read, files, query.export_units, ctx)
+    if refusals and not parsed_files:
         raise Fail(" ".join(filter(None, [warning(ctx), *refusals])), reason="UNREADABLE_FILE")
-    added = await store(readings, ctx) if readings else []
+    added = await store(parsed_files, ctx) if parsed_files else []
 
     runs = await stored_runs(ctx)
     is_sample = not files and (query.sample_runs or not runs)
@@ -70,8 +70,8 @@ async def review_runs(query: Query, ctx: Context) -> Review:
     result.sample_notice = localize(_SAMPLE, ctx.language) if is_sample else None
     result.refused = " ".join(refusals) or None
     result.empty = None if result.runs else localize(_empty(period, runs), ctx.language)
-    result.imported = _imported(readings, sum(added)) if readings else None
-    result.notes = _few(_notes(readings, added), ctx)
+    result.imported = _imported(parsed_files, sum(added)) if parsed_files else None
+    result.notes = _few(_notes(parsed_files, added), ctx)
     if not files and set(ctx.file_names) - {"documents"}:
         result.notes.append(localize(_MISNAMED, ctx.language))
     if len(result.weeks) == MOST_WEEKS and result.weeks[0].start > period.start:
@@ -79,33 +79,35 @@ async def review_runs(query: Query, ctx: Context) -> Review:
     return result
 
 
-def _read(files: list[File], units: Units | None, ctx: Context) -> tuple[list[Reading], list[str]]:
+def _read(
+    files: list[File], units: Units | None, ctx: Context
+) -> tuple[list[ParsedFile], list[str]]:
     """A refused file does not hold up the others: a bulk export has many that are no activities."""
-    readings, causes = [], []
+    parsed_files, causes = [], []
     for number, file in enumerate(files):
         ctx.progress(file.name, number / len(files))
         try:
-            readings.append(read_activities(file.content, file.name, units))
+            parsed_files.append(read_activities(file.content, file.name, units))
         except Unreadable as refusal:
             causes.append(refusal.cause)
-    return readings, _few(causes, ctx)
+    return parsed_files, _few(causes, ctx)
 
 
-def _notes(readings: list[Reading], added: list[int]) -> list[Words]:
+def _notes(parsed_files: list[ParsedFile], added: list[int]) -> list[Words]:
     """A guessed unit changes no run on record, so it is told only for a file with new runs."""
     return [
         note
-        for reading, new in zip(readings, added, strict=True)
-        for note in reading.notes
-        if new or note is not reading.unit_note
+        for parsed, new in zip(parsed_files, added, strict=True)
+        for note in parsed.notes
+        if new or note is not parsed.unit_note
     ]
 
 
-def _imported(readings: list[Reading], added: int) -> Imported:
+def _imported(parsed_files: list[ParsedFile], added: int) -> Imported:
     return Imported(
         added=added,
-        known=sum(len(reading.runs) for reading in readings) - added,
-        others=sum(reading.others for reading in readings),
+        known=sum(len(parsed.runs) for parsed in parsed_files) - added,
+        others=sum(parsed.others for parsed in parsed_files),
     )
 
 

@@ -17,7 +17,7 @@ from cardmesh import localize
 
 from .results import Care, Exercise
 
-_SHELVES = Path(__file__).parent / "knowledge"
+_KNOWLEDGE = Path(__file__).parent / "knowledge"
 _MOST_FOUND = 3
 _HAN = "\u3400-\u9fff"
 # Words that any question to a running coach may hold, so they say nothing of its subject.
@@ -44,9 +44,9 @@ class Passage:
 
 
 @cache
-def shelf(name: str, language: str) -> tuple[Passage, ...]:
+def built_in_passages(name: str, language: str) -> tuple[Passage, ...]:
     """The built-in passages on `health` or `training`."""
-    entries = yaml.safe_load((_SHELVES / f"{name}.yaml").read_text("utf-8"))
+    entries = yaml.safe_load((_KNOWLEDGE / f"{name}.yaml").read_text("utf-8"))
     return tuple(
         Passage(
             id=f"{name}/{key}",

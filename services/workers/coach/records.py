@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cardmesh import Context, Fail
 
-from .activities.activity import MILE, Reading, Run
+from .activities.activity import MILE, ParsedFile, Run
 
 # One value, so that an import is all or nothing. A row takes under 30 of its 2**20 bytes.
 _KEY = "runs"
@@ -34,7 +34,7 @@ async def stored_runs(ctx: Context) -> list[Run]:
     return [_run(_Row(*row)) for row in await ctx.state.get(_KEY, [])]
 
 
-async def store(files: Sequence[Reading], ctx: Context) -> list[int]:
+async def store(files: Sequence[ParsedFile], ctx: Context) -> list[int]:
     """Adds the runs that are not on record yet, and says how many those were in each file."""
     added: list[int] = []
 
@@ -56,7 +56,7 @@ async def store(files: Sequence[Reading], ctx: Context) -> list[int]:
     return added
 
 
-def _merge(file: Reading, rows: list[_Row], days: dict[int, list[int]]) -> None:
+def _merge(file: ParsedFile, rows: list[_Row], days: dict[int, list[int]]) -> None:
     """One file lists a run once, so each record can stand for only one of that file's rows."""
     taken: set[int] = set()
     for row in dict.fromkeys(map(_row, file.runs)):

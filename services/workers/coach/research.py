@@ -14,7 +14,7 @@ from pathlib import Path
 from cardmesh import Context, Invalid, check, localize
 
 from .documents import own_passages, sentences
-from .library import Passage, search, shelf
+from .library import Passage, built_in_passages, search
 from .results import Answer
 from .symptoms import own_words, warning, without_denials
 from .wording import both
@@ -22,10 +22,10 @@ from .wording import both
 _PROMPT = Path(__file__).parent / "prompts" / "answer.md"
 _MOST_STEPS = 10
 _NOTHING_FOUND = both(
-    "I found nothing on that in the {shelf} library, so I will not guess.",
-    "{shelf}资料库里没有找到相关内容，我不做猜测。",
+    "I found nothing on that in the {topic} library, so I will not guess.",
+    "{topic}资料库里没有找到相关内容，我不做猜测。",
 )
-_SHELF_NAMES = {"health": both("health", "伤病"), "training": both("training", "训练")}
+_TOPIC_NAMES = {"health": both("health", "伤病"), "training": both("training", "训练")}
 _DISCLAIMER = both(
     "The built-in library is model-written general information, and no medical advice.",
     "内置资料库是由模型撰写的一般性信息，不构成医疗建议。",
@@ -41,10 +41,10 @@ class Research:
     """What the user's words call up, whatever a model chose; failing that, what it cited."""
 
 
-async def research(shelf_name: str, ctx: Context, *, with_model: bool) -> Research:
+async def research(topic: str, ctx: Context, *, with_model: bool) -> Research:
     """Raises Invalid if a model's answer is not borne out by the passages that it retrieved."""
     own, notes = await own_passages(ctx)
-    library = [*own, *shelf(shelf_name, ctx.language)]
+    library = [*own, *built_in_passages(topic, ctx.language)]
     found = await asyncio.to_thread(search, without_denials(own_words(ctx)), library)
     answer = Answer(warning=warning(ctx), notes=notes)
     quotes = [(passage, passage.text) for passage in found]
@@ -59,8 +59,8 @@ async def research(shelf_name: str, ctx: Context, *, with_model: bool) -> Resear
     answer.passages = [f"{text} [{passage.id}]" for passage, text in quotes]
     answer.sources = [f"[{passage.id}] {passage.title}" for passage in cited]
     if not quotes:
-        name = localize(_SHELF_NAMES[shelf_name], ctx.language)
-        answer.nothing_found = localize(_NOTHING_FOUND, ctx.language).format(shelf=name)
+        name = localize(_TOPIC_NAMES[topic], ctx.language)
+        answer.nothing_found = localize(_NOTHING_FOUND, ctx.language).format(topic=name)
     if any(passage.built_in for passage in [*found, *cited]):
         answer.disclaimer = localize(_DISCLAIMER, ctx.language)
     return Research(answer, found or cited)

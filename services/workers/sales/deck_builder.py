@@ -5,9 +5,9 @@ from pydantic import BaseModel
 from cardmesh import Context, Worker
 
 from .constraints import check_region, check_weekly
+from .deck_content import DeckContent
 from .examples import EXAMPLES
 from .results import Analysis, Deck, WeeklySummary
-from .story import Story
 from .wording import Wording
 
 worker = Worker("deck_builder", "Writes a PowerPoint deck with editable charts and tables.")
@@ -28,7 +28,7 @@ def _check(_: Deck, findings: Findings, ctx: Context) -> None:
 @worker.skill(examples=EXAMPLES["build_deck"], validator=_check)
 def build_deck(findings: Findings, ctx: Context) -> Deck:
     """Makes a slide deck (PPT) of the weekly figures and their anomalies."""
-    slides = Story(findings.weekly, findings.analysis, Wording(ctx.language)).tell()
+    slides = DeckContent(findings.weekly, findings.analysis, Wording(ctx.language)).build()
     name = f"sales-review-{findings.weekly.background.period.end}.pptx"
     ctx.sync(ctx.save(name, slides.to_bytes(), _PPTX))
     return Deck(file=name, slides=len(slides.titles), titles=slides.titles)

@@ -15,7 +15,7 @@ MIN_SHARE = 0.01
 _MAD_TO_SIGMA = 1.4826
 
 
-class Reading(NamedTuple):
+class Observation(NamedTuple):
     """One value, against its neighbours."""
 
     position: int
@@ -27,7 +27,7 @@ class Reading(NamedTuple):
 
 class Outlier(NamedTuple):
     name: str
-    reading: Reading
+    observation: Observation
     score: float
     share: float
     """The size of the swing, as a share of a usual week's total."""
@@ -37,33 +37,33 @@ def find_outliers(
     series: Mapping[str, Sequence[float | None]], total: Sequence[float | None]
 ) -> tuple[list[Outlier], list[str]]:
     """The outliers, and the names of the series that could not be judged. None is no value."""
-    readings = {name: _readings(values) for name, values in series.items()}
-    unjudged = [name for name, found in readings.items() if not found]
+    observations = {name: _observations(values) for name, values in series.items()}
+    unjudged = [name for name, found in observations.items() if not found]
     if len(unjudged) == len(series):
         return [], unjudged
     # A few weeks can lie close together by chance, so no series counts as calmer than most.
-    floor = max(MIN_SPREAD, median(r.spread for found in readings.values() for r in found))
+    floor = max(MIN_SPREAD, median(r.spread for found in observations.values() for r in found))
     usual_total = abs(median(value for value in total if value is not None))
     outliers = []
-    for name, found in readings.items():
-        for reading in found:
-            swing = reading.actual - reading.usual
-            score = swing / (reading.usual * max(reading.spread, floor))
-            share = abs(swing) / max(usual_total, reading.usual)
+    for name, found in observations.items():
+        for observation in found:
+            swing = observation.actual - observation.usual
+            score = swing / (observation.usual * max(observation.spread, floor))
+            share = abs(swing) / max(usual_total, observation.usual)
             if abs(score) >= MIN_SCORE and share >= MIN_SHARE:
-                outliers.append(Outlier(name, reading, score, share))
+                outliers.append(Outlier(name, observation, score, share))
     return outliers, unjudged
 
 
-def _readings(values: Sequence[float | None]) -> list[Reading]:
+def _observations(values: Sequence[float | None]) -> list[Observation]:
     known = [(position, value) for position, value in enumerate(values) if value is not None]
     if len(known) < MIN_WEEKS:
         return []
-    readings = []
+    observations = []
     for index, (position, actual) in enumerate(known):
         first = max(0, min(index - WINDOW // 2, len(known) - WINDOW))
         window = [value for _, value in known[first : first + WINDOW]]
         if (usual := median(window)) > 0:
             spread = _MAD_TO_SIGMA * median(abs(value - usual) for value in window) / usual
-            readings.append(Reading(position, actual, usual, spread))
-    return readings
+            observations.append(Observation(position, actual, usual, spread))
+    return observations

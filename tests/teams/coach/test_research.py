@@ -1,7 +1,7 @@
 import pytest
 
 from cardmesh.services.workers.coach import health_agent, knowledge_agent
-from cardmesh.services.workers.coach.library import search, shelf
+from cardmesh.services.workers.coach.library import built_in_passages, search
 from cardmesh.testing import LocalWorker, Reply, ScriptedModel
 
 KNEE = "my outer knee hurts"
@@ -51,7 +51,7 @@ def test_finding_nothing_is_said(agent):
 @pytest.mark.parametrize("name", ["health", "training"])
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_every_passage_is_found_by_its_title(name, language):
-    passages = shelf(name, language)
+    passages = built_in_passages(name, language)
     assert [p.id for p in passages if p not in search(p.title, passages)] == []
 
 

@@ -74,7 +74,7 @@ def test_steady_growth_is_no_anomaly_and_one_spike_does_not_hide_another():
     assert find_outliers({"a": values}, values) == ([], [])
     values[10], values[11] = 50_000, 400
     outliers, _ = find_outliers({"a": values}, values)
-    assert [outlier.reading.position for outlier in outliers] == [10, 11]
+    assert [outlier.observation.position for outlier in outliers] == [10, 11]
 
 
 def test_a_weeks_stock_is_each_regions_last_count():

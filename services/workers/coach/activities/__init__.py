@@ -6,17 +6,17 @@ from io import BytesIO
 
 from cardmesh.tables import TableError
 
-from .activity import Reading, Unreadable
+from .activity import ParsedFile, Unreadable
 from .exports import Units, read_export
 from .recordings import damaged, read_fit, read_xml
 
-__all__ = ["Reading", "Units", "Unreadable", "read_activities"]
+__all__ = ["ParsedFile", "Units", "Unreadable", "read_activities"]
 
 _LARGEST_MIB = 64
 _PADDING = b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"  # Byte-order marks and white space.
 
 
-def read_activities(data: bytes, name: str, units: Units | None = None) -> Reading:
+def read_activities(data: bytes, name: str, units: Units | None = None) -> ParsedFile:
     """The runs in a CSV export or a GPX, TCX or FIT file, gzipped or not. Raises Unreadable."""
     if data.startswith(b"\x1f\x8b"):
         data = _unpacked(data, name)

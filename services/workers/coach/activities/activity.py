@@ -24,7 +24,7 @@ class Run:
 
 
 @dataclass
-class Reading:
+class ParsedFile:
     """One file. Each of its activities is in `runs`, in `others` or in a note."""
 
     name: str

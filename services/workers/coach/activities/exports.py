@@ -9,7 +9,7 @@ from typing import Any, Literal
 from cardmesh.tables import Column, Table, read_table
 
 from ..wording import both
-from .activity import MILE, Reading, Unreadable
+from .activity import MILE, ParsedFile, Unreadable
 from .sports import is_on_a_track, is_run
 
 Units = Literal["metric", "statute"]
@@ -43,7 +43,7 @@ _SHORTEST_TRACK_RUN = 100
 Row = Mapping[str, Any]
 
 
-def read_export(data: bytes, name: str, units: Units | None) -> Reading:
+def read_export(data: bytes, name: str, units: Units | None) -> ParsedFile:
     table = read_table(data, name, _COLUMNS)
     if not table.matched.keys() & set(_TIMES):
         raise Unreadable(
@@ -51,14 +51,14 @@ def read_export(data: bytes, name: str, units: Units | None) -> Reading:
             f"{name} 没有“时间”或“移动时间”列，请重新导出。",
         )
     # The reader remarks on the repeated headers that every export has, which tells nobody anything.
-    reading = Reading(name)
+    parsed = ParsedFile(name)
     for english, chinese in zip(table.notes, table.notes_in("zh"), strict=True):
         if not re.search(r", not .* in column \d+\.$", english):
-            reading.note(english, chinese)
+            parsed.note(english, chinese)
     rows = zip(table.lines, table.rows(), strict=True)
     runs = {line: row for line, row in rows if is_run(row["sport"] or "")}
-    reading.others = len(table) - len(runs)
-    unit = _unit(table, [row for row in runs.values() if row["metres"] is None], units, reading)
+    parsed.others = len(table) - len(runs)
+    unit = _unit(table, [row for row in runs.values() if row["metres"] is None], units, parsed)
     in_utc = table.matched["start"].casefold() in map(str.casefold, _STRAVA_DATES)
     for line, row in runs.items():
         try:
@@ -70,32 +70,32 @@ def read_export(data: bytes, name: str, units: Units | None) -> Reading:
                 f"{name} 第 {line} 行：{error} 不是距离或用时，请写成 5.20 或 00:31:24。",
             ) from None
         start = row["start"].replace(tzinfo=UTC) if in_utc and row["start"] else row["start"]
-        reading.add(start, metres, seconds, f"line {line}")
-    return reading
+        parsed.add(start, metres, seconds, f"line {line}")
+    return parsed
 
 
-def _unit(table: Table, runs: list[Row], units: Units | None, reading: Reading) -> float:
+def _unit(table: Table, runs: list[Row], units: Units | None, parsed: ParsedFile) -> float:
     """The metres in one unit of distance. Garmin does not say whether it wrote km or miles."""
     if stated := _METRES_IN.get(table.units.get("distance", "").lower()):
         return stated
     if units or not runs:
         return MILE if units == "statute" else 1000
-    name, unit = reading.name, 1000.0
-    reading.unit_is_guessed = True
+    name, unit = parsed.name, 1000.0
+    parsed.unit_is_guessed = True
     if not (measured := [each for row in runs if (each := _unit_by_strides(row))]):
-        reading.unit_note = both(
+        parsed.unit_note = both(
             f"{name} does not say its unit, so I took kilometres. If it is in miles, send it again"
             " with --input export_units=statute.",
             f"{name} 没有注明单位，按公里读取。若是英里，请加 --input export_units=statute 重发。",
         )
     elif median(measured) > (1000 + MILE) / 2:
-        reading.unit_note = both(
+        parsed.unit_note = both(
             f"{name} is in miles, judging by cadence and stride length; I converted it.",
             f"根据步频和步长判断，{name} 的单位是英里，已换算。",
         )
         unit = MILE
-    if reading.unit_note:
-        reading.notes.append(reading.unit_note)
+    if parsed.unit_note:
+        parsed.notes.append(parsed.unit_note)
     return unit
 
 

@@ -13,7 +13,7 @@ from gpxpy.gpx import GPXException, GPXTrack
 
 from cardmesh.tables import decode_text
 
-from .activity import Reading, Unreadable
+from .activity import ParsedFile, Unreadable
 from .sports import is_run, looks_like_a_run
 
 _NO_SPORT = ("", "other", "generic")
@@ -21,7 +21,7 @@ _MOST_UNTIMED = 0.1
 _WIDEST_ZONE = timedelta(hours=14)
 
 
-def read_xml(data: bytes, name: str) -> Reading:
+def read_xml(data: bytes, name: str) -> ParsedFile:
     # Strava pads its TCX files before the declaration, and the text is decoded already.
     text = re.sub(r"^\s*<\?xml[^>]*>", "", decode_text(data, name))
     try:
@@ -45,7 +45,7 @@ def read_xml(data: bytes, name: str) -> Reading:
     )
 
 
-def read_fit(data: bytes, name: str) -> Reading:
+def read_fit(data: bytes, name: str) -> ParsedFile:
     messages: dict[str, list[dict[str, Any]]] = {"session": [], "activity": []}
     try:
         with fitdecode.FitReader(
@@ -60,7 +60,7 @@ def read_fit(data: bytes, name: str) -> Reading:
         raise damaged(name, error) from None
     if not messages["session"]:
         raise _no_activity(name)
-    reading, zone = Reading(name), _zone(messages["activity"])
+    parsed, zone = ParsedFile(name), _zone(messages["activity"])
     for session in messages["session"]:
         start = session.get("start_time")
         if not isinstance(start, datetime):
@@ -68,10 +68,8 @@ def read_fit(data: bytes, name: str) -> Reading:
         elif zone is not None:
             start = (start + zone).replace(tzinfo=None)
         seconds = session.get("total_timer_time") or session.get("total_elapsed_time")
-        _add(
-            reading, str(session.get("sport") or ""), start, session.get("total_distance"), seconds
-        )
-    return reading
+        _add(parsed, str(session.get("sport") or ""), start, session.get("total_distance"), seconds)
+    return parsed
 
 
 def damaged(name: str, error: Exception) -> Unreadable:
@@ -91,7 +89,7 @@ def _zone(activities: list[dict[str, Any]]) -> timedelta | None:
     return None
 
 
-def _read_gpx(text: str, name: str) -> Reading:
+def _read_gpx(text: str, name: str) -> ParsedFile:
     tracks = [track for track in gpxpy.parse(text).tracks if track.get_points_no()]
     if not tracks:
         raise _no_activity(name)
@@ -101,17 +99,17 @@ def _read_gpx(text: str, name: str) -> Reading:
             " recorded activity, not its route.",
             f"{name} 的轨迹没有时间，无法得出配速。请导出活动记录，而不是路线。",
         )
-    reading = Reading(name)
+    parsed = ParsedFile(name)
     for number, track in enumerate(tracks, 1):
         if not _is_timed(track):
-            reading.add(None, None, None, f"track {number}")
+            parsed.add(None, None, None, f"track {number}")
             continue
         for point in track.walk(only_points=True):
             if point.time and not point.time.tzinfo:  # GPX's times are in UTC, marked or not.
                 point.time = point.time.replace(tzinfo=UTC)
         start, seconds = track.get_time_bounds().start_time, track.get_moving_data().moving_time
-        _add(reading, track.type or "", start, track.length_2d(), seconds)
-    return reading
+        _add(parsed, track.type or "", start, track.length_2d(), seconds)
+    return parsed
 
 
 def _is_timed(track: GPXTrack) -> bool:
@@ -119,26 +117,26 @@ def _is_timed(track: GPXTrack) -> bool:
     return times.count(None) <= _MOST_UNTIMED * len(times)
 
 
-def _read_tcx(root: Element, name: str) -> Reading:
+def _read_tcx(root: Element, name: str) -> ParsedFile:
     activities = root.findall(".//{*}Activity")
     if not activities:
         raise _no_activity(name)
-    reading = Reading(name)
+    parsed = ParsedFile(name)
     for activity in activities:
         laps = activity.findall("{*}Lap")
         began = (laps[0].get("StartTime") if laps else None) or activity.findtext("{*}Id")
         _add(
-            reading,
+            parsed,
             activity.get("Sport", ""),
             datetime.fromisoformat(began.strip()) if began else None,
             sum(float(lap.findtext("{*}DistanceMeters") or 0) for lap in laps),
             sum(float(lap.findtext("{*}TotalTimeSeconds") or 0) for lap in laps),
         )
-    return reading
+    return parsed
 
 
 def _add(
-    reading: Reading,
+    parsed: ParsedFile,
     sport: str,
     start: datetime | None,
     metres: float | None,
@@ -146,16 +144,16 @@ def _add(
 ) -> None:
     if sport.strip().lower() in _NO_SPORT:
         counts = looks_like_a_run(metres or 0, seconds or 0)
-        reading.note(
-            f"{reading.name} names no sport, so only what has a runner's pace counts as a run.",
-            f"{reading.name} 没有注明运动类型，只有配速像跑步的记录才算作跑步。",
+        parsed.note(
+            f"{parsed.name} names no sport, so only what has a runner's pace counts as a run.",
+            f"{parsed.name} 没有注明运动类型，只有配速像跑步的记录才算作跑步。",
         )
     else:
         counts = is_run(sport)
     if counts:
-        reading.add(start.astimezone(UTC) if start and start.tzinfo else start, metres, seconds)
+        parsed.add(start.astimezone(UTC) if start and start.tzinfo else start, metres, seconds)
     else:
-        reading.others += 1
+        parsed.others += 1
 
 
 def _no_activity(name: str) -> Unreadable:

@@ -75,7 +75,7 @@ def _count(about: dict[str, Any], call: pb.Usage) -> None:
         _COST.add(call.cost_usd, model=model)
 
 
-class _Handler(BaseCallbackHandler):
+class _MeteringHandler(BaseCallbackHandler):
     raise_error = True  # So that a spent budget stops the call.
     run_inline = True  # So that the meter and the current span are the caller's.
 
@@ -162,5 +162,5 @@ class _Handler(BaseCallbackHandler):
             span.end()
 
 
-_always: ContextVar[BaseCallbackHandler | None] = ContextVar("cardmesh", default=_Handler())  # noqa: B039
+_always: ContextVar[BaseCallbackHandler | None] = ContextVar("cardmesh", default=_MeteringHandler())  # noqa: B039
 register_configure_hook(_always, inheritable=True)

@@ -35,7 +35,7 @@ _PREFERENCES = 5
 
 
 @dataclass(frozen=True)
-class Entry:
+class FactEntry:
     """One line of the table of facts."""
 
     id: str
@@ -58,7 +58,7 @@ class Entry:
         )
 
 
-class Brief:
+class WriterPrompt:
     """The prompt for one report. The sections are known to the model as s1, s2 and so on."""
 
     def __init__(
@@ -66,8 +66,8 @@ class Brief:
     ) -> None:
         self.request = request
         self.sections = {f"s{number}": section for number, section in enumerate(sections, 1)}
-        self.entries: dict[str, Entry] = {}
-        self.shown: dict[str, list[Entry]] = {}
+        self.entries: dict[str, FactEntry] = {}
+        self.shown: dict[str, list[FactEntry]] = {}
         """The entries that the latest prompt had room for, by section."""
         self._offered = {key: self._enter(section) for key, section in self.sections.items()}
         self.notices = list(islice((f for result in results for f in result.notices), _NOTICES))
@@ -98,7 +98,7 @@ class Brief:
         ]
         return "\n\n".join(filter(None, parts))
 
-    def prompt(self, room: int) -> str:
+    def user_message(self, room: int) -> str:
         """The request and the facts, in about `room` characters."""
         request, short = self.request, max(40, room // 40)
         lines = [f"The request: {clip(plain(request.goal), room // 4)}"]
@@ -124,7 +124,7 @@ class Brief:
     def _language(self) -> str:
         return "zh" if self.request.language == "zh" else "en"
 
-    def _enter(self, section: Section) -> list[Entry]:
+    def _enter(self, section: Section) -> list[FactEntry]:
         """Gives ids to a section's facts: the key figures, then single values, then rows."""
         repeats = Counter(result.skill for result, _ in section.parts)
         found = [
@@ -133,10 +133,10 @@ class Brief:
             for leaf, caption, listed in _captioned(node, (), is_listed=False, is_private=False)
         ]
         found.sort(key=lambda each: (each[2], not each[0].fact.mark.key))
-        entries: list[Entry] = []
+        entries: list[FactEntry] = []
         for leaf, caption, is_listed in islice(found, _FACTS_PER_SECTION):
             is_key = leaf.fact.mark.key and not is_listed and len(entries) < _REQUIRED_PER_SECTION
-            entries.append(Entry(f"f{len(self.entries) + 1}", leaf, caption, is_key))
+            entries.append(FactEntry(f"f{len(self.entries) + 1}", leaf, caption, is_key))
             self.entries[entries[-1].id] = entries[-1]
         return entries
 
@@ -165,7 +165,7 @@ def _captioned(
         )
 
 
-def _within(entries: Sequence[Entry], room: int) -> list[Entry]:
+def _within(entries: Sequence[FactEntry], room: int) -> list[FactEntry]:
     for count, entry in enumerate(entries):
         room -= len(entry.line) + 1
         if room < 0 and count:

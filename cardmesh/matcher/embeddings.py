@@ -25,7 +25,7 @@ class Embeddings(Protocol):
     def embed_query(self, text: str) -> list[float]: ...
 
 
-class Meanings:
+class EmbeddingIndex:
     def __init__(self, intents: Sequence[Intent], embeddings: Embeddings) -> None:
         self._embeddings = embeddings
         texts = [text for intent in intents for text in intent.texts] + _UNRELATED

@@ -12,7 +12,7 @@ VARIABLE = "CARDMESH_LIFELINE"
 _GRACE_SECONDS = 3
 
 
-class Lifeline:
+class ParentSocket:
     """Ends this process when its parent ends, however that happens. Idle if there is none."""
 
     def __init__(self) -> None:

@@ -28,13 +28,13 @@ _LISTED_NAMES = 50
 _EXAMPLES = 3
 
 
-class Proposal(NamedTuple):
+class Extraction(NamedTuple):
     values: dict[str, Any]
     question: str
     """What to ask the user, in their language, if a required value is missing."""
 
 
-async def propose(
+async def extract(
     skill: Skill,
     card: pb.TaskCard,
     ctx: Context,
@@ -45,7 +45,7 @@ async def propose(
     names: Mapping[str, Sequence[str]],
     system: str,
     instructions: str,
-) -> Proposal | None:
+) -> Extraction | None:
     """The model's values for the `wanted` fields. None if it is down, or gives nothing valid."""
     assert ctx.model is not None
     schema, goal = skill.input_schema, card.goal or card.instruction
@@ -83,7 +83,7 @@ async def propose(
         lines += period_hints(said, ctx.today) if takes_dates(form) else []
         return redaction.without_concealed("\n".join(lines))
 
-    def validate(draft: dict[str, Any]) -> Proposal | None:
+    def validate(draft: dict[str, Any]) -> Extraction | None:
         if not draft.keys() & options.keys():
             raise Invalid(f"give a value or null for each of: {', '.join(wanted)}")
         values = {name: draft[name] for name in wanted if draft.get(name) is not None}
@@ -94,7 +94,7 @@ async def propose(
                 found += unquoted(schema, name, values[name], text, today=ctx.today)
         if found:
             raise Invalid("; ".join(found))
-        return Proposal(values, clip(str(draft.get(_QUESTION) or "")))
+        return Extraction(values, clip(str(draft.get(_QUESTION) or "")))
 
     redaction.conceal(known, schema)
     told = [

@@ -14,7 +14,7 @@ _NAME_WIDTH = 36
 _NOTE_LINES, _NOTE_WIDTH = 16, 120
 
 
-class Story:
+class DeckContent:
     def __init__(self, weekly: WeeklySummary, analysis: Analysis, say: Wording) -> None:
         self._weekly = weekly
         self._analysis = analysis
@@ -28,7 +28,7 @@ class Story:
         ]
         self._slides = Slides(say.language, " · ".join(self._heading))
 
-    def tell(self) -> Slides:
+    def build(self) -> Slides:
         self._slides.cover(self._say("deck_both" if self._counted else "deck_sales"), self._heading)
         self._summary()
         self._sales()

@@ -12,7 +12,7 @@ SUPERVISOR = "(supervisor)"
 _FOLLOW_SECONDS = 0.3
 
 
-class Fleet:
+class MeshProcesses:
     """Runs `supervisor`, if given, and with `members` every service that has no address.
 
     Children log to files in `logs`, or else to this process's stderr.
