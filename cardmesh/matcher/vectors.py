@@ -1,4 +1,9 @@
-"""Sparse vectors of terms: comparing them, and learning what tells one group from the rest."""
+"""Sparse vectors of terms: comparing them, and learning what tells one group from the rest.
+
+This is not scikit-learn because its import costs over a second of CPU and 100 MB. `cardmesh demo`
+took 40% longer with it, and has about 20% to spare. A worker that chooses its own skill grew to
+153 MB, and its target is 70. The targets are in docs/benchmarks.md.
+"""
 
 import math
 import random

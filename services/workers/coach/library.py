@@ -86,7 +86,10 @@ def _by_cues(question: str, passages: Sequence[Passage]) -> list[Passage]:
 
 
 def _by_wording(question: str, passages: Sequence[Passage]) -> list[Passage]:
-    """Ranks by the rarity of the shared terms. One shared term is enough only if it is telling."""
+    """Ranks by the rarity of the shared terms. One shared term is enough only if it is telling.
+
+    Importing scikit-learn for this would take the worker to twice its memory target.
+    """
     wanted = _terms(question)
     shared = [wanted & _terms(f"{passage.title}\n{passage.text}") for passage in passages]
     spread = Counter(term for terms in shared for term in terms)
