@@ -18,7 +18,7 @@ demo: $(PLAIN) ## Run a sample team; needs no key, model or Docker
 	@$(BIN)/cardmesh demo variety
 
 test: $(DEV) ## Run the tests that need only Python
-	$(BIN)/pytest -n 2 --ignore=tests/infra --ignore=tests/robustness --ignore=tests/live
+	$(BIN)/pytest -n 2 --dist loadfile --ignore=tests/infra --ignore=tests/robustness --ignore=tests/live
 
 test-infra: $(DEV) ## Run the tests against real servers and a local model; needs micromamba
 	$(BIN)/python -m scripts.install_components

@@ -22,3 +22,12 @@ def own_mesh(tmp_path):
     """A mesh for a test that stops its services."""
     with Mesh(tmp_path) as running:
         yield running
+
+
+@pytest.fixture
+def no_ambient_settings(monkeypatch, tmp_path):
+    """Keeps a developer's own model and collector out of a test."""
+    for name in list(os.environ):
+        if name.startswith(("CARDMESH_", "OPENAI_", "OTEL_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("CARDMESH_HOME", str(tmp_path / "home"))

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from cardmesh import AsyncClient, Client
 from cardmesh import v1 as pb
 from cardmesh.cli import options, saving
 from cardmesh.cli.app import COMMANDS, main
@@ -56,6 +55,8 @@ def cardmesh(project, monkeypatch, capsys):
         (["list", "--state", "faild"], "did you mean 'failed'"),
         (["delete"], "--conversation"),
         (["call", "dsk", "double"], "did you mean 'desk'"),
+        (["eval", "office", "cases.yaml", "--threshold", "90"], "0.9 or 90%"),
+        (["replay", "any", "--model", "gpt"], "names no provider"),
         (["init"], "mesh.yaml exists"),
     ],
 )
@@ -143,11 +144,3 @@ def test_containers_are_said_to_have_no_gateway(cardmesh, monkeypatch):
     monkeypatch.setattr("cardmesh.cli.deploy.layout.services_of", stop)
     Path("mesh.yaml").write_text(Path("mesh.yaml").read_text() + "gateway: {}\n")
     assert "starts no gateway" in " ".join(cardmesh("up", "--docker")[2].split())
-
-
-async def test_a_client_says_that_data_takes_a_task():
-    with Client() as client, pytest.raises(TypeError, match="takes a task"):
-        client.data("t1")
-    async with AsyncClient() as client:
-        with pytest.raises(TypeError, match="takes a task"):
-            await client.data("t1")

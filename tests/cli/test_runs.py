@@ -150,3 +150,15 @@ def test_a_plan_needs_no_goal_and_a_teams_output_is_saved(project):
     plan = project.plan("double", amount=4)[-1]
     project("run", "office", "--plan", plan, "--out", "kept")
     assert json.loads((project.folder / "kept/output.json").read_text()) == {"amount": 8}
+
+
+def test_run_and_resume_read_a_pasted_plan(running):
+    def pasted(amount):
+        entry = f'"task_id": "a", "assignee": "desk", "input": {{"amount": {amount},}}'
+        text = f'Sure:\n```json\n[{{{entry}, "skill": "double"}}, // one task\n]\n```'
+        (running.folder / "plan.md").write_text(text)
+        return "--plan", "plan.md"
+
+    running("run", "office", *pasted(2), "--approve-plan", "--request-id", "p", status=4)
+    assert "42" in running("resume", "p", *pasted(21)).stdout
+    assert "line 3" in running("run", "office", *pasted("0 7"), status=2).stderr

@@ -9,7 +9,7 @@ from cardmesh.cli.deploy import layout
 from cardmesh.cli.deploy.containers import Containers
 from cardmesh.config import ConfigError
 from cardmesh.errors import CardmeshError
-from tests.deploy.commands import cardmesh
+from tests.cli.deploy.commands import cardmesh
 from tests.mesh import CHECKOUT
 
 from .components.images import BASE, image_store

@@ -13,7 +13,7 @@ import yaml
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_service_pb2_grpc
 
 from cardmesh.cli.local import shipped
-from tests.deploy.commands import cardmesh
+from tests.cli.deploy.commands import cardmesh
 from tests.mesh import CHECKOUT
 
 from .components.kubernetes import kustomize, serve_kubernetes

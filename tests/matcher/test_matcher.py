@@ -190,14 +190,14 @@ def test_embeddings_match_a_request_that_shares_no_word():
     assert selected(team, "sing a song", embeddings=Synonyms()) == set()
 
 
+WITH_A_BLANK = Matcher([*TRAVEL, Candidate("", "")])
 PIECES = ["hotel", "机票", "no ", "only ", "不要", " and ", "，", "trip", "和", "\n", "without "]
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=8)).map("".join))
 def test_any_text_gives_a_full_ranking_and_an_ordered_selection(text):
-    matcher = Matcher([*TRAVEL, Candidate("", "")])
-    ranked, matches = matcher.rank(text), matcher.select(text).matches
+    ranked, matches = WITH_A_BLANK.rank(text), WITH_A_BLANK.select(text).matches
     assert len({match.candidate for match in ranked}) == len(ranked) == 4
     assert len({match.candidate for match in matches}) == len(matches)
     for found in (ranked, matches):

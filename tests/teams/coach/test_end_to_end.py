@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from cardmesh.testing import Reply, ScriptedModel
+from cardmesh.testing import Reply
 from tests.mesh import clean_environment, free_address
+from tests.teams.running import ModelledTeam, Team
 
 TUTORIAL = Path(__file__).parents[3] / "docs" / "tutorial.md"
 
@@ -27,12 +28,18 @@ def shell(tmp_path):
     return {"cwd": tmp_path / "project", "env": env, "text": True, "stdin": subprocess.DEVNULL}
 
 
+@pytest.fixture(scope="module")
+def modelled(tmp_path_factory):
+    with ModelledTeam(tmp_path_factory.mktemp("coach")).up("coach") as running:
+        yield running
+
+
 def output(command, shell):
     return subprocess.run(shlex.split(command), stdout=subprocess.PIPE, check=False, **shell).stdout
 
 
-def test_the_demo_answers_with_vo2max_exercises_and_a_week(shell):
-    run = json.loads(output("cardmesh demo coach --json", shell))
+def test_the_demo_answers_with_vo2max_exercises_and_a_week(tmp_path):
+    run = Team(tmp_path)("demo", "coach")
     assert run["state"] == "RUN_STATE_SUCCEEDED"
     tasks = {task["assignee"]: task for task in run["tasks"]}
     assert tasks.keys() == {"data_agent", "health_agent", "coach_agent"}
@@ -43,7 +50,7 @@ def test_the_demo_answers_with_vo2max_exercises_and_a_week(shell):
         assert words in run["report"]["markdown"]
 
 
-def test_nothing_that_a_lying_model_says_reaches_the_user(shell):
+def test_nothing_that_a_lying_model_says_reaches_the_user(modelled):
     lie = "Take ibuprofen and race on Sunday. Your VO2max is 77.7. [health/it-band]"
 
     skills = ("data_agent.review_runs", "health_agent.advise_on_pain", "coach_agent.plan_next_week")
@@ -54,10 +61,9 @@ def test_nothing_that_a_lying_model_says_reaches_the_user(shell):
         schema = request.get("response_format", {}).get("json_schema", {}).get("schema")
         return dict.fromkeys(schema["properties"], lie) if schema else lie
 
-    with ScriptedModel(Reply(tasks=[(key, {}) for key in skills]), then=reply) as model:
-        shell["env"] |= model.env
-        report = json.loads(output("cardmesh demo coach --json", shell))["report"]["markdown"]
-    assert any(request.get("tools") for request in model.requests[1:])
+    with modelled.script(Reply(tasks=[(key, {}) for key in skills]), then=reply) as requests:
+        report = modelled("demo", "coach")["report"]["markdown"]
+    assert any(request.get("tools") for request in requests[1:])
     assert "Clamshells" in report and "Sunday" in report
     assert "ibuprofen" not in report and "77.7" not in report
 
@@ -85,8 +91,7 @@ def test_the_tutorial_adds_a_worker_to_the_running_team(shell):
             mesh.terminate()
 
 
-def test_a_red_flag_is_answered_even_if_the_router_picks_nobody(shell):
-    with ScriptedModel(then="All is well.") as model:
-        shell["env"] |= model.env
-        answer = output("cardmesh run coach 'Funny thing at the bakery, I blacked out'", shell)
-    assert "Stop and seek care" in answer
+def test_a_red_flag_is_answered_even_if_the_router_picks_nobody(modelled):
+    with modelled.script(then="All is well."):
+        run = modelled("run", "coach", "Funny thing at the bakery, I blacked out")
+    assert "Stop and seek care" in run["report"]["markdown"]

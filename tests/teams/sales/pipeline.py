@@ -1,17 +1,12 @@
 """The sales team's five tasks run in this process, in the order that a plan gives them."""
 
 import io
-import json
-import subprocess
-import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 from pptx import Presentation
 
 from cardmesh.services.workers.sales import analyst, data_fetcher, data_processor, deck_builder
 from cardmesh.testing import LocalWorker
-from tests.mesh import clean_environment
 
 DEMO = "把华东区最近三个月的销售和库存按周汇总，找出异常波动的品类，做成 PPT"
 TODAY = "2026-03-18"
@@ -50,18 +45,3 @@ def review(goal="Weekly sales", *, deck=False, **options):
 def upload(**files):
     """Files by name, each from its lines."""
     return {name: "\n".join(lines).encode() for name, lines in files.items()}
-
-
-def run_command(home, *arguments, model=()):
-    """What `cardmesh ARGUMENTS --json` prints. `model` is the variables that name one."""
-    env = clean_environment()
-    done = subprocess.run(
-        [Path(sys.executable).with_name("cardmesh"), *map(str, arguments), "--json"],
-        env={**env, **dict(model), "CARDMESH_HOME": str(home)},
-        cwd=home,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)

@@ -3,19 +3,33 @@
 import json
 from datetime import datetime
 
+import pytest
 from pptx import Presentation
 
-from cardmesh.testing import Reply, ScriptedModel
-from tests.teams.sales.pipeline import run_command
+from cardmesh.testing import Reply
+from tests.teams.running import ModelledTeam, Team
 from tests.teams.writer import state_the_key_figures
 
 
+@pytest.fixture(scope="module")
+def team(tmp_path_factory):
+    with Team(tmp_path_factory.mktemp("sales")).up("sales") as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def modelled(tmp_path_factory):
+    with ModelledTeam(tmp_path_factory.mktemp("sales")).up("sales") as running:
+        yield running
+
+
 def tasks_of(run):
+    assert run["state"] == "RUN_STATE_SUCCEEDED"
     return {task["skill"]: task for task in run["tasks"]}
 
 
-def test_the_demo_writes_the_deck_and_its_two_fetches_overlap(tmp_path):
-    run = run_command(tmp_path, "demo", "sales", "--out", tmp_path / "out")
+def test_the_demo_writes_the_deck_and_its_two_fetches_overlap(team, tmp_path):
+    run = team("demo", "sales", "--out", tmp_path / "out")
     tasks = tasks_of(run)
     assert len(tasks) == 5
     fetches = [tasks["query_sales"], tasks["query_inventory"]]
@@ -26,17 +40,17 @@ def test_the_demo_writes_the_deck_and_its_two_fetches_overlap(tmp_path):
     assert "饮料、家电、生鲜" in Presentation(deck).slides[1].shapes.title.text
 
 
-def test_weekly_totals_of_a_sales_file_make_no_deck_and_say_that_stock_was_left_out(tmp_path):
-    (tmp_path / "a.csv").write_text("Date,Amount\n2024-01-15,1234\n2024-01-23,567\n")
+def test_weekly_totals_of_a_sales_file_make_no_deck_and_say_that_stock_was_left_out(team):
+    (team.folder / "a.csv").write_text("Date,Amount\n2024-01-15,1234\n2024-01-23,567\n")
     request = ["sales", "Weekly totals, please", "--file", "sales=a.csv", "--out", "out"]
-    run = run_command(tmp_path, "run", *request)
+    run = team("run", *request)
     assert set(tasks_of(run)) == {"query_sales", "query_inventory", "aggregate_weekly"}
-    [report] = (tmp_path / "out").iterdir()
+    [report] = (team.folder / "out").iterdir()
     assert "567" in report.read_text("utf-8")
     assert "Stock was not analysed" in report.read_text("utf-8")
 
 
-def test_with_a_model_the_demo_takes_two_calls(tmp_path):
+def test_with_a_model_the_demo_takes_two_calls(modelled):
     skills = [
         "data_fetcher.query_sales",
         "data_fetcher.query_inventory",
@@ -47,17 +61,20 @@ def test_with_a_model_the_demo_takes_two_calls(tmp_path):
     plan = Reply(
         tasks=[(skill, {"region": "华东区"} if "query" in skill else {}) for skill in skills]
     )
-    with ScriptedModel(plan, state_the_key_figures) as model:
-        run = run_command(tmp_path, "demo", "sales", model=model.env)
+    with modelled.script(plan, state_the_key_figures):
+        run = modelled("demo", "sales")
     assert run["state"] == "RUN_STATE_SUCCEEDED"
     assert run["usage"]["model_calls"] == 2
 
 
-def test_a_models_query_with_no_region_is_for_all_of_them_whatever_the_request_names(tmp_path):
-    (tmp_path / "a.csv").write_text("Date,Region,Amount\n2024-01-15,North,10\n2024-01-16,South,5\n")
+def test_a_models_query_with_no_region_is_for_all_of_them_whatever_the_request_names(modelled):
+    (modelled.folder / "a.csv").write_text(
+        "Date,Region,Amount\n2024-01-15,North,10\n2024-01-16,South,5\n"
+    )
     queries = [("data_fetcher.query_sales", values) for values in ({}, {"region": "North"})]
     request = ["sales", "What share came from the North?", "--file", "sales=a.csv"]
-    with ScriptedModel(Reply(tasks=queries), then=state_the_key_figures) as model:
-        run = run_command(tmp_path, "run", *request, model=model.env)
+    with modelled.script(Reply(tasks=queries), then=state_the_key_figures):
+        run = modelled("run", *request)
+    assert run["state"] == "RUN_STATE_SUCCEEDED"
     results = [json.loads(task["result"]["data_json"]) for task in run["tasks"]]
     assert [each["total_sales"] for each in results] == [15, 10]

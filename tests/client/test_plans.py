@@ -1,6 +1,7 @@
 """Plan files as people paste them are read, and no value in them is ever changed."""
 
 import json
+from datetime import date
 
 import pytest
 from hypothesis import given
@@ -65,13 +66,32 @@ def test_no_string_is_changed(strings, fenced):
     assert read_plan(f"```\n{text}\n```" if fenced else text) == strings
 
 
-def test_run_and_resume_read_a_pasted_plan(running):
-    def pasted(amount):
-        entry = f'"task_id": "a", "assignee": "desk", "input": {{"amount": {amount},}}'
-        text = f'Sure:\n```json\n[{{{entry}, "skill": "double"}}, // one task\n]\n```'
-        (running.folder / "plan.md").write_text(text)
-        return "--plan", "plan.md"
+def test_a_plan_survives_being_saved():
+    plan = {
+        "plan": [
+            {"task_id": "a", "assignee": "x", "input": {"id": 9223372036854775807}},
+            {"task_id": "b", "assignee": "y", "input_from": {"k": "a/k"}, "deadline_seconds": 2},
+        ]
+    }
+    assert plan_from(tasks_from(plan)) == plan
 
-    running("run", "office", *pasted(2), "--approve-plan", "--request-id", "p", status=4)
-    assert "42" in running("resume", "p", *pasted(21)).stdout
-    assert "line 3" in running("run", "office", *pasted("0 7"), status=2).stderr
+
+@pytest.mark.parametrize(
+    ("plan", "message"),
+    [
+        ({"tasks": []}, "no tasks"),
+        ([{"task_id": "a"}], "task a: assignee"),
+        ([{"task_id": "a", "assignee": "x", "depends": []}], "task a: depends"),
+        (["a"], "task 1"),
+        ([{"task_id": "a", "assignee": "x", "input": {"n": float("nan")}}], "task a"),
+        ([{"task_id": "a", "assignee": "x", "input": {"n": object()}}], "task a"),
+    ],
+)
+def test_a_bad_plan_names_the_task(plan, message):
+    with pytest.raises(CardmeshError, match=message):
+        tasks_from(plan)
+
+
+def test_a_plan_written_in_python_may_hold_dates():
+    [task] = tasks_from([{"task_id": "a", "assignee": "x", "input": {"day": date(2026, 1, 2)}}])
+    assert task.input_json == '{"day":"2026-01-02"}'

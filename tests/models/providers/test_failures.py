@@ -10,7 +10,7 @@ from botocore.exceptions import ClientError
 
 from cardmesh import CardmeshError, Invalid, ModelUnavailable
 from cardmesh.models import ModelRejected, classify
-from tests.providers.standins import (
+from tests.models.providers.standins import (
     HANG,
     KEY,
     Anthropic,

@@ -5,7 +5,7 @@ import pytest
 import trustme
 
 from cardmesh.models import servers
-from tests.providers.standins import ALL, OpenAI
+from tests.models.providers.standins import ALL, OpenAI
 
 PREFIXES = (
     "AWS_",

@@ -1,8 +1,7 @@
 import pytest
 
-from cardmesh.config import ConfigError, MeshFile, load_mesh
+from cardmesh.config import ConfigError, MeshFile, ModelSettings, load_mesh, model_from_environment
 from cardmesh.models import Models
-from cardmesh.worker.loading import load_worker
 
 WORKERS = "workers: {cook: {module: 'cook.py:cook'}}\n"
 GOOD = WORKERS + "teams: {main: {}}\n"
@@ -109,26 +108,14 @@ def test_the_most_specific_model_plays_a_role(write, monkeypatch):
     assert [models.get(*each).name for each in asked] == ["p:default", "p:router", "p:team"]
     monkeypatch.setenv("CARDMESH_MODEL", "q:env")
     assert [models.get(*each).name for each in asked] == ["q:env", "p:router", "p:team"]
-    assert models.get("planner")._settings.api_key is None
+
+
+def test_a_model_from_the_environment_is_not_given_the_key_of_the_files_model(monkeypatch):
+    monkeypatch.setenv("CARDMESH_MODEL", "q:env")
+    assert model_from_environment(ModelSettings(name="p:default", api_key="k")).api_key is None
 
 
 def test_a_bad_model_variable_is_named(monkeypatch):
     monkeypatch.setenv("CARDMESH_MODEL", "gpt-4o")
     with pytest.raises(ConfigError, match=r"CARDMESH_MODEL: .* openai:gpt-4o"):
         Models(None)
-
-
-@pytest.mark.parametrize(
-    ("source", "message"),
-    [
-        (None, "does not exist"),
-        ("x = 1\n1 / 0", "line 2: ZeroDivisionError"),
-        ("from cardmesh import Worker\ncooks = Worker('c')", "did you mean 'cooks'"),
-        ("from cardmesh import Worker\ncook = Worker('c')", "has no skills"),
-    ],
-)
-def test_a_worker_that_cannot_be_loaded_says_why(tmp_path, source, message):
-    if source:
-        (tmp_path / "cook.py").write_text(source)
-    with pytest.raises(ConfigError, match=message):
-        load_worker(f"{tmp_path / 'cook.py'}:cook")

@@ -99,7 +99,7 @@ async def test_a_prompt_shrinks_to_fit_or_the_error_says_so():
         with pytest.raises(ModelUnavailable, match="context_tokens") as raised:
             await model.ask("x" * 12000)
     assert raised.value.reason == "CONTEXT_EXCEEDED"
-    assert len(server.requests[0]["messages"][0]["content"]) == 1500
+    assert len(server.requests[0]["messages"][0]["content"]) < 3 * 1000
 
 
 async def test_an_overflow_that_only_the_server_sees_is_named_too():

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from cardmesh import Invalid
 from cardmesh.models import ModelRejected
 from cardmesh.models.prompts import Prompt, ToolCall
-from tests.providers.standins import (
+from tests.models.providers.standins import (
     Anthropic,
     Azure,
     Bedrock,

@@ -57,14 +57,3 @@ def test_a_replay_gives_the_stored_report_and_a_rewrite_starts_no_worker(project
     assert replayed["differences"] == [] and "42" in replayed["run"]["report"]["markdown"]
     assert seen and not any("desk.py" in command for command in seen)
     assert project.services() == {}
-
-
-@pytest.mark.parametrize(
-    ("arguments", "cause"),
-    [
-        (("eval", "office", "cases.yaml", "--threshold", "90"), "0.9 or 90%"),
-        (("replay", "any", "--model", "gpt"), "names no provider"),
-    ],
-)
-def test_a_bad_flag_is_refused_before_anything_starts(project, arguments, cause):
-    assert cause in project(*arguments, status=2).stderr

@@ -13,8 +13,9 @@ from cardmesh.telemetry import export
 TRACE, PARENT = "ab" * 16, "cd" * 8
 PROGRAM = f"""
 import asyncio, logging
-from cardmesh import Context, Worker, rpc, telemetry, v1 as pb
+from cardmesh import Context, Worker, telemetry, v1 as pb
 from cardmesh.testing import Reply, ScriptedModel
+from cardmesh.transport import rpc
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 from cardmesh.worker.server import serve
 

@@ -6,7 +6,16 @@ from cardmesh import v1 as pb
 from cardmesh.models.embeddings import embeddings_for
 from cardmesh.models.failures import FailureKind, diagnose
 from cardmesh.models.meter import Meter
-from tests.providers.standins import HANG, Anthropic, Azure, Bedrock, Google, Ollama, OpenAI, Say
+from tests.models.providers.standins import (
+    HANG,
+    Anthropic,
+    Azure,
+    Bedrock,
+    Google,
+    Ollama,
+    OpenAI,
+    Say,
+)
 
 EMBEDDERS = [
     (OpenAI, {"name": "openai:embedder", "max_retries": 0}),

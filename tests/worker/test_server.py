@@ -3,8 +3,8 @@
 import asyncio
 import threading
 from contextlib import asynccontextmanager
+from datetime import UTC, datetime, timedelta
 
-import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
@@ -12,9 +12,9 @@ from cardmesh import CardmeshError, Context, Fail, Worker
 from cardmesh import v1 as pb
 from cardmesh.testing import Reply, ScriptedModel
 from cardmesh.transport import rpc
-from cardmesh.transport.errors import calling, error_from
-from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub, add_WorkerServiceServicer_to_server
-from cardmesh.worker.server import WorkerService, serve
+from cardmesh.transport.errors import calling
+from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
+from cardmesh.worker.server import serve
 
 
 @asynccontextmanager
@@ -99,23 +99,6 @@ async def test_a_skills_huge_error_keeps_its_code_and_is_cut():
     assert error.code == "TASK_FAILED" and error.message.endswith("错 [cut]")
 
 
-@pytest.mark.parametrize(
-    "message", ["x" * 20_000, "错" * 20_000, "\ud83d"], ids=["x", "zh", "half"]
-)
-async def test_any_error_message_leaves_the_status_intact(message):
-    class Refusing(WorkerService):
-        async def Describe(self, request, call):
-            raise CardmeshError(message, reason="UNKNOWN_TEAM")
-
-    server = rpc.Server("127.0.0.1:0")
-    add_WorkerServiceServicer_to_server(Refusing(None, None), server.grpc)
-    async with server.serving([]), rpc.channel(server.address) as channel:
-        with pytest.raises(grpc.RpcError) as raised:
-            await WorkerServiceStub(channel).Describe(pb.DescribeRequest())
-    assert raised.value.code() == grpc.StatusCode.NOT_FOUND
-    assert error_from(raised.value, "it").reason == "UNKNOWN_TEAM"
-
-
 async def test_a_malformed_card_a_busy_port_and_a_stopped_worker_each_get_one_line():
     def idle() -> None: ...
 
@@ -170,6 +153,7 @@ async def test_a_full_worker_says_so_in_a_way_that_can_be_retried():
         first = execute(stub)
         await first.read()
         with pytest.raises(CardmeshError) as raised, calling("test"):
-            await result_of(execute(stub))
+            # A task queues for half the time that it has.
+            await result_of(execute(stub, deadline=datetime.now(UTC) + timedelta(seconds=0.5)))
         first.cancel()
     assert (raised.value.reason, raised.value.retryable) == ("OVERLOADED", True)

@@ -9,7 +9,9 @@ import pytest
 
 from cardmesh.config import load_mesh, settings
 
-DOCS = Path(__file__).parents[2] / "docs"
+pytestmark = pytest.mark.usefixtures("no_ambient_settings")
+
+DOCS = Path(__file__).parents[1] / "docs"
 
 
 def blocks(page, language):
