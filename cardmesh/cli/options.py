@@ -91,7 +91,7 @@ def file_paths(given: list[str] | None) -> dict[str, list[Path]]:
     return found
 
 
-def json_file(flag: str, path: Path, read: Callable[[str], Any] = payloads.loads) -> Any:
+def file_value(flag: str, path: Path, read: Callable[[str], Any] = payloads.loads) -> Any:
     try:
         return read(decode(path.expanduser().read_bytes(), str(path)))
     except OSError as error:

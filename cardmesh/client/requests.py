@@ -42,9 +42,9 @@ class RunOptions(TypedDict, total=False):
     """The user's, as an IANA name. Models are told it, and it gives the default `today`."""
     labels: Mapping[str, str]
     deadline_seconds: float
-    max_model_calls: int
-    max_tokens: int
-    max_cost_usd: float
+    max_model_calls: int | None
+    max_tokens: int | None
+    max_cost_usd: float | None
     approve_plan: bool
     skip_report: bool
     wait: bool

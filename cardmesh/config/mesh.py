@@ -70,9 +70,13 @@ class MeshFile:
     def publish_addresses(self, addresses: dict[str, str]) -> None:
         """Tells the supervisor where the services started for it listen: "" if they soon will."""
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        draft = self.folder / f"addresses.{os.getpid()}"
-        draft.write_text(json.dumps(addresses))
-        draft.replace(self.folder / "addresses.json")
+        self.write("addresses.json", addresses)
+
+    def write(self, name: str, value: object) -> None:
+        """Replaces a JSON file in `folder`, so that no reader sees half of it."""
+        draft = self.folder / f"{name}.{os.getpid()}"
+        draft.write_text(json.dumps(value))
+        draft.replace(self.folder / name)
 
 
 def _stamp(path: Path) -> tuple[int, ...] | None:

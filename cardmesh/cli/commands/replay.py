@@ -19,7 +19,6 @@ from cardmesh.client import Client
 from cardmesh.config import REPORTER, MeshFile, ModelSettings
 from cardmesh.errors import CardmeshError
 from cardmesh.schema.validation import message_of
-from cardmesh.text.encoding import decode
 
 
 def replay(
@@ -84,13 +83,9 @@ def _check_model(name: str) -> None:
 
 
 def _read_prompt(path: Path) -> str:
-    try:
-        text = decode(path.expanduser().read_bytes(), str(path)).strip()
-    except CardmeshError as error:
-        raise BadInput(f"--prompt: {error}") from None
-    if not text:
+    if not (text := options.file_value("--prompt", path, str.strip)):
         raise BadInput(f"--prompt: {path} is empty; write the instructions for the writer in it")
-    return text
+    return str(text)
 
 
 def _mesh_without_reporter(connection: Connection) -> MeshFile | None:

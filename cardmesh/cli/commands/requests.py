@@ -74,21 +74,18 @@ def run(
         "today": options.iso_date("--today", today),
         "timezone": timezone,
         "labels": options.pairs("--label", labels),
+        "max_model_calls": max_model_calls,
+        "max_tokens": max_tokens,
+        "max_cost_usd": max_cost_usd,
         "approve_plan": approve_plan,
         "wait": False,
     }
     if plan:
-        request["plan"] = tasks_from(options.json_file("--plan", plan, read_plan))
+        request["plan"] = tasks_from(options.file_value("--plan", plan, read_plan))
     if deadline:
         request["deadline_seconds"] = options.seconds("--deadline", deadline)
-    if max_model_calls is not None:
-        request["max_model_calls"] = max_model_calls
-    if max_tokens is not None:
-        request["max_tokens"] = max_tokens
-    if max_cost_usd is not None:
-        if not math.isfinite(max_cost_usd):
-            raise BadInput("--max-cost-usd must be an amount in US dollars, such as 0.50")
-        request["max_cost_usd"] = max_cost_usd
+    if not math.isfinite(max_cost_usd or 0):
+        raise BadInput("--max-cost-usd must be an amount in US dollars, such as 0.50")
     saving.check_writable(out, detach=detach)
 
     with Target(file, address).for_team(team) as connection:

@@ -73,7 +73,7 @@ def resume(
     if approve:
         responses.append({"approve": True})
     if plan:
-        responses.append({"plan": tasks_from(options.json_file("--plan", plan, read_plan))})
+        responses.append({"plan": tasks_from(options.file_value("--plan", plan, read_plan))})
     if result is not None:
         responses.append({"result": _json_or_file(result)})
     if len(responses) > 1:
@@ -160,7 +160,7 @@ def _open_wait(run: pb.Run, wait_id: str) -> pb.Wait:
 
 def _json_or_file(given: str) -> object:
     if not given.lstrip().startswith(("{", "[")):
-        return options.json_file("--result", Path(given))
+        return options.file_value("--result", Path(given))
     try:
         return payloads.loads(given)
     except ValueError as error:

@@ -68,11 +68,11 @@ class Folder:
             self.detached.unlink(missing_ok=True)
             url = self._mesh.database_url
             sqlite = url.removeprefix("sqlite:///") if url.startswith("sqlite:///") else ""
-            self._write(NOTE, {"file": str(self._mesh.path.resolve()), "sqlite": sqlite})
+            self._mesh.write(NOTE, {"file": str(self._mesh.path.resolve()), "sqlite": sqlite})
         return lock
 
     def announce(self, host: Host) -> None:
-        self._write("host.json", asdict(host))
+        self._mesh.write("host.json", asdict(host))
 
     def announced(self) -> Host:
         return Host(**json.loads((self.path / "host.json").read_text()))
@@ -113,8 +113,3 @@ class Folder:
 
     def _open(self, name: str) -> BinaryIO:
         return (self.path / name).open("ab")
-
-    def _write(self, name: str, value: object) -> None:
-        draft = self.path / f"{name}.{os.getpid()}"
-        draft.write_text(json.dumps(value))
-        draft.replace(self.path / name)

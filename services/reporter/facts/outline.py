@@ -152,11 +152,9 @@ class _Truncator:
         room = max(width, 40) if width > 1 or not pointer else width
         others = set(islice((key for key in value if key not in declared), room))
         kept = {
-            key: self._cut(
-                inner, _field(schema, key, self._root), child_pointer(pointer, key), width
-            )
-            for key, inner in value.items()
-            if key in declared or key in others
+            k: self._cut(v, _field(schema, k, self._root), child_pointer(pointer, k), width)
+            for k, v in value.items()
+            if k in declared or k in others
         }
         if len(kept) < len(value):
             self.cuts[pointer] = len(value) - len(kept)
@@ -181,15 +179,10 @@ class _TreeBuilder:
             ]
         elif isinstance(value, dict):
             kind = "object"
-            inner = [
-                self.shape(
-                    v,
-                    _field(schema, k, self.root),
-                    child_pointer(pointer, k),
-                    self._label(schema, k),
-                )
-                for k, v in value.items()
-            ]
+            inner = []
+            for key, item in value.items():
+                field, at = _field(schema, key, self.root), child_pointer(pointer, key)
+                inner.append(self.shape(item, field, at, self._label(schema, key)))
         else:
             fact = self.facts.get(pointer)
             return Node("leaf", label, facts=(fact,), sensitive=sensitive) if fact else None

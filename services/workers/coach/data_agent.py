@@ -80,12 +80,12 @@ async def review_runs(query: Query, ctx: Context) -> Review:
 
 
 def _read(
-    files: list[File], units: Units | None, ctx: Context
+    sent: list[File], units: Units | None, ctx: Context
 ) -> tuple[list[ParsedFile], list[str]]:
     """A refused file does not hold up the others: a bulk export has many that are no activities."""
     parsed_files, causes = [], []
-    for number, file in enumerate(files):
-        ctx.progress(file.name, number / len(files))
+    for number, file in enumerate(sent):
+        ctx.progress(file.name, number / len(sent))
         try:
             parsed_files.append(read_activities(file.content, file.name, units))
         except Unreadable as refusal:

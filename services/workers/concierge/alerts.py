@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from cardmesh import Context, Mark, localize
+from cardmesh import Context, Mark
 
 from .questionnaire import catalogue
 from .wording import both
@@ -18,9 +18,5 @@ Help = Annotated[
 def help_for(ctx: Context) -> list[str]:
     """What every question and result must say first, given the request and the answers so far."""
     said = [ctx.goal, *(answer for _, answer in ctx.answers)]
-    return [
-        localize(alert.message, ctx.language)
-        for form in _FORMS.values()
-        for alert in form.alerts
-        if any(alert.item in form.voiced(text) for text in said)
-    ]
+    voiced = [(form, set().union(*map(form.voiced, said))) for form in _FORMS.values()]
+    return [message for form, items in voiced for message in form.help(items, ctx.language)]

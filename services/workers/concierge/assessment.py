@@ -1,7 +1,6 @@
 """assessment_agent: collects the answers to a questionnaire, and scores them by code."""
 
 import re
-from collections.abc import Iterable
 from typing import Annotated, Any
 
 from pydantic import BaseModel
@@ -54,7 +53,7 @@ def _check_score(score: Score, ctx: Context) -> None:
     if list(points) != list(form.numbers) or sum(points.values()) != score.total:
         raise Invalid("the total is not the sum of one answer to each item")
     positive = [item for item, value in points.items() if value > form.values[0]]
-    if set(_help(form, positive, ctx.language)) - set(score.help):
+    if set(form.help(positive, ctx.language)) - set(score.help):
         raise Invalid("an answer calls for the message on getting help")
 
 
@@ -73,7 +72,7 @@ def add_up(responses: Responses, ctx: Context) -> Score:
     """Adds up item responses for scale_report_agent. Hand requests to that worker instead."""
     language = ctx.language
     form, sheets = _fill(responses, ctx)
-    alerted = (text for each in sheets.values() for text in _help(each.form, each.alerts, language))
+    alerted = (text for each in sheets.values() for text in each.form.help(each.alerts, language))
     messages = list(dict.fromkeys([*help_for(ctx), *alerted]))
     if form is None:
         question = "\n\n".join([*messages, *_which(language)])
@@ -164,11 +163,6 @@ def _opened(form: Questionnaire, responses: Responses, ctx: Context) -> Sheet:
     if responses.total is not None:
         sheet.total = responses.total
     return sheet
-
-
-def _help(form: Questionnaire, items: Iterable[int], language: str) -> list[str]:
-    positive = set(items)
-    return [localize(alert.message, language) for alert in form.alerts if alert.item in positive]
 
 
 def _question(sheet: Sheet, language: str) -> list[str]:

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -11,7 +11,7 @@ from typing import Self
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, model_validator
 
-from cardmesh import Fail
+from cardmesh import Fail, localize
 from cardmesh.tables import TableError, decode_text
 
 Text = str | dict[str, str]
@@ -86,6 +86,10 @@ class Questionnaire(_Part):
         items = any_of(wording for item in self.items for wording in spellings(item))
         own_words = re.sub(items, " ", plain(text))
         return {alert.item for alert in self.alerts if re.search(any_of(alert.words), own_words)}
+
+    def help(self, items: Collection[int], language: str) -> list[str]:
+        """The messages that positive answers to these items call for."""
+        return [localize(alert.message, language) for alert in self.alerts if alert.item in items]
 
     def band(self, total: int) -> tuple[Band, int]:
         """The band that holds a total, and that band's lowest total."""

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from cardmesh import Context, Invalid, Worker
 
-from .constraints import check_region, check_weekly
+from .constraints import check_weekly
 from .examples import EXAMPLES
 from .outliers import MIN_WEEKS, Outlier, find_outliers
 from .results import Analysis, Anomaly, Measure, WeeklySummary
@@ -20,8 +20,7 @@ class Weeks(BaseModel):
 
 
 def _check(analysis: Analysis, given: Weeks, ctx: Context) -> None:
-    check_region(given.weekly.background.regions, ctx)
-    check_weekly(ctx)
+    check_weekly(given.weekly, ctx)
     full = {row.week for row in given.weekly.weeks if not row.partial}
     for anomaly in analysis.anomalies:
         if anomaly.week not in full:
@@ -52,14 +51,14 @@ def find_anomalies(given: Weeks, ctx: Context) -> Analysis:
     anomalies = [
         Anomaly(
             category=name,
-            week=weeks[full[reading.position]].week,
+            week=weeks[full[seen.position]].week,
             measure=measure,
-            actual=round(reading.actual, 2),
-            usual=round(reading.usual, 2),
-            change=round(100 * (reading.actual / reading.usual - 1)),
+            actual=round(seen.actual, 2),
+            usual=round(seen.usual, 2),
+            change=round(100 * (seen.actual / seen.usual - 1)),
             score=round(score, 1),
         )
-        for measure, (name, reading, score, _) in sorted(found, key=lambda each: -each[1].share)
+        for measure, (name, seen, score, _) in sorted(found, key=lambda each: -each[1].share)
     ]
     if len(anomalies) > _LISTED:
         notices.append(say("largest_listed", kept=_LISTED, n=len(anomalies)))

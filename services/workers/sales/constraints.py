@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cardmesh import Context, Invalid
 
 from .places import identity, is_everywhere
+from .results import WeeklySummary
 
 
 def check_region(regions: Sequence[str], ctx: Context) -> None:
@@ -18,8 +19,9 @@ def check_region(regions: Sequence[str], ctx: Context) -> None:
         raise Invalid(f"the task is for {', '.join(names)}, but the result is for {found}")
 
 
-def check_weekly(ctx: Context) -> None:
-    """Raises Invalid if the task wants its rows by anything but the week."""
+def check_weekly(summary: WeeklySummary, ctx: Context) -> None:
+    """Raises Invalid if the task wants other regions, or its rows by anything but the week."""
+    check_region(summary.background.regions, ctx)
     wanted = str(ctx.constraints.get("granularity") or "week")
     if "week" not in wanted.lower() and "周" not in wanted:
         raise Invalid(f"the task's granularity is {wanted!r}, but this skill gives weekly rows")

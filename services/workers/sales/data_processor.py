@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from cardmesh import Context, Invalid, Period, Worker
 
-from .constraints import check_region, check_weekly
+from .constraints import check_weekly
 from .examples import EXAMPLES
 from .places import identity
 from .results import Background, InventoryData, SalesData, Series, Week, WeeklySummary, category_key
@@ -23,8 +23,7 @@ class Fetched(BaseModel):
 
 
 def _check(summary: WeeklySummary, ctx: Context) -> None:
-    check_region(summary.background.regions, ctx)
-    check_weekly(ctx)
+    check_weekly(summary, ctx)
     mondays = [row.week for row in summary.weeks]
     if mondays != sorted(set(map(_monday, mondays))):
         raise Invalid("the rows are not weekly: each must start on a Monday of its own")

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from cardmesh import Context, Worker
 
-from .constraints import check_region, check_weekly
+from .constraints import check_weekly
 from .deck_content import DeckContent
 from .examples import EXAMPLES
 from .results import Analysis, Deck, WeeklySummary
@@ -21,8 +21,7 @@ class Findings(BaseModel):
 
 
 def _check(_: Deck, findings: Findings, ctx: Context) -> None:
-    check_region(findings.weekly.background.regions, ctx)
-    check_weekly(ctx)
+    check_weekly(findings.weekly, ctx)
 
 
 @worker.skill(examples=EXAMPLES["build_deck"], validator=_check)

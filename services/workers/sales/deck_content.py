@@ -2,10 +2,12 @@
 
 from math import ceil
 
+from rich.cells import cell_len
+
 from . import charts
 from .outliers import MIN_SCORE, MIN_SHARE, WINDOW
 from .results import Analysis, Anomaly, Week, WeeklySummary
-from .slides import ALERT, LEFT, QUIET, WIDTH, Slides, shorten, width_of
+from .slides import ALERT, LEFT, QUIET, WIDTH, Slides, shorten
 from .wording import Wording, whole
 
 _CLOSE_UPS = 4
@@ -48,7 +50,7 @@ class DeckContent:
         if not count:
             phrase = "summary_plain" if count is None else "summary_calm"
         else:
-            is_brief = width_of(names) <= _NAME_WIDTH and count == len(self._analysis.anomalies)
+            is_brief = cell_len(names) <= _NAME_WIDTH and count == len(self._analysis.anomalies)
             phrase = "summary_anomalies" if is_brief or count == 1 else "summary_many"
         title = say(phrase, total=self._money(total), names=shorten(names, _NAME_WIDTH), n=count)
         lines = [self._peak(), self._leader(), *map(self._headline, self._leading())]
@@ -120,7 +122,7 @@ class DeckContent:
             ]
             for anomaly in listed
         ]
-        widest = max(width_of(row[0]) for row in rows)
+        widest = max(cell_len(row[0]) for row in rows)
         widths = [max(12, widest), 12, 10, 12, 12, 11]
         self._slides.table(self._slides.page(title), rows, widths, words=3)
 
@@ -188,7 +190,7 @@ class DeckContent:
         pages: list[list[str]] = []
         room = 0.0
         for note in dict.fromkeys(notes):
-            needed = ceil(width_of(note) / _NOTE_WIDTH) + 0.6
+            needed = ceil(cell_len(note) / _NOTE_WIDTH) + 0.6
             if needed > room:
                 pages.append([])
                 room = _NOTE_LINES

@@ -83,7 +83,7 @@ def says_everywhere(text: str) -> bool:
     return any(phrase in text.casefold() for phrase in EVERYWHERE)
 
 
-def strangers_in(text: str, regions: Sequence[str]) -> list[str]:
+def unlisted_places_in(text: str, regions: Sequence[str]) -> list[str]:
     """The well-known places in `text` that are not among `regions`."""
     own = {identity(region) for region in regions} | {EVERYWHERE[0]}
     names = [name for place in _gazetteer().values() for name in place]

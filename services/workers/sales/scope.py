@@ -11,7 +11,7 @@ from .places import (
     likely_places,
     regions_in,
     says_everywhere,
-    strangers_in,
+    unlisted_places_in,
 )
 from .wording import Wording
 
@@ -46,7 +46,7 @@ def settle_scope(ledger: Ledger, region: str | None, asked: Period | None, ctx: 
     title = _title(regions, known, say)
     notices = [
         say("region_left_out", name=name, source=ledger.source, region=title)
-        for name in strangers_in(words, known)
+        for name in unlisted_places_in(words, known)
         if not ctx.answers
     ]
     if region is None and not regions and len(known) > 1:
@@ -79,14 +79,14 @@ def _regions(ledger: Ledger, region: str | None, request: str, say: Wording) -> 
         if regions := regions_in(request, known):
             return regions
         likely = [name for name in likely_places(request) if not ledger.has_category(name)]
-        missing = likely or strangers_in(request, known)
+        missing = likely or unlisted_places_in(request, known)
     elif same := [name for name in known if identity(name) == identity(region)]:
         return same
     elif is_everywhere(region):
         return regions_in(request, known) if says_everywhere(request) else []
     else:
         regions = regions_in(region, known)
-        missing = strangers_in(region, known) if regions else [region]
+        missing = unlisted_places_in(region, known) if regions else [region]
         if not missing:
             return regions
     if not missing:

@@ -2,7 +2,6 @@
 
 import io
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ from pptx.enum.dml import MSO_THEME_COLOR as Colour
 from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
 from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.util import Inches, Length, Pt
+from rich.cells import cell_len, set_cell_size
 
 Box = tuple[float, float, float, float]
 """Left, top, width and height, in inches."""
@@ -37,19 +37,10 @@ def clean(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
-def width_of(text: str) -> int:
-    """In Latin letters: a Chinese character is as wide as two."""
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
-
-
 def shorten(text: str, width: int) -> str:
+    """`width` is in Latin letters: a Chinese character is as wide as two."""
     text = clean(text)
-    if width_of(text) <= width:
-        return text
-    text = text[:width]
-    while width_of(text) >= width:
-        text = text[:-1]
-    return f"{text.rstrip()}…"
+    return text if cell_len(text) <= width else f"{set_cell_size(text, width - 1).rstrip()}…"
 
 
 def inches(box: Box) -> list[Length]:
@@ -134,7 +125,7 @@ class Slides:
     def _add(self, layout: int, title: str) -> Any:
         slide = self._deck.slides.add_slide(self._layouts[layout])
         self.titles.append(clean(title))
-        self._write(slide.shapes.title, [title], 24 if width_of(title) < 64 else 21, INK, bold=True)
+        self._write(slide.shapes.title, [title], 24 if cell_len(title) < 64 else 21, INK, bold=True)
         self._text(slide, (LEFT, 6.95, 11.2, 0.3), shorten(self._footer, 160), 10, MUTED)
         self._text(slide, (12.1, 6.95, 0.55, 0.3), str(len(self.titles)), 10, MUTED)
         return slide
