@@ -11,6 +11,7 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Any, TypedDict, Unpack, cast
 
 from cardmesh import v1 as pb
+from cardmesh.cards import enum_name
 from cardmesh.client.requests import Files, given_options, read_files
 from cardmesh.config import ModelSettings
 from cardmesh.errors import CardmeshError
@@ -72,7 +73,7 @@ class LocalWorker:
     ) -> Outcome:
         """`call`, for async tests."""
         options = cast(CallOptions, given_options(options, CallOptions))
-        storage = _Memory(self._files, self._state[options.get("user", "")])
+        storage = _MemoryStorage(self._files, self._state[options.get("user", "")])
         card = pb.TaskCard(
             request_id=uuid.uuid4().hex,
             task_id="t1",
@@ -103,14 +104,14 @@ class LocalWorker:
                 result = await runner.run(card, storage)
         text = await unspill(storage, result.data_json, result.data_artifact)
         return Outcome(
-            status=pb.ResultStatus.Name(result.status).removeprefix("RESULT_STATUS_").lower(),
+            status=enum_name(pb.ResultStatus, result.status, "_"),
             data=payloads.loads(text) if text else None,
             files={artifact.name: self._files[artifact.digest] for artifact in result.artifacts},
             card=result,
         )
 
 
-class _Memory:
+class _MemoryStorage:
     def __init__(self, files: dict[str, bytes], state: dict[str, pb.GetStateResponse]) -> None:
         self._files = files
         self._state = state

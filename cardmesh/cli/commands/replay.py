@@ -18,7 +18,7 @@ from cardmesh.cli.views import words
 from cardmesh.client import Client
 from cardmesh.config import REPORTER, MeshFile, ModelSettings
 from cardmesh.errors import CardmeshError
-from cardmesh.text.encoding import decode
+from cardmesh.schema.validation import message_of
 
 
 def replay(
@@ -79,18 +79,13 @@ def _check_model(name: str) -> None:
         if name:
             ModelSettings(name=name)
     except ValidationError as error:
-        cause = error.errors()[0]["msg"].removeprefix("Value error, ")
-        raise BadInput(f"--model: {cause}") from None
+        raise BadInput(f"--model: {message_of(error.errors()[0])}") from None
 
 
 def _read_prompt(path: Path) -> str:
-    try:
-        text = decode(path.expanduser().read_bytes(), str(path)).strip()
-    except CardmeshError as error:
-        raise BadInput(f"--prompt: {error}") from None
-    if not text:
+    if not (text := options.file_value("--prompt", path, str.strip)):
         raise BadInput(f"--prompt: {path} is empty; write the instructions for the writer in it")
-    return text
+    return str(text)
 
 
 def _mesh_without_reporter(connection: Connection) -> MeshFile | None:

@@ -57,29 +57,29 @@ class Folder:
         self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
 
     @contextmanager
-    def gate(self) -> Iterator[None]:
+    def mutex(self) -> Iterator[None]:
         with self._open("gate.lock") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             yield
 
     def claim(self) -> BinaryIO | None:
-        """The host's lock, unless it is taken. Call it inside `gate`, and `announce` there too."""
+        """The host's lock, unless it is taken. Call it inside `mutex`, and `announce` there too."""
         if lock := self._alone("host.lock"):
             self.detached.unlink(missing_ok=True)
             url = self._mesh.database_url
             sqlite = url.removeprefix("sqlite:///") if url.startswith("sqlite:///") else ""
-            self._write(NOTE, {"file": str(self._mesh.path.resolve()), "sqlite": sqlite})
+            self._mesh.write(NOTE, {"file": str(self._mesh.path.resolve()), "sqlite": sqlite})
         return lock
 
     def announce(self, host: Host) -> None:
-        self._write("host.json", asdict(host))
+        self._mesh.write("host.json", asdict(host))
 
     def announced(self) -> Host:
         return Host(**json.loads((self.path / "host.json").read_text()))
 
     def host(self) -> Host | None:
         """Who runs the mesh now."""
-        with self.gate():
+        with self.mutex():
             if lock := self._alone("host.lock"):
                 lock.close()
                 return None
@@ -93,7 +93,7 @@ class Folder:
 
     def vacate(self, lease: BinaryIO | None = None) -> BinaryIO | None:
         """Gives up `lease`. If no command is left, returns a lock that keeps new ones waiting."""
-        with self.gate():
+        with self.mutex():
             if lease:
                 lease.close()
             return self._alone("users.lock")
@@ -113,8 +113,3 @@ class Folder:
 
     def _open(self, name: str) -> BinaryIO:
         return (self.path / name).open("ab")
-
-    def _write(self, name: str, value: object) -> None:
-        draft = self.path / f"{name}.{os.getpid()}"
-        draft.write_text(json.dumps(value))
-        draft.replace(self.path / name)

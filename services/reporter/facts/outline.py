@@ -9,7 +9,14 @@ from typing import Any, Literal
 
 from cardmesh.schema.facts import Fact, facts_of
 from cardmesh.schema.marks import Mark
-from cardmesh.schema.walking import Schema, field_schema, item_schema, resolve
+from cardmesh.schema.walking import (
+    Schema,
+    child_pointer,
+    field_schema,
+    has_mark,
+    item_schema,
+    resolve,
+)
 from cardmesh.text.language import localize
 
 _WIDTHS = (200, 40, 12, 4)
@@ -65,12 +72,12 @@ def outline(
 ) -> tuple[Node | None, list[Fact]]:
     """The values of a result, about `limit` at most, and apart from them all its notices."""
     root = resolve(schema, schema)
-    cutter = _Cutter(schema, limit)
-    head = cutter.fit(data, root)
+    truncator = _Truncator(schema, limit)
+    head = truncator.fit(data, root)
     facts = facts_of(head, schema, task_id=task_id, language=language)
     shown = {fact.pointer: fact for fact in facts if fact.text.strip() and not fact.mark.notice}
-    top = _Shaper(schema, language, shown, cutter.cuts).shape(head, root, "", "")
-    if cutter.cuts and "'notice'" in repr(schema):  # A notice counts even in a row that was cut.
+    top = _TreeBuilder(schema, language, shown, truncator.cuts).shape(head, root, "", "")
+    if truncator.cuts and has_mark(schema, "notice"):  # A notice counts even in a row that was cut.
         facts = facts_of(_notices(data, root, schema), schema, task_id=task_id, language=language)
     return top, [f for f in facts if f.mark.notice and f.text.strip() and f.value is not False]
 
@@ -91,10 +98,6 @@ def _item(schema: Schema, index: int, root: Schema) -> Schema:
     return resolve(item_schema(schema, index), root)
 
 
-def _step(pointer: str, key: str) -> str:
-    return f"{pointer}/{key.replace('~', '~0').replace('/', '~1')}"
-
-
 def _notices(value: Any, schema: Schema, root: Schema) -> Any:
     """`value` with all but its notices emptied, and each of them still at its pointer."""
     if not schema:
@@ -113,7 +116,7 @@ class _TooLarge(Exception):
     pass
 
 
-class _Cutter:
+class _Truncator:
     """Shortens every list and map alike. A field that the schema declares is never cut."""
 
     def __init__(self, root: Schema, limit: int) -> None:
@@ -149,9 +152,9 @@ class _Cutter:
         room = max(width, 40) if width > 1 or not pointer else width
         others = set(islice((key for key in value if key not in declared), room))
         kept = {
-            key: self._cut(inner, _field(schema, key, self._root), _step(pointer, key), width)
-            for key, inner in value.items()
-            if key in declared or key in others
+            k: self._cut(v, _field(schema, k, self._root), child_pointer(pointer, k), width)
+            for k, v in value.items()
+            if k in declared or k in others
         }
         if len(kept) < len(value):
             self.cuts[pointer] = len(value) - len(kept)
@@ -159,7 +162,7 @@ class _Cutter:
 
 
 @dataclass(frozen=True)
-class _Shaper:
+class _TreeBuilder:
     root: Schema
     language: str
     facts: Mapping[str, Fact]
@@ -176,12 +179,10 @@ class _Shaper:
             ]
         elif isinstance(value, dict):
             kind = "object"
-            inner = [
-                self.shape(
-                    v, _field(schema, k, self.root), _step(pointer, k), self._label(schema, k)
-                )
-                for k, v in value.items()
-            ]
+            inner = []
+            for key, item in value.items():
+                field, at = _field(schema, key, self.root), child_pointer(pointer, key)
+                inner.append(self.shape(item, field, at, self._label(schema, key)))
         else:
             fact = self.facts.get(pointer)
             return Node("leaf", label, facts=(fact,), sensitive=sensitive) if fact else None

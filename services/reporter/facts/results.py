@@ -1,5 +1,6 @@
 """Reading the tasks of a request: fetching their results and taking them apart."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -11,7 +12,7 @@ from cardmesh.schema.facts import Fact
 from cardmesh.schema.marks import Mark
 from cardmesh.schema.walking import resolve
 from cardmesh.text.language import language_of, localize
-from cardmesh.transport.storage import Files, unspill
+from cardmesh.transport.storage import FileStore, unspill
 from cardmesh.transport.threads import in_thread_unless
 
 from .outline import Node, outline, readable
@@ -21,6 +22,7 @@ _VALUES_PER_RESULT = 4000
 _MIN_VALUES_PER_RESULT = 60
 _MAX_TITLE_LENGTH = 60
 _SMALL_BYTES = 4000
+_NUMERAL = re.compile(r"-?\d+(?:\.\d+)?")
 
 
 @dataclass
@@ -58,7 +60,7 @@ def are_small(tasks: Sequence[pb.ReportedTask]) -> bool:
 
 
 async def read_results(
-    tasks: Sequence[pb.ReportedTask], files: Files, language: str
+    tasks: Sequence[pb.ReportedTask], files: FileStore, language: str
 ) -> list[Result]:
     """A Result for each task. One that cannot be read says so, and costs the others nothing.
 
@@ -95,6 +97,12 @@ def fact_message(fact: Fact) -> pb.Fact:
         unit=encodable(fact.unit),
         key=bool(fact.mark.key),
     )
+
+
+def is_amount(fact: Fact) -> bool:
+    """Whether the fact is a number. Exact decimals travel as strings, and are known by a unit."""
+    is_number = not isinstance(fact.value, str) or bool(fact.unit)
+    return is_number and bool(_NUMERAL.fullmatch(fact.text))
 
 
 def encodable(text: str) -> str:

@@ -14,7 +14,7 @@ from cardmesh.config import REPORTER
 from cardmesh.errors import CardmeshError, Invalid, Retry, clip
 from cardmesh.text.language import localize
 from cardmesh.text.markdown import escape, inert
-from cardmesh.transport import rpc
+from cardmesh.transport.errors import calling, error_from
 from cardmesh.v1.reporter_pb2_grpc import ReporterServiceStub
 
 from ..run.ending import ending_of, gaps_of, has_key_figures, may_conflict, output_of
@@ -124,7 +124,7 @@ class Reporter:
                 if summary is not None:
                     return summary
             except grpc.aio.AioRpcError as failure:
-                error = rpc.error_from(failure, "the reporter")
+                error = error_from(failure, "the reporter")
             except CardmeshError as unreachable:
                 error = unreachable
             if not error.retryable:
