@@ -9,6 +9,8 @@ from google.protobuf.message import Message
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError, clip
 
+WORKER_VERSION_HEADER = "x-cardmesh-worker-version"
+
 FINAL_RUN_STATES = frozenset(
     {
         pb.RUN_STATE_SUCCEEDED,

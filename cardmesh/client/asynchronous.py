@@ -37,9 +37,8 @@ class AsyncClient:
             await channel.close()
 
     async def call(self, request: Message) -> Any:
-        with requests.sending(request, self._channel.peer) as request:
-            method = getattr(self._channel.stub(), requests.method_for(request))
-            return await method(request, metadata=self._channel.metadata())
+        with requests.sending(request) as request:
+            return await self._channel.send_async(request, self._channel.metadata())
 
     async def run(self, team: str, goal: str = "", **options: Unpack[RunOptions]) -> pb.Run:
         request = requests.create_request(team, goal, options)
@@ -73,10 +72,12 @@ class AsyncClient:
             await asyncio.sleep(watching.PAUSE_SECONDS)
 
     async def upload(self, files: Files) -> list[pb.Artifact]:
-        found = await asyncio.to_thread(lambda: list(requests.read_files(files))) if files else []
-        for artifact, content in found:
-            artifact.MergeFrom(await self._storage.put(content))
-        return [artifact for artifact, _ in found]
+        uploaded, found = [], requests.read_files(files)
+        while files and (each := await asyncio.to_thread(next, found, None)):
+            artifact, file = each
+            artifact.MergeFrom(await self._storage.put_file(file))
+            uploaded.append(artifact)
+        return uploaded
 
     async def download(self, artifact: pb.Artifact) -> bytes:
         return await self._storage.get(artifact.digest)

@@ -45,9 +45,8 @@ class Client:
 
     def call(self, request: Message) -> Any:
         """The response to any request of the SupervisorService but WatchRunRequest."""
-        with requests.sending(request, self._channel.peer) as request:
-            method = getattr(self._channel.stub(), requests.method_for(request))
-            return method(request, metadata=self._channel.metadata())
+        with requests.sending(request) as request:
+            return self._channel.send(request, self._channel.metadata())
 
     def run(self, team: str, goal: str = "", **options: Unpack[RunOptions]) -> pb.Run:
         """Starts a run, and returns it when it has finished or needs a person."""
@@ -86,8 +85,8 @@ class Client:
     def upload(self, files: Files) -> list[pb.Artifact]:
         """Stores files, and returns them as a request names them."""
         uploaded = []
-        for artifact, content in requests.read_files(files):
-            parts = (pb.PutArtifactRequest(chunk=chunk) for chunk in chunks_of(content))
+        for artifact, file in requests.read_files(files):
+            parts = (pb.PutArtifactRequest(chunk=chunk) for chunk in chunks_of(file))
             with calling(self._channel.peer):
                 stored = self._storage().PutArtifact(parts, metadata=self._channel.metadata())
             artifact.MergeFrom(stored.artifact)

@@ -1,5 +1,6 @@
 """What the two clients share: turning Python arguments into requests."""
 
+import io
 import mimetypes
 import os
 import re
@@ -9,7 +10,7 @@ from contextlib import contextmanager
 from copy import copy
 from datetime import date
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import IO, Any, TypedDict
 
 from google.protobuf.message import Message
 
@@ -17,7 +18,6 @@ from cardmesh import v1 as pb
 from cardmesh.client.plans import Plan, tasks_from
 from cardmesh.errors import CardmeshError, whole_characters
 from cardmesh.schema import payloads
-from cardmesh.transport.errors import calling
 
 FileSource = str | os.PathLike[str] | bytes
 Files = Mapping[str, FileSource | Sequence[FileSource]]
@@ -116,19 +116,23 @@ def result_of(task: pb.Task) -> pb.ResultCard:
     return task.result
 
 
-def read_files(files: Files) -> Iterator[tuple[pb.Artifact, bytes]]:
-    """Each file's names and content. A folder stands for the visible files in it."""
+def read_files(files: Files) -> Iterator[tuple[pb.Artifact, IO[bytes]]]:
+    """Each file's names, and the file, which is open until the next is asked for.
+
+    A folder stands for the visible files in it.
+    """
     for name, sources in files.items():
         for source in [sources] if isinstance(sources, str | bytes | os.PathLike) else sources:
             if isinstance(source, bytes):
-                yield pb.Artifact(name=name), source
+                yield pb.Artifact(name=name), io.BytesIO(source)
                 continue
             try:
                 for path in _paths(Path(source).expanduser()):
                     kind = mimetypes.guess_type(path)[0] or ""
                     filename = os.fsencode(path.name).decode(errors="replace")
                     artifact = pb.Artifact(name=name, filename=filename, media_type=kind)
-                    yield artifact, path.read_bytes()
+                    with path.open("rb") as file:
+                        yield artifact, file
             except OSError as error:
                 message = f"cannot read {source} as {name!r}: {error.strerror or error}"
                 raise CardmeshError(message, reason="INVALID_REQUEST") from None
@@ -148,7 +152,7 @@ def _paths(path: Path) -> list[Path]:
 
 
 def with_id(request: Message) -> Message:
-    """gRPC sends a call again if its replica dies. With no id, that would start a second run."""
+    """A call is sent again if its replica dies. With no id, that would start a second run."""
     name = _ID_FIELDS.get(type(request))
     if name and not getattr(request, name):
         request = copy(request)
@@ -157,12 +161,11 @@ def with_id(request: Message) -> Message:
 
 
 @contextmanager
-def sending(request: Message, peer: str) -> Iterator[Message]:
+def sending(request: Message) -> Iterator[Message]:
     """Yields the request as it is to be sent, and names its run in the error of a failed call."""
     request = with_id(request)
     try:
-        with calling(peer):
-            yield request
+        yield request
     except CardmeshError as error:
         error.request_id = getattr(request, _ID_FIELDS.get(type(request), ""), "")
         raise

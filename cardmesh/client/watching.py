@@ -4,10 +4,10 @@ import math
 import time
 
 from cardmesh import v1 as pb
+from cardmesh.client.retries import PATIENCE_SECONDS
 from cardmesh.errors import CardmeshError
 
 PAUSE_SECONDS = 0.2
-_PATIENCE_SECONDS = 30
 
 
 class Place:
@@ -27,5 +27,5 @@ class Place:
 
     def outlasts(self, error: CardmeshError) -> bool:
         """Whether to connect again. A supervisor that was never reached is not waited for."""
-        self._give_up = min(self._give_up, time.monotonic() + _PATIENCE_SECONDS)
+        self._give_up = min(self._give_up, time.monotonic() + PATIENCE_SECONDS)
         return error.retryable and time.monotonic() <= self._give_up

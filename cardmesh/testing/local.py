@@ -88,8 +88,8 @@ class LocalWorker:
             input_json=payloads.dumps(to_json(input or {})),
             constraints_json=payloads.dumps(dict(options.get("constraints", {}))),
         )
-        for artifact, content in read_files(options.get("files", {})):
-            artifact.MergeFrom(await storage.put(content))
+        for artifact, file in read_files(options.get("files", {})):
+            artifact.MergeFrom(await storage.put(file.read()))
             card.files.append(artifact)
         runner = Runner(self._worker)
         timeouts = [s.timeout_seconds for s in runner.info.skills if skill in ("", s.name)]

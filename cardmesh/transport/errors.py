@@ -9,7 +9,7 @@ import grpc
 from google.rpc import error_details_pb2, status_pb2
 from grpc_status import rpc_status
 
-from cardmesh.errors import CardmeshError, clip
+from cardmesh.errors import CardmeshError, Retry, clip
 from cardmesh.transport import tls
 
 log = logging.getLogger(__name__)
@@ -42,6 +42,16 @@ STATUS_BY_REASON = {
 _TRANSIENT = {_Code.UNAVAILABLE, _Code.DEADLINE_EXCEEDED, _Code.RESOURCE_EXHAUSTED, _Code.CANCELLED}
 
 
+class NoService(CardmeshError):
+    """A call failed, and no cardmesh service said why: none was reached, or it went away."""
+
+
+def shutting_down(reason: str) -> CardmeshError:
+    error = Retry("this replica is shutting down; try again", reason=reason)
+    error.retry_after = 0.1
+    return error
+
+
 def error_from(failure: Any, peer: str) -> CardmeshError:
     """A failed call as a CardmeshError, with the server's own reason if it gave one."""
     code, message = failure.code(), failure.details() or failure.code().name
@@ -59,7 +69,8 @@ def error_from(failure: Any, peer: str) -> CardmeshError:
         message = f"{peer} is unreachable ({message.rpartition(': ')[2]}); {advice}"
     elif not reason:
         message = f"{peer}: {message}"
-    error = CardmeshError(clip(message, _MAX_STATUS_BYTES), reason=reason or code.name)
+    kind = CardmeshError if reason else NoService
+    error = kind(clip(message, _MAX_STATUS_BYTES), reason=reason or code.name)
     error.retryable, error.retry_after = code in _TRANSIENT, retry_after
     return error
 
@@ -84,7 +95,7 @@ async def abort(call: grpc.aio.ServicerContext[Any, Any], error: Exception) -> N
     code = STATUS_BY_REASON.get(error.reason, _Code.INTERNAL)
     status = status_pb2.Status(code=code.value[0], message=message)
     status.details.add().Pack(error_details_pb2.ErrorInfo(reason=error.reason, domain="cardmesh"))
-    if code == _Code.RESOURCE_EXHAUSTED:
+    if code == _Code.RESOURCE_EXHAUSTED or error.retry_after:
         retry = error_details_pb2.RetryInfo()
         retry.retry_delay.FromMilliseconds(
             round(1000 * (error.retry_after or _RETRY_AFTER_SECONDS))

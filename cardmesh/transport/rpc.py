@@ -6,7 +6,7 @@ import logging
 import os
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from cardmesh.transport import addresses, auth, tls
-from cardmesh.transport.errors import abort
+from cardmesh.transport.errors import abort, shutting_down
 
 log = logging.getLogger(__name__)
 
@@ -23,26 +23,12 @@ Call = auth.Call
 
 HEALTH_LISTEN = "CARDMESH_HEALTH_LISTEN"
 MAX_MESSAGE_BYTES = 64 * 2**20
+DRAIN_SECONDS = 20
 
-# These calls are safe to repeat, so gRPC repeats them when a replica goes away under them.
-_REPEATABLE = ("CreateRun", "GetRun", "ListRuns", "CancelRun", "RetryRun", "ListTeams")
-_SERVICE_CONFIG = {
-    "loadBalancingConfig": [{"round_robin": {}}],
-    "methodConfig": [
-        {
-            "name": [
-                {"service": "cardmesh.v1.SupervisorService", "method": m} for m in _REPEATABLE
-            ],
-            "retryPolicy": {
-                "maxAttempts": 5,
-                "initialBackoff": "0.1s",
-                "maxBackoff": "1s",
-                "backoffMultiplier": 2,
-                "retryableStatusCodes": ["UNAVAILABLE"],
-            },
-        }
-    ],
-}
+_QUIET_SECONDS = 0.05
+_LONGEST_HOLD_SECONDS = 2
+
+_SERVICE_CONFIG: dict[str, Any] = {"loadBalancingConfig": [{"round_robin": {}}]}
 _SIZES = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
@@ -120,8 +106,13 @@ def metadata_of(call: Call) -> dict[str, str]:
 class _Interceptor(grpc.aio.ServerInterceptor):
     """Has every call authorized, and lets handlers simply raise."""
 
-    def __init__(self, authorizer: auth.Authorizer) -> None:
+    def __init__(self, authorizer: auth.Authorizer, refusal: str) -> None:
+        self.arrivals = 0
+        self.handling: set[asyncio.Task[Any]] = set()
+        self.closing: asyncio.Event | None = None
+        """Once there is one, new calls are held until it is set, and are then refused."""
         self._authorizer = authorizer
+        self._refusal = refusal
 
     async def intercept_service(
         self, continuation: Callable[[Any], Awaitable[Any]], handler_call_details: Any
@@ -133,7 +124,14 @@ class _Interceptor(grpc.aio.ServerInterceptor):
         inner = handler.unary_unary or handler.stream_unary or handler.unary_stream
 
         async def guarded(request: Any, call: Call) -> Any:
+            self.arrivals += 1
+            if task := asyncio.current_task():
+                self.handling.add(task)
+                task.add_done_callback(self.handling.discard)
             try:
+                if self.closing is not None:
+                    await self.closing.wait()
+                    raise shutting_down(self._refusal)
                 return await self._authorizer.guard(method, call, partial(inner, request, call))
             except grpc.aio.AbortError:
                 raise
@@ -153,20 +151,30 @@ class Server:
     closed outside its own context when the call is cancelled, which breaks tracing.
     """
 
-    def __init__(self, listen: str, authorizer: auth.Authorizer | None = None) -> None:
+    def __init__(
+        self, listen: str, authorizer: auth.Authorizer | None = None, refusal: str = "OVERLOADED"
+    ) -> None:
+        """`refusal` is the reason given to calls that arrive as it stops.
+
+        OVERLOADED tells a supervisor that the task was not started, and so is safe to send again.
+        """
         certificates = tls.Certificates.of_service()
         credentials = certificates.for_serving(mutual=authorizer is None) if certificates else None
         authorizer = authorizer or auth.SupervisorOnly(has_tls=certificates is not None)
         addresses.check_exposure(listen, authorizer.how_to_close)
-        self.grpc = grpc.aio.server(
-            interceptors=[_Interceptor(authorizer)], options=_SERVER_OPTIONS
-        )
+        self._calls = _Interceptor(authorizer, refusal)
+        self.grpc = grpc.aio.server(interceptors=[self._calls], options=_SERVER_OPTIONS)
         self._health = health.aio.HealthServicer()
         self.address = _bind(self.grpc, listen, credentials)
 
     @asynccontextmanager
-    async def serving(self, services: Sequence[str]) -> AsyncIterator[None]:
-        """Serves the named services, already added to `grpc`, and drains them on the way out."""
+    async def serving(
+        self, services: Sequence[str], drain: float = DRAIN_SECONDS
+    ) -> AsyncIterator[None]:
+        """Serves the named services, already added to `grpc`.
+
+        On the way out, calls get `drain` seconds to finish, unless the environment says otherwise.
+        """
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self.grpc)
         names = [*services, health.SERVICE_NAME, reflection.SERVICE_NAME]
         reflection.enable_server_reflection(names, self.grpc)
@@ -179,7 +187,25 @@ class Server:
                 yield
             finally:
                 await self.turn_away()
-                await self.grpc.stop(drain_seconds())
+                await self._stop(drain_seconds(drain))
+
+    async def _stop(self, seconds: float) -> None:
+        # Stopping cancels the calls that gRPC has received and not yet handed over, and a caller
+        # cannot tell whether those ran. So they are taken first, until no more arrive.
+        calls = self._calls
+        calls.closing, seen = asyncio.Event(), 0
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_HOLD_SECONDS):
+                while seen != (seen := calls.arrivals):
+                    await asyncio.sleep(_QUIET_SECONDS)
+        stopping = asyncio.ensure_future(self.grpc.stop(seconds + 1))
+        await asyncio.sleep(0)
+        calls.closing.set()
+        # gRPC itself would also wait for those who only watch the server's health.
+        if calls.handling:
+            await asyncio.wait(calls.handling, timeout=max(seconds, _QUIET_SECONDS))
+        await self.grpc.stop(_QUIET_SECONDS if calls.handling else 1)
+        await stopping
 
     async def turn_away(self) -> None:
         """Tells probes and balancers to send nothing more."""
@@ -202,9 +228,9 @@ async def _serving_probes(servicer: health.aio.HealthServicer) -> AsyncIterator[
         await server.stop(None)
 
 
-def drain_seconds() -> float:
+def drain_seconds(default: float = DRAIN_SECONDS) -> float:
     """How long work in flight may take to finish after SIGTERM."""
-    return float(os.environ.get("CARDMESH_DRAIN_SECONDS") or 20)
+    return float(os.environ.get("CARDMESH_DRAIN_SECONDS") or default)
 
 
 async def until_signalled() -> None:

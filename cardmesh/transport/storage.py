@@ -1,13 +1,16 @@
 """The client side of the StorageService: files, large JSON, and workers' state."""
 
 import asyncio
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterator, Sequence
+import io
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, Protocol
+from functools import partial
+from typing import IO, Any, Protocol, TypeVar
 
 import grpc
 
 from cardmesh import v1 as pb
+from cardmesh.errors import CardmeshError
 from cardmesh.transport import rpc
 from cardmesh.transport.errors import calling
 from cardmesh.v1.storage_pb2_grpc import StorageServiceStub
@@ -16,6 +19,10 @@ TOKEN_HEADER = "x-cardmesh-token"
 CHUNK_BYTES = 2**20
 INLINE_BYTES = 256 * 2**10
 """JSON larger than this travels as an artifact."""
+
+_PAUSES = (0.1, 0.4, 1.5)
+
+T = TypeVar("T")
 
 
 class FileStore(Protocol):
@@ -44,9 +51,8 @@ async def unspill(files: FileStore, text: str, artifact: pb.Artifact) -> str:
     return (await files.get(artifact.digest)).decode() if artifact.digest else text
 
 
-def chunks_of(content: bytes) -> Iterator[bytes]:
-    for start in range(0, len(content), CHUNK_BYTES):
-        yield content[start : start + CHUNK_BYTES]
+def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(file.read, CHUNK_BYTES), b"")
 
 
 async def upload(
@@ -87,18 +93,36 @@ class RemoteStorage:
         return cls(lambda: channels.to(access.address), [(TOKEN_HEADER, access.token)])
 
     async def put(self, content: bytes) -> pb.Artifact:
+        return await self._at_any_replica(lambda: self.put_file(io.BytesIO(content)))
+
+    async def put_file(self, file: IO[bytes]) -> pb.Artifact:
         async def chunks() -> AsyncIterator[bytes]:
-            for chunk in chunks_of(content):
+            while chunk := await asyncio.to_thread(file.read, CHUNK_BYTES):
                 yield chunk
 
         with calling(self._peer):
             return await upload(self._channel(), chunks(), self._metadata)
 
     async def get(self, digest: str) -> bytes:
-        with calling(self._peer):
+        async def download() -> bytes:
             request = pb.GetArtifactRequest(digest=digest)
             call = StorageServiceStub(self._channel()).GetArtifact(request, metadata=self._metadata)
             return b"".join([part.chunk async for part in call])
+
+        return await self._at_any_replica(download)
+
+    async def _at_any_replica(self, transfer: Callable[[], Awaitable[T]]) -> T:
+        """Starts a transfer again if the replica goes away under it."""
+        for pause in _PAUSES:
+            try:
+                with calling(self._peer):
+                    return await transfer()
+            except CardmeshError as error:
+                if error.reason not in ("UNAVAILABLE", "CANCELLED"):
+                    raise
+            await asyncio.sleep(pause)
+        with calling(self._peer):
+            return await transfer()
 
     async def get_state(self, key: str) -> pb.GetStateResponse:
         with calling(self._peer):

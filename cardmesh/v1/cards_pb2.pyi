@@ -293,6 +293,7 @@ class ResultCard(_message.Message):
     DATA_ARTIFACT_FIELD_NUMBER: _builtins.int
     FILLED_JSON_FIELD_NUMBER: _builtins.int
     READING_FIELD_NUMBER: _builtins.int
+    WORKER_VERSION_FIELD_NUMBER: _builtins.int
     status: Global___ResultStatus.ValueType
     """The outcome."""
     data_json: _builtins.str
@@ -301,6 +302,10 @@ class ResultCard(_message.Message):
     """One line with the key figures."""
     filled_json: _builtins.str
     """A JSON object with the input values that the worker read for itself."""
+    worker_version: _builtins.str
+    """The version of the worker that took the attempt. The supervisor copies it from the response
+    header `x-cardmesh-worker-version`, which also reaches it when the attempt is cut off.
+    """
     @_builtins.property
     def error(self) -> Global___Error:
         """Why the attempt failed, was declined or is degraded."""
@@ -338,10 +343,11 @@ class ResultCard(_message.Message):
         data_artifact: Global___Artifact | None = ...,
         filled_json: _builtins.str = ...,
         reading: Global___Reading | None = ...,
+        worker_version: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["data_artifact", b"data_artifact", "error", b"error", "metrics", b"metrics", "question", b"question", "reading", b"reading"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["artifacts", b"artifacts", "data_artifact", b"data_artifact", "data_json", b"data_json", "error", b"error", "filled_json", b"filled_json", "metrics", b"metrics", "question", b"question", "reading", b"reading", "status", b"status", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["artifacts", b"artifacts", "data_artifact", b"data_artifact", "data_json", b"data_json", "error", b"error", "filled_json", b"filled_json", "metrics", b"metrics", "question", b"question", "reading", b"reading", "status", b"status", "summary", b"summary", "worker_version", b"worker_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -79,7 +79,7 @@ class _TaskStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TaskState.V
     TASK_STATE_RUNNING: _TaskState.ValueType  # 2
     """With its worker."""
     TASK_STATE_RETRYING: _TaskState.ValueType  # 3
-    """Between attempts."""
+    """Between attempts, or waiting for a worker that cannot be reached."""
     TASK_STATE_WAITING: _TaskState.ValueType  # 4
     """Waiting for a person."""
     TASK_STATE_SUCCEEDED: _TaskState.ValueType  # 5
@@ -103,7 +103,7 @@ TASK_STATE_PENDING: TaskState.ValueType  # 1
 TASK_STATE_RUNNING: TaskState.ValueType  # 2
 """With its worker."""
 TASK_STATE_RETRYING: TaskState.ValueType  # 3
-"""Between attempts."""
+"""Between attempts, or waiting for a worker that cannot be reached."""
 TASK_STATE_WAITING: TaskState.ValueType  # 4
 """Waiting for a person."""
 TASK_STATE_SUCCEEDED: TaskState.ValueType  # 5
@@ -472,6 +472,26 @@ class Task(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class WorkerVersionsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     TASK_ID_FIELD_NUMBER: _builtins.int
     ASSIGNEE_FIELD_NUMBER: _builtins.int
     SKILL_FIELD_NUMBER: _builtins.int
@@ -485,6 +505,8 @@ class Task(_message.Message):
     DECISION_FIELD_NUMBER: _builtins.int
     REPLACED_FIELD_NUMBER: _builtins.int
     INHERITED_FIELD_NUMBER: _builtins.int
+    WORKER_VERSIONS_FIELD_NUMBER: _builtins.int
+    WORKER_WAIT_DEADLINE_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """Unique within the run."""
     assignee: _builtins.str
@@ -521,6 +543,14 @@ class Task(_message.Message):
     def finish_time(self) -> _timestamp_pb2.Timestamp:
         """When the task reached a final state."""
 
+    @_builtins.property
+    def worker_versions(self) -> _containers.ScalarMap[_builtins.int, _builtins.str]:
+        """The version of the worker that took each attempt, by the attempt's number, if it gave one."""
+
+    @_builtins.property
+    def worker_wait_deadline(self) -> _timestamp_pb2.Timestamp:
+        """Set while the task waits for a worker that cannot be reached. At this time it gives up."""
+
     def __init__(
         self,
         *,
@@ -537,10 +567,12 @@ class Task(_message.Message):
         decision: _builtins.int = ...,
         replaced: _builtins.bool = ...,
         inherited: _builtins.bool = ...,
+        worker_versions: _abc.Mapping[_builtins.int, _builtins.str] | None = ...,
+        worker_wait_deadline: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["finish_time", b"finish_time", "plan", b"plan", "result", b"result", "start_time", b"start_time", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["finish_time", b"finish_time", "plan", b"plan", "result", b"result", "start_time", b"start_time", "usage", b"usage", "worker_wait_deadline", b"worker_wait_deadline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignee", b"assignee", "attempts", b"attempts", "decision", b"decision", "finish_time", b"finish_time", "inherited", b"inherited", "plan", b"plan", "replaced", b"replaced", "result", b"result", "skill", b"skill", "start_time", b"start_time", "state", b"state", "task_id", b"task_id", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignee", b"assignee", "attempts", b"attempts", "decision", b"decision", "finish_time", b"finish_time", "inherited", b"inherited", "plan", b"plan", "replaced", b"replaced", "result", b"result", "skill", b"skill", "start_time", b"start_time", "state", b"state", "task_id", b"task_id", "usage", b"usage", "worker_versions", b"worker_versions", "worker_wait_deadline", b"worker_wait_deadline"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1004,6 +1036,8 @@ class TaskChanged(_message.Message):
     RETRY_TIME_FIELD_NUMBER: _builtins.int
     INHERITED_FIELD_NUMBER: _builtins.int
     ATTEMPT_FIELD_NUMBER: _builtins.int
+    WORKER_WAIT_DEADLINE_FIELD_NUMBER: _builtins.int
+    INTERRUPTED_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """The task."""
     state: Global___TaskState.ValueType
@@ -1012,6 +1046,8 @@ class TaskChanged(_message.Message):
     """The result comes from an earlier run."""
     attempt: _builtins.int
     """The attempt that the move starts or ends. Zero if it does neither."""
+    interrupted: _builtins.bool
+    """The attempt was cut off through no fault of the task's, and so spends no retry."""
     @_builtins.property
     def result(self) -> _cards_pb2.ResultCard:
         """The result that caused the move, if one did."""
@@ -1019,6 +1055,12 @@ class TaskChanged(_message.Message):
     @_builtins.property
     def retry_time(self) -> _timestamp_pb2.Timestamp:
         """When the next attempt is due, for a task that is retrying."""
+
+    @_builtins.property
+    def worker_wait_deadline(self) -> _timestamp_pb2.Timestamp:
+        """Set if the task could not be sent, and waits for its worker until this time at most. The
+        attempt that was started does not count, and the next one has its number.
+        """
 
     def __init__(
         self,
@@ -1029,10 +1071,12 @@ class TaskChanged(_message.Message):
         retry_time: _timestamp_pb2.Timestamp | None = ...,
         inherited: _builtins.bool = ...,
         attempt: _builtins.int = ...,
+        worker_wait_deadline: _timestamp_pb2.Timestamp | None = ...,
+        interrupted: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result", "retry_time", b"retry_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result", "retry_time", b"retry_time", "worker_wait_deadline", b"worker_wait_deadline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "inherited", b"inherited", "result", b"result", "retry_time", b"retry_time", "state", b"state", "task_id", b"task_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "inherited", b"inherited", "interrupted", b"interrupted", "result", b"result", "retry_time", b"retry_time", "state", b"state", "task_id", b"task_id", "worker_wait_deadline", b"worker_wait_deadline"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

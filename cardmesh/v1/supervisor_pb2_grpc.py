@@ -168,6 +168,7 @@ class SupervisorServiceServicer:
 
     def RetryRun(self, request, context):
         """Takes up a failed, degraded or needs-human run as a new one that inherits what succeeded.
+        The same retry, sent again, finds that new run. If that one fell short too, it is retried.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

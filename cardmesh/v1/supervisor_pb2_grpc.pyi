@@ -50,7 +50,9 @@ class SupervisorServiceStub:
     ResumeRun: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.ResumeRunRequest, _supervisor_pb2.ResumeRunResponse]
     """Settles one of a run's waits."""
     RetryRun: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.RetryRunRequest, _supervisor_pb2.RetryRunResponse]
-    """Takes up a failed, degraded or needs-human run as a new one that inherits what succeeded."""
+    """Takes up a failed, degraded or needs-human run as a new one that inherits what succeeded.
+    The same retry, sent again, finds that new run. If that one fell short too, it is retried.
+    """
     ReplayRun: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.ReplayRunRequest, _supervisor_pb2.ReplayRunResponse]
     """Runs a finished run again from its recorded decisions and results, and stores nothing.
     No worker is called, and no model unless the report is to be rewritten.
@@ -94,7 +96,9 @@ class SupervisorServiceAsyncStub(SupervisorServiceStub):
     ResumeRun: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.ResumeRunRequest, _supervisor_pb2.ResumeRunResponse]  # type: ignore[assignment]
     """Settles one of a run's waits."""
     RetryRun: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.RetryRunRequest, _supervisor_pb2.RetryRunResponse]  # type: ignore[assignment]
-    """Takes up a failed, degraded or needs-human run as a new one that inherits what succeeded."""
+    """Takes up a failed, degraded or needs-human run as a new one that inherits what succeeded.
+    The same retry, sent again, finds that new run. If that one fell short too, it is retried.
+    """
     ReplayRun: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.ReplayRunRequest, _supervisor_pb2.ReplayRunResponse]  # type: ignore[assignment]
     """Runs a finished run again from its recorded decisions and results, and stores nothing.
     No worker is called, and no model unless the report is to be rewritten.
@@ -177,7 +181,9 @@ class SupervisorServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _supervisor_pb2.RetryRunRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_supervisor_pb2.RetryRunResponse, _abc.Awaitable[_supervisor_pb2.RetryRunResponse]]:
-        """Takes up a failed, degraded or needs-human run as a new one that inherits what succeeded."""
+        """Takes up a failed, degraded or needs-human run as a new one that inherits what succeeded.
+        The same retry, sent again, finds that new run. If that one fell short too, it is retried.
+        """
 
     @_abc_1.abstractmethod
     def ReplayRun(

@@ -1,8 +1,15 @@
 """The Worker that users define their skills on."""
 
+import hashlib
+import inspect
+import os
+import string
+import sys
 from collections.abc import Callable, Mapping
-from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, suppress
+from pathlib import Path
 from typing import Any, TypeVar, Unpack, overload
+from urllib.parse import quote
 
 from pydantic import BaseModel
 
@@ -21,6 +28,8 @@ class Worker:
     `instructions` guide the worker's model when it reads a request. `model` is the worker's own,
     written as in a mesh file. `lifespan` is a context manager that opens the worker's resources
     before it reports ready; what it yields is `ctx.resources`. At most `max_parallel` run at once.
+    `version` is recorded with each attempt. It defaults to CARDMESH_WORKER_VERSION, or else to a
+    digest of the files that define the skills.
     """
 
     def __init__(
@@ -32,6 +41,7 @@ class Worker:
         model: str | Mapping[str, Any] | None = None,
         lifespan: Lifespan | None = None,
         max_parallel: int = 128,
+        version: str = "",
     ) -> None:
         if max_parallel < 1:
             raise ValueError(f"worker {name}: max_parallel must be at least 1")
@@ -41,6 +51,8 @@ class Worker:
         self._model = ModelSettings.model_validate(model) if model else None
         self._lifespan = lifespan
         self._max_parallel = max_parallel
+        self._version = version
+        self._modules: set[str] = set()
         self._skills: dict[str, Skill] = {}
 
     @overload
@@ -62,6 +74,7 @@ class Worker:
             if skill.name in self._skills:
                 raise ValueError(f"worker {self.name} already has a skill called {skill.name}")
             self._skills[skill.name] = skill
+            self._modules.add(getattr(function, "__module__", None) or "")
             return function
 
         return publish if function is None else publish(function)
@@ -84,6 +97,15 @@ class Worker:
         options.setdefault("description", self.description)
         self.skill(**options)(agent_function(agent, input, output))
         self._skills[options["name"]].is_agent = True
+
+    def _current_version(self) -> str:
+        if not (version := self._version or os.environ.get("CARDMESH_WORKER_VERSION", "").strip()):
+            digest = hashlib.sha256(self._describe().SerializeToString(deterministic=True))
+            for module in sorted(self._modules):
+                with suppress(OSError, TypeError, KeyError):  # One made at a prompt has no file.
+                    digest.update(Path(inspect.getfile(sys.modules[module])).read_bytes())
+            version = digest.hexdigest()[:12]
+        return quote(version, safe=string.punctuation + " ")  # A header holds only ASCII.
 
     def _describe(self) -> pb.WorkerInfo:
         skills = [skill.describe() for skill in self._skills.values()]

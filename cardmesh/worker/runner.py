@@ -35,6 +35,7 @@ from cardmesh.schema.conversion import with_whole_characters
 from cardmesh.schema.summary import summarize
 from cardmesh.schema.validation import validation_problems
 from cardmesh.schema.walking import as_input, has_sensitive, properties
+from cardmesh.transport.fairness import FairSemaphore
 from cardmesh.transport.storage import Storage, spill, unspill
 from cardmesh.worker.context import Context
 from cardmesh.worker.definition import Worker
@@ -57,10 +58,11 @@ class Runner:
     def __init__(self, worker: Worker, mesh: MeshFile | None = None, name: str = "") -> None:
         self.name = name or worker.name
         self.info = worker._describe()
+        self.version = worker._current_version()
         self._worker = worker
         self._mesh = mesh
         self._models = Models(mesh)
-        self._slots = asyncio.Semaphore(worker._max_parallel)
+        self._slots = FairSemaphore(worker._max_parallel)
         self._resources: Any = None
 
     @asynccontextmanager
@@ -106,7 +108,7 @@ class Runner:
             "gen_ai.agent.name": self.name,
             "cardmesh.task_id": card.task_id,
         }
-        async with self._slot(ctx):
+        async with self._slot(ctx, card.tenant):
             started = time.perf_counter()
             meter_langchain()
             with (
@@ -122,11 +124,11 @@ class Runner:
         return result
 
     @asynccontextmanager
-    async def _slot(self, ctx: Context) -> AsyncIterator[None]:
+    async def _slot(self, ctx: Context, tenant: str) -> AsyncIterator[None]:
         left = _seconds_left(ctx)
         try:
             async with asyncio.timeout(min(_QUEUE_SECONDS, left / 2) if left else _QUEUE_SECONDS):
-                await self._slots.acquire()
+                release = await self._slots.acquire(tenant)
         except TimeoutError:
             raise Retry(f"{self.name} has no free slot", reason="OVERLOADED") from None
         try:
@@ -135,9 +137,9 @@ class Runner:
             # A sync skill goes on after its task is cancelled, and keeps the slot until it ends.
             if running := [asyncio.wrap_future(f) for f in ctx._threads if not f.done()]:
                 ended = asyncio.gather(*running, return_exceptions=True)
-                ended.add_done_callback(lambda _: self._slots.release())
+                ended.add_done_callback(lambda _: release())
             else:
-                self._slots.release()
+                release()
 
     async def _attempt(
         self, card: pb.TaskCard, ctx: Context, result: pb.ResultCard, prepare_only: bool

@@ -6,6 +6,7 @@ from contextlib import aclosing, asynccontextmanager
 
 from cardmesh import telemetry
 from cardmesh import v1 as pb
+from cardmesh.cards import WORKER_VERSION_HEADER
 from cardmesh.config import MeshFile
 from cardmesh.telemetry.spans import incoming_context
 from cardmesh.transport import rpc
@@ -15,12 +16,15 @@ from cardmesh.worker.definition import Worker
 from cardmesh.worker.runner import Runner
 
 _UNSENT_PROGRESS = 100
+_DRAIN_SECONDS = 24 * 3600
+"""A worker that is told to stop finishes its tasks. Each has a timeout of its own."""
 
 
 class WorkerService:
     def __init__(self, runner: Runner, channels: rpc.Channels) -> None:
         self._runner = runner
         self._channels = channels
+        self._headers = ((WORKER_VERSION_HEADER, runner.version),)
 
     async def Describe(self, request: pb.DescribeRequest, call: rpc.Call) -> pb.DescribeResponse:
         return pb.DescribeResponse(worker=self._runner.info)
@@ -45,6 +49,7 @@ class WorkerService:
             attempt = asyncio.create_task(self._runner.run(card, storage, on_progress))
         attempt.add_done_callback(lambda _: updates.put_nowait(None))
         try:
+            await call.send_initial_metadata(self._headers)
             while (progress := await updates.get()) is not None:
                 await call.write(pb.ExecuteResponse(progress=progress))
             await call.write(pb.ExecuteResponse(result=attempt.result()))
@@ -61,5 +66,5 @@ async def serve(
     runner = Runner(worker, mesh, name)
     async with aclosing(rpc.Channels()) as channels, runner.open():
         add_WorkerServiceServicer_to_server(WorkerService(runner, channels), server.grpc)  # type: ignore[arg-type]
-        async with server.serving(["cardmesh.v1.WorkerService"]):
+        async with server.serving(["cardmesh.v1.WorkerService"], _DRAIN_SECONDS):
             yield server.address

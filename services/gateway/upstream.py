@@ -1,7 +1,7 @@
 """The supervisor, called in the name of whoever made an HTTP request.
 
-An AsyncClient holds one key for all its calls, and whole files in memory. The gateway has no key,
-and passes files through, so it uses the stubs on the same kind of channel.
+An AsyncClient holds one key for all its calls. The gateway has no key, and passes files through, so
+it uses the stubs on the same kind of channel.
 """
 
 from collections.abc import AsyncGenerator, AsyncIterable
@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 
 from cardmesh import v1 as pb
 from cardmesh.client.channel import SupervisorChannel
-from cardmesh.client.requests import method_for, with_id
+from cardmesh.client.requests import with_id
 from cardmesh.transport import rpc
 from cardmesh.transport.errors import calling
 from cardmesh.transport.storage import upload
@@ -28,18 +28,18 @@ class Upstream:
     """Every method raises CardmeshError if the supervisor refuses or is away."""
 
     def __init__(self, address: str) -> None:
-        self._channel = SupervisorChannel(rpc.channel, address, api_key="", ca=None)
+        self._channel = SupervisorChannel(
+            rpc.channel, address, api_key="", ca=None, patience_seconds=0
+        )
 
     async def aclose(self) -> None:
         for channel in self._channel.opened:
             await channel.close()
 
     async def call(self, message: Message, caller: Request) -> Any:
-        method = getattr(self._channel.stub(), method_for(message))
         if not (isinstance(message, pb.CreateRunRequest) and caller.headers.get("x-request-id")):
             message = with_id(message)
-        with calling(self._channel.peer):
-            return await method(message, metadata=_metadata(caller))
+        return await self._channel.send_async(message, _metadata(caller))
 
     def watch(
         self, message: pb.WatchRunRequest, caller: Request

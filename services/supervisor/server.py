@@ -44,7 +44,6 @@ from .store.state import WorkerState
 from .store.tokens import Grant
 
 _SERVICES = ["cardmesh.v1.SupervisorService", "cardmesh.v1.StorageService"]
-_DRAIN_SECONDS = 20
 
 
 @asynccontextmanager
@@ -92,14 +91,14 @@ async def serve(mesh: MeshFile, listen: str, drives: bool = True) -> AsyncIterat
             await asyncio.to_thread(models.warm, "planner", "router")
             await stack.enter_async_context(engine.running())
             await stack.enter_async_context(repeating(partial(bus.poll, store), POLL_SECONDS))
-        await stack.enter_async_context(server.serving(_SERVICES, _DRAIN_SECONDS))
+        await stack.enter_async_context(server.serving(_SERVICES))
         try:
             yield server.address
         finally:
             # Tasks that are out still need the storage, so the server is the last to stop.
             await server.turn_away()
             if drives:
-                await engine.drain(rpc.drain_seconds(_DRAIN_SECONDS))
+                await engine.drain(rpc.drain_seconds())
             bus.close()
 
 

@@ -25,7 +25,7 @@ class Runs:
     def __init__(
         self, store: RunStore, journal: Journal, bus: Bus, turns: Turns, *, drives: bool
     ) -> None:
-        """Unless this replica `drives`, runs can be read, cancelled and deleted, but not started."""
+        """Unless this replica `drives`, runs can only be read, cancelled and deleted."""
         self._store = store
         self._journal = journal
         self._bus = bus
@@ -40,34 +40,34 @@ class Runs:
         prepare: Callable[[], Awaitable[NewRun | RunRow]],
     ) -> pb.Run:
         """Starts the run that `prepare` gives, or finds the one that the same request started."""
-        mark, refusal = fingerprint(request), None
+        mark = fingerprint(request)
         try:
             async with self._turns.of(tenant):
-                new = await prepare()
+                outcome: NewRun | RunRow | CardmeshError | None = await prepare()
                 # A caller that hangs up must not leave a run stored and never announced.
-                stored = isinstance(new, NewRun) and await asyncio.shield(
-                    self._store_new(new, mark)
-                )
-        except Outdated:  # Someone else answered the question, or retried the run, first.
-            return await self.start(tenant, request_id, request, prepare)
+                if isinstance(outcome, NewRun) and not await asyncio.shield(
+                    self._add(outcome, mark)
+                ):
+                    outcome = None
+        except Outdated:  # Someone else answered the question first.
+            outcome = None
         except CardmeshError as error:
-            refusal = error  # It may have been accepted before the team or the run changed.
-        else:
-            if isinstance(new, NewRun) and stored:
-                graph = Graph(new.graph.run_id, tenant, new.events)
-                return await self._view(graph, request.wait, just_stored=True)
-        row = await self._store.find(tenant, request_id)
-        if row is not None and row.fingerprint != mark:
-            message = f"the id {request_id} belongs to another request; use a new id"
-            raise CardmeshError(message, reason="REQUEST_ID_TAKEN")
-        if row is None and refusal is not None:
-            raise refusal
-        if row is None and isinstance(new, NewRun):  # Its twin was stored or deleted meanwhile.
+            outcome = error  # It may have been accepted before the team or the run changed.
+        if isinstance(outcome, NewRun):
+            graph = Graph(outcome.graph.run_id, tenant, outcome.events)
+            return await self._view(graph, request.wait, just_stored=True)
+        if row := await self._store.find(tenant, request_id):
+            if row.fingerprint != mark:
+                message = f"the id {request_id} belongs to another request; use a new id"
+                raise CardmeshError(message, reason="REQUEST_ID_TAKEN")
+            return await self.get(row, request.wait)
+        if isinstance(outcome, CardmeshError):
+            raise outcome
+        if outcome is None:
             return await self.start(tenant, request_id, request, prepare)
-        assert isinstance(found := row or new, RunRow)
-        return await self.get(found, request.wait)
+        return await self.get(outcome, request.wait)
 
-    async def _store_new(self, new: NewRun, mark: str) -> bool:
+    async def _add(self, new: NewRun, mark: str) -> bool:
         """Stores the run, with its first stretch on the queue. False if it is already there."""
         self._check_drives()
         graph, earlier, closing = new.graph, new.earlier, None

@@ -36,7 +36,7 @@ class StorageService:
         self, requests: AsyncIterator[pb.PutArtifactRequest], call: rpc.Call
     ) -> pb.PutArtifactResponse:
         files = await self._files(call)
-        # A file is stored under its digest, which is known only at its end. Until then it is on disk.
+        # A file is stored under its digest, which is known only at its end.
         with tempfile.SpooledTemporaryFile(CHUNK_BYTES) as spool:
             async for request in requests:
                 size = spool.tell() + len(request.chunk)

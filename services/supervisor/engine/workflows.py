@@ -105,7 +105,7 @@ class Engine:
 
         async with self._lease.keeping(on_loss=self._let_go):
             if self._database.is_sqlite:
-                # DBOS looks for new queues once a second, which a local command should not wait for.
+                # DBOS looks for new queues once a second, too seldom for a local command.
                 await asyncio.to_thread(DBOS.migrate, self._database.url)
                 await asyncio.to_thread(self._register_queues)
             DBOS.launch()
@@ -181,7 +181,7 @@ class Engine:
         )
 
     async def _work(self, work: Coroutine[Any, Any, None]) -> None:
-        """Does a workflow's work outside DBOS's context. If cancelled, the workflow stays pending."""
+        """Works outside DBOS's context. If that is cancelled, the workflow stays pending."""
         workflow_id = DBOS.workflow_id or ""
         if earlier := self._active.get(workflow_id):
             earlier.cancel()

@@ -50,7 +50,7 @@ class Reporter:
         )
         try:
             stub = ReporterServiceStub(await self.directory.connect(REPORTER))
-            with rpc.calling("the reporter"):
+            with calling("the reporter"):
                 metadata = telemetry.outgoing_metadata()
                 response = await stub.Merge(request, timeout=_MERGE_SECONDS, metadata=metadata)
         except CardmeshError as error:

@@ -4,11 +4,7 @@ A strategy is asked only when `run.ending.obvious_finish` has not already ended 
 """
 
 from cardmesh import v1 as pb
-from cardmesh.cards import STATES_WITH_RESULT
 
-from ..run.ending import may_conflict
-from ..run.graph import Graph
-from ..run.roster import Roster
 from . import handoff, loop, moves, plan, router
 from .drafting import Draft
 from .situation import Precedent, Situation

@@ -216,7 +216,7 @@ def recover(graph: Graph, roster: Roster, replica: str) -> None:
 
 
 def interrupt(graph: Graph, roster: Roster, cut_off: Mapping[str, pb.ResultCard]) -> None:
-    """Deals with the tasks that are out with nobody listening. `cut_off` is what is known of them."""
+    """Deals with tasks that are out with nobody listening. `cut_off` is what is known of them."""
     # Runs that keep dying together come back at different times, so the one at fault dies alone.
     due = graph.now + _SUSPECT_SECONDS * _jitter(graph)
     for task_id in sorted(graph.running):

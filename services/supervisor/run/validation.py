@@ -11,7 +11,15 @@ from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError, Invalid
 from cardmesh.schema import payloads
 from cardmesh.schema.validation import problems
-from cardmesh.schema.walking import Schema, output_name, properties, resolve, schema_at, type_name
+from cardmesh.schema.walking import (
+    Schema,
+    child_pointer,
+    output_name,
+    properties,
+    resolve,
+    schema_at,
+    type_name,
+)
 
 from .formats import check_format
 from .graph import Graph
@@ -172,7 +180,7 @@ class _Check:
             if source := only_source(type_name(field)):
                 task.input_from[name] = source
             elif whole and (key := _key_for(name, field, self._skills[whole].output_schema)):
-                task.input_from[name] = f"{whole}/{key.replace('~', '~0').replace('/', '~1')}"
+                task.input_from[name] = child_pointer(whole, key)
 
     def _check_binding(
         self, task: pb.PlannedTask, skill: TeamSkill, name: str, binding: str

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
-from cardmesh.transport.storage import CHUNK_BYTES
+from cardmesh.transport.storage import CHUNK_BYTES, chunks_of
 
 from .database import Database, now
 from .tables import artifacts, chunks, run_artifacts
@@ -57,7 +57,7 @@ class StoredFiles:
 
         def parts() -> Iterator[bytes]:
             file.seek(0)
-            return iter(partial(file.read, CHUNK_BYTES), b"")
+            return chunks_of(file)
 
         size = file.seek(0, io.SEEK_END)
         digest = await asyncio.to_thread(_digest, parts())

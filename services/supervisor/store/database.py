@@ -64,7 +64,7 @@ class Database:
 
     @contextmanager
     def open(self, *, exclusive: bool = True) -> Iterator[None]:
-        """Makes or upgrades the tables. `exclusive` is for a supervisor, which locks a SQLite file."""
+        """Makes or upgrades the tables. A supervisor is `exclusive`: it locks a SQLite file."""
         with ExitStack() as stack:
             if self.is_sqlite and exclusive:
                 stack.enter_context(self._locked(Path(self._engine.url.database or "")))

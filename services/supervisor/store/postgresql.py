@@ -1,4 +1,4 @@
-"""Connecting to PostgreSQL, directly or through a pooler, and saying what is wrong with a set-up."""
+"""Connecting to PostgreSQL, directly or through a pooler, and checking its set-up."""
 
 import selectors
 import time
