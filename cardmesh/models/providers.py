@@ -13,7 +13,7 @@ from cardmesh.config import ModelSettings
 from cardmesh.errors import Invalid
 from cardmesh.models import schemas
 from cardmesh.models.failures import ModelRejected, quoted
-from cardmesh.models.prompts import Completion, Prompt, ToolCall
+from cardmesh.models.prompts import Completion, Prompt
 from cardmesh.models.replies import parse_object
 from cardmesh.models.schemas import StrictMode
 from cardmesh.schema import payloads
@@ -168,23 +168,13 @@ class OpenAI(Provider):
         return client.bind(**arguments)
 
     def restored(self, reply: Completion, prompt: Prompt, request: ProviderRequest) -> Completion:
-        strict = {tool["name"] for tool in request.tools if tool.get("strict")}
-        parameters = {
-            tool["name"]: self.shown(tool)["parameters"]
-            for tool in prompt.tools
-            if tool["name"] in strict
-        }
-        calls = [
-            ToolCall(name, schemas.without_nulls(values, parameters.get(name)))
-            for name, values in reply.calls
-        ]
         text = reply.text
         if request.strict_schema and prompt.schema:
             with suppress(Invalid):  # The caller says what is wrong with it.
                 given = parse_object(text)
                 meant = schemas.without_nulls(given, schemas.inlined(prompt.schema))
                 text = text if meant == given else payloads.dumps(meant)
-        return Completion(text, calls)
+        return Completion(text, reply.calls)
 
     def _address(self, base_url: str | None) -> Arguments:
         # Local servers want no key, but the SDK insists on one.
@@ -365,7 +355,8 @@ def provider_of(settings: ModelSettings) -> Provider:
 
 
 def _strict(tool: Mapping[str, Any], mode: StrictMode) -> Mapping[str, Any]:
-    parameters = mode.express(tool["parameters"])
+    # A model that must give a tool's optional argument makes one up, or writes "null" as text.
+    parameters = mode.express(tool["parameters"], may_require=False)
     return {**tool, "parameters": parameters, "strict": True} if parameters else tool
 
 

@@ -5,6 +5,7 @@ What a provider has no keyword for is said in a description, so the model still 
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -36,21 +37,24 @@ class StrictMode:
     limits: frozenset[str] = frozenset()
     """The keywords it has beyond those for types and structure."""
     requires_all: bool = False
-    """Whether every field must be required, so that null has to stand for "left out"."""
+    """Whether every field must be required."""
 
-    def express(self, schema: Schema) -> Schema | None:
-        """`schema` for this mode, or None if the mode would change what it means."""
+    def express(self, schema: Schema, *, may_require: bool = True) -> Schema | None:
+        """`schema` for this mode, or None if the mode would change what it means.
+
+        If it `may_require` an optional field, null stands for leaving that out.
+        """
         schema = inlined(schema)
         if schema.get("type") != "object":
             return None
         if schema.get("properties") == {}:  # At the root, this is a tool that takes nothing.
             schema = {"additionalProperties": False, **schema}
         try:
-            return _noted(_rewritten(schema, self._node))
+            return _noted(_rewritten(schema, partial(self._node, may_require)))
         except _Inexpressible:
             return None
 
-    def _node(self, node: dict[str, Any]) -> dict[str, Any]:
+    def _node(self, may_require: bool, node: dict[str, Any]) -> dict[str, Any]:
         node = _bare(node)
         values = [*node.get("enum", ()), node.get("const")]
         if (
@@ -63,18 +67,19 @@ class StrictMode:
         ):
             raise _Inexpressible
         if "object" in _types(node) and "anyOf" not in node:
-            node |= self._fields(node)
+            node |= self._fields(node, may_require)
         for key in ("items", "anyOf"):
             if key in node:
                 node[key] = [*map(_noted, node[key])] if key == "anyOf" else _noted(node[key])
         return node
 
-    def _fields(self, node: Schema) -> dict[str, Any]:
+    def _fields(self, node: Schema, may_require: bool) -> dict[str, Any]:
         fields, required = node.get("properties", {}), node.get("required", [])
         if (
             node.get("additionalProperties", not fields) is not False
             or set(required) - fields.keys()
             or any(isinstance(field, bool) for field in fields.values())
+            or (self.requires_all and not may_require and fields.keys() - required)
         ):
             raise _Inexpressible
         if self.requires_all:

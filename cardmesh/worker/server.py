@@ -24,7 +24,6 @@ class WorkerService:
     def __init__(self, runner: Runner, channels: rpc.Channels) -> None:
         self._runner = runner
         self._channels = channels
-        self._headers = ((WORKER_VERSION_HEADER, runner.version),)
 
     async def Describe(self, request: pb.DescribeRequest, call: rpc.Call) -> pb.DescribeResponse:
         return pb.DescribeResponse(worker=self._runner.info)
@@ -49,7 +48,7 @@ class WorkerService:
             attempt = asyncio.create_task(self._runner.run(card, storage, on_progress))
         attempt.add_done_callback(lambda _: updates.put_nowait(None))
         try:
-            await call.send_initial_metadata(self._headers)
+            await call.send_initial_metadata(((WORKER_VERSION_HEADER, self._runner.version),))
             while (progress := await updates.get()) is not None:
                 await call.write(pb.ExecuteResponse(progress=progress))
             await call.write(pb.ExecuteResponse(result=attempt.result()))

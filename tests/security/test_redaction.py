@@ -106,7 +106,8 @@ def test_sensitive_fields_are_found_however_deep_and_no_complaint_quotes_them():
 
 PROGRAM = """
 import logging
-from cardmesh import redaction, telemetry
+from cardmesh import telemetry
+from cardmesh.schema import redaction
 
 telemetry.setup("desk")
 with redaction.concealing(), telemetry.request_scope("13800138000"):
