@@ -18,6 +18,18 @@ def mesh(tmp_path_factory):
 
 
 @pytest.fixture
+def configured(mesh):
+    """Gives the shared mesh these `supervisor` settings for its next team."""
+
+    def configure(**settings):
+        mesh.settings["supervisor"] = settings
+        return mesh
+
+    yield configure
+    configure()
+
+
+@pytest.fixture
 def own_mesh(tmp_path):
     """A mesh for a test that stops its services."""
     with Mesh(tmp_path) as running:

@@ -6,8 +6,8 @@ import time
 import httpx
 
 from cardmesh.telemetry import REQUEST_ID
-from tests.telemetry.collector import Collector
-from tests.telemetry.demo import SERVICES, run_demo
+from tests.supervisor.observability.collector import Collector
+from tests.supervisor.observability.demo import SERVICES, run_demo
 
 
 def test_a_search_by_request_id_finds_the_trace_that_otlp_delivered(jaeger, tmp_path):

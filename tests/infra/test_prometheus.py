@@ -13,7 +13,7 @@ import yaml
 from cardmesh import v1 as pb
 from cardmesh.testing import Reply
 from tests.mesh import CHECKOUT, free_address, state, task
-from tests.telemetry.shop import GOAL, REPORT, SUPPLIER, shop
+from tests.supervisor.observability.shop import GOAL, REPORT, SUPPLIER, shop
 
 from .components.process import ServerProcess, answers
 from .components.programs import program

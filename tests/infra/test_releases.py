@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.operations.print_shop import TODAY, PrintShop, is_installed_with
-from tests.operations.stored_format import restore, store
-from tests.operations.test_released_data import assert_opens_whole_and_finishes
+from tests.releases.print_shop import TODAY, PrintShop, is_installed_with
+from tests.releases.stored_format import restore, store
+from tests.releases.test_released_data import assert_opens_whole_and_finishes
 
 from .components.releases import RELEASES, NoHistory, release_python
 

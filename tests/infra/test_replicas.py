@@ -10,8 +10,8 @@ import pytest
 from cardmesh import AsyncClient
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
+from tests.desk import Desk, start
 from tests.mesh import Mesh, state, until
-from tests.operations.desk import Desk, start
 
 _WITH_WORKFLOWS = (
     "SELECT request_id FROM cardmesh_runs JOIN dbos.workflow_status ON workflow_uuid = run_id"

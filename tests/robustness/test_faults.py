@@ -20,7 +20,7 @@ from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
 from cardmesh.schema import payloads
 from tests.mesh import Mesh, task, until
-from tests.operations.receiver import Receiver
+from tests.receiver import Receiver
 
 from .faults import Cable, Faults
 from .history import History, violations

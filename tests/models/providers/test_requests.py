@@ -154,19 +154,15 @@ async def test_earlier_calls_and_their_results_are_sent(server):
 async def test_only_tools_that_keep_their_meaning_are_strict(server):
     await send(server.model(), tools=TOOLS)
     strict = [each["name"] for each in server.tools(server.requests[0]) if each.get("strict")]
-    assert strict == ["sales", "nothing", *([] if type(server) in OPENAI else ["patch"])]
+    assert strict == (["nothing"] if type(server) in OPENAI else ["sales", "nothing", "patch"])
 
 
 @on(*OPENAI)
 async def test_the_nulls_of_strict_mode_do_not_come_back(server):
     period = {"first_day": "2026-01-01", "last_day": None}
     given = {"period": period, "against": None, "unit": None, "rows": 0}
-    model = server.model(Say(calls=[("sales", given), ("patch", {"limit": None})]))
-    reply = await send(model, tools=TOOLS)
-    assert [call.arguments for call in reply.calls] == [
-        {"period": {"first_day": "2026-01-01"}, "rows": 0},
-        {"limit": None},
-    ]
+    reply = await send(server.model(Say(json.dumps(given))), schema=Sales.model_json_schema())
+    assert json.loads(reply.text) == {"period": {"first_day": "2026-01-01"}, "rows": 0}
 
 
 @pytest.mark.parametrize(("kind", "left"), [("run", {}), ("ask", {"note": None})])

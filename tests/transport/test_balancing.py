@@ -11,9 +11,8 @@ from cardmesh.transport import rpc
 from cardmesh.v1.worker_pb2_grpc import add_WorkerServiceServicer_to_server
 from cardmesh.worker.runner import Runner
 from cardmesh.worker.server import WorkerService, serve
+from tests.desk import Desk, start
 from tests.mesh import state, until
-
-from .desk import Desk, start
 
 
 class NameServer(asyncio.DatagramProtocol):

@@ -7,8 +7,7 @@ import sqlalchemy as sa
 from cardmesh.errors import CardmeshError
 from cardmesh.services.supervisor.store import Database, database, tables
 from tests.infra.components.releases import RELEASES
-
-from .stored_format import restore
+from tests.releases.stored_format import restore
 
 
 def of_todays_format(folder, then=""):

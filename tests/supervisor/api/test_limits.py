@@ -10,9 +10,9 @@ from cardmesh.services.supervisor.run.formats import check_format
 from cardmesh.services.supervisor.run.inputs import converted
 from cardmesh.services.supervisor.run.results import accept
 from cardmesh.v1 import storage_pb2, supervisor_pb2
+from tests.desk import Desk, start
 from tests.fuzz.targets import ROSTER, TODAY
 from tests.mesh import state
-from tests.operations.desk import Desk, start
 
 DOUBLING = {f"n{i}": {"allOf": [{"$ref": f"#/$defs/n{i + 1}"}] * 2} for i in range(25)}
 

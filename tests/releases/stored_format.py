@@ -1,6 +1,6 @@
 """Has a release fill a database, and keeps samples of that for checkouts with no history.
 
-    python -m tests.operations.stored_format VERSION
+    python -m tests.releases.stored_format VERSION
 
 Run this once for each release. A sample is gzipped JSON. Its `dump` is the database as SQL, and its
 `record` says how the release itself read that data, and which calls its worker had.
@@ -22,8 +22,7 @@ from tests.infra.components.postgres import serve_postgres
 from tests.infra.components.programs import program, run
 from tests.infra.components.releases import release_python
 from tests.mesh import until
-
-from .print_shop import PrintShop, is_installed_with, run_python
+from tests.releases.print_shop import PrintShop, is_installed_with, run_python
 
 SAMPLES = Path(__file__).with_name("formats")
 

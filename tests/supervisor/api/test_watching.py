@@ -4,8 +4,7 @@ from types import SimpleNamespace
 from cardmesh import v1 as pb
 from cardmesh.client import watching
 from cardmesh.errors import Retry
-
-from .desk import Desk, start
+from tests.desk import Desk, start
 
 
 async def test_a_watcher_of_a_waiting_run_outlasts_a_restart_and_sees_nothing_twice(

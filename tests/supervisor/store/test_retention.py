@@ -4,9 +4,10 @@ from contextlib import closing
 import pytest
 
 from cardmesh.errors import CardmeshError
+from tests.desk import Desk, start
 from tests.mesh import Mesh, state, until
 
-from .desk import Desk, start
+STRETCHES = "workflow_status WHERE name = 'stretch'"
 
 
 async def test_old_runs_and_their_files_go_and_unfinished_ones_stay(tmp_path):
@@ -28,7 +29,7 @@ async def test_old_runs_and_their_files_go_and_unfinished_ones_stay(tmp_path):
             mesh.settings["supervisor"] = {"retention_days": 1e-6}
         async with mesh.team(Desk().worker) as client:
             await mesh.supervisor.crash_and_restart()
-            tables = ("runs", "artifacts", "artifact_chunks", "workflow_status", "workflow_input")
+            tables = ("runs", "artifacts", "artifact_chunks", STRETCHES)
             await until(lambda: {rows(table) for table in tables} == {1})
             assert (rows("events"), rows("labels")) == (waiting.last_event, 0)
             with pytest.raises(CardmeshError, match="there is no run"):

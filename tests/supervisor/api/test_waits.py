@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from cardmesh import Ask, CardmeshError, Context, Fail, Worker
 from cardmesh import v1 as pb
+from tests.desk import Desk
 from tests.mesh import state, states, task
-from tests.operations.desk import Desk
 from tests.supervisor.workers import Number, counter, travel
 
 TWO = [

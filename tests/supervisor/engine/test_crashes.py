@@ -6,8 +6,8 @@ import pytest
 
 from cardmesh import CardmeshError
 from cardmesh import v1 as pb
+from tests.desk import Desk, start
 from tests.mesh import state, states, task, until
-from tests.operations.desk import Desk, start
 from tests.supervisor.workers import Gate, counter
 
 CHAIN = [

@@ -5,9 +5,8 @@ import subprocess
 import sys
 from contextlib import closing
 
+from tests.desk import Desk, start
 from tests.mesh import Mesh
-
-from .desk import Desk, start
 
 
 async def test_usage_is_totalled_by_tenant_and_team(tmp_path):

@@ -12,9 +12,8 @@ from cardmesh.errors import CardmeshError
 from cardmesh.transport import rpc
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 from cardmesh.worker.server import serve
+from tests.desk import Desk, start
 from tests.mesh import state, task, until
-
-from .desk import Desk, start
 
 
 async def test_a_full_tenant_is_told_when_to_return_and_its_runs_still_finish(configured):

@@ -4,10 +4,9 @@ import pytest
 from pydantic import ValidationError
 
 from cardmesh.config.settings import SupervisorSettings, WebhookSettings
+from tests.desk import Desk, start
 from tests.mesh import state, until
-
-from .desk import Desk, start
-from .receiver import SECRET, Receiver
+from tests.receiver import SECRET, Receiver
 
 
 async def test_waiting_and_finished_runs_are_announced_without_their_data(configured):
@@ -40,10 +39,10 @@ async def test_a_stuck_endpoint_delays_no_run_and_no_other_endpoint(configured):
             assert not stuck.accepted
 
 
-async def test_a_refused_message_is_sent_again_after_a_crash(configured):
+async def test_a_refused_message_is_sent_again_after_a_crash(own_mesh):
     with Receiver() as receiver:
-        receiver.status = 503
-        mesh = configured(webhooks=[receiver.settings])
+        receiver.status, mesh = 503, own_mesh
+        mesh.settings["supervisor"] = {"webhooks": [receiver.settings]}
         async with mesh.team(Desk().worker) as client:
             await start(client, "again", "quick", wait=True)
             await until(lambda: receiver.tried)

@@ -9,10 +9,9 @@ import pytest
 from cardmesh import CardmeshError, Client, v1
 from tests.infra.components.releases import RELEASES
 from tests.mesh import state
-
-from .print_shop import PrintShop
-from .programs import writer
-from .stored_format import restore
+from tests.releases.print_shop import PrintShop
+from tests.releases.programs import writer
+from tests.releases.stored_format import restore
 
 WAITS = {
     "question": v1.WAIT_KIND_QUESTION,
