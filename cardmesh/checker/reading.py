@@ -11,10 +11,11 @@ from cardmesh.checker.evidence.index import Evidence
 from cardmesh.checker.evidence.quantities import Field, Phrase, Quantity
 from cardmesh.checker.parse.dates import DateMention, When, dates_in
 from cardmesh.checker.parse.figures import Figure, figures_in
+from cardmesh.checker.parse.labels import unit_in_label
 from cardmesh.checker.parse.prose import Passage
-from cardmesh.checker.parse.units import NONE, unit_in_label
 from cardmesh.checker.parse.words import Phrases, blank, phrase, terms
 from cardmesh.checker.rules.columns import Expected
+from cardmesh.text.units import NONE
 
 LONG_SERIES = 30
 CLAUSE_END = re.compile(r"[,;，；。、|]|\b(?:and|but|while|whereas|with|before|after|then)\b")

@@ -5,13 +5,13 @@ settle, so that the worker can ask. For a skill that reads text itself, each `fi
 one kind of value. The module that defines it says which conventions it follows.
 """
 
-from cardmesh.readers.dates import Written, find_dates, find_written
 from cardmesh.readers.evidence import mentions
 from cardmesh.readers.inputs import read_input
-from cardmesh.readers.numbers import find_numbers, parse_number
-from cardmesh.readers.periods import find_periods
-from cardmesh.readers.spans import Found
-from cardmesh.readers.times import find_times
+from cardmesh.readers.moments import find_periods
+from cardmesh.text.dates import Written, find_dates, find_written
+from cardmesh.text.numbers import find_numbers, parse_number
+from cardmesh.text.spans import Found
+from cardmesh.text.times import find_times
 
 __all__ = [
     "Found",

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from cardmesh.readers.fields import Field, spellings
-from cardmesh.readers.spans import RIGHT, Found, find_phrases, only, split_negated
+from cardmesh.readers.phrases import find_phrases, only, split_negated
 from cardmesh.schema.marks import Mark
+from cardmesh.text.spans import RIGHT, Found
 
 _YES = r"yes|yeah|yep|y|true|sure|ok|okay|correct|on|是的?|对的?|好的?|要|需要|有|可以|嗯"
 _NO = r"no|nope|n|false|off|不是?|否|不要|不用了?|不需要|不对|没有?|无"

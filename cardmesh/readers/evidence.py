@@ -6,17 +6,19 @@ from dataclasses import replace
 from datetime import date, datetime, time
 from typing import Any
 
+from cardmesh.readers.amounts import find_amounts
 from cardmesh.readers.choices import find_choices
-from cardmesh.readers.dates import find_dates, find_written
 from cardmesh.readers.fields import Field
 from cardmesh.readers.ids import is_count
 from cardmesh.readers.inputs import read_input
 from cardmesh.readers.moments import find_moments
 from cardmesh.readers.names import find_names
-from cardmesh.readers.spans import blank, find_phrases, fold, pack, squeeze
-from cardmesh.readers.times import find_times
-from cardmesh.readers.units import find_amounts
+from cardmesh.readers.phrases import find_phrases, pack, squeeze
+from cardmesh.readers.quantities import with_scales
 from cardmesh.schema.walking import Schema, definitions, properties
+from cardmesh.text.dates import find_dates, find_written
+from cardmesh.text.spans import blank, fold
+from cardmesh.text.times import find_times
 
 # Words for a stretch of time that readers cannot turn into days, though a model may.
 _VAGUE_PERIOD = re.compile(
@@ -92,15 +94,16 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _numbers(field: Field, text: str, today: date) -> list[Any]:
-    text = blank(fold(text), find_names(text, field.names))
+def _numbers(field: Field, original: str, today: date) -> list[Any]:
+    text = blank(fold(original), find_names(original, field.names))
     text = blank(text, find_dates(text, today=today))
     text = blank(text, find_times(text))
     if field.many:
         text = re.sub(r"(?<=[0-9]),(?=[0-9])", "、", text)
-    numbers = find_amounts(text)
     # Here the field has no name, but its title is made from it.
-    if replace(field, name=str(field.schema.get("title", ""))).is_id:
+    named = replace(field, name=str(field.schema.get("title", "")))
+    numbers = find_amounts(with_scales([named], text, original))
+    if named.is_id:
         numbers = [span for span in numbers if not is_count(text, span)]
     return [span.value for span in (*numbers, *find_choices(field, text))]
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
-from cardmesh.readers.spans import Found, any_of, follows
 from cardmesh.schema.marks import Mark
 from cardmesh.schema.walking import Schema, matches, resolve
 from cardmesh.text.language import Text
+from cardmesh.text.spans import Found, any_of, follows
 
 T = TypeVar("T")
 

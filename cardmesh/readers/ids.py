@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from cardmesh.readers.fields import Field, words_of
-from cardmesh.readers.numbers import Number
-from cardmesh.readers.spans import Found, any_of, follows
+from cardmesh.text.numbers import Number
+from cardmesh.text.spans import Found, any_of, follows
 
 _SIGN = r"(?:(?<![a-z_])(?:id|no\.|number)|#|编号|号码|单号)\s?(?:is|[:=#]|是|为)?\s?"
 _LONG = re.compile(r"[0-9]{5,}")

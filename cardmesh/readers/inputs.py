@@ -7,15 +7,16 @@ from typing import Any
 
 from cardmesh.readers import moments, strings
 from cardmesh.readers.choices import find_choices, read_boolean, read_choice
-from cardmesh.readers.dates import find_dates
 from cardmesh.readers.fields import Field
 from cardmesh.readers.names import find_names
-from cardmesh.readers.periods import find_periods
-from cardmesh.readers.quantities import read_numbers
-from cardmesh.readers.spans import Found, blank, fold, only, split_negated, squeeze
-from cardmesh.readers.times import find_times
+from cardmesh.readers.phrases import only, split_negated, squeeze
+from cardmesh.readers.quantities import read_numbers, with_scales
 from cardmesh.schema.example import Example
 from cardmesh.schema.walking import Schema, properties
+from cardmesh.text.dates import find_dates
+from cardmesh.text.periods import find_ranges
+from cardmesh.text.spans import Found, blank, fold
+from cardmesh.text.times import find_times
 
 Names = Mapping[str, Sequence[str]]
 
@@ -96,7 +97,7 @@ def _read(
         return values
     text = blank(folded, used)
 
-    periods = find_periods(text, today=today)
+    periods = find_ranges(text, today=today)
     days = find_dates(text, today=today)
     instants: list[Found[Any]] = [*days, *find_times(blank(text, days))]
     chosen, words = _read_choices(fields, text, [*periods, *instants])
@@ -117,7 +118,7 @@ def _read(
     if any(f.kind == "date-range" for f in fields) and not any(f.asked for f in numeric):
         text = free
     if numeric:
-        values |= read_numbers(numeric, text, free)
+        values |= read_numbers(numeric, with_scales(numeric, text, original), free)
     return values | chosen
 
 

@@ -5,17 +5,31 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any
 
-from cardmesh.readers.dates import find_dates, find_relative
 from cardmesh.readers.fields import Field
-from cardmesh.readers.periods import find_periods
-from cardmesh.readers.spans import Found, blank, split_negated
-from cardmesh.readers.times import find_times
+from cardmesh.readers.phrases import split_negated
 from cardmesh.schema.marks import Period
+from cardmesh.text.dates import find_dates, find_relative
+from cardmesh.text.periods import find_ranges
+from cardmesh.text.spans import Found, blank
+from cardmesh.text.times import find_times
 
 KINDS = ("date", "date-time", "time", "date-range")
 
 _ENDS = {"start": "start", "from": "start", "since": "start", "end": "end", "to": "end"}
 _ZONE = re.compile(r"(?:\.[0-9]+)?(z(?![a-z])|[+-][01][0-9]:[0-5][0-9])")
+
+
+def find_periods(text: str, *, today: date) -> list[Found[Period | None]]:
+    """Every period in `text`, single days too. The value is None if it is unclear or impossible.
+
+    The docstring of `cardmesh.text.periods` says which days "last week" and its like stand for.
+    """
+    return [
+        Found(
+            days.value and Period(start=days.value.first, end=days.value.last), days.start, days.end
+        )
+        for days in find_ranges(text, today=today)
+    ]
 
 
 def find_moments(kind: str, text: str, today: date) -> list[Found[Any]]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from cardmesh.readers.spans import Found, find_phrases, fold, pack
+from cardmesh.readers.phrases import find_phrases, pack
+from cardmesh.text.spans import Found, fold
 
 _NEAR_ENOUGH = 0.5
 # Any two words in an alphabet share some letters, so they have to be closer.

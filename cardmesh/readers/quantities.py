@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from cardmesh.readers.amounts import ANY_UNIT, BEFORE_UNIT, UNITS, compounds, find_amounts
 from cardmesh.readers.fields import Field, spellings
 from cardmesh.readers.ids import evident_ids, is_count, named_ids
-from cardmesh.readers.numbers import Number, find_numbers
-from cardmesh.readers.spans import Found, any_of, fold, follows, split_negated
-from cardmesh.readers.units import ANY_UNIT, BEFORE_UNIT, UNITS, compounds, find_amounts
+from cardmesh.readers.phrases import split_negated
+from cardmesh.text.numbers import Number, find_numbers
+from cardmesh.text.spans import Found, any_of, fold, follows, narrow
 
 _NAME_END = r"(?![是为要到成约算共])[\u3400-\u9fff]$"
 _COUNTED = re.compile(r"\s?(?!(?:of|for|in|and|please)\b|[的吧呢])[a-z\u3400-\u9fff]")
@@ -56,6 +57,13 @@ def read_numbers(fields: Sequence[Field], text: str, free: str) -> dict[str, Any
     return values
 
 
+def with_scales(fields: Sequence[Field], folded: str, original: str) -> str:
+    """`folded` with the capitals of "2.5M" and "3B" put back, unless they may be no scale."""
+    if any(field.is_id or "m" in _units(field) for field in fields):
+        return folded
+    return re.sub("(?<=[0-9])[mb](?![a-z])", lambda m: narrow(original[m.start()]), folded)
+
+
 def has_other_unit(field: Field, text: str) -> bool:
     """Whether the field is a number with a unit, and `text` has a number in some other unit."""
     text = fold(text)
@@ -68,7 +76,7 @@ def _units(field: Field) -> list[str]:
     """The spellings of the field's unit: its mark's, or one in its name (`weight_kg`)."""
     said = [fold(unit) for unit in spellings(field.mark.unit)]
     words = said or (field.name_words[:1] if "per" in field.name_words else field.name_words[-1:])
-    if not said and " ".join(field.name_words) in ("min", "t", "h", "l", "m"):
+    if not said and re.fullmatch("min|.", " ".join(field.name_words)):
         return []
     return said + [unit for row in UNITS if set(row) & set(words) for unit in row]
 

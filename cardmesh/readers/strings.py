@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from cardmesh.readers.amounts import UNITS
 from cardmesh.readers.fields import Field
-from cardmesh.readers.spans import Found, any_of, find_phrases, fold
-from cardmesh.readers.units import UNITS
+from cardmesh.readers.phrases import find_phrases
 from cardmesh.schema.example import Example
 from cardmesh.schema.walking import matches
+from cardmesh.text.numbers import HAN_DIGITS
+from cardmesh.text.spans import Found, any_of, fold
 
 _QUOTED = (
     r'"[^"\n]{1,300}"|“[^”\n]{1,300}”|[「『《][^」』》\n]{1,300}[」』》]|`[^`\n]{1,300}`'
@@ -99,7 +101,7 @@ def _context(tokens: Sequence[str]) -> str:
     parts = []
     for token in tokens:
         unit = next((row for row in UNITS if token in row), [token])
-        number = r"[0-9一二两三四五六七八九十百千]"
+        number = f"[0-9{HAN_DIGITS}十百千]"
         parts.append(rf"{number}{{1,12}}" if re.match(number, token) else any_of(unit))
     return r"\s?".join(parts)
 

@@ -18,12 +18,13 @@ from cardmesh.matcher.parts import clauses
 from cardmesh.matcher.terms import HAN, Kind, tokenize
 from cardmesh.matcher.vocabulary import COMMANDS, COMMON_WORDS, MANNER_WORDS, RELATIONS
 from cardmesh.readers.choices import find_choices
-from cardmesh.readers.dates import find_dates
 from cardmesh.readers.fields import Field
 from cardmesh.readers.names import find_names
-from cardmesh.readers.periods import find_periods
-from cardmesh.readers.spans import BLANK, Found, blank, fold, pack, with_denial
-from cardmesh.readers.times import find_times
+from cardmesh.readers.phrases import pack, with_denial
+from cardmesh.text.dates import find_dates
+from cardmesh.text.periods import find_ranges
+from cardmesh.text.spans import BLANK, Found, blank, fold
+from cardmesh.text.times import find_times
 
 _WORD = re.compile(rf"[{HAN}]|(?:[0-9][.,](?=[0-9])|[^\W_{HAN}])+")
 _CHINESE = re.compile(f"[{HAN}]+")
@@ -166,7 +167,7 @@ def _values(
             yield [span for span in spans if span.value == value], [field]
         text = blank(text, spans)
     dated = [field for field in fields if field.kind in _MOMENTS]
-    moments: list[Found[Any]] = [*find_periods(text, today=today)]
+    moments: list[Found[Any]] = [*find_ranges(text, today=today)]
     moments += find_dates(blank(text, moments), today=today)
     moments += find_times(blank(text, moments))
     for span in moments:

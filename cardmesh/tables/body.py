@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from cardmesh.text.language import Text
+from cardmesh.text.units import symbol_of
 
 from .cells import as_text, read_text
 from .grid import Cell, Grid
 from .headers import Header
 from .table import Column, TableError, quote
-from .units import known_unit
 
 _SAMPLE_ROWS = 200
 _SHOWN_ROWS = 5
@@ -150,7 +150,7 @@ class _RowSorter:
             read_text(row[position]) for position in self._labels if position not in self._typed
         ):
             return {}
-        if not any(known_unit(texts[position]) for position in self._typed):
+        if not any(symbol_of(texts[position]) for position in self._typed):
             return {}
         return {position: text for position, text in enumerate(texts) if read_text(text)}
 

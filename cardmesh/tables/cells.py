@@ -4,6 +4,8 @@ import re
 import unicodedata
 from datetime import datetime, time
 
+from cardmesh.text.spans import narrow
+
 from .grid import Cell
 
 # Full-width forms become ASCII, except the punctuation that Chinese sentences rightly use.
@@ -38,7 +40,7 @@ def read_text(cell: Cell) -> str | None:
 
 
 def spelling(cell: Cell) -> str | None:
-    """The cell in the plain lower-case form that parsers take, or None if it is empty."""
+    """The cell in the plain form that parsers take, or None if it is empty."""
     # A leading apostrophe is how exports stop a spreadsheet from taking -9 for a formula.
-    text = unicodedata.normalize("NFKC", as_text(cell)).lower().removeprefix("'")
-    return None if text in _NO_VALUE else text
+    text = narrow(unicodedata.normalize("NFKC", as_text(cell))).removeprefix("'")
+    return None if text.lower() in _NO_VALUE else text

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from cardmesh.errors import CardmeshError
-from cardmesh.text.encoding import decode
+from cardmesh.text.encoding import decode, detect
+from cardmesh.text.language import Text
 
 from .delimited import delimited_grids
 from .grid import Cell, Grid, Rows
@@ -21,24 +22,36 @@ _SPACE = re.compile(r"\s*")
 _PARQUET_NUMBERS = ("DECIMAL", "DOUBLE", "FLOAT")
 
 
-def decode_text(data: bytes, name: str = "The file") -> str:
-    """The text of a UTF-8, UTF-16, GBK/GB18030 or Windows-1252 file, without byte-order mark.
+def decode_text(data: bytes, name: str = "The file", *, encoding: str | None = None) -> str:
+    """The text of a file, without byte-order mark. The encoding is detected, unless it is given.
 
-    Line ends are left as they are. Raises TableError, naming `name`, if `data` is not text.
+    Line ends are left as they are. Raises TableError, naming `name`, if `data` is not text in that
+    encoding, or Python knows no such encoding.
     """
     try:
-        return decode(data, name)
+        return decode(data, name, encoding=encoding)
     except CardmeshError as error:
         raise TableError(str(error)) from None
 
 
-def open_grids(data: bytes, name: str) -> list[Grid]:
-    """Every way in which `data` may hold a table."""
+def open_grids(data: bytes, name: str, encoding: str | None) -> tuple[list[Grid], list[Text]]:
+    """Every way in which `data` may hold a table, and a note if its encoding had to be guessed."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return workbook_grids(data, name)
+        return workbook_grids(data, name), []
     if data.startswith(b"PAR1") and b"\0" in data:
-        return [Grid(name, partial(_parquet_rows, data, name), "record")]
-    text = decode_text(data, name)
+        return [Grid(name, partial(_parquet_rows, data, name), "record")], []
+    used = encoding or detect(data)
+    grids = _text_grids(decode_text(data, name, encoding=used), name)
+    if encoding or used.startswith(("utf", "ascii")):
+        return grids, []
+    note = {
+        "en": f"{name}: read as {used}. If its text looks wrong, save it again as UTF-8.",
+        "zh": f"{name}：已按 {used} 编码读取。如有乱码，请另存为 UTF-8。",
+    }
+    return grids, [note]
+
+
+def _text_grids(text: str, name: str) -> list[Grid]:
     if text.lstrip().startswith("```"):  # Pasted from a chat. The line numbers stay as they are.
         text = re.sub(r"(?m)^```\w*", "", text)
     if _JSON_START.match(text):

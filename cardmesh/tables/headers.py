@@ -9,11 +9,11 @@ from functools import lru_cache
 from itertools import islice
 
 from cardmesh.errors import clip
+from cardmesh.text.units import ends_a_label
 
 from .cells import as_text
 from .grid import Grid
 from .table import Column, TableError
-from .units import known_unit
 
 SEARCHED_ROWS = 100
 
@@ -136,10 +136,10 @@ def _forms(header: str) -> set[tuple[int, str]]:
 
 
 def _split_unit(text: str) -> tuple[str, str]:
-    if (trailing := _TRAILING_WORD.fullmatch(text)) and known_unit(trailing[2]):
+    if (trailing := _TRAILING_WORD.fullmatch(text)) and ends_a_label(trailing[2]):
         return trailing[1], trailing[2]
     label, _, unit = text.partition("/")
-    return (label, unit.strip()) if known_unit(unit) else (text, "")
+    return (label, unit.strip()) if ends_a_label(unit.strip()) else (text, "")
 
 
 def _whole(text: str) -> str:

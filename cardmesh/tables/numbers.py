@@ -1,4 +1,4 @@
-"""Numbers as people write them. The decimal mark is decided for a whole column."""
+"""A column of numbers. The decimal mark and the unit are decided for the whole column."""
 
 import math
 import re
@@ -6,29 +6,21 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import NamedTuple
 
+from cardmesh.text.numbers import NUMBER, read_number, with_decimal_point
+from cardmesh.text.units import CURRENCIES, CURRENCY_SIGN, ratio, symbol_of, unit_of
+
 from .cells import spelling
 from .grid import Cell
 from .source import SourceColumn
 from .table import TableError
-from .units import known_unit
 
-_NUMBER = re.compile(
+# Only the layout of a cell: ledgers put signs and units on either side of the digits.
+_CELL = re.compile(
     r"(?P<sign>[-+]?) ?(?P<before>[^\d\s.,+-]*) ?(?P<inner_sign>[-+]?) ?"
-    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?:e(?P<exponent>[-+]?\d{1,3}))? ?"
-    r"(?P<scale>万|亿|k\b)?(?P<last_sign>-?) ?(?P<after>[^\d-]*)"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<rest>.*)"
 )
-_SCALES = {"万": 4, "亿": 8, "k": 3}
-_SIGNS = str.maketrans("−–’", "--'")
 _ACCOUNTING = re.compile(r"([^\d()]*)\(([^()]+)\)([^\d()]*)")
-
-
-def _digits_pattern(decimal: str, group: str) -> re.Pattern[str]:
-    # Groups of two before the last are Indian: 12,34,567.
-    grouped = rf"[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}"
-    return re.compile(rf"(?:{grouped}|\d*)(?:[{decimal}]\d*)?")
-
-
-_DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
+_NUMBER = re.compile(NUMBER, re.IGNORECASE)
 
 
 class _Number(NamedTuple):
@@ -49,7 +41,7 @@ def read_numbers(
     """The value of each cell that has one, and the column's unit."""
     numbers: dict[Cell, _Number] = {}
     for cell in column.distinct():
-        if (text := spelling(cell)) is None or re.fullmatch(r"[$€£¥] ?-", text):
+        if (text := spelling(cell)) is None or re.fullmatch(rf"{CURRENCY_SIGN} ?-", text):
             continue
         if number := _parse(cell, text, header_unit):
             numbers[cell] = number
@@ -57,7 +49,7 @@ def read_numbers(
             column.reject(cell, "is not a number")
 
     mark = decimal or _decimal_mark(column, numbers, sample)
-    unit = known_unit(header_unit)
+    unit = header_unit if symbol_of(header_unit) else ""
     values = {}
     for cell, number in numbers.items():
         # Where no cell is in doubt, each can be read in the only way that it allows.
@@ -65,16 +57,17 @@ def read_numbers(
         unit = unit or number.unit
         if value is None:
             column.reject(cell, f"is not a number with {mark!r} as the decimal mark")
-        elif number.unit and number.unit != unit:
-            column.reject(cell, f"is in {number.unit} while the column is in {unit}")
+        elif unit and number.unit and not _is_same(number.unit, unit):
+            own, usual = symbol_of(number.unit), symbol_of(unit)
+            column.reject(cell, f"is in {own} while the column is in {usual}")
         else:
             values[cell] = value
     if unit and not header_unit and any(not number.unit for number in numbers.values()):
         column.note(
-            f"numbers without a unit were taken to be in {unit}, like the others",
-            f"没有单位的数字与其余数字一样按 {unit} 处理",
+            f"numbers without a unit were taken to be in {symbol_of(unit)}, like the others",
+            f"没有单位的数字与其余数字一样按 {symbol_of(unit)} 处理",
         )
-    return values, header_unit or unit or ""
+    return values, header_unit or symbol_of(unit) or ""
 
 
 def _parse(cell: Cell, text: str, header_unit: str = "") -> _Number | None:
@@ -82,31 +75,48 @@ def _parse(cell: Cell, text: str, header_unit: str = "") -> _Number | None:
         return None
     if not isinstance(cell, str):
         return _Number(float(cell), float(cell), "") if math.isfinite(cell) else None
-    text = " ".join(text.translate(_SIGNS).split())
+    text = " ".join(text.split())
     if bracketed := _ACCOUNTING.fullmatch(text):
         text = "-" + "".join(bracketed.groups())
-    if not (parts := _NUMBER.fullmatch(text)):
+    if not (parts := _CELL.fullmatch(text)):
         return None
-    sign = parts["sign"] + parts["inner_sign"] + parts["last_sign"]
-    words = {parts["before"], parts["after"].strip()} - {"", header_unit.lower()}
-    units = {known_unit(word) for word in words}
-    if len(sign) > 1 or len(units) > 1 or None in units:
+    point, comma = (_read(parts, mark, header_unit.lower()) for mark in ".,")
+    either = point or comma
+    return either and _Number(point and point[0], comma and comma[0], either[1])
+
+
+def _read(parts: re.Match[str], mark: str, header_unit: str) -> tuple[float, str] | None:
+    """A cell's value and unit, if `mark` is the decimal mark."""
+    if not (digits := with_decimal_point(parts["digits"], mark)):
         return None
-    exponent = int(parts["exponent"] or 0)
-    if parts["scale"] and not header_unit.lower().startswith(parts["scale"]):
-        exponent += _SCALES[parts["scale"]]
+    before, rest = parts["before"].lower(), re.sub(r"^ (?=[kK]\b)", "", parts["rest"])
+    # Under 万元, 1.2万元 is 1.2, and under m, 100M is in metres: the header has the scale.
+    if (said := rest.strip().lower()) == header_unit or (
+        said == header_unit[:1] and not symbol_of(said)
+    ):
+        rest = ""
+    is_money = unit_of(before).dimension in CURRENCIES
+    number = _NUMBER.match("$" * is_money + digits + rest)  # In money, a small m is a million too.
+    # Other letters before digits make a code, such as GB18030.
+    if not number or number["more"] or not (is_money or before in ("", "%", header_unit)):
+        return None
+    last_sign, after = re.findall(r"^ ?(-?)(.*)", number.string[number.end() :])[0]
+    sign = parts["sign"] + parts["inner_sign"] + last_sign
+    words = sorted({before, after.strip().lower()} - {"", header_unit})
+    symbols = set(map(symbol_of, words))
+    if len(sign) > 1 or len(symbols) > 1 or None in symbols or re.search(r"[\d-]", after):
+        return None
+    size = float(read_number(number).size)
+    return -size if sign == "-" else size, words[-1] if words else ""
 
-    def reading(mark: str) -> float | None:
-        if not _DIGITS[mark].fullmatch(parts["digits"]):
-            return None
-        digits = re.sub(rf"[^\d{mark}]", "", parts["digits"])
-        if digits.count(mark) > 1:
-            return None
-        value = float(f"{sign}{digits.replace(mark, '.')}e{exponent}")
-        return value if math.isfinite(value) else None
 
-    number = _Number(reading("."), reading(","), next(iter(units), None) or "")
-    return None if number.point is None and number.comma is None else number
+def _is_same(*units: str) -> bool:
+    # Money goes by its spelling, since the symbol of 元 is also the yen's.
+    a, b = (
+        unit_of(unit if unit_of(unit).dimension in CURRENCIES else symbol_of(unit) or "")
+        for unit in units
+    )
+    return a.per == b.per and ratio(a, b) == 1
 
 
 def _decimal_mark(
@@ -120,7 +130,7 @@ def _decimal_mark(
     if len(marks) == 1:
         return marks.pop()
     number = numbers[cell]
-    if not marks and _points_are_usual(column, str(cell), number.unit):
+    if not marks and _points_are_usual(column, str(cell), symbol_of(number.unit) or ""):
         column.note_cell(cell, f"was read as {number.point:.15g}", f"已读作 {number.point:.15g}")
         return "."
     raise TableError(

@@ -26,6 +26,7 @@ def read_table(
     sheet: str | None = None,
     day_first: bool | None = None,
     decimal: Literal[".", ","] | None = None,
+    encoding: str | None = None,
 ) -> Table:
     """Read `columns` from a CSV, Excel, JSON or Parquet file. `name` is used only in messages.
 
@@ -36,9 +37,10 @@ def read_table(
     if decimal not in (None, ".", ","):
         raise TableError(f"The decimal mark must be '.' or ',', not {quote(decimal)}.")
     columns = _with_headers(columns, headers or {})
-    header = find_header(_on_sheet(open_grids(data, name), sheet, name), columns, name)
+    grids, notes = open_grids(data, name, encoding)
+    header = find_header(_on_sheet(grids, sheet, name), columns, name)
     body = read_body(header, columns)
-    notes = body.notes + _passed_over(header)
+    notes += body.notes + _passed_over(header)
 
     matched, units = {}, {}
     values: dict[str, list[Any]] = {}

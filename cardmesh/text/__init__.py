@@ -1,1 +1,1 @@
-"""Language, Markdown, and the only parsers of numbers, dates, periods and units."""
+"""Encodings, language, Markdown, and the only parsers of numbers, dates, times and units."""

@@ -11,11 +11,12 @@ from cardmesh.models.meter import current_meter
 from cardmesh.readers.fields import Field
 from cardmesh.readers.inputs import read_answer, read_input
 from cardmesh.readers.names import near_names
-from cardmesh.readers.spans import Found, pack
+from cardmesh.readers.phrases import pack
 from cardmesh.schema import payloads
 from cardmesh.schema.marks import Mark
 from cardmesh.schema.walking import properties, required, validation_problems
 from cardmesh.text.language import localize
+from cardmesh.text.spans import Found
 from cardmesh.worker.context import Context
 from cardmesh.worker.proposal import propose
 from cardmesh.worker.questions import Wording

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from cardmesh.readers.amounts import UNITS
 from cardmesh.readers.fields import Field
+from cardmesh.readers.phrases import find_phrases
 from cardmesh.readers.quantities import has_other_unit
-from cardmesh.readers.spans import find_phrases
-from cardmesh.readers.units import UNITS
 from cardmesh.text.language import localize
 
 _PHRASES = {

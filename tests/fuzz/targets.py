@@ -13,10 +13,7 @@ from cardmesh.client.plans import plan_from, tasks_from
 from cardmesh.config import TeamSettings
 from cardmesh.errors import Invalid
 from cardmesh.models.replies import parse_object, without_thinking
-from cardmesh.readers.dates import find_dates
-from cardmesh.readers.numbers import find_numbers
-from cardmesh.readers.periods import find_periods
-from cardmesh.readers.times import find_times
+from cardmesh.readers import find_periods
 from cardmesh.schema import payloads
 from cardmesh.schema.facts import facts_of
 from cardmesh.schema.redaction import redact
@@ -25,6 +22,9 @@ from cardmesh.services.supervisor.run.results import accept
 from cardmesh.services.supervisor.run.roster import Roster
 from cardmesh.services.supervisor.run.validation import checked_plan
 from cardmesh.tables import Column, TableError, read_table
+from cardmesh.text.dates import find_dates
+from cardmesh.text.numbers import find_numbers
+from cardmesh.text.times import find_times
 
 TODAY = date(2026, 6, 17)
 RESULT = {"name": "Aurora", "day": "2026-03-01", "rows": [{"kg": 1250.5, "share": 0.28}, {"kg": 3}]}

@@ -56,7 +56,10 @@ def test_the_encoding_makes_no_difference(encoding):
     ("text", "encoding"),
     [
         *[(text, "gbk") for text in ["A,弱\n", "name,r\nA,高抗\n", "日期,区域\n", "品種名稱,株高"]],
-        *[(text, "cp1252") for text in ["Müller,Zürich", "Café;12,5 €", "Runner’s", "Größe"]],
+        *[
+            (text, "cp1252")
+            for text in ["Müller,Zürich", "Café;12,5 €", "mug,£5", "Runner’s", "Größe"]
+        ],
     ],
 )
 def test_short_legacy_files_are_decoded(text, encoding):
@@ -84,6 +87,59 @@ def test_short_legacy_files_are_decoded(text, encoding):
 def test_the_dialect_makes_no_difference(text):
     table = read(text)
     assert (list(table.rows()), table.notes) == (ROWS, [])
+
+
+LEGACY = {
+    "cp1251": ["Москва", "Нижний Новгород", "Казань"],
+    "cp1252": ["Köln Süd", "Málaga", "Besançon"],
+    "gb18030": ["上海市场", "北京分公司", "广州仓库"],
+    "big5": ["台北市場", "高雄分公司", "台中倉庫"],
+    "shift_jis": ["東京の本店", "大阪センター", "さっぽろ"],
+    "euc_jp": ["東京の本店", "大阪センター", "さっぽろ"],
+    "cp949": ["서울 본점", "부산 지점", "대구 창고"],
+}
+NAMES = {"name": Column(["name"])}
+
+
+def listed(names):
+    return "name,n\r\n" + "".join(f"{name},{n}\r\n" for n, name in enumerate(names))
+
+
+@pytest.mark.parametrize(("encoding", "names"), LEGACY.items())
+def test_a_legacy_encoding_is_detected_and_the_guess_is_noted(encoding, names):
+    table = read(listed(names).encode(encoding), NAMES)
+    assert table.column("name") == names
+    assert table.notes[0].startswith("f: read as ")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a,1\n" * 60_000 + "华东,2\n", "a\x1b[0m,é\x1a", "+ABCDEFGH-", "GIF89a,1", ""],
+    ids=range(5),
+)
+def test_utf8_is_read_whatever_else_it_looks_like(text):
+    assert decode_text(text.encode()) == text
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "ISO-8859-2", "cp852", "utf-8-sig", "UTF-16"])
+def test_the_caller_can_name_the_encoding(encoding):
+    data = listed(["Łódź"]).encode(encoding)
+    table = read(data, NAMES, encoding=encoding)
+    assert (table.column("name"), table.notes) == (["Łódź"], [])
+    assert decode_text(data, encoding=encoding) == listed(["Łódź"])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "message"),
+    [
+        ("klingon", "'klingon', which is no known encoding"),
+        ("base64", "no known encoding"),
+        ("utf-8", "f is not text in utf-8.*position 8"),
+    ],
+)
+def test_an_encoding_that_does_not_fit_is_refused(encoding, message):
+    with pytest.raises(TableError, match=message):
+        read(listed(["Über"]).encode("cp1252"), NAMES, encoding=encoding)
 
 
 def test_every_skipped_row_is_in_the_notes():
@@ -212,7 +268,7 @@ def test_parquet_without_duckdb_names_the_extra(monkeypatch):
 def test_importing_the_reader_loads_no_file_library():
     code = "import sys, cardmesh.tables; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"duckdb", "python_calamine", "charset_normalizer"} & set(loaded)
+    assert not {"duckdb", "python_calamine", "chardet"} & set(loaded)
 
 
 def test_the_documented_example_runs():

@@ -4,15 +4,13 @@ import csv
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from cardmesh.schema.facts import Fact, facts_of
+from cardmesh.text.numbers import with_decimal_point
 
-_NUMBER = re.compile(
-    r"-?(?:0|[1-9]\d{0,30}|[1-9]\d{0,2}(?:,\d{3}){1,9})(?:\.\d+)?(?:[eE][-+]?\d\d?)?"
-)
-_DECIMAL_COMMA = re.compile(r"-?\d+,\d{1,2}")
 _PAIR = re.compile(r"[\s#*-]*([^:：]{1,60}?)(?::\s|：)\s*(\S.*)")
 
 
@@ -74,8 +72,8 @@ def _table(lines: list[str]) -> tuple[int, list[dict[str, Any]]]:
 
 def _typed(cell: str) -> Any:
     cell = cell.strip()
-    if _DECIMAL_COMMA.fullmatch(cell):
-        return float(cell.replace(",", "."))
-    if _NUMBER.fullmatch(cell):
-        return json.loads(cell.replace(",", "")) if cell.isascii() else cell
+    if number := re.fullmatch(r"(-?)([0-9][0-9,]{0,40}(?:\.[0-9]+)?)([eE][-+]?[0-9]{1,2})?", cell):
+        digits = with_decimal_point(number[2], ".") or with_decimal_point(number[2], ",")
+        with suppress(ValueError):  # JSON refuses 007, which is a code.
+            return json.loads(f"{number[1]}{digits}{number[3] or ''}")
     return {"true": True, "false": False}.get(cell.lower(), cell)

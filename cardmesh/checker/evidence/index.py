@@ -14,15 +14,17 @@ from cardmesh.checker.evidence.shapes import as_rows
 from cardmesh.checker.parse.dates import When, dates_in, days_apart, year
 from cardmesh.checker.parse.directions import leaning, names_a_change
 from cardmesh.checker.parse.figures import Figure, figures_in
-from cardmesh.checker.parse.units import CURRENCIES, NONE, Unit, unit_in_label, unit_of
+from cardmesh.checker.parse.labels import unit_in_label
 from cardmesh.checker.parse.words import Phrases, blank, label_terms, narrow, phrase, terms
 from cardmesh.schema.facts import Fact
+from cardmesh.text.numbers import HAN_DIGITS
+from cardmesh.text.units import CURRENCIES, NONE, Unit, unit_of
 
 _MAX_CHOICES = 5
 _MONTH = 365.25 / 12
 _YEAR_LABEL = re.compile(r"\b(?:year|date|season|time|period|born|founded)\b|年[份度]?$|日期", re.I)
 CURRENCY_KEY = re.compile(r"(?:currency(?:.?code)?|币种|货币)$", re.I)
-_NUMERAL = re.compile(r"[\d零一二两三四五六七八九十]|[a-z] [a-z]", re.I)
+_NUMERAL = re.compile(rf"[\d{HAN_DIGITS}十]|[a-z] [a-z]", re.I)
 
 
 class Evidence:

@@ -8,9 +8,9 @@ from itertools import takewhile
 
 from cardmesh.checker.findings import Fault
 from cardmesh.checker.parse.figures import Figure
-from cardmesh.checker.parse.units import Unit
 from cardmesh.checker.parse.words import phrase
 from cardmesh.schema.facts import Fact
+from cardmesh.text.units import Unit
 
 Phrase = tuple[str, ...]
 

@@ -1,51 +1,38 @@
-"""Dates as English and Chinese text spells them, each kept only as exact as it was written."""
+"""The dates that a report states, each kept only as exact as it was written."""
 
 import datetime
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
-from cardmesh.readers.numbers import parse_number
+from cardmesh.checker.parse.words import blank
+from cardmesh.text import dates, periods
+from cardmesh.text.dates import DAY, MONTH, WEEKDAY
+from cardmesh.text.spans import fold
 
 Day = tuple[int, int, int]
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
-_MONTH = (
-    r"(?<![A-Za-z])(?P<month>Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?"
-    r"|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)(?![A-Za-z])"
-)
-_YEAR = r"(?P<year>(?:1\d|2[01])\d\d)(?!\d)"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?(?![\d%:]|[.,]\d)"
-_TO_DAY = r"(?:\s?(?:[-–~]|to|and)\s?(?P<last>\d\d?)(?:st|nd|rd|th)?(?![\d%:]|[.,]\d))?"
-_HAN_YEAR = r"(?P<year>\d{4}|[〇零一二三四五六七八九]{4})\s?年"
-_HAN_MONTH = r"(?P<month>\d\d?|十[一二]?|[一二三四五六七八九])\s?月份?"
-_HAN_DAY = (
-    r"(?P<day>\d\d?|[一二三四五六七八九十]{1,3})\s?"
-    r"(?:[日号]?\s?[-–~至到]\s?(?P<last>\d\d?)\s?)?[日号]"
-)
-_SPELLINGS = [
-    re.compile(rf"(?<![\d.])(?<!\d,){pattern}")
-    for pattern in (
-        rf"{_YEAR}([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)(?!\d)",
-        rf"(?P<day>\d\d?)([-/.])(?P<month>\d\d?)\2{_YEAR}(?P<either>)",
-        rf"{_YEAR}[-/](?P<month>0[1-9]|1[0-2])(?![\d/]|\.\d)",
-        rf"(?:{_HAN_YEAR}\s?)?{_HAN_MONTH}(?:\s?{_HAN_DAY})?",
-        rf"(?<![\w:]){_DAY}{_TO_DAY}\s(?:of\s)?{_MONTH}(?!\s\d\d?\b)(?:\.?,?\s{_YEAR})?",
-        rf"{_MONTH}\.?\s{_DAY}{_TO_DAY}(?:,?\s{_YEAR})?",
-        rf"{_MONTH}\.?,?\s(?:of\s)?{_YEAR}",
-        rf"\bQ(?P<quarter>[1-4])\b(?:\s(?:of\s)?{_YEAR})?",
-        rf"(?:{_HAN_YEAR})?第?(?P<quarter>[1-4一二三四])季度",
-        _HAN_YEAR,
-        rf"(?<=[a-z,][ -]){_MONTH}",
-        rf"{_YEAR}'?(?P<decade>s)\b",
-        r"(?<![\w-])(?P<month>0[1-9])[-/](?P<day>[0-3]\d)(?![\w/-])",
-        rf"(?<![A-Za-z$£€¥+]){_YEAR}(?![A-Za-z%]|[.,]\d)(?P<bare>)",
+_YEAR = r"(?:1[0-9]|2[01])[0-9]{2}(?![0-9])"
+_FORMS = [
+    re.compile(form)
+    for form in (
+        *dates.day_forms(_YEAR),
+        *periods.month_forms(_YEAR),
+        rf"(?![今去前明])(?P<y>{dates.han_year(_YEAR)})",
+        rf"(?<=[a-z,][ -])(?P<m>{MONTH})",
+        rf"(?P<y>{_YEAR})'?(?P<decade>s)\b",
+        r"(?<![\w-])(?P<m>0[1-9])[-/](?P<d>[0-3][0-9])(?![\w/-])(?P<y>)",
+        rf"(?<![a-z$£€¥+])(?P<y>{_YEAR})(?![a-z%]|[.,]\d)",
     )
 ]
-_WEEKDAYS = "Mon|Tue|Wed|Thu|Fri|Sat|Sun"
-_WEEKDAY_BEFORE = re.compile(rf"\b({_WEEKDAYS})(?:[a-z]*day)?,? (?:the )?$")
-_WEEKDAY_AFTER = re.compile(rf"\s?\(?((?<=\()(?:{_WEEKDAYS})|(?:周|星期)[一二三四五六日天])")
-_HINT = re.compile(r"\d{4}|[月季]|Q\d|0\d[-/]|" + _MONTHS.title().replace(" ", "|"))
+_TO = rf"(?:{periods.TO}|\sand\s)"
+_END_DAY = re.compile(rf"(?P<to>{_TO}){periods.END_DAY}(?!,\d|\s(?:of\s)?{MONTH}|[-/]\d)")
+_START_DAY = re.compile(rf"(?<![\w:.,])({DAY}){_TO}$")
+_A_DAY = re.compile(r"(?<=[a-z])\s\d\d?\b(?!:)")
+_WEEKDAY_BEFORE = re.compile(rf"({WEEKDAY}),? (?:the )?$")
+_WEEKDAY_AFTER = re.compile(rf"\s?(?:\(|(?![a-z]))({WEEKDAY})")
+_HINT = re.compile(rf"\d{{4}}|[月季年]|q\d|0\d[-/]|\d/\d+/|(?<![a-z]){MONTH}")
 
 
 class When(NamedTuple):
@@ -68,20 +55,22 @@ class DateMention(NamedTuple):
     readings: tuple[When, ...]
     """More than one for `03/04/2026`."""
     is_bare: bool = False
-    """Four digits alone, which may as well be a figure."""
+    """Digits alone, which may as well be a figure."""
 
 
 def dates_in(text: str) -> list[DateMention]:
     """The dates in `text`, in order."""
-    if not _HINT.search(text):
-        return []
     found: list[DateMention] = []
-    for spelling in _SPELLINGS:
-        taken = len(found)
-        rest = spelling.sub(lambda match: _take(match, found), text)
-        if len(found) > taken and not _HINT.search(rest):
+    rest = fold(text)
+    for form in _FORMS:
+        if not _HINT.search(rest):
             break
-        text = rest
+        for match in form.finditer(rest):
+            with suppress(ValueError):  # Numerals that make no number.
+                for date in _mentions(match) if _is_meant(match, text) else ():
+                    if "§" not in rest[date.start : date.end]:
+                        found.append(date)
+                        rest = blank(rest, [date[:2]])
     return sorted(found)
 
 
@@ -91,12 +80,10 @@ def year(number: int) -> When:
 
 def weekday_beside(text: str, date: DateMention) -> int | None:
     """The day of the week written next to a date, with Monday as 0."""
-    before = _WEEKDAY_BEFORE.search(text[max(0, date.start - 16) : date.start])
+    text = fold(text)
+    before = _WEEKDAY_BEFORE.search(text, max(0, date.start - 16), date.start)
     said = before or _WEEKDAY_AFTER.match(text, date.end)
-    if not said:
-        return None
-    name = said[1].replace("天", "日")
-    return _WEEKDAYS.split("|").index(name) if name.isascii() else "一二三四五六日".index(name[-1])
+    return dates.weekday_of(said[1]) if said else None
 
 
 def falls_on(when: When, weekday: int) -> bool:
@@ -118,41 +105,45 @@ def days_apart(a: When, b: When) -> int:
         return 0
 
 
-def _take(match: re.Match[str], found: list[DateMention]) -> str:
-    try:
-        found.extend(_mentions(match))
-    except ValueError:  # Numerals that make no number.
-        return match[0]
-    return "§" * len(match[0])
+def _is_meant(match: re.Match[str], text: str) -> bool:
+    """Whether a match is a date for sure. A report has many figures that only look like one."""
+    said = match.groupdict()
+    if re.search(r"\d[.,]?$", text[max(match.start() - 2, 0) : match.start()]):
+        return False
+    if said.get("y") or said.get("y2"):
+        return not re.fullmatch(r"\d{4}[-/]\d", match[0])  # 2026-1 is more often part of a name.
+    if "part" in said:  # "The first half" need not be of a year.
+        return said["part"] in ("q", "季度")
+    if "月" in match[0] and said.get("d", "").isdigit():  # 3月12 may be March's figure.
+        return bool(match[0].endswith(("日", "号")) or _END_DAY.match(match.string, match.end()))
+    if match[0][0].isdigit() and _A_DAY.match(text, match.end()):
+        return False  # In "week 2 March 9", the day is the 9th.
+    return not text[match.start("m")].islower()  # Not the verbs "may" and "march".
 
 
 def _mentions(match: re.Match[str]) -> Iterator[DateMention]:
-    parts = match.groupdict()
-    y, m, d, last, quarter = (
-        _number(parts.get(name)) for name in ("year", "month", "day", "last", "quarter")
-    )
-    if last:
-        cut = match.start("last")
-        yield DateMention(match.start(), match.end("day"), (When((y, m, d), (y, m, d)),))
-        yield DateMention(cut, match.end(), (When((y, m, last), (y, m, last)),))
+    text, (start, end), said = match.string, match.span(), match.groupdict()
+    if "d" not in said and "a" not in said:
+        y, month, length = periods.read_months(match)
+        years, last = divmod(month + length * (10 if "decade" in said else 1) - 2, 12)
+        when = When((y or 0, month, 1), (y + years if y else 0, last + 1, 31))
+        yield DateMention(start, end, (when,), match[0].isdigit())
         return
-    if parts.get("day"):
-        days = [(y, m, d), (y, d, m)] if "either" in parts else [(y, m, d)]
-        readings = [When(day, day) for day in days]
-    elif parts.get("month"):
-        readings = [When((y, m, 1), (y, m, 31))]
-    elif quarter:
-        readings = [When((y, 3 * quarter - 2, 1), (y, 3 * quarter, 31))]
-    elif "decade" in parts:
-        readings = [When((y, 1, 1), (y + 9, 12, 31))]
-    else:
-        readings = [year(y)]
-    yield DateMention(*match.span(), tuple(readings), "bare" in parts)
+    days = [(day.year or 0, day.month, day.day) for day in dates.read_day(match).values()]
+    # In "May 1-15" and "1 to 15 May", one end of the range is only a day.
+    if said.get("m", "").isalpha() or "月" in match[0]:
+        y, month, _ = days[0]
+        if match.start("d") == start:
+            if other := _START_DAY.search(text, max(start - 16, 0), start):
+                yield _days(*other.span(1), [(y, month, dates.day_of(other[1]))])
+        elif (other := _END_DAY.match(text, end)) and ("月" in match[0]) == (
+            other[0][-1] in "日号"
+        ):
+            days = [(y := y or int(other["y"] or 0), *days[0][1:])]
+            yield _days(other.end("to"), other.end(), [(y, month, dates.day_of(other["d"]))])
+    if days:
+        yield _days(start, end, days)._replace(is_bare=match[0].isdigit())
 
 
-def _number(text: str | None) -> int:
-    if not text:
-        return 0
-    if text.isdecimal():
-        return int(text)
-    return _MONTHS.index(text[:3].lower()) // 4 + 1 if text.isascii() else int(parse_number(text))
+def _days(start: int, end: int, days: list[Day]) -> DateMention:
+    return DateMention(start, end, tuple(When(day, day) for day in dict.fromkeys(days)))

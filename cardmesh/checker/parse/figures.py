@@ -2,56 +2,31 @@
 
 import re
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Literal
 
 from cardmesh.checker.parse.directions import direction_at
-from cardmesh.checker.parse.units import NONE, PERCENT, SECOND, Unit, unit_of, unit_pattern
 from cardmesh.checker.parse.words import HAN
-from cardmesh.readers.numbers import parse_number
+from cardmesh.text.numbers import HAN_NUMBER, NUMBER, parse_number, read_number
+from cardmesh.text.times import HAN_PART, hour_of
+from cardmesh.text.units import NONE, PERCENT, SECOND, Unit, unit_of, unit_pattern
 
 Hedge = Literal["", "about", "over", "under"]
 
-_SMALL = (
-    "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|fifteen"
-    "|sixteen|seventeen|eighteen|nineteen"
-)
-_TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
-_SCALES = {
-    **{"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12},
-    **{"k": 10**3, "m": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9},
-    **{"千": 10**3, "万": 10**4, "百万": 10**6, "千万": 10**7, "亿": 10**8, "万亿": 10**12},
-}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
-_HAN_NUMBER = (
-    r"[零一二两三四五六七八九十](?:[零一二两三四五六七八九十百万亿]|千(?![克米卡]))*"
-    r"(?:点[零一二三四五六七八九]+[万亿]?)?"
-)
-_BIG = "hundred|thousand|million|billion"
-_BELOW_100 = rf"(?:(?:{_TENS})(?:[ -](?:{_SMALL}))?|{_SMALL})\b"
+# Durations and shares come before plain numbers. In `3 -5` and after a date, a dash is no sign.
 _FIGURE = re.compile(
     rf"""
-    (?<!\d)(?<!\d:)(?P<clock>\d{{1,3}}(?::[0-5]\d){{1,2}})(?!\d)(?:\.\d+(?=Z|\+))?(?:\s?(?P<noon>[ap])\.?m\b)?
-    |(?<![\d.])(?P<hour>\d\d?)\s?(?P<hour_noon>[ap])\.?m\b
+    (?<!\d)(?<!\d:)(?P<clock>\d{{1,3}}(?::[0-5]\d){{1,2}})(?!\d)(?:\.\d+(?=Z|\+))?(?:\s?(?P<noon>[ap]\.?m)\b)?
+    |(?<![\d.])(?P<hour>\d\d?)\s?(?P<hour_noon>[ap]\.?m)\b
     |(?<![\d.])(?=\d)(?P<lapse>
         (?:(?P<h>\d{{1,3}})\s?(?:hours?|hrs?|h|个?小时|[时点]),?\s?(?:and\s)?)?
         (?P<m>\d{{1,3}})\s?(?:minutes?|mins?|m|分钟?|')(?![a-z])
         (?(h)|(?=\s?(?:and\s)?\d\d?\s?(?:sec|s\b|秒|")))
         (?:\s?(?:and\s)?(?P<s>\d\d?)\s?(?:seconds?|secs?|s\b|秒|"))?)
-    |(?P<sign>(?<![A-Za-z\d.%§)-])(?<![\d%]\s)[-+]|负)?
-     (?P<currency>(?:US)?[$£€¥]\s?|(?:USD|GBP|EUR|CNY|RMB)\s?)?(?P<late_sign>(?<=[$£€¥])-)?
-     (?P<percent>百分之)?
-     (?:(?P<digits>(?:\d{{1,3}}(?:,\d{{3}}){{1,30}}(?!\d)|\d{{1,90}}|(?<![\w.§)%])(?=\.\d))
-            (?:\.\d{{1,90}})?(?:e(?:-[1-3]?|\+?1?)\d\d?(?!\d))?)
-        (?P<ordinal>(?:st|nd|rd|th)\b)?
-        (?:\s?(?P<scale>(?:{_BIG}|trillion|bn|mn)\b|[多余]?(?:万亿|千万|百万|[万亿]|千(?![克米卡瓦])))
-          |(?P<letter>(?:k|(?-i:M|B)|(?(currency)m|(?!)))(?![a-z])))?
-      |\b(?:(?P<top>a|one|two|three|four)[ -](?P<part>third|quarter|fifth|tenth)s?(?=\sof\b)
-           |(?<!first\s)(?<!second\s)(?<!latter\s)(?P<half>half)(?=\sof\b))
-      |(?P<han_part>{_HAN_NUMBER})分之(?P<han_top>{_HAN_NUMBER})
-      |\b(?P<words>(?:{_BELOW_100}|a(?=\s(?:{_BIG})))
-            (?:\s(?:{_BIG})\b(?:\s(?:and\s)?{_BELOW_100})?){{0,6}})
-      |(?P<han>{_HAN_NUMBER}))
+    |\b(?:(?P<top>a|one|two|three|four)[ -](?P<part>third|quarter|fifth|tenth)s?(?=\sof\b)
+         |(?<!first\s)(?<!second\s)(?<!latter\s)(?P<half>half)(?=\sof\b))
+    |(?P<han_part>{HAN_NUMBER})分之(?P<han_top>{HAN_NUMBER})
+    |(?!(?:(?<=[\d%]\s)|(?<=§))[-+]){NUMBER}(?P<ordinal>(?<=\d)(?:st|nd|rd|th)\b)?
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -140,49 +115,31 @@ def figures_in(text: str, own_units: frozenset[str] = frozenset()) -> list[Figur
     return found
 
 
-def _spelled(words: str) -> Decimal:
-    return Decimal(str(parse_number(words)))
-
-
 def _read(match: re.Match[str]) -> Figure:
     start, end = match.span()
-    is_afternoon = match.string.endswith(("下午", "晚上"), 0, start)
+    said = re.compile(f"(?:{HAN_PART})$").search(match.string, max(start - 2, 0), start)
+    part_of_day = (match["noon"] or match["hour_noon"] or (said[0] if said else "")).lower()
     if match["clock"] or match["hour"]:
         parts = [int(part) for part in (match["clock"] or f"{match['hour']}:0").split(":")]
-        if noon := match["noon"] or match["hour_noon"]:
-            parts[0] = parts[0] % 12 + (12 if noon.lower() == "p" else 0)
-        elif is_afternoon:
-            parts[0] = parts[0] % 12 + 12
+        parts[0] = hour_of(parts[0], part_of_day)
         seconds = sum(part * 60**place for place, part in enumerate(reversed(parts)))
         return Figure(start, end, seconds, 1, unit=SECOND, is_clock=len(parts) == 2)
     if match["lapse"]:
-        hours = int(match["h"] or 0)
-        hours += 12 if is_afternoon and hours < 12 else 0
+        hours = hour_of(int(match["h"]), part_of_day) if match["h"] else 0
         seconds = 3600 * hours + 60 * int(match["m"]) + int(match["s"] or 0)
         return Figure(start, end, seconds, 1 if match["s"] else 60, unit=SECOND)
     if match["part"] or match["half"] or match["han_part"]:
-        if match["han_part"]:
-            share = _spelled(match["han_top"]) / (_spelled(match["han_part"]) or 1)
-        else:
-            top = Decimal(1) if (match["top"] or "a").lower() == "a" else _spelled(match["top"])
-            share = top / _PARTS.get((match["part"] or "half").lower(), 1)
-        return Figure(start, end, float(100 * share), 4, unit=PERCENT)
-    if match["digits"]:
-        number = Decimal(match["digits"].replace(",", ""))
-    else:
-        number = _spelled(match["han"] or match["words"])
-    scale = _scale(match)
-    step = 10.0 ** int(number.as_tuple().exponent) * scale
-    is_whole = number == number.to_integral_value()
-    size = int(number) * scale if is_whole else float(number * scale)
-    sign = {"-": -1, "负": -1, "+": 1}.get(match["sign"] or match["late_sign"], 0)
+        top = match["han_top"] or match["top"] or "a"
+        bottom = _PARTS.get((match["part"] or match["half"] or "").lower())
+        share = 100 * (1 if top in "aA" else parse_number(top))
+        return Figure(
+            start, end, share / (bottom or parse_number(match["han_part"]) or 1), 4, unit=PERCENT
+        )
+    number = read_number(match)
     unit = PERCENT if match["percent"] else unit_of(match["currency"] or "")
-    hedge: Hedge = "over" if (match["scale"] or "").startswith(("多", "余")) else ""
-    return Figure(start, end, size, step, sign, unit, hedge, is_rank=bool(match["ordinal"]))
-
-
-def _scale(match: re.Match[str]) -> int:
-    return _SCALES.get((match["scale"] or match["letter"] or "").lower().lstrip("多余"), 1)
+    hedge: Hedge = "over" if match["more"] else ""
+    size, is_rank = abs(number.value), bool(match["ordinal"])
+    return Figure(start, end, size, number.step, number.sign, unit, hedge, is_rank=is_rank)
 
 
 def _read_surroundings(figure: Figure, text: str, own_units: frozenset[str]) -> None:
@@ -232,5 +189,6 @@ def _share_unit(low: Figure, high: Figure, match: re.Match[str]) -> None:
         return
     low.unit, low.noun = high.unit, high.noun
     low.direction = high.direction = low.direction or high.direction
-    if low.size * _scale(match) <= high.size:
-        low.size, low.step = low.size * _scale(match), low.step * _scale(match)
+    scale = read_number(match).scale if match["digits"] else 1
+    if low.size * scale <= high.size:
+        low.size, low.step = low.size * scale, low.step * scale

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from cardmesh.checker.parse.words import narrow
+from cardmesh.text.dates import MONTH
 
 _LINE = re.compile(r"[^\r\n]+")
 # A long line that stops in mid-sentence, before one that starts nothing new.
@@ -30,7 +31,7 @@ _MARKUP = re.compile(
 _CELL_EDGE = re.compile(r"\\.|(\|)")
 _SENTENCE_END = re.compile(r"[。！？]+[\"')]*\s*|[.!?][\"')]*\s+(?![a-z])")
 _ABBREVIATION = re.compile(
-    r"\b(?:[A-Z]|vs|No|St|Mrs?|Ms|Dr|e\.g|i\.e|approx|Jan|Feb|Mar|Apr|Ju[nl]|Aug|Sept?|Oct|Nov|Dec)$"
+    rf"\b(?:[A-Z]|vs|No|St|Mrs?|Ms|Dr|e\.g|i\.e|approx|(?=(?!May)[A-Z]..$|Sept$)(?i:{MONTH}))$"
 )
 _MAX_SENTENCE = 1000
 _PRONOUN = re.compile(r"(?:Its?|Their|They|His|He|Her|She)\b|[其该它]")

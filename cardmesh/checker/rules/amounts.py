@@ -9,7 +9,6 @@ from cardmesh.checker.evidence.index import Evidence
 from cardmesh.checker.evidence.quantities import Field, Quantity, describe
 from cardmesh.checker.findings import Fault, Ruling, Support
 from cardmesh.checker.parse.figures import Figure
-from cardmesh.checker.parse.units import NONE, PERCENT, SECOND, ratio
 from cardmesh.checker.parse.words import HAN, terms
 from cardmesh.checker.reading import Reading
 from cardmesh.checker.rules.claims import Claim
@@ -18,6 +17,7 @@ from cardmesh.checker.rules.extremes import check_extremes
 from cardmesh.checker.rules.labels import wrong_label
 from cardmesh.checker.rules.measures import COUNTS, takes_unit, wrong_unit
 from cardmesh.checker.rules.rows import misquoted, wrong_row
+from cardmesh.text.units import NONE, PERCENT, SECOND, ratio
 
 _CUES = {
     "tally": re.compile(

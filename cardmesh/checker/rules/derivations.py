@@ -11,10 +11,11 @@ from itertools import combinations, groupby
 from cardmesh.checker.evidence.quantities import Quantity, list_of, row_of
 from cardmesh.checker.findings import Fault, Support
 from cardmesh.checker.parse.directions import leaning
-from cardmesh.checker.parse.units import NONE, PERCENT, names_a_share, ratio
+from cardmesh.checker.parse.labels import names_a_share
 from cardmesh.checker.parse.words import phrase, terms
 from cardmesh.checker.rules.claims import Claim
-from cardmesh.readers.numbers import parse_number
+from cardmesh.text.numbers import parse_number
+from cardmesh.text.units import NONE, PERCENT, ratio
 
 _MAX_OPERANDS = 12
 _FEW = 8

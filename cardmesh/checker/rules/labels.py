@@ -4,9 +4,9 @@ import re
 
 from cardmesh.checker.evidence.quantities import Field, Quantity, describe
 from cardmesh.checker.findings import Fault
-from cardmesh.checker.parse.units import NONE, PERCENT, ratio
 from cardmesh.checker.parse.words import phrase, terms
 from cardmesh.checker.rules.claims import Claim, parent_terms
+from cardmesh.text.units import NONE, PERCENT, ratio
 
 _RANGE = re.compile(r"[\d.]+ ?[-–~] ?[\d.]+")
 

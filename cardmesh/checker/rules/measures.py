@@ -5,17 +5,10 @@ import re
 from cardmesh.checker.evidence.quantities import Quantity, describe
 from cardmesh.checker.findings import Fault
 from cardmesh.checker.parse.figures import Figure
-from cardmesh.checker.parse.units import (
-    CURRENCIES,
-    NONE,
-    PERCENT,
-    SECOND,
-    is_known,
-    names_a_share,
-    ratio,
-)
+from cardmesh.checker.parse.labels import names_a_share
 from cardmesh.checker.parse.words import terms
 from cardmesh.checker.rules.claims import Claim, parent_terms
+from cardmesh.text.units import CURRENCIES, NONE, PERCENT, SECOND, is_measure, ratio
 
 COUNTS = ("count", "tally")
 
@@ -40,7 +33,7 @@ def takes_unit(quantity: Quantity, figure: Figure) -> bool:
     if quantity.quote or _is_count(quantity):
         return written.dimension in _COUNTED
     # An author who labels a field would have given it its unit too.
-    is_marked = quantity.fact.mark.label and is_known(written) and written != PERCENT
+    is_marked = quantity.fact.mark.label and is_measure(written) and written != PERCENT
     return not is_marked or written.dimension in _COUNTED
 
 

@@ -5,10 +5,10 @@ import re
 from cardmesh.checker.evidence.quantities import Field, Phrase, Quantity, describe, list_of
 from cardmesh.checker.findings import Fault
 from cardmesh.checker.parse.dates import When, dates_in
-from cardmesh.checker.parse.units import NONE
 from cardmesh.checker.parse.words import narrow, phrase, terms
 from cardmesh.checker.reading import Mention
 from cardmesh.checker.rules.claims import RESPECTIVELY, Claim
+from cardmesh.text.units import NONE
 
 _ATTACHED = re.compile(
     r"(?:[ a-z-]{0,40}?\s(?:in|on|at|for|by|during|as of))?[ (]*"

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from cardmesh.checker.evidence.index import CURRENCY_KEY
-from cardmesh.checker.parse.units import CURRENCIES, ratio, unit_of, unit_pattern
 from cardmesh.checker.parse.words import blank, terms
 from cardmesh.schema.facts import Fact
+from cardmesh.text.units import CURRENCIES, ratio, unit_of, unit_pattern
 
 from ..template.page import Page, is_amount
 from .brief import Entry

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from cardmesh.checker.parse.units import ratio, unit_of, unit_pattern
 from cardmesh.errors import Invalid
 from cardmesh.text.markdown import escape
+from cardmesh.text.units import ratio, unit_of, unit_pattern
 
 from ..template.page import Page, has_unit, is_amount, join, leaf_page
 from .brief import Entry

@@ -1,21 +1,13 @@
-"""Finding things in a text while keeping track of where they stand."""
+"""Finding given phrases in a request, and the words that refuse them."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, Generic, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from cardmesh.text.spans import LEFT, Found, fold, follows
 
 T = TypeVar("T")
-T_co = TypeVar("T_co", covariant=True)
 
-# `\b` will not do: to it, a Chinese character and a digit beside it are one word.
-LEFT = r"(?<![a-z0-9à-ɏа-я])"
-RIGHT = r"(?![a-z0-9à-ɏа-я])"
-BLANK = "\0"
-
-_LOOKALIKES = {"’": "'", "‘": "'", "−": "-", "–": "-", "—": "-", "〜": "~", "○": "〇", BLANK: " "}
 _NEGATION = re.compile(
     rf"(?:{LEFT}(?:not|no|non|never|without|except|excluding|exclude|skip|omit|neither|nor|dont"
     r"|[a-z]{2,6}n't|other than|rather than|instead of|apart from|leave out|all but|everything but)"
@@ -27,62 +19,9 @@ _DENIED_AFTER = ("除外", "以外", "之外", "不要了")
 _AND = re.compile(r"\s?(?:and|n?or|、|/|和|与|及|或|或者)\s?(?:the\s)?")
 
 
-@dataclass(frozen=True)
-class Found(Generic[T_co]):
-    """A value, and the slice of the text that gives it."""
-
-    value: T_co
-    start: int
-    end: int
-
-
 def squeeze(text: str) -> str:
     """`text` with each run of white space as one space or one line break."""
     return re.sub(r"\s+", lambda run: "\n" if "\n" in run[0] else " ", text.strip())
-
-
-def fold(text: str) -> str:
-    """`text` in lower case and ordinary width. Every character keeps its position."""
-    return "".join(map(_fold_character, text))
-
-
-@lru_cache(maxsize=4096)
-def _fold_character(character: str) -> str:
-    folded = unicodedata.normalize("NFKC", character).lower()
-    # "²" and "①" are not digits of the number beside them.
-    if len(folded) != 1 or unicodedata.category(character) == "No":
-        return character
-    return _LOOKALIKES.get(folded, folded)
-
-
-def blank(text: str, spans: Iterable[Found[Any]]) -> str:
-    """`text` with the spans struck out, so that no other reader takes them."""
-    characters = list(text)
-    for span in spans:
-        characters[span.start : span.end] = BLANK * (span.end - span.start)
-    return "".join(characters)
-
-
-def scan(
-    text: str, rules: Iterable[tuple[str, Callable[[re.Match[str]], T | None]]]
-) -> list[Found[T | None]]:
-    """What the rules find, in the order of the text. An earlier rule has first claim.
-
-    A match that makes no sense, such as 30 February, keeps its span and has the value None.
-    """
-    found: list[Found[T | None]] = []
-    for pattern, read in rules:
-        claimed = []
-        for match in re.finditer(pattern, text):
-            try:
-                value = read(match)
-            except (ValueError, OverflowError):
-                value = None
-            claimed.append(Found(value, *match.span()))
-        if claimed:
-            text = blank(text, claimed)
-            found += claimed
-    return sorted(found, key=lambda span: span.start)
 
 
 def find_phrases(text: str, phrases: Iterable[tuple[str, T]]) -> list[Found[T]]:
@@ -129,21 +68,6 @@ def _is_edge(text: str, at: int) -> bool:
     if re.fullmatch(r"[a-z]'[a-z]", text[max(at - 2, 0) : at + 1]):
         return False
     return not re.fullmatch(r"[a-z0-9à-ɏа-я]{2}", text[at - 1 : at + 1])
-
-
-def any_of(words: Iterable[str]) -> str:
-    """A pattern for any of the words in a folded text, longest first."""
-    patterns = []
-    for word in sorted({fold(word).strip() for word in words} - {""}, key=lambda w: (-len(w), w)):
-        before = "(?<![a-z])" if word[0].isascii() and word[0].isalpha() else ""
-        after = "(?![a-z])" if word[-1].isascii() and word[-1].isalpha() else ""
-        patterns.append(before + r"[\s_-]?".join(map(re.escape, word.split())) + after)
-    return f"(?:{'|'.join(patterns) or '(?!)'})"
-
-
-def follows(pattern: str | re.Pattern[str], text: str, span: Found[Any]) -> bool:
-    """Whether the text just before `span` matches `pattern`, which ends in `$`."""
-    return bool(re.compile(pattern).search(text, max(span.start - 48, 0), span.start))
 
 
 def split_negated(text: str, spans: Sequence[Found[T]]) -> tuple[list[Found[T]], list[Found[T]]]:
