@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from cardmesh.checker.evidence.analysis import Analysis
+from cardmesh.checker.evidence.columns import Columns, Expected
 from cardmesh.checker.evidence.index import Evidence
 from cardmesh.checker.evidence.quantities import Quantity
 from cardmesh.checker.findings import (
@@ -16,9 +18,7 @@ from cardmesh.checker.findings import (
 )
 from cardmesh.checker.parse.prose import Passage, passages
 from cardmesh.checker.parse.words import phrase, terms
-from cardmesh.checker.reading import Reading
 from cardmesh.checker.rules.amounts import check_figures
-from cardmesh.checker.rules.columns import Columns, Expected
 from cardmesh.checker.rules.grades import Grades
 from cardmesh.checker.rules.hearsay import check_hearsay
 from cardmesh.checker.rules.levels import Levels
@@ -79,24 +79,24 @@ class _Examiner:
         quoted = quotation(words, self._evidence) if len(words) >= _MIN_QUOTATION else None
         if quoted and not quoted.derivation:
             return [(0, len(passage.text), quoted)], True
-        reading = Reading(passage, self._evidence, self._asked, expected)
-        verdicts = [*self._verdicts.check(reading)]
-        verdicts += self._grades.check(reading, verdicts)
-        verdicts += self._levels.check(reading, tuple(verdicts))
+        analysis = Analysis(passage, self._evidence, self._asked, expected)
+        verdicts = [*self._verdicts.check(analysis)]
+        verdicts += self._grades.check(analysis, verdicts)
+        verdicts += self._levels.check(analysis, tuple(verdicts))
         statements = [
             *verdicts,
-            *check_figures(reading, self._request.figures, self._earlier),
-            *check_dates(reading, self._request),
-            *check_trends(reading),
-            *check_hearsay(reading),
+            *check_figures(analysis, self._request.figures, self._earlier),
+            *check_dates(analysis, self._request),
+            *check_trends(analysis),
+            *check_hearsay(analysis),
         ]
         names = [
             (start, end, ruling)
-            for start, end, ruling in check_names(reading, self._request)
+            for start, end, ruling in check_names(analysis, self._request)
             if not any(left < end and start < right for left, right, _ in verdicts)
         ]
         is_cited = any(isinstance(ruling, Support) and ruling.facts for *_, ruling in statements)
-        return [*statements, *names], is_cited or _restates(reading, names)
+        return [*statements, *names], is_cited or _restates(analysis, names)
 
     def sources(self, facts: tuple[Fact, ...]) -> tuple[Fact, ...]:
         """The caller's own facts: a cell of a table in a string is cited to that string."""
@@ -104,7 +104,7 @@ class _Examiner:
         return tuple({id(fact): fact for fact in given}.values())
 
 
-def _restates(reading: Reading, names: list[Ruling]) -> bool:
+def _restates(analysis: Analysis, names: list[Ruling]) -> bool:
     """Whether a passage is made of the data's strings. To name a thing says nothing of it."""
     cited = [
         (end - start, ruling.facts[0])
@@ -113,6 +113,6 @@ def _restates(reading: Reading, names: list[Ruling]) -> bool:
     ]
     if len({fact.pointer for _, fact in cited}) > 1:
         return True
-    if any(fact.label and terms(fact.label) <= reading.terms for _, fact in cited):
+    if any(fact.label and terms(fact.label) <= analysis.terms for _, fact in cited):
         return True
-    return sum(length for length, _ in cited) > 0.7 * len(reading.text)
+    return sum(length for length, _ in cited) > 0.7 * len(analysis.text)

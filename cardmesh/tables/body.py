@@ -10,8 +10,7 @@ from functools import lru_cache
 from cardmesh.text.language import Text
 from cardmesh.text.units import symbol_of
 
-from .cells import as_text, read_text
-from .grid import Cell, Grid
+from .grid import Cell, Grid, as_text, read_text
 from .headers import Header
 from .table import Column, TableError, quote
 

@@ -7,8 +7,7 @@ from datetime import date, datetime, time, timedelta
 from cardmesh.text.dates import WEEKDAY, parse_day
 from cardmesh.text.times import split_timestamp
 
-from .cells import spelling
-from .grid import Cell
+from .grid import Cell, spelling
 from .source import SourceColumn
 from .table import TableError
 

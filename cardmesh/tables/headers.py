@@ -11,8 +11,7 @@ from itertools import islice
 from cardmesh.errors import clip
 from cardmesh.text.units import ends_a_label
 
-from .cells import as_text
-from .grid import Grid
+from .grid import Grid, as_text
 from .table import Column, TableError
 
 SEARCHED_ROWS = 100

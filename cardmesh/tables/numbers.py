@@ -9,8 +9,7 @@ from typing import NamedTuple
 from cardmesh.text.numbers import NUMBER, read_number, with_decimal_point
 from cardmesh.text.units import CURRENCIES, CURRENCY_SIGN, ratio, symbol_of, unit_of
 
-from .cells import spelling
-from .grid import Cell
+from .grid import Cell, spelling
 from .source import SourceColumn
 from .table import TableError
 

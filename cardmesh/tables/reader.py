@@ -7,10 +7,9 @@ from typing import Any, Literal
 from cardmesh.text.language import Text
 
 from .body import read_body
-from .cells import read_text
 from .dates import read_dates
 from .formats import open_grids
-from .grid import Cell, Grid
+from .grid import Cell, Grid, read_text
 from .headers import Header, find_header, header_unit, lookalikes
 from .numbers import read_numbers
 from .source import SourceColumn

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from cardmesh.text.language import Text
 
-from .cells import as_text
-from .grid import Cell, Grid
+from .grid import Cell, Grid, as_text
 from .table import TableError, quote
 
 

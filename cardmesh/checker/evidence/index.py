@@ -9,13 +9,20 @@ from functools import cache, cached_property, lru_cache
 from statistics import fmean
 
 from cardmesh.checker.evidence.embedded import unpacked
-from cardmesh.checker.evidence.quantities import INDEX, Field, Phrase, Quantity, path_of, row_of
+from cardmesh.checker.evidence.quantities import (
+    INDEX,
+    NumericField,
+    Phrase,
+    Quantity,
+    path_of,
+    row_of,
+)
 from cardmesh.checker.evidence.shapes import as_rows
 from cardmesh.checker.parse.dates import When, dates_in, days_apart, year
 from cardmesh.checker.parse.directions import leaning, names_a_change
 from cardmesh.checker.parse.figures import Figure, figures_in
 from cardmesh.checker.parse.labels import unit_in_label
-from cardmesh.checker.parse.words import Phrases, blank, label_terms, narrow, phrase, terms
+from cardmesh.checker.parse.words import Phrases, blank, label_terms, normalize, phrase, terms
 from cardmesh.schema.facts import Fact
 from cardmesh.text.numbers import HAN_DIGITS
 from cardmesh.text.units import CURRENCIES, NONE, Unit, unit_of
@@ -36,7 +43,7 @@ class Evidence:
         self.sources = {id(own): given for own, (_, given) in zip(self.facts, pairs, strict=True)}
         """By `id`, the given fact that each of `facts` came from."""
         self.own_units = frozenset(fact.unit for fact in self.facts if fact.unit)
-        self.fields: dict[tuple[str, Unit, int, str], Field] = {}
+        self.fields: dict[tuple[str, Unit, int, str], NumericField] = {}
         self.strings: dict[Phrase, list[Fact]] = defaultdict(list)
         """The facts that each phrase is the value of."""
         self.captions: dict[Phrase, Fact] = {}
@@ -58,7 +65,7 @@ class Evidence:
         self._add_counts()
         self._add_spans()
         self.phrases = Phrases([*self.strings, *self.captions])
-        self.by_term: dict[str, list[Field]] = defaultdict(list)
+        self.by_term: dict[str, list[NumericField]] = defaultdict(list)
         self._by_unit: dict[Unit, list[Quantity]] = defaultdict(list)
         for (*_, kind), group in self.fields.items():
             self._by_unit[group.unit] += group.quantities
@@ -68,7 +75,7 @@ class Evidence:
             quantities.sort(key=_size)
 
     @cached_property
-    def plain_fields(self) -> list[Field]:
+    def plain_fields(self) -> list[NumericField]:
         """The fields that the data states itself: no sums, counts or figures within strings."""
         return [f for (*_, kind), f in self.fields.items() if not kind and f.quantities]
 
@@ -91,7 +98,7 @@ class Evidence:
         at = rows.index(quantity)
         return rows[at - 1 : at] if at else []
 
-    def sums_of(self, group: Field) -> list[Quantity]:
+    def sums_of(self, group: NumericField) -> list[Quantity]:
         sums = self.fields.get(
             (group.label, group.unit, len(group.quantities[0].fact.about), "sum")
         )
@@ -163,18 +170,25 @@ class Evidence:
         """Every string and label, a line each, in which to look for a quotation."""
         return "".join(f" {' '.join(key)} \n" for key in (*self.strings, *self.captions))
 
-    def _field(self, fact: Fact, unit: Unit, kind: str = "", label: str | None = None) -> Field:
+    def _field(
+        self, fact: Fact, unit: Unit, kind: str = "", label: str | None = None
+    ) -> NumericField:
         label = fact.label if label is None else label
         key = (label, unit, len(fact.about), kind)
         if key not in self.fields:
             own = label_terms(label)
             if unit != NONE and unit_in_label(label) == unit:  # `distance km` is called `distance`.
                 own = label_terms(label.rpartition(" ")[0]) if label[-1] != ")" else own
-            self.fields[key] = Field(label, unit, own)
+            self.fields[key] = NumericField(label, unit, own)
         return self.fields[key]
 
     def _add_quantity(
-        self, value: float, group: Field, *facts: Fact, how: str = "", quote: Figure | None = None
+        self,
+        value: float,
+        group: NumericField,
+        *facts: Fact,
+        how: str = "",
+        quote: Figure | None = None,
     ) -> None:
         if abs(value) < 1e200:  # Which NaN is not.
             group.quantities.append(Quantity(value, group, facts, how, quote))
@@ -303,7 +317,7 @@ def _dates_named(name: str) -> list[When]:
 @lru_cache(maxsize=1024)
 def _scan(text: str, own_units: frozenset[str]) -> tuple[list[When], list[Figure], Phrase]:
     """The dates and figures in a string, and the words that are neither."""
-    text = narrow(text)
+    text = normalize(text)
     if not _NUMERAL.search(text):
         return [], [], phrase(text)
     dates = dates_in(text)
@@ -313,4 +327,4 @@ def _scan(text: str, own_units: frozenset[str]) -> tuple[list[When], list[Figure
     rest = phrase(blank(sure, ((f.start, f.end) for f in spans)))
     if rest:  # The digits in a code such as `A17` are no figure.
         figures = [f for f in figures if not re.match("[A-SU-Za-z]", text[f.start - 1 : f.start])]
-    return [when for date in dates for when in date.readings], figures, rest
+    return [when for date in dates for when in date.candidates], figures, rest

@@ -18,7 +18,7 @@ INDEX = re.compile(r"/\d+(?=/|$)")
 
 
 @dataclass(eq=False)
-class Field:
+class NumericField:
     """The numbers that share a label and a unit, and differ in what they are about."""
 
     label: str
@@ -48,7 +48,7 @@ class Quantity:
     """A number that a text may state."""
 
     value: float
-    field: Field
+    field: NumericField
     facts: tuple[Fact, ...]
     derivation: str = ""
     quote: Figure | None = None

@@ -52,7 +52,7 @@ class When(NamedTuple):
 class DateMention(NamedTuple):
     start: int
     end: int
-    readings: tuple[When, ...]
+    candidates: tuple[When, ...]
     """More than one for `03/04/2026`."""
     is_bare: bool = False
     """Digits alone, which may as well be a figure."""

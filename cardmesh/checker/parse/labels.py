@@ -3,14 +3,14 @@
 import re
 from functools import lru_cache
 
-from cardmesh.checker.parse.words import narrow
+from cardmesh.checker.parse.words import normalize
 from cardmesh.text.units import NONE, Unit, ends_a_label, is_measure, unit_of, unit_pattern
 
 
 @lru_cache(maxsize=4096)
 def unit_in_label(label: str) -> Unit:
     """The known unit that a label ends in, as in `distance km` and `Height (cm)`."""
-    words = re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", narrow(label)).lower()
+    words = re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", normalize(label)).lower()
     if bracketed := re.search(r"\(([^()]+)\)\s*$", words):
         unit = unit_of(bracketed[1])
         return unit if is_measure(unit) else NONE

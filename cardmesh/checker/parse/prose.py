@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from cardmesh.checker.parse.words import narrow
+from cardmesh.checker.parse.words import normalize
 from cardmesh.text.dates import MONTH
 
 _LINE = re.compile(r"[^\r\n]+")
@@ -37,7 +37,7 @@ _MAX_SENTENCE = 1000
 _PRONOUN = re.compile(r"(?:Its?|Their|They|His|He|Her|She)\b|[其该它]")
 
 
-class Cell(NamedTuple):
+class TableCell(NamedTuple):
     start: int
     end: int
     header: str
@@ -54,7 +54,7 @@ class Passage:
     end: int
     context: tuple[str, ...] = ()
     """The list items and headings that it stands under, nearest first."""
-    cells: tuple[Cell, ...] = ()
+    cells: tuple[TableCell, ...] = ()
     is_title: bool = False
     previous: str = ""
     """The sentence before it in its paragraph."""
@@ -63,7 +63,7 @@ class Passage:
         """Where a span of the plain text lies in the Markdown."""
         return self.spans[start][0], self.spans[end - 1][1]
 
-    def cell_at(self, position: int) -> Cell | None:
+    def cell_at(self, position: int) -> TableCell | None:
         return next((cell for cell in self.cells if cell.start <= position < cell.end), None)
 
 
@@ -150,11 +150,11 @@ def _row(
     bounds = list(pairwise([line.start() - 1, *edges, line.end()]))
     if line[0].lstrip().startswith("|"):
         del bounds[0]
-    text, spans, cells = "", [], list[Cell]()
+    text, spans, cells = "", [], list[TableCell]()
     for column, (left, right) in enumerate(bounds):
         cell, cell_spans = _plain(markdown, left + 1, right)
         header = headers[column] if column < len(headers) else ""
-        cells.append(Cell(len(text), len(text) + len(cell), header))
+        cells.append(TableCell(len(text), len(text) + len(cell), header))
         text += f"{cell}|"
         spans += [*cell_spans, (right, right)]
     return Passage(text, spans, *line.span(), context, tuple(cells), is_title)
@@ -170,4 +170,4 @@ def _plain(markdown: str, start: int, end: int) -> tuple[str, list[tuple[int, in
         spans += [mark.span()] * len(shown or "")
         start = mark.end()
     spans += [(at, at + 1) for at in range(start, end)]
-    return narrow("".join(pieces) + markdown[start:end]), spans
+    return normalize("".join(pieces) + markdown[start:end]), spans

@@ -64,13 +64,13 @@ class Token(NamedTuple):
     text: str
 
 
-def narrow(text: str) -> str:
+def normalize(text: str) -> str:
     """`text` with full-width and typographic forms made plain. Its length does not change."""
     return text.translate(_NARROW)
 
 
 @lru_cache(maxsize=8192)
-def fold(word: str) -> str:
+def unaccented(word: str) -> str:
     """`word` without case or accents."""
     if word.isascii():
         return word.lower()
@@ -81,19 +81,19 @@ def fold(word: str) -> str:
 @lru_cache(maxsize=1024)
 def tokens(text: str) -> tuple[Token, ...]:
     """The words, numbers and single Chinese characters of `text`, folded."""
-    return tuple(Token(m.start(), m.end(), fold(m[0])) for m in _TOKEN.finditer(text))
+    return tuple(Token(m.start(), m.end(), unaccented(m[0])) for m in _TOKEN.finditer(text))
 
 
 @lru_cache(maxsize=8192)
 def phrase(text: str) -> tuple[str, ...]:
     """`text` as a key that ignores spacing, punctuation and case."""
-    return tuple(map(fold, _TOKEN.findall(narrow(text))))
+    return tuple(map(unaccented, _TOKEN.findall(normalize(text))))
 
 
 @lru_cache(maxsize=8192)
 def stem(word: str) -> str:
     """What the forms of an English word share: `anomaly` and `anomalies` have one stem."""
-    word = fold(word)
+    word = unaccented(word)
     for meaning, pattern in _SYNONYMS.items():
         if word == meaning or re.fullmatch(pattern, word):
             return meaning
@@ -117,7 +117,7 @@ def terms(text: str) -> frozenset[str]:
 @lru_cache(maxsize=8192)
 def label_terms(label: str) -> frozenset[str]:
     """The terms by which a text names a field. A writer may leave out the part in brackets."""
-    label = narrow(label)
+    label = normalize(label)
     own = terms(_BRACKETS.sub(" ", label)) or terms(label)
     return frozenset() if own == terms("value") else own
 

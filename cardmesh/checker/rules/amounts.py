@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from cardmesh.checker.evidence.analysis import Analysis
 from cardmesh.checker.evidence.index import Evidence
-from cardmesh.checker.evidence.quantities import Field, Quantity, describe
+from cardmesh.checker.evidence.quantities import NumericField, Quantity, describe
 from cardmesh.checker.findings import Fault, Ruling, Support
 from cardmesh.checker.parse.figures import Figure
 from cardmesh.checker.parse.words import HAN, terms
-from cardmesh.checker.reading import Reading
 from cardmesh.checker.rules.claims import Claim
 from cardmesh.checker.rules.derivations import derive, wrong_way
 from cardmesh.checker.rules.extremes import check_extremes
@@ -37,11 +37,11 @@ class _Match(NamedTuple):
 
 
 def check_figures(
-    reading: Reading, request: Sequence[Figure], earlier: list[Quantity]
+    analysis: Analysis, request: Sequence[Figure], earlier: list[Quantity]
 ) -> Iterator[Ruling]:
     """Rules on each figure, and keeps `earlier` up to date with the numbers last cited."""
-    matches = [_matches(figure, reading.evidence) for figure in reading.figures]
-    claims = [Claim(index, reading, matches) for index in range(len(matches))]
+    matches = [_matches(figure, analysis.evidence) for figure in analysis.figures]
+    claims = [Claim(index, analysis, matches) for index in range(len(matches))]
     outcomes = [_trace(claim, found) for claim, found in zip(claims, matches, strict=True)]
     stated = {
         claim: outcome.quantity
@@ -59,15 +59,15 @@ def check_figures(
             ruling = derived if isinstance(derived, Support) else _echo(claim, request)
             ruling = ruling or outcome or derived
         yield claim.figure.start, claim.figure.end, ruling or _unfounded(claim)
-    yield from check_extremes(reading, stated)
+    yield from check_extremes(analysis, stated)
     if stated:
         earlier[:] = [*earlier, *stated.values()][-max(4, len(stated)) :]
 
 
-def _matches(figure: Figure, evidence: Evidence) -> dict[Field, list[_Match]]:
+def _matches(figure: Figure, evidence: Evidence) -> dict[NumericField, list[_Match]]:
     """The quantities that have the figure's value, however the passage describes it."""
     low, high = figure.bounds()
-    found: dict[Field, list[_Match]] = {}
+    found: dict[NumericField, list[_Match]] = {}
     for unit in evidence.units:
         factor = ratio(unit, figure.unit)
         factors: list[float] = [factor, 1] if factor and factor != 1 else [1]
@@ -96,7 +96,7 @@ def _matches(figure: Figure, evidence: Evidence) -> dict[Field, list[_Match]]:
     return found
 
 
-def _trace(claim: Claim, found: dict[Field, list[_Match]]) -> _Match | Fault | None:
+def _trace(claim: Claim, found: dict[NumericField, list[_Match]]) -> _Match | Fault | None:
     """The best match that the passage does not contradict, else what is wrong with the best."""
     ranked = sorted(
         (match for matches in found.values() for match in matches if _is_meant(claim, match)),
@@ -121,7 +121,7 @@ def _trace(claim: Claim, found: dict[Field, list[_Match]]) -> _Match | Fault | N
             is_twin = is_twin or quantity.derivation in ("sum", "mean")
             return first if is_twin and first and first.kind in ("unit", "direction") else match
         # In a table, the right row with the wrong sign says more than any other row does.
-        is_own_row = fault.kind == "direction" and bool(claim.reading.passage.cells)
+        is_own_row = fault.kind == "direction" and bool(claim.analysis.passage.cells)
         first = fault if is_own_row else first or fault
     return first
 
@@ -129,11 +129,11 @@ def _trace(claim: Claim, found: dict[Field, list[_Match]]) -> _Match | Fault | N
 def _misplaced(claim: Claim, quantity: Quantity) -> Fault | None:
     """Why the figure cannot be `quantity`, though their values agree."""
     own = quantity.field.terms
-    is_named_by_row = own and own <= terms(claim.reading.text)
+    is_named_by_row = own and own <= terms(claim.analysis.text)
     if claim.expected and quantity not in claim.expected and not is_named_by_row:
         right = describe(claim.expected[0].fact)
         return Fault("subject", f"{claim.written} is not of this row and column: {right}.")
-    is_headed = claim.reading.passage.cells and claim.named_fields
+    is_headed = claim.analysis.passage.cells and claim.named_fields
     is_retold = terms(quantity.fact.text) & (claim.near - terms(claim.written))
     if quantity.quote and is_retold and not is_headed:
         return misquoted(claim, quantity)
@@ -145,14 +145,14 @@ def _is_meant(claim: Claim, match: _Match) -> bool:
     how = match.quantity.derivation
     if how == "span":
         return claim.figure.unit != NONE and match.unit_fits and not claim.named_fields
-    if how == "tally" and not _CUES[how].search(claim.reading.text):
+    if how == "tally" and not _CUES[how].search(claim.analysis.text):
         return False
     if how in COUNTS:
         is_exact = match.quantity.value == claim.figure.size or bool(claim.figure.hedge)
         is_named = claim.figure.noun or claim.figure.unit != NONE or claim.fit(match.quantity.field)
         return is_exact and match.unit_fits and bool(is_named)
     if name := _name_before(match.quantity):
-        before = claim.reading.text[: claim.figure.start].lower()
+        before = claim.analysis.text[: claim.figure.start].lower()
         return re.sub(r"(?: of| is| was|:)?\s*$", "", before[-40:]).endswith(name)
     if (quote := match.quantity.quote) and quote.noun and quote.unit == NONE:
         # Among words, a number counts what follows it. It cannot be made to count something else.
@@ -161,7 +161,7 @@ def _is_meant(claim: Claim, match: _Match) -> bool:
         if is_counting and not any(not term.isdigit() for term in said & claim.near):
             return False
     if how:
-        return bool(_CUES[how].search(claim.reading.text[: claim.figure.start] + claim.words))
+        return bool(_CUES[how].search(claim.analysis.text[: claim.figure.start] + claim.words))
     if match.derivation and claim.figure.noun and match.quantity.field.unit != NONE:
         # A rounded measure is not what "31 times" counts.
         return bool(claim.fit(match.quantity.field)) or claim.figure.step < 1
@@ -200,7 +200,7 @@ def _wrong_sign(claim: Claim, quantity: Quantity) -> Fault | None:
 
 def _fraction(claim: Claim) -> Support | None:
     """The share that `3/4` states, for either of its two figures."""
-    for written in _FRACTION.finditer(claim.reading.text):
+    for written in _FRACTION.finditer(claim.analysis.text):
         if written.start() <= claim.figure.start < written.end():
             share = Figure(0, 0, 100 * int(written[1]) / int(written[2]), 1, unit=PERCENT)
             for matches in _matches(share, claim.evidence).values():
@@ -221,7 +221,7 @@ def _echo(claim: Claim, request: Sequence[Figure]) -> Support | None:
             (is_period and not is_result) or (asked.is_rank and figure.is_rank)
         ):
             return Support((), "request")
-    cell = claim.reading.passage.cell_at(figure.start)
+    cell = claim.analysis.passage.cell_at(figure.start)
     is_numbering = cell and re.fullmatch(r"(?i)#|no\.?|rank|序号|排名", cell.header)
     if (
         (figure.is_rank or is_numbering)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from cardmesh.checker.evidence.quantities import Field, Phrase, Quantity, describe
+from cardmesh.checker.evidence.analysis import CLAUSE_END, Analysis
+from cardmesh.checker.evidence.quantities import NumericField, Phrase, Quantity, describe
 from cardmesh.checker.findings import Fault
 from cardmesh.checker.parse.words import terms
-from cardmesh.checker.reading import CLAUSE_END, Reading
 from cardmesh.schema.facts import Fact
 
 _BRACKET = re.compile(r"\)")
@@ -23,37 +23,37 @@ class Claim:
     """A figure, and what its passage says it is."""
 
     def __init__(
-        self, index: int, reading: Reading, matches: Sequence[Mapping[Field, object]]
+        self, index: int, analysis: Analysis, matches: Sequence[Mapping[NumericField, object]]
     ) -> None:
-        self.figure = figure = reading.figures[index]
-        self.reading = reading
-        self.evidence = reading.evidence
+        self.figure = figure = analysis.figures[index]
+        self.analysis = analysis
+        self.evidence = analysis.evidence
         self.index = index
         self.matches = matches  # For each of the passage's figures, the fields with its value.
-        self.lead = reading.lead(figure)
+        self.lead = analysis.lead(figure)
         self.before = terms(self.lead)
         self.noun = terms(figure.noun) | terms(figure.noun[1:] if not figure.noun.isascii() else "")
-        trail = reading.trail(figure)
-        for label in reading.within(figure.end + 1, figure.end + len(trail)):
+        trail = analysis.trail(figure)
+        for label in analysis.within(figure.end + 1, figure.end + len(trail)):
             if label.start == figure.end + 1 and trail.startswith(" "):  # "a 14 km detour"
-                self.noun |= terms(reading.text[label.start : label.end])
-        self.words = f"{self.lead} | {reading.text[figure.start : figure.end]} | {trail}"
+                self.noun |= terms(analysis.text[label.start : label.end])
+        self.words = f"{self.lead} | {analysis.text[figure.start : figure.end]} | {trail}"
         self.near = terms(self.words) | self.noun
 
-    def fit(self, field: Field) -> float:
+    def fit(self, field: NumericField) -> float:
         """How much of the field's label stands by the figure, from 0 to 1."""
         return len(field.terms & self.near) / len(field.terms) if field.terms else 0
 
     @property
     def written(self) -> str:
-        return self.reading.text[self.figure.start : self.figure.end]
+        return self.analysis.text[self.figure.start : self.figure.end]
 
     @cached_property
-    def named_fields(self) -> list[Field]:
+    def named_fields(self) -> list[NumericField]:
         """The fields whose whole label introduces the figure, or is what it counts."""
         said = self.before | self.noun
         if not any(term in self.evidence.by_term for term in said) and not self.lead.strip():
-            said = terms(next(iter(self.reading.passage.context), "")) if self._is_alone else said
+            said = terms(next(iter(self.analysis.passage.context), "")) if self._is_alone else said
         fields = {
             field: None for term in sorted(said) for field in self.evidence.by_term.get(term, ())
         }
@@ -61,46 +61,46 @@ class Claim:
 
     @property
     def _is_alone(self) -> bool:
-        return len(self.reading.figures) == 1
+        return len(self.analysis.figures) == 1
 
     @cached_property
     def expected(self) -> list[Quantity]:
         """What the figure must be, if it is alone in a cell whose row and column are known."""
-        cell = self.reading.passage.cell_at(self.figure.start)
-        if not cell or sum(cell.start <= f.start < cell.end for f in self.reading.figures) > 1:
+        cell = self.analysis.passage.cell_at(self.figure.start)
+        if not cell or sum(cell.start <= f.start < cell.end for f in self.analysis.figures) > 1:
             return []
-        return self.reading.expected.get(cell.start, [])
+        return self.analysis.expected.get(cell.start, [])
 
     def points_to(self, quantity: Quantity) -> bool:
         """Whether the passage gives the name or the date of the row that `quantity` is in."""
         evidence, fact = self.evidence, quantity.fact
-        said, dates = self.reading.pointers
+        said, dates = self.analysis.pointers
         names = said & evidence.row_names(fact)
         # The label of the list is no row's name, but `Week 3` is.
         return any(key in evidence.strings or key[-1].isdigit() for key in names) or any(
             when.holds(own) for own in evidence.dates_of(fact) for when in dates
         )
 
-    def points_into(self, field: Field) -> bool:
+    def points_into(self, field: NumericField) -> bool:
         """Whether the passage gives the name or the date of any of the field's rows."""
-        return any(self.reading.pointers) and any(map(self.points_to, field.quantities))
+        return any(self.analysis.pointers) and any(map(self.points_to, field.quantities))
 
-    def is_stated_elsewhere(self, field: Field) -> bool:
+    def is_stated_elsewhere(self, field: NumericField) -> bool:
         """Whether another figure of the passage has one of the field's values."""
         return any(field in found for at, found in enumerate(self.matches) if at != self.index)
 
-    def is_for_later(self, rival: Field) -> bool:
+    def is_for_later(self, rival: NumericField) -> bool:
         """As `Height` does in "height across 12 sites was 170" and "rose from 160 to 170"."""
         for index in range(self.index + 1, min(self.index + 4, len(self.matches))):
             if rival in self.matches[index]:
-                later = Claim(index, self.reading, self.matches)
-                return not self.reading.passage.cells and not later.named_fields
+                later = Claim(index, self.analysis, self.matches)
+                return not self.analysis.passage.cells and not later.named_fields
         return False
 
-    def stretch(self, field: Field) -> tuple[int, int]:
+    def stretch(self, field: NumericField) -> tuple[int, int]:
         """The text around the figure that no other value of `field` interrupts."""
-        figures, text = self.reading.figures, self.reading.text
-        if self.reading.passage.cells or RESPECTIVELY.search(text):
+        figures, text = self.analysis.figures, self.analysis.text
+        if self.analysis.passage.cells or RESPECTIVELY.search(text):
             return 0, len(text)
         peers = [f for f, fields in zip(figures, self.matches, strict=True) if field in fields]
         start = max((f.end for f in peers if f.end <= self.figure.start), default=0)
@@ -111,16 +111,16 @@ class Claim:
 
     @cached_property
     def names_above(self) -> list[list[Phrase]]:
-        return [self.reading.names_in(text) for text in self.reading.above(self.figure)]
+        return [self.analysis.names_in(text) for text in self.analysis.above(self.figure)]
 
     @cached_property
     def names(self) -> set[Phrase]:
         """The names from the data in the passage, or else in what it stands under."""
-        scopes = [[m.key for m in self.reading.subjects], *self.names_above[:1]]
+        scopes = [[m.key for m in self.analysis.subjects], *self.names_above[:1]]
         named = ({key for key in scope if key in self.evidence.strings} for scope in scopes)
         return next(filter(None, named), set())
 
-    def fault(self, quantity: Quantity, wrong: str, rival: Field | None = None) -> Fault:
+    def fault(self, quantity: Quantity, wrong: str, rival: NumericField | None = None) -> Fault:
         source = describe(quantity.fact)
         if quantity.derivation:
             source = f'the {quantity.derivation} of "{quantity.field.label}"'

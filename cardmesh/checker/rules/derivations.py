@@ -25,7 +25,7 @@ _DIFFERENCE = re.compile(
 )
 _SUM = re.compile(r"(?i)total|\bsum|combined|together|\bboth\b|[共总]|[合累]计")
 _SHARE = re.compile(r"(?i)\| +of\b|share|account|\brate\b|ma[dk]\w+ up|[占率]")
-_TIMES = re.compile(r"(?i)\s?(?:times\b|x\b|×|倍|-?fold)")
+_TIMES = re.compile(r"(?i)\s?(?:times\b|x\b|×|倍|-?unaccented)")
 _THAN = re.compile(r", (?:(?P<more>more|higher)|less|fewer|lower) than(?=[^,;.]*$)")
 _TO = re.compile(r"(\w+(?: \w+ly)?) to(?: \w+)? $")
 _TOP = re.compile(r"(?i)\btop[ -](\w+)|前([两二三四五2-9])")
@@ -66,7 +66,7 @@ def wrong_way(claim: Claim, stated: Mapping[Claim, Quantity]) -> Fault | None:
     if not before or stated[before[-1]].field.unit != stated[claim].field.unit:
         return None
     first = before[-1]
-    between = claim.reading.text[first.figure.end : claim.figure.start]
+    between = claim.analysis.text[first.figure.end : claim.figure.start]
     change = stated[claim].value - stated[first].value
     if than := _THAN.match(between):
         if first.figure.direction or first.figure.sign or bool(than["more"]) == (change < 0):
@@ -92,7 +92,7 @@ def wrong_way(claim: Claim, stated: Mapping[Claim, Quantity]) -> Fault | None:
 
 def _top_rows(claim: Claim) -> Support | None:
     """What "the top three" of a list come to, or their share of it."""
-    said = _TOP.search(claim.reading.text[: claim.figure.start])
+    said = _TOP.search(claim.analysis.text[: claim.figure.start])
     try:
         count = int(parse_number(said[1] or said[2])) if said else 0
     except ValueError:
@@ -113,17 +113,17 @@ def _top_rows(claim: Claim) -> Support | None:
 
 
 def _operands(claim: Claim, stated: list[Quantity], earlier: Sequence[Quantity]) -> list[Quantity]:
-    evidence, reading = claim.evidence, claim.reading
+    evidence, analysis = claim.evidence, claim.analysis
     plain = evidence.plain_fields
-    named = [field for field in plain if field.terms & reading.terms]
+    named = [field for field in plain if field.terms & analysis.terms]
     named.sort(key=lambda field: -claim.fit(field))
     if len(claim.names) > 1:  # Two rows are compared, and the unit may tell in what.
         dimension = claim.figure.unit.dimension
         named += [field for field in plain if dimension and field.unit.dimension == dimension]
     if sum(len(field.quantities) for field in plain) <= _FEW or len(plain) == 1:
         named = named if len(named) > 1 else plain
-    names = {mention.key for mention in reading.subjects}
-    dates = [when for date in reading.dates for when in date.readings]
+    names = {mention.key for mention in analysis.subjects}
+    dates = [when for date in analysis.dates for when in date.candidates]
     pool = [*stated, *(row for quantity in stated for row in evidence.before(quantity))]
     for field in [*named[:_FEW], *(quantity.field for quantity in stated)]:
         rows = field.quantities
@@ -149,7 +149,7 @@ def _operands(claim: Claim, stated: list[Quantity], earlier: Sequence[Quantity])
 def _are_related(claim: Claim, a: Quantity, b: Quantity) -> bool:
     named = [field for field in claim.named_fields if not field.quantities[0].derivation]
     rows = a.field.rows.keys() & b.field.rows.keys() & claim.names
-    nearest = [m.key for m in claim.reading.subjects if m.end <= claim.figure.start]
+    nearest = [m.key for m in claim.analysis.subjects if m.end <= claim.figure.start]
     rows = set([key for key in nearest if key in rows][-1:]) or rows
     if rows and not rows & {*map(phrase, (*a.fact.about, *b.fact.about))}:
         return False
@@ -158,7 +158,7 @@ def _are_related(claim: Claim, a: Quantity, b: Quantity) -> bool:
     if a.field is b.field or a.field.terms & b.field.terms:
         return True
     own = a.field.terms | b.field.terms
-    is_named = a.field.terms & claim.reading.terms and b.field.terms & claim.reading.terms
+    is_named = a.field.terms & claim.analysis.terms and b.field.terms & claim.analysis.terms
     return row_of(a.fact) == row_of(b.fact) and bool(is_named or own & _EARLIER)
 
 
@@ -166,7 +166,7 @@ def _in_order(
     claim: Claim, a: Quantity, b: Quantity, stated: Mapping[Claim, Quantity]
 ) -> tuple[Quantity, Quantity, bool]:
     """The number that a change is from, the one that it is to, and whether that is known."""
-    text = claim.reading.text
+    text = claim.analysis.text
     places = [_place(claim, quantity, other, stated) for quantity, other in ((a, b), (b, a))]
     pivot = re.search(
         r"\b(?:than|against|versus|vs|compared|over|above|below)\b|(?<![同环占])[比较]", text
@@ -192,7 +192,7 @@ def _place(
 ) -> int | None:
     """Where the passage names what sets `quantity` apart from `other`."""
     own, theirs = ({*map(phrase, (*q.fact.about, q.fact.label))} for q in (quantity, other))
-    places = [m.start for m in claim.reading.subjects if m.key in own - theirs]
+    places = [m.start for m in claim.analysis.subjects if m.key in own - theirs]
     places += [c.figure.start for c, held in stated.items() if held is quantity]
     return min(places, default=None)
 
@@ -206,7 +206,7 @@ def _results(
     if figure.unit == PERCENT and old.field.unit == NONE:
         is_fraction = max(abs(old.value), abs(new.value)) <= 1
         factor = 100 if is_fraction else 1 if names_a_share(old.field.label) else None
-    if _TIMES.match(claim.reading.text, figure.end):
+    if _TIMES.match(claim.analysis.text, figure.end):
         yield from (("ratio", x.value / y.value) for x, y in ((old, new), (new, old)) if y.value)
         return
     if figure.unit == NONE != old.field.unit and figure.noun and not figure.noun.isascii():

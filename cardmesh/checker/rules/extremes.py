@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from cardmesh.checker.evidence.quantities import Field, Quantity, describe, list_of
+from cardmesh.checker.evidence.analysis import LONG_SERIES, Analysis
+from cardmesh.checker.evidence.quantities import NumericField, Quantity, describe, list_of
 from cardmesh.checker.findings import Fault, Ruling, Support
 from cardmesh.checker.parse.words import phrase, terms
-from cardmesh.checker.reading import LONG_SERIES, Reading
 from cardmesh.checker.rules.claims import Claim
 
 _SUPERLATIVE = re.compile(
@@ -24,30 +24,30 @@ _APPOSITION = re.compile(r"[,，] ?(?:(?:at|with) (?:\w+ of )?(?:about )?|[达�
 _ONE_OF_SEVERAL = re.compile(r"\ba (?:\w+ )?$")  # "A peak" need only top its neighbours.
 
 
-def check_extremes(reading: Reading, stated: Mapping[Claim, Quantity]) -> Iterator[Ruling]:
+def check_extremes(analysis: Analysis, stated: Mapping[Claim, Quantity]) -> Iterator[Ruling]:
     """Rules on each superlative whose field and subject are both clear."""
-    for word in _SUPERLATIVE.finditer(reading.text):
-        start, end = reading.clause(*word.span())
-        clause = reading.text[start:end]
+    for word in _SUPERLATIVE.finditer(analysis.text):
+        start, end = analysis.clause(*word.span())
+        clause = analysis.text[start:end]
         if _QUALIFIED.search(clause) or any(
-            m.start <= word.start() < m.end for m in reading.mentions
+            m.start <= word.start() < m.end for m in analysis.mentions
         ):
             continue
         own = [held for claim, held in stated.items() if word.end() <= claim.figure.start < end]
-        if not own and (link := _APPOSITION.match(reading.text, end)):
+        if not own and (link := _APPOSITION.match(analysis.text, end)):
             own = [held for claim, held in stated.items() if claim.figure.start == link.end()]
-        field = own[0].field if own else reading.column_meant(clause)
+        field = own[0].field if own else analysis.column_meant(clause)
         if not field or len(field.quantities) < 3 or field.terms & terms(word[0]):
             continue
         if field.quantities[0].quote or field.quantities[0].derivation:
             continue
-        meant = own[:1] or _rows_named(reading, field, start, end)
+        meant = own[:1] or _rows_named(analysis, field, start, end)
         if not meant:
             continue
         sign = 1 if word["high"] else -1
         said = max(meant, key=lambda quantity: sign * quantity.value)
-        rivals = _rivals(reading, said, field)
-        if _ONE_OF_SEVERAL.search(reading.text, start, word.start()) and said in rivals:
+        rivals = _rivals(analysis, said, field)
+        if _ONE_OF_SEVERAL.search(analysis.text, start, word.start()) and said in rivals:
             at, reach = rivals.index(said), max(1, len(rivals) // 4)
             rivals = rivals[max(0, at - reach) : at + reach + 1]
         best = max([said, *rivals], key=lambda quantity: sign * quantity.value)
@@ -62,17 +62,17 @@ def check_extremes(reading: Reading, stated: Mapping[Claim, Quantity]) -> Iterat
             yield *word.span(), Fault("subject", f"The {extreme} is {describe(best.fact)}.")
 
 
-def _rows_named(reading: Reading, field: Field, start: int, end: int) -> list[Quantity]:
-    dates = [when for d in reading.dates if start <= d.start < end for when in d.readings]
+def _rows_named(analysis: Analysis, field: NumericField, start: int, end: int) -> list[Quantity]:
+    dates = [when for d in analysis.dates if start <= d.start < end for when in d.candidates]
     if dates:
-        return reading.during(field.quantities, dates)
-    names = {m.key for m in reading.subjects if start <= m.start < end}
+        return analysis.during(field.quantities, dates)
+    names = {m.key for m in analysis.subjects if start <= m.start < end}
     return [q for q in field.quantities if names.intersection(map(phrase, q.fact.about[-1:]))]
 
 
-def _rivals(reading: Reading, said: Quantity, field: Field) -> list[Quantity]:
+def _rivals(analysis: Analysis, said: Quantity, field: NumericField) -> list[Quantity]:
     """The values that `said` must beat: those of its own list, in the period spoken of."""
     rows = [q for q in field.quantities if list_of(q.fact) == list_of(said.fact)]
-    periods = [reading.period(*ends) for ends in reading.ranges]
-    periods = [period for period in periods if reading.during([said], [period])]
-    return reading.during(rows, periods) if periods else rows
+    periods = [analysis.period(*ends) for ends in analysis.ranges]
+    periods = [period for period in periods if analysis.during([said], [period])]
+    return analysis.during(rows, periods) if periods else rows

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
+from cardmesh.checker.evidence.analysis import CLAUSE_END, Analysis
 from cardmesh.checker.evidence.index import Evidence
 from cardmesh.checker.evidence.quantities import Phrase, contradiction
 from cardmesh.checker.findings import Ruling
-from cardmesh.checker.parse.words import Phrases, narrow, phrase
-from cardmesh.checker.reading import CLAUSE_END, Reading
+from cardmesh.checker.parse.words import Phrases, normalize, phrase
 from cardmesh.schema.facts import Fact
 
 _LINK = re.compile(r"(?i)(?:[\s:|\"(]|[为是呈达]|表现|\b(?:is|was|rated|as|to|against)\b)*")
@@ -61,9 +61,9 @@ class Grades:
             if len({fact.label for fact in facts}) > 1 and len({fact.value for fact in facts}) > 1
         ]
 
-    def check(self, reading: Reading, ruled: Sequence[Ruling]) -> list[Ruling]:
+    def check(self, analysis: Analysis, ruled: Sequence[Ruling]) -> list[Ruling]:
         """The misplaced grades, apart from those that already have a ruling."""
-        text = reading.text
+        text = analysis.text
         cuts = [0, *(cut.end() for cut in CLAUSE_END.finditer(text)), len(text)]
         faults = {
             fault[0]: fault
@@ -83,7 +83,7 @@ def _ending(label: Phrase) -> Phrase:
 def _spellings(fact: Fact) -> set[Phrase]:
     """A grade has a word for its degree and one for its kind. So has a gloss in brackets."""
     texts = (
-        part for text in (fact.text, str(fact.value)) for part in _BRACKETS.split(narrow(text))
+        part for text in (fact.text, str(fact.value)) for part in _BRACKETS.split(normalize(text))
     )
     keys = (phrase(text) for text in texts if not re.search(r"\d", text))
     return {key for key in keys if 1 < len(key) <= _MAX_GRADE}

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from cardmesh.checker.evidence.analysis import Analysis
 from cardmesh.checker.findings import Fault, Ruling
 from cardmesh.checker.parse.words import phrase
-from cardmesh.checker.reading import Reading
 from cardmesh.checker.rules.names import quotation
 
 _HEARSAY = re.compile(
@@ -16,7 +16,7 @@ _HEARSAY = re.compile(
 )
 
 
-def check_hearsay(reading: Reading) -> Iterator[Ruling]:
-    for words in _HEARSAY.finditer(reading.text):
-        if not quotation(phrase(words[0]), reading.evidence):
+def check_hearsay(analysis: Analysis) -> Iterator[Ruling]:
+    for words in _HEARSAY.finditer(analysis.text):
+        if not quotation(phrase(words[0]), analysis.evidence):
             yield *words.span(), Fault("hearsay", "The data does not say what people think of it.")

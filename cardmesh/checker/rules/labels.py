@@ -2,7 +2,7 @@
 
 import re
 
-from cardmesh.checker.evidence.quantities import Field, Quantity, describe
+from cardmesh.checker.evidence.quantities import NumericField, Quantity, describe
 from cardmesh.checker.findings import Fault
 from cardmesh.checker.parse.words import phrase, terms
 from cardmesh.checker.rules.claims import Claim, parent_terms
@@ -43,7 +43,7 @@ def wrong_label(claim: Claim, quantity: Quantity) -> Fault | None:
     return None
 
 
-def _is_on_the_scale_of(quantity: Quantity, column: Field) -> bool:
+def _is_on_the_scale_of(quantity: Quantity, column: NumericField) -> bool:
     """Whether a number may count what a column does, as its total or an end of a bare range."""
     if column.wholes:
         return False
@@ -51,11 +51,13 @@ def _is_on_the_scale_of(quantity: Quantity, column: Field) -> bool:
     return bool(is_range) or quantity.value == sum(row.value for row in column.quantities)
 
 
-def _is_no_rival(claim: Claim, rival: Field, quantity: Quantity) -> bool:
+def _is_no_rival(claim: Claim, rival: NumericField, quantity: Quantity) -> bool:
     """Whether a label stands by the figure for another reason than to give that field's value."""
-    own, reading = quantity.field, claim.reading
+    own, analysis = quantity.field, claim.analysis
     if rival.quantities[0].derivation:  # "In the week" does not announce a number of weeks.
-        return not (rival.terms & claim.noun or _is_adjacent(claim, rival) or reading.passage.cells)
+        return not (
+            rival.terms & claim.noun or _is_adjacent(claim, rival) or analysis.passage.cells
+        )
     if not rival.wholes and not quantity.is_row and own.terms & claim.near:
         return not claim.points_into(rival)
     # A label of the whole may introduce the same measure for one row.
@@ -64,17 +66,17 @@ def _is_no_rival(claim: Claim, rival: Field, quantity: Quantity) -> bool:
     return is_alike and is_whole and quantity.is_row and claim.points_to(quantity)
 
 
-def _explains(claim: Claim, own: Field, parent: Field) -> bool:
+def _explains(claim: Claim, own: NumericField, parent: NumericField) -> bool:
     """Whether naming a number's parent is a fair way to introduce it."""
     return bool(claim.fit(own)) or own.unit != parent.unit or not parent.quantities[0].derivation
 
 
-def _could_be(claim: Claim, rival: Field, own: Field) -> bool:
+def _could_be(claim: Claim, rival: NumericField, own: NumericField) -> bool:
     """Whether the figure, as it is written, reads as a value of `rival`."""
     unit = claim.figure.unit
     if unit == NONE or (claim.lead.rstrip(" |").endswith(":") and not claim.fit(own)):
         return True
-    if claim.reading.passage.cells and not claim.fit(own):
+    if claim.analysis.passage.cells and not claim.fit(own):
         return True
     if rival.unit == NONE:
         return own.unit == NONE and (unit != PERCENT or not claim.figure.direction)
@@ -83,7 +85,7 @@ def _could_be(claim: Claim, rival: Field, own: Field) -> bool:
     return not claim.fit(own) and not claim.figure.direction and _is_adjacent(claim, rival)
 
 
-def _is_adjacent(claim: Claim, rival: Field) -> bool:
+def _is_adjacent(claim: Claim, rival: NumericField) -> bool:
     """Whether nothing but a verb such as `is` stands between a label and the figure."""
     tail = re.sub(r"(?:\s|[:为是达约]|\b(?:is|was|were|are|of|about)\b)+$", "", claim.lead[-60:])
     key = phrase(rival.label)

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from cardmesh.checker.evidence.analysis import Analysis
 from cardmesh.checker.evidence.index import Evidence
 from cardmesh.checker.evidence.quantities import Phrase, contradiction
 from cardmesh.checker.findings import Ruling, Support
 from cardmesh.checker.parse.words import Phrases, phrase, terms
-from cardmesh.checker.reading import Reading
 from cardmesh.schema.facts import Fact
 
 # Spaces part the levels of a scale, and bars the spellings of a level.
@@ -58,25 +58,25 @@ class Levels:
             if len({each.level for each in facts}) == 1
         ]
 
-    def check(self, reading: Reading, ruled: Sequence[Ruling]) -> Iterator[Ruling]:
+    def check(self, analysis: Analysis, ruled: Sequence[Ruling]) -> Iterator[Ruling]:
         """Rules on each level that is said of its field, unless it has a ruling already."""
-        if reading.passage.is_title or not self._held:
+        if analysis.passage.is_title or not self._held:
             return
         taken = [ruling[:2] for ruling in ruled]
-        found = [each for each in _WORDS.find(reading.text) if each[2] not in _TOO_COMMON]
+        found = [each for each in _WORDS.find(analysis.text) if each[2] not in _TOO_COMMON]
         for start, end, word in found:
-            left, right = reading.clause(start, end)
+            left, right = analysis.clause(start, end)
             is_quoted = any(
                 m.start <= start and end <= m.end and len(m.key) > len(word)
-                for m in reading.mentions
+                for m in analysis.mentions
             )
-            if is_quoted or _UNASSERTED.search(reading.text[left:start].replace("属于", "")):
+            if is_quoted or _UNASSERTED.search(analysis.text[left:start].replace("属于", "")):
                 continue
             if any(a < end and start < b for a, b in taken):
                 continue
-            near = terms(f"{reading.text[left:start]} | {reading.text[end:right]}")
+            near = terms(f"{analysis.text[left:start]} | {analysis.text[end:right]}")
             for scale, (fact, level) in self._held:
-                if word not in scale or not _is_said_of(fact, word, near, reading):
+                if word not in scale or not _is_said_of(fact, word, near, analysis):
                     continue
                 if scale[word] == level:
                     yield start, end, Support((fact,))
@@ -97,10 +97,10 @@ def _level_of(fact: Fact) -> Phrase:
     return phrase("positive" if fact.value else "negative") if is_pole else ()
 
 
-def _is_said_of(fact: Fact, word: Phrase, near: frozenset[str], reading: Reading) -> bool:
+def _is_said_of(fact: Fact, word: Phrase, near: frozenset[str], analysis: Analysis) -> bool:
     is_labelled = bool(near & (terms(fact.label) | _NAMES_A_SCALE))
     if word in _LEVELS[2]:  # Anything may rise or fall, and a figure gives its own direction.
-        is_dated = reading.dates or any(figure.direction for figure in reading.figures)
+        is_dated = analysis.dates or any(figure.direction for figure in analysis.figures)
         return bool(near & terms(fact.label)) and not is_dated
     # The Chinese words have no other use.
     return is_labelled or not "".join(word).isascii()

@@ -72,7 +72,7 @@ def _label_allows(claim: Claim, quantity: Quantity) -> bool:
     if unit.dimension != "pieces" and (fact.mark.label or _is_count(quantity)):
         return False
     counts = _is_count(quantity) or (isinstance(fact.value, int) and _PLURAL.search(field.label))
-    is_unnamed = not field.terms & claim.reading.terms and unit.dimension not in CURRENCIES
+    is_unnamed = not field.terms & claim.analysis.terms and unit.dimension not in CURRENCIES
     is_another_label = any(len(term) > 1 and term in claim.evidence.by_term for term in word)
     if unit.dimension == "pieces" and not counts:
         return True

@@ -4,12 +4,21 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from cardmesh.checker.evidence.analysis import Analysis
 from cardmesh.checker.evidence.index import Evidence
 from cardmesh.checker.findings import Fault, Ruling, Support
 from cardmesh.checker.parse.dates import DateMention, dates_in, falls_on, weekday_beside
 from cardmesh.checker.parse.figures import Figure, figures_in
-from cardmesh.checker.parse.words import HAN, Phrases, blank, fold, narrow, phrase, stem, tokens
-from cardmesh.checker.reading import Reading
+from cardmesh.checker.parse.words import (
+    HAN,
+    Phrases,
+    blank,
+    normalize,
+    phrase,
+    stem,
+    tokens,
+    unaccented,
+)
 
 _WORD = re.compile(rf"[^\W\d_{HAN}]+")
 _OPENING = re.compile(r"(?:^|[:|(\"'.!?—–]|\s-)\s*$")
@@ -38,10 +47,10 @@ class Request:
     """What a report may repeat from the user's request."""
 
     def __init__(self, text: str) -> None:
-        self.text = narrow(text)
+        self.text = normalize(text)
         self.words = frozenset(phrase(text))
         mentions = dates_in(self.text)
-        self.dates = [when for date in mentions for when in date.readings]
+        self.dates = [when for date in mentions for when in date.candidates]
         self._undated = blank(self.text, (date[:2] for date in mentions if not date.is_bare))
 
     @cached_property
@@ -62,42 +71,42 @@ class Request:
         )
 
 
-def check_dates(reading: Reading, request: Request) -> Iterator[Ruling]:
-    for date in reading.dates:
-        yield date.start, date.end, _trace_date(date, reading, request)
+def check_dates(analysis: Analysis, request: Request) -> Iterator[Ruling]:
+    for date in analysis.dates:
+        yield date.start, date.end, _trace_date(date, analysis, request)
 
 
-def _trace_date(date: DateMention, reading: Reading, request: Request) -> Fault | Support:
-    known, written = reading.evidence.dates, reading.text[date.start : date.end]
-    weekday = weekday_beside(reading.text, date)
-    held = [when for when in date.readings if when in known]
-    held = held or [other for when in date.readings for other in known if when.holds(other)]
-    is_day = date.readings[0].first == date.readings[0].last
+def _trace_date(date: DateMention, analysis: Analysis, request: Request) -> Fault | Support:
+    known, written = analysis.evidence.dates, analysis.text[date.start : date.end]
+    weekday = weekday_beside(analysis.text, date)
+    held = [when for when in date.candidates if when in known]
+    held = held or [other for when in date.candidates for other in known if when.holds(other)]
+    is_day = date.candidates[0].first == date.candidates[0].last
     if held and is_day and weekday is not None and not any(falls_on(w, weekday) for w in held):
         return Fault("date", f"{written} falls on another day of the week.")
     if held:
         return Support(tuple(known[held[0]][:1]))
-    if any(when.holds(asked) for when in date.readings for asked in request.dates):
+    if any(when.holds(asked) for when in date.candidates for asked in request.dates):
         return Support((), "request")
     return Fault("date", f"The data has no date {written}.")
 
 
-def check_names(reading: Reading, request: Request) -> Iterator[Ruling]:
-    evidence, text = reading.evidence, reading.text
-    for mention in reading.mentions:
+def check_names(analysis: Analysis, request: Request) -> Iterator[Ruling]:
+    evidence, text = analysis.evidence, analysis.text
+    for mention in analysis.mentions:
         if facts := evidence.strings.get(mention.key):
             if len(mention.key) > 1 or len(mention.key[0]) > 2 or text[mention.start].isupper():
                 yield mention.start, mention.end, Support(tuple(facts[:1]))
         elif re.search(r"\d", text[mention.start : mention.end]):
             yield mention.start, mention.end, Support((evidence.captions[mention.key],), "label")
-    for echo in reading.echoes:
+    for echo in analysis.echoes:
         yield echo.start, echo.end, Support((), "request")
-    taken = [*reading.mentions, *reading.echoes]
-    spans = [*(name[:2] for name in taken), *(date[:2] for date in reading.dates)]
-    rest = blank(text, [*spans, *((figure.start, figure.end) for figure in reading.figures)])
+    taken = [*analysis.mentions, *analysis.echoes]
+    spans = [*(name[:2] for name in taken), *(date[:2] for date in analysis.dates)]
+    rest = blank(text, [*spans, *((figure.start, figure.end) for figure in analysis.figures)])
     for start, end in _near_misses(rest, evidence, request):
         yield start, end, Fault("name", f'"{text[start:end]}" is nowhere in the data.')
-    for start, end in [*reading.codes, *_proper_names(blank(rest, reading.codes), reading)]:
+    for start, end in [*analysis.codes, *_proper_names(blank(rest, analysis.codes), analysis)]:
         yield start, end, _trace_name(text[start:end], evidence, request)
 
 
@@ -109,10 +118,10 @@ def _near_misses(text: str, evidence: Evidence, request: Request) -> Iterator[tu
             yield name.span(1)
 
 
-def _proper_names(text: str, reading: Reading) -> Iterator[tuple[int, int]]:
+def _proper_names(text: str, analysis: Analysis) -> Iterator[tuple[int, int]]:
     for name in _HAN_NAME.finditer(text):
         yield name.span(1 if name[1] else 2)
-    if reading.passage.is_title:  # Every word of a title may have a capital.
+    if analysis.passage.is_title:  # Every word of a title may have a capital.
         return
     lead_in = _LEAD_IN.match(text)
     run: list[re.Match[str]] = []
@@ -153,7 +162,7 @@ def _trace_name(name: str, evidence: Evidence, request: Request) -> Fault | Supp
 
 def _source(word: str, evidence: Evidence) -> str | None:
     """The word in the data that `word` is a form of, as `Indian` is of `India`."""
-    if fold(word) in evidence.vocabulary:
+    if unaccented(word) in evidence.vocabulary:
         return word
     root = re.sub(r"(?<=....)(?:ian|an|n|i|ic|ism)$", "", stem(word))
     if len(root) < 4:

@@ -2,11 +2,11 @@
 
 import re
 
-from cardmesh.checker.evidence.quantities import Field, Phrase, Quantity, describe, list_of
+from cardmesh.checker.evidence.analysis import Mention
+from cardmesh.checker.evidence.quantities import NumericField, Phrase, Quantity, describe, list_of
 from cardmesh.checker.findings import Fault
 from cardmesh.checker.parse.dates import When, dates_in
-from cardmesh.checker.parse.words import narrow, phrase, terms
-from cardmesh.checker.reading import Mention
+from cardmesh.checker.parse.words import normalize, phrase, terms
 from cardmesh.checker.rules.claims import RESPECTIVELY, Claim
 from cardmesh.text.units import NONE
 
@@ -47,18 +47,18 @@ def wrong_row(claim: Claim, quantity: Quantity) -> Fault | None:
 
 def misquoted(claim: Claim, quantity: Quantity) -> Fault | None:
     """A figure from within a string, given to another name or day than the string gives it to."""
-    reading, evidence, text = claim.reading, claim.evidence, narrow(quantity.fact.text)
-    start, end = reading.clause(claim.figure.start, claim.figure.end)
+    analysis, evidence, text = claim.analysis, claim.evidence, normalize(quantity.fact.text)
+    start, end = analysis.clause(claim.figure.start, claim.figure.end)
     words = f" {' '.join(phrase(text))} "
-    for *_, key in reading.within(start, end):
+    for *_, key in analysis.within(start, end):
         if key in evidence.captions and key in evidence.strings and not _is_among(key, words):
             label = evidence.strings[key][0].label
             peers = (name for name, facts in evidence.strings.items() if facts[0].label == label)
             if label != quantity.fact.label and any(_is_among(name, words) for name in peers):
                 return claim.fault(quantity, _spell(claim, key))
     days, own_days = (
-        [when for date in dates for when in date.readings if when.first == when.last]
-        for dates in ([d for d in reading.dates if start <= d.start < end], dates_in(text))
+        [when for date in dates for when in date.candidates if when.first == when.last]
+        for dates in ([d for d in analysis.dates if start <= d.start < end], dates_in(text))
     )
     if days and own_days and not any(day.holds(other) for day in days for other in own_days):
         return Fault("date", f"{claim.written} belongs to another date: {describe(quantity.fact)}.")
@@ -71,14 +71,14 @@ def _is_among(name: Phrase, words: str) -> bool:
 
 def _not_the_whole(claim: Claim, quantity: Quantity) -> Fault | None:
     """One row's number, with nothing to say which row, where the whole has such a number."""
-    reading, figure, field = claim.reading, claim.figure, quantity.field
-    if not quantity.is_row or reading.passage.cells:
+    analysis, figure, field = claim.analysis, claim.figure, quantity.field
+    if not quantity.is_row or analysis.passage.cells:
         return None
     if phrase(field.label) in claim.evidence.counters:
-        is_numbering = any(m.start <= figure.start < m.end for m in reading.subjects)
+        is_numbering = any(m.start <= figure.start < m.end for m in analysis.subjects)
         is_numbering = is_numbering or figure.is_rank or claim.fit(field) > 0
         return None if is_numbering else claim.fault(quantity, "anything named here")
-    if claim.points_to(quantity) or _PICKS_A_ROW.search(reading.text):
+    if claim.points_to(quantity) or _PICKS_A_ROW.search(analysis.text):
         return None
     # Among the rows of many fields, some value rounds to almost any figure.
     is_inexact = abs(quantity.value) != figure.size and len(claim.evidence.plain_fields) > _FEW
@@ -98,7 +98,7 @@ def _not_the_whole(claim: Claim, quantity: Quantity) -> Fault | None:
 def _wrong_neighbour(claim: Claim, quantity: Quantity) -> Fault | None:
     """A text that only another row of the same list has, where the number's own is not given."""
     start, end = claim.stretch(quantity.field)
-    said = [m.key for m in claim.reading.subjects if start <= m.start < end]
+    said = [m.key for m in claim.analysis.subjects if start <= m.start < end]
     beside = [fact.text for fact in claim.evidence.strings_beside(quantity.fact)]
     if not quantity.is_row or {*map(phrase, (*beside, *quantity.about[-1:]))}.intersection(said):
         return None
@@ -114,15 +114,15 @@ def _other_name(claim: Claim, quantity: Quantity) -> Fault | None:
     beside = {phrase(fact.text) for fact in claim.evidence.strings_beside(quantity.fact)}
     rows = quantity.field.rows
     start, end = claim.stretch(quantity.field)
-    subjects = claim.reading.subjects
+    subjects = claim.analysis.subjects
     scopes = [
         [m.key for m in subjects if start <= m.start < end],
         [m.key for m in subjects if m.start < start],
         *claim.names_above,
     ]
-    if claim.reading.passage.cells:
+    if claim.analysis.passage.cells:
         scopes[0] += claim.names_above[0]
-    elif RESPECTIVELY.search(claim.reading.text):
+    elif RESPECTIVELY.search(claim.analysis.text):
         scopes.insert(0, _respective(claim, quantity.field, scopes[0]))
     for place, name in enumerate(own):
         for scope in scopes:
@@ -141,8 +141,8 @@ def _other_name(claim: Claim, quantity: Quantity) -> Fault | None:
 def _wrong_cell(claim: Claim, quantity: Quantity) -> Fault | None:
     """In a table, a text under a field's label must be from the same row as the number."""
     beside = claim.evidence.strings_beside(quantity.fact)
-    for cell in claim.reading.passage.cells:
-        said = phrase(claim.reading.text[cell.start : cell.end])
+    for cell in claim.analysis.passage.cells:
+        said = phrase(claim.analysis.text[cell.start : cell.end])
         own = [fact for fact in beside if phrase(fact.label) == phrase(cell.header)]
         if len(own) != 1 or said in (phrase(own[0].text), phrase(str(own[0].value))):
             continue
@@ -151,7 +151,7 @@ def _wrong_cell(claim: Claim, quantity: Quantity) -> Fault | None:
     return None
 
 
-def _respective(claim: Claim, field: Field, names: list[Phrase]) -> list[Phrase]:
+def _respective(claim: Claim, field: NumericField, names: list[Phrase]) -> list[Phrase]:
     """The name in the same place in its list as the figure is in its own."""
     peers = [index for index, fields in enumerate(claim.matches) if field in fields]
     names = [key for key in names if key in field.rows and key in claim.evidence.strings]
@@ -165,7 +165,7 @@ def _unnamed_row(claim: Claim, quantity: Quantity) -> Fault | None:
         return None
     if claim.is_stated_elsewhere(field):  # Then the opening word names the whole list.
         return None
-    opening = _OPENING_NAME.match(claim.reading.text[: claim.figure.start])
+    opening = _OPENING_NAME.match(claim.analysis.text[: claim.figure.start])
     if opening and not any(term in claim.evidence.by_term for term in terms(opening[1])):
         is_known = all(word in claim.evidence.vocabulary for word in phrase(opening[1]))
         if about[-1][0].isupper() and not is_known:
@@ -175,7 +175,7 @@ def _unnamed_row(claim: Claim, quantity: Quantity) -> Fault | None:
 
 def _wrong_owner(claim: Claim, quantity: Quantity, own: set[Phrase]) -> Fault | None:
     """A number from outside the rows, given to a row that has such a number of its own."""
-    named = claim.reading.names_in(claim.lead)
+    named = claim.analysis.names_in(claim.lead)
     if claim.lead.rstrip().endswith(":") and claim.names_above:
         named = [*claim.names_above[0], *named]
     named = [key for key in named if key in claim.evidence.strings]
@@ -206,8 +206,8 @@ def _unlabelled_twin(claim: Claim, quantity: Quantity, own: set[Phrase]) -> Faul
 
 
 def _spell(claim: Claim, key: Phrase) -> str:
-    mention: Mention | None = next((m for m in claim.reading.subjects if m.key == key), None)
-    return f'"{claim.reading.text[mention.start : mention.end] if mention else " ".join(key)}"'
+    mention: Mention | None = next((m for m in claim.analysis.subjects if m.key == key), None)
+    return f'"{claim.analysis.text[mention.start : mention.end] if mention else " ".join(key)}"'
 
 
 def _wrong_date(claim: Claim, quantity: Quantity) -> Fault | None:
@@ -223,29 +223,29 @@ def _wrong_date(claim: Claim, quantity: Quantity) -> Fault | None:
     return Fault("date", message)
 
 
-def _dates(claim: Claim, field: Field) -> list[When]:
+def _dates(claim: Claim, field: NumericField) -> list[When]:
     """The dates, any of which the figure may be said of."""
-    reading, figure = claim.reading, claim.figure
+    analysis, figure = claim.analysis, claim.figure
     start, end = claim.stretch(field)
-    mentions = [d for d in reading.dates if start <= d.start < end]
+    mentions = [d for d in analysis.dates if start <= d.start < end]
     after = next((d for d in mentions if d.start >= figure.end), None)
-    is_listed = reading.passage.cells or RESPECTIVELY.search(reading.text)
-    if after and not is_listed and _ATTACHED.fullmatch(reading.text, figure.end, after.start):
+    is_listed = analysis.passage.cells or RESPECTIVELY.search(analysis.text)
+    if after and not is_listed and _ATTACHED.fullmatch(analysis.text, figure.end, after.start):
         mentions = [d for d in mentions if d.start >= after.start]
-    periods = [reading.period(*pair) for pair in reading.ranges if set(pair) & set(mentions)]
-    earlier = max((f.end for f in reading.figures if f.end <= figure.start), default=None)
+    periods = [analysis.period(*pair) for pair in analysis.ranges if set(pair) & set(mentions)]
+    earlier = max((f.end for f in analysis.figures if f.end <= figure.start), default=None)
     said = [
         when
         for date in mentions
-        if not _OPEN_ENDED.search(reading.text[max(0, date.start - 30) : date.start])
+        if not _OPEN_ENDED.search(analysis.text[max(0, date.start - 30) : date.start])
         and (
             is_listed
             or earlier is None
-            or not _ATTACHED.fullmatch(reading.text, earlier, date.start)
+            or not _ATTACHED.fullmatch(analysis.text, earlier, date.start)
         )
-        for when in date.readings
+        for when in date.candidates
     ]
-    if not mentions and (above := reading.above(figure)):
+    if not mentions and (above := analysis.above(figure)):
         dates = dates_in(above[0])
-        said = [when for date in dates for when in date.readings] if len(dates) == 1 else []
+        said = [when for date in dates for when in date.candidates] if len(dates) == 1 else []
     return [*said, *periods]

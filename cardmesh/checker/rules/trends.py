@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import accumulate
 from statistics import fmean
 
+from cardmesh.checker.evidence.analysis import Analysis
 from cardmesh.checker.evidence.quantities import Quantity, list_of
 from cardmesh.checker.findings import Fault, Ruling
 from cardmesh.checker.parse.directions import movements
-from cardmesh.checker.reading import Reading
 
 _STEADY = re.compile(r"(?i)\b(?:steady|steadily|consistently|continuously)\b|稳步|持续|连续|一直")
 # What makes it the trend of some other stretch, or no assertion at all.
@@ -19,25 +19,25 @@ _QUALIFIED = re.compile(
 )
 
 
-def check_trends(reading: Reading) -> Iterator[Ruling]:
+def check_trends(analysis: Analysis) -> Iterator[Ruling]:
     """Finds the rises and falls, given with no figure, that the series clearly did not make."""
-    for start, end, way in movements(reading.text):
-        left, right = reading.clause(start, end)
-        clause = reading.text[left:right]
-        if _QUALIFIED.search(clause) or any(left <= f.start < right for f in reading.figures):
+    for start, end, way in movements(analysis.text):
+        left, right = analysis.clause(start, end)
+        clause = analysis.text[left:right]
+        if _QUALIFIED.search(clause) or any(left <= f.start < right for f in analysis.figures):
             continue
-        is_particle = reading.text[start:end] in ("up", "down") or end - start == 1
-        if is_particle or any(m.start <= start < m.end for m in reading.mentions):
+        is_particle = analysis.text[start:end] in ("up", "down") or end - start == 1
+        if is_particle or any(m.start <= start < m.end for m in analysis.mentions):
             continue
-        rows = _series(reading, clause)
+        rows = _series(analysis, clause)
         values = [way * row.value for row in rows]
-        ranges = [ends for ends in reading.ranges if left <= ends[0].start < right]
+        ranges = [ends for ends in analysis.ranges if left <= ends[0].start < right]
         if len(rows) < 3:
             continue
         if len(ranges) == 1:
-            first, last = (reading.during(rows, date.readings) for date in ranges[0])
+            first, last = (analysis.during(rows, date.candidates) for date in ranges[0])
             is_wrong = first and last and way * (_level(last) - _level(first)) < 0
-        elif _STEADY.search(clause) and not reading.dates:
+        elif _STEADY.search(clause) and not analysis.dates:
             # The periods at either end may be incomplete.
             is_wrong = _turns_back(values) and _turns_back(values[1:-1])
         else:
@@ -47,10 +47,10 @@ def check_trends(reading: Reading) -> Iterator[Ruling]:
             yield start, end, Fault("direction", f'"{rows[0].field.label}" does not {verb} so.')
 
 
-def _series(reading: Reading, clause: str) -> list[Quantity]:
+def _series(analysis: Analysis, clause: str) -> list[Quantity]:
     """The one dated list that the clause can mean, oldest first."""
-    field = reading.column_meant(clause)
-    dates_of = reading.evidence.dates_of
+    field = analysis.column_meant(clause)
+    dates_of = analysis.evidence.dates_of
     rows = [row for row in field.quantities if dates_of(row.fact)] if field else []
     dates = {min(dates_of(row.fact)) for row in rows}
     if len({list_of(row.fact) for row in rows}) > 1 or len(dates) < len(rows):

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from cardmesh.checker.evidence.analysis import Analysis
 from cardmesh.checker.evidence.index import Evidence
 from cardmesh.checker.evidence.quantities import Phrase, contradiction
 from cardmesh.checker.findings import Fault, Ruling, Support
 from cardmesh.checker.parse.words import Phrases, blank, phrase, terms
-from cardmesh.checker.reading import Reading
 from cardmesh.checker.rules.levels import other_levels
 from cardmesh.schema.facts import Fact
 
@@ -66,34 +66,34 @@ class Verdicts:
         self._labels = Phrases(self._by_label)
         self._all_choices = Phrases(choice for held in self._choices.values() for choice in held)
 
-    def check(self, reading: Reading) -> Iterator[Ruling]:
-        if reading.passage.is_title and reading.passage.cells:
+    def check(self, analysis: Analysis) -> Iterator[Ruling]:
+        if analysis.passage.is_title and analysis.passage.cells:
             return
-        rulings = [*self._check_labelled(reading)]
+        rulings = [*self._check_labelled(analysis)]
         yield from rulings
-        if self._outcomes and not reading.passage.is_title:
-            quoted = [m[:2] for m in reading.mentions if len(m.key) > 4]
-            rest = blank(reading.text, [*quoted, *(ruling[:2] for ruling in rulings)])
+        if self._outcomes and not analysis.passage.is_title:
+            quoted = [m[:2] for m in analysis.mentions if len(m.key) > 4]
+            rest = blank(analysis.text, [*quoted, *(ruling[:2] for ruling in rulings)])
             for word in _VERDICT.finditer(rest):
-                yield from self._check_outcome(reading, word)
+                yield from self._check_outcome(analysis, word)
 
-    def _check_labelled(self, reading: Reading) -> Iterator[Ruling]:
+    def _check_labelled(self, analysis: Analysis) -> Iterator[Ruling]:
         """The values that stand next to their field's label, or in its column."""
-        for cell in reading.passage.cells:
+        for cell in analysis.passage.cells:
             if (label := phrase(cell.header)) in self._by_label and label:
-                yield from self._check_value(reading, label, cell.start, cell.start)
-        for start, end, label in self._labels.find(reading.text):
-            longer = (m for m in reading.mentions if len(m.key) > len(label) + 1)
+                yield from self._check_value(analysis, label, cell.start, cell.start)
+        for start, end, label in self._labels.find(analysis.text):
+            longer = (m for m in analysis.mentions if len(m.key) > len(label) + 1)
             if not any(m.start <= start and end <= m.end for m in longer):
-                yield from self._check_value(reading, label, start, end)
+                yield from self._check_value(analysis, label, start, end)
 
     def _check_value(
-        self, reading: Reading, label: Phrase, start: int, end: int
+        self, analysis: Analysis, label: Phrase, start: int, end: int
     ) -> Iterator[Ruling]:
-        text = reading.text
+        text = analysis.text
         link = _LINK.match(text, end)
         at = link.end() if link else end
-        facts = _in_named_rows(self._by_label[label], reading, start, start)
+        facts = _in_named_rows(self._by_label[label], analysis, start, start)
         flags = [fact for fact in facts if isinstance(fact.value, bool)]
         before = text[max(0, start - 30) : start]
         if flags and (answer := _ANSWER.match(text, end)):
@@ -105,7 +105,7 @@ class Verdicts:
             own = (fact for fact in facts if (said in _spellings(fact)) != is_denied)
             # The row's own name is no verdict on it: `facts` may be of the row above.
             is_name = any(said in _spellings(f) for f in self._by_label[label]) and (
-                said in reading.evidence.captions
+                said in analysis.evidence.captions
             )
             if not is_name:
                 yield _rule(left, right, [*own], facts)
@@ -114,7 +114,7 @@ class Verdicts:
             if is_denied or _COPULA.search(before):
                 yield _rule(start, end, [fact for fact in flags if fact.value != is_denied], flags)
         elif not flags and (start == end or (start == 0 and text[end:at].strip() in (":", "|"))):
-            yield from self._check_stranger(reading, label, at)
+            yield from self._check_stranger(analysis, label, at)
 
     def _choice_beside(
         self, text: str, label: Phrase, start: int, at: int
@@ -131,9 +131,9 @@ class Verdicts:
                 return offset + left, offset + right, said
         return None
 
-    def _check_stranger(self, reading: Reading, label: Phrase, at: int) -> Iterator[Ruling]:
+    def _check_stranger(self, analysis: Analysis, label: Phrase, at: int) -> Iterator[Ruling]:
         """A short value under a field's label that shares no word with anything in the data."""
-        value = re.match(r"[^|.。]*", reading.text[at:])
+        value = re.match(r"[^|.。]*", analysis.text[at:])
         said = value[0].rstrip() if value else ""
         words, choices = phrase(said), self._choices[label]
         if not choices or max(map(len, [words, *choices])) > _MAX_NAME or _TOTAL.search(said):
@@ -141,25 +141,27 @@ class Verdicts:
         if said.isascii() != "".join(next(iter(choices))).isascii() or _VERDICT.search(said):
             return
         is_known = any(word in choice for choice in choices for word in words) and said.isascii()
-        if words and not (is_known or reading.within(at, at + len(said)) or re.search(r"\d", said)):
+        if words and not (
+            is_known or analysis.within(at, at + len(said)) or re.search(r"\d", said)
+        ):
             yield at, at + len(said), Fault("name", f'"{said}" is nowhere in the data.')
 
-    def _check_outcome(self, reading: Reading, word: re.Match[str]) -> Iterator[Ruling]:
+    def _check_outcome(self, analysis: Analysis, word: re.Match[str]) -> Iterator[Ruling]:
         """A word such as `passed` or `未通过`, wherever it stands."""
-        start, end = reading.clause(*word.span())
-        lead, trail = reading.text[start : word.start()], reading.text[word.end() : end]
+        start, end = analysis.clause(*word.span())
+        lead, trail = analysis.text[start : word.start()], analysis.text[word.end() : end]
         if _SUPPOSED.search(lead) or _TALLY.search(lead) or _NOT_A_VERDICT.match(trail):
             return
-        cell = reading.passage.cell_at(word.start())
+        cell = analysis.passage.cell_at(word.start())
         said = terms(f"{lead} | {trail} | {cell.header if cell else ''}")
-        facts = _in_named_rows(self._outcomes, reading, word.start(), end)
+        facts = _in_named_rows(self._outcomes, analysis, word.start(), end)
         overlaps = [len(said & terms(" | ".join([*f.about, f.label]))) for f in facts]
         best = max(overlaps)
         facts = [fact for fact, overlap in zip(facts, overlaps, strict=True) if overlap == best]
         is_own_word = any(terms(word[0]) & terms(f"{f.label} | {f.text}") for f in facts)
         if not (is_own_word or _PLAIN_VERDICT.match(word[0]) or best):
             return
-        if _OF_THE_RUN.search(reading.text) and not best:
+        if _OF_THE_RUN.search(analysis.text) and not best:
             return
         is_good = bool(word["good"]) != bool(_NEGATION.search(lead[-30:]))
         agreeing = [fact for fact in facts if _is_good(fact) == is_good]
@@ -174,16 +176,16 @@ def _rule(start: int, end: int, agreeing: list[Fact], facts: list[Fact]) -> Ruli
     return start, end, contradiction(facts[0])
 
 
-def _in_named_rows(facts: list[Fact], reading: Reading, start: int, end: int) -> list[Fact]:
+def _in_named_rows(facts: list[Fact], analysis: Analysis, start: int, end: int) -> list[Fact]:
     """Those of `facts` that are about the rows named nearest to a place; all, if none is named."""
-    clause, _ = reading.clause(start, start)
+    clause, _ = analysis.clause(start, start)
     scopes = [
-        {m.key for m in reading.subjects if clause <= m.start < end},
-        {m.key for m in reading.subjects if m.start < start or reading.passage.cells},
-        *map(set, map(reading.names_in, reading.passage.context)),
+        {m.key for m in analysis.subjects if clause <= m.start < end},
+        {m.key for m in analysis.subjects if m.start < start or analysis.passage.cells},
+        *map(set, map(analysis.names_in, analysis.passage.context)),
     ]
     for names in filter(None, scopes if len(facts) > 1 else ()):
-        spell = reading.evidence.phrase
+        spell = analysis.evidence.phrase
         scores = [len(names.intersection(map(spell, fact.about))) for fact in facts]
         best = max(scores)
         facts = [fact for fact, score in zip(facts, scores, strict=True) if score == best]

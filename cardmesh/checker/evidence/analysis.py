@@ -1,4 +1,4 @@
-"""One passage read against the evidence: what it mentions, and what each figure is said of."""
+"""One passage analysed against the evidence: what it mentions, and what each figure is said of."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,14 +7,14 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from cardmesh.checker.evidence.columns import Expected
 from cardmesh.checker.evidence.index import Evidence
-from cardmesh.checker.evidence.quantities import Field, Phrase, Quantity
+from cardmesh.checker.evidence.quantities import NumericField, Phrase, Quantity
 from cardmesh.checker.parse.dates import DateMention, When, dates_in
 from cardmesh.checker.parse.figures import Figure, figures_in
 from cardmesh.checker.parse.labels import unit_in_label
 from cardmesh.checker.parse.prose import Passage
 from cardmesh.checker.parse.words import Phrases, blank, phrase, terms
-from cardmesh.checker.rules.columns import Expected
 from cardmesh.text.units import NONE
 
 LONG_SERIES = 30
@@ -32,7 +32,7 @@ class Mention(NamedTuple):
     key: Phrase
 
 
-class Reading:
+class Analysis:
     """The names, dates and figures of a passage. No character belongs to two of them."""
 
     def __init__(
@@ -112,14 +112,14 @@ class Reading:
     @staticmethod
     def period(first: DateMention, last: DateMention) -> When:
         """From one date to another, where either may lend its year to the other."""
-        start, end = first.readings[0].first, last.readings[0].last
+        start, end = first.candidates[0].first, last.candidates[0].last
         return When((start[0] or end[0], *start[1:]), (end[0] or start[0], *end[1:]))
 
     def during(self, rows: Iterable[Quantity], periods: Sequence[When]) -> list[Quantity]:
         dates_of = self.evidence.dates_of
         return [q for q in rows if any(p.holds(when) for when in dates_of(q.fact) for p in periods)]
 
-    def column_meant(self, clause: str) -> Field | None:
+    def column_meant(self, clause: str) -> NumericField | None:
         """The one column that `clause` names. A lone long series needs no naming."""
         columns = [field for field in self.evidence.plain_fields if len(field.quantities) > 1]
         if len(columns) > 1 or (columns and len(columns[0].quantities) <= LONG_SERIES):
@@ -145,7 +145,7 @@ class Reading:
         around = [passage.previous, *(cell.header for cell in passage.cells), *passage.context]
         names = {key for text in around for key in self.names_in(text)}
         dates = [*self.dates, *(date for text in around for date in dates_in(text))]
-        return names | {m.key for m in self.subjects}, [w for d in dates for w in d.readings]
+        return names | {m.key for m in self.subjects}, [w for d in dates for w in d.candidates]
 
     @cached_property
     def ranges(self) -> list[tuple[DateMention, DateMention]]:
@@ -179,7 +179,7 @@ class Reading:
         figure = next((f for f in numbers if f.start <= date.start < f.end), None)
         if figure and (figure.start, figure.end) != (date.start, date.end):
             return True
-        if any(date.readings[0].holds(when) for when in self.evidence.dates):
+        if any(date.candidates[0].holds(when) for when in self.evidence.dates):
             return False
         return not re.search(r"(?i)\b(?:in|since|year|until)\s$", self.text[: date.start])
 
