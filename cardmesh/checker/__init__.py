@@ -19,11 +19,10 @@ from cardmesh.checker.findings import (
 from cardmesh.checker.parse.prose import Passage, passages
 from cardmesh.checker.parse.words import phrase, terms
 from cardmesh.checker.rules.amounts import check_figures
-from cardmesh.checker.rules.grades import Grades
+from cardmesh.checker.rules.grades import Grades, Levels
 from cardmesh.checker.rules.hearsay import check_hearsay
-from cardmesh.checker.rules.levels import Levels
 from cardmesh.checker.rules.names import Request, check_dates, check_names, quotation
-from cardmesh.checker.rules.trends import check_trends
+from cardmesh.checker.rules.series import check_trends
 from cardmesh.checker.rules.verdicts import Verdicts
 from cardmesh.schema.facts import Fact, facts_of
 

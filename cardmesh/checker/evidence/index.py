@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from statistics import fmean
 
-from cardmesh.checker.evidence.embedded import unpacked
 from cardmesh.checker.evidence.quantities import (
     INDEX,
     NumericField,
@@ -17,7 +16,7 @@ from cardmesh.checker.evidence.quantities import (
     path_of,
     row_of,
 )
-from cardmesh.checker.evidence.shapes import as_rows
+from cardmesh.checker.evidence.shapes import as_rows, unpacked
 from cardmesh.checker.parse.dates import When, dates_in, days_apart, year
 from cardmesh.checker.parse.directions import leaning, names_a_change
 from cardmesh.checker.parse.figures import Figure, figures_in

@@ -27,7 +27,7 @@ _FORMS = [
     )
 ]
 _TO = rf"(?:{periods.TO}|\sand\s)"
-_END_DAY = re.compile(rf"(?P<to>{_TO}){periods.END_DAY}(?!,\d|\s(?:of\s)?{MONTH}|[-/]\d)")
+_END_DAY = re.compile(rf"{_TO}{periods.END_DAY}(?!,\d|[-/]\d|\s(?:of\s)?{MONTH})")
 _START_DAY = re.compile(rf"(?<![\w:.,])({DAY}){_TO}$")
 _A_DAY = re.compile(r"(?<=[a-z])\s\d\d?\b(?!:)")
 _WEEKDAY_BEFORE = re.compile(rf"({WEEKDAY}),? (?:the )?$")
@@ -65,12 +65,12 @@ def dates_in(text: str) -> list[DateMention]:
     for form in _FORMS:
         if not _HINT.search(rest):
             break
+        new: list[DateMention] = []
         for match in form.finditer(rest):
             with suppress(ValueError):  # Numerals that make no number.
-                for date in _mentions(match) if _is_meant(match, text) else ():
-                    if "§" not in rest[date.start : date.end]:
-                        found.append(date)
-                        rest = blank(rest, [date[:2]])
+                new += [*_mentions(match)] if _is_meant(match, text) else []
+        found += new
+        rest = blank(rest, (date[:2] for date in new)) if new else rest
     return sorted(found)
 
 
@@ -110,12 +110,12 @@ def _is_meant(match: re.Match[str], text: str) -> bool:
     said = match.groupdict()
     if re.search(r"\d[.,]?$", text[max(match.start() - 2, 0) : match.start()]):
         return False
+    if "月" in match[0] and "d" in said:  # 3月12 may be March's figure.
+        return bool(match[0].endswith(("日", "号")) or _end_day(match))
     if said.get("y") or said.get("y2"):
         return not re.fullmatch(r"\d{4}[-/]\d", match[0])  # 2026-1 is more often part of a name.
     if "part" in said:  # "The first half" need not be of a year.
         return said["part"] in ("q", "季度")
-    if "月" in match[0] and said.get("d", "").isdigit():  # 3月12 may be March's figure.
-        return bool(match[0].endswith(("日", "号")) or _END_DAY.match(match.string, match.end()))
     if match[0][0].isdigit() and _A_DAY.match(text, match.end()):
         return False  # In "week 2 March 9", the day is the 9th.
     return not text[match.start("m")].islower()  # Not the verbs "may" and "march".
@@ -132,17 +132,21 @@ def _mentions(match: re.Match[str]) -> Iterator[DateMention]:
     days = [(day.year or 0, day.month, day.day) for day in dates.read_day(match).values()]
     # In "May 1-15" and "1 to 15 May", one end of the range is only a day.
     if said.get("m", "").isalpha() or "月" in match[0]:
-        y, month, _ = days[0]
+        y, month, day = days[0]
         if match.start("d") == start:
             if other := _START_DAY.search(text, max(start - 16, 0), start):
                 yield _days(*other.span(1), [(y, month, dates.day_of(other[1]))])
-        elif (other := _END_DAY.match(text, end)) and ("月" in match[0]) == (
-            other[0][-1] in "日号"
-        ):
-            days = [(y := y or int(other["y"] or 0), *days[0][1:])]
-            yield _days(other.end("to"), other.end(), [(y, month, dates.day_of(other["d"]))])
+        elif other := _end_day(match):
+            y = y or int(other["y"] or 0)
+            days = [(y, month, day)]
+            yield _days(other.start("d"), other.end(), [(y, month, dates.day_of(other["d"]))])
     if days:
         yield _days(start, end, days)._replace(is_bare=match[0].isdigit())
+
+
+def _end_day(day: re.Match[str]) -> re.Match[str] | None:
+    other = _END_DAY.match(day.string, day.end())
+    return other if other and ("月" in day[0]) == other[0].endswith(("日", "号")) else None
 
 
 def _days(start: int, end: int, days: list[Day]) -> DateMention:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from cardmesh.checker.parse.words import normalize
 from cardmesh.text.dates import MONTH
+from cardmesh.text.numbers import HAN_DIGITS
 
 _LINE = re.compile(r"[^\r\n]+")
 # A long line that stops in mid-sentence, before one that starts nothing new.
@@ -22,7 +23,7 @@ _PREFIX = re.compile(
     r"(?P<indent>[\s>]*)"
     r"(?:(?P<heading>#{1,6})\s+)?"
     r"(?P<item>[-*+•]\s+)?"
-    r"(?P<number>(?:\*\*)?(?:\d{1,3}[.)]\s+|\d{1,2}、|[一二三四五六七八九十]{1,2}、|[(（]\d{1,2}[)）]))?"
+    rf"(?P<number>(?:\*\*)?(?:\d{{1,3}}[.)]\s+|[\d{HAN_DIGITS}十]{{1,2}}、|[(（]\d\d?[)）]))?"
 )
 _MARKUP = re.compile(
     r"\\(?P<escaped>[!-/:-@\[-`{-~])|(?P<entity>&#?\w{1,8};)|(?P<space><br\s*/?>)"

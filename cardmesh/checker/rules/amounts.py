@@ -13,10 +13,9 @@ from cardmesh.checker.parse.figures import Figure
 from cardmesh.checker.parse.words import HAN, terms
 from cardmesh.checker.rules.claims import Claim
 from cardmesh.checker.rules.derivations import derive, wrong_way
-from cardmesh.checker.rules.extremes import check_extremes
-from cardmesh.checker.rules.labels import wrong_label
 from cardmesh.checker.rules.measures import COUNTS, takes_unit, wrong_unit
-from cardmesh.checker.rules.rows import misquoted, wrong_row
+from cardmesh.checker.rules.series import check_extremes
+from cardmesh.checker.rules.subjects import misquoted, wrong_label, wrong_row
 from cardmesh.text.units import NONE, PERCENT, SECOND, ratio
 
 _CUES = {

@@ -19,6 +19,7 @@ from cardmesh.checker.parse.words import (
     tokens,
     unaccented,
 )
+from cardmesh.text.dates import WEEKDAY
 
 _WORD = re.compile(rf"[^\W\d_{HAN}]+")
 _OPENING = re.compile(r"(?:^|[:|(\"'.!?—–]|\s-)\s*$")
@@ -31,7 +32,7 @@ _STARTS_A_NAME = re.compile(
 )
 _LEAD_IN = re.compile(r"[^:|]{1,40}:")
 _ORDINARY = re.compile(
-    r"I|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[A-Z]{1,3}s?"
+    rf"I|(?i:{WEEKDAY}|[a-z]+days)|[A-Z]{{1,3}}s?"
     r"|JSON|HTML|PPTX|XLSX|Excel|PowerPoint|Markdown|Celsius|Fahrenheit"
     r"|English|French|Dutch|Greek|Swiss|[A-Z][a-z]+(?:ish|ese)"
 )

@@ -9,7 +9,7 @@ from cardmesh.checker.evidence.index import Evidence
 from cardmesh.checker.evidence.quantities import Phrase, contradiction
 from cardmesh.checker.findings import Fault, Ruling, Support
 from cardmesh.checker.parse.words import Phrases, blank, phrase, terms
-from cardmesh.checker.rules.levels import other_levels
+from cardmesh.checker.rules.grades import other_levels
 from cardmesh.schema.facts import Fact
 
 # 通过 also means "by means of".
