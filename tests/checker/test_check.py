@@ -48,6 +48,9 @@ NOTED = {
 }
 
 HONEST = [
+    ({"month": "正月"}, "生于正月。"),
+    ({"month": "2026-03", "销量": 12}, "2026年3月12件。"),
+    ({"week": 2, "start": "2026-03-09"}, "Week 2 March 9"),
     (NOTED, "Alder had a peak load of 75 on March 2."),
     ({"start": "2026-02-01", "end": "2026-03-31"}, "It ran for two months."),
     ({"usual_km": 30, "planned_km": 18}, "从30公里降到18公里，减少40%。"),

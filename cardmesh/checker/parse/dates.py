@@ -110,6 +110,8 @@ def _is_meant(match: re.Match[str], text: str) -> bool:
     said = match.groupdict()
     if re.search(r"\d[.,]?$", text[max(match.start() - 2, 0) : match.start()]):
         return False
+    if said.get("m") in ("正", "冬", "腊"):  # A lunar month is none of the data's months.
+        return False
     if "月" in match[0] and "d" in said:  # 3月12 may be March's figure.
         return bool(match[0].endswith(("日", "号")) or _end_day(match))
     if said.get("y") or said.get("y2"):
