@@ -11,12 +11,13 @@ from cardmesh.models.meter import current_meter
 from cardmesh.readers.fields import Field
 from cardmesh.readers.inputs import read_answer, read_input
 from cardmesh.readers.names import near_names
-from cardmesh.readers.spans import Found, pack
+from cardmesh.readers.phrases import pack
 from cardmesh.schema import payloads
 from cardmesh.schema.marks import Mark
 from cardmesh.schema.validation import validation_problems
 from cardmesh.schema.walking import properties, required
 from cardmesh.text.language import localize
+from cardmesh.text.spans import Found
 from cardmesh.worker.context import Context
 from cardmesh.worker.extraction import extract
 from cardmesh.worker.questions import QuestionWording

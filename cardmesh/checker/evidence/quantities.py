@@ -8,9 +8,9 @@ from itertools import takewhile
 
 from cardmesh.checker.findings import Fault
 from cardmesh.checker.parse.figures import Figure
-from cardmesh.checker.parse.units import Unit
 from cardmesh.checker.parse.words import phrase
 from cardmesh.schema.facts import Fact
+from cardmesh.text.units import Unit
 
 Phrase = tuple[str, ...]
 
@@ -18,7 +18,7 @@ INDEX = re.compile(r"/\d+(?=/|$)")
 
 
 @dataclass(eq=False)
-class Field:
+class NumericField:
     """The numbers that share a label and a unit, and differ in what they are about."""
 
     label: str
@@ -48,7 +48,7 @@ class Quantity:
     """A number that a text may state."""
 
     value: float
-    field: Field
+    field: NumericField
     facts: tuple[Fact, ...]
     derivation: str = ""
     quote: Figure | None = None
