@@ -7,6 +7,7 @@ from pathlib import Path
 from tests.infra.components.chromium import chromium
 from tests.infra.components.images import base_folder
 from tests.infra.components.ollama import serve_ollama
+from tests.infra.components.pgbouncer import pgbouncer
 from tests.infra.components.programs import (
     PACKAGES,
     ComponentError,
@@ -21,6 +22,7 @@ def main() -> None:
     for name in PACKAGES:
         program(name)
     chromium()
+    pgbouncer()
     base_folder()
     node_folder()
     with tempfile.TemporaryDirectory() as folder, serve_ollama(Path(folder)):

@@ -1,6 +1,6 @@
 """The checker: traces the figures, dates, names and verdicts in a text to data, with no model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cardmesh.checker.evidence.analysis import Analysis
@@ -45,9 +45,19 @@ def examine(text: str, facts: Sequence[Fact], *, given: str = "") -> Examination
     `given` is the user's request. The text may repeat its names, dates and periods, but a figure
     that only the request holds does not pass as a result.
     """
-    examiner = _Examiner(facts, given)
     result = Examination([], [], [])
+    for part in examine_each(text, facts, given=given):
+        result.findings.extend(part.findings)
+        result.citations.extend(part.citations)
+        result.sentences.extend(part.sentences)
+    return result
+
+
+def examine_each(text: str, facts: Sequence[Fact], *, given: str = "") -> Iterator[Examination]:
+    """Examines one sentence at a time, so that the caller can stop between any two."""
+    examiner = _Examiner(facts, given)
     for passage, expected in examiner.columns.expect(passages(text)):
+        result = Examination([], [], [])
         rulings, is_cited = examiner.rule(passage, expected)
         for left, right, ruling in sorted(rulings, key=lambda ruling: ruling[:2]):
             start, end = passage.place(left, right)
@@ -58,7 +68,7 @@ def examine(text: str, facts: Sequence[Fact], *, given: str = "") -> Examination
             if not result.citations or citation != result.citations[-1]:
                 result.citations.append(citation)
         result.sentences.append(Sentence(passage.start, passage.end, is_cited))
-    return result
+        yield result
 
 
 class _Examiner:

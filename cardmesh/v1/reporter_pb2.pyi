@@ -382,9 +382,9 @@ class CheckRequest(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     DATA_JSON_FIELD_NUMBER: _builtins.int
     text: _builtins.str
-    """Any text."""
+    """Any text of up to 100,000 characters."""
     data_json: _builtins.str
-    """Any JSON. Its strings may hold CSV or prose."""
+    """Any JSON of up to 1,000,000 characters. Its strings may hold CSV or prose."""
     def __init__(
         self,
         *,

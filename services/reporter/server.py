@@ -7,19 +7,18 @@ from contextlib import aclosing, asynccontextmanager
 
 from cardmesh import telemetry
 from cardmesh import v1 as pb
-from cardmesh.checker import check
 from cardmesh.config import MeshFile
 from cardmesh.errors import CardmeshError
 from cardmesh.models import Models
-from cardmesh.schema import payloads
 from cardmesh.telemetry.spans import REQUEST_ID_HEADER, incoming_context
 from cardmesh.transport import rpc
 from cardmesh.transport.storage import RemoteStorage
 from cardmesh.v1.reporter_pb2_grpc import add_ReporterServiceServicer_to_server
 
+from .checks import Checks
 from .compose import compose
 from .facts.conflicts import conflicts_in
-from .facts.results import Result, encodable, fact_message, read_results
+from .facts.results import Result, fact_message, read_results
 from .writer.draft import REJECTED_SENTENCES
 
 _COMPOSE: dict[str, str | int] = {
@@ -33,6 +32,7 @@ class ReporterService:
     def __init__(self, models: Models, channels: rpc.Channels) -> None:
         self._models = models
         self._channels = channels
+        self._checks = Checks()
 
     async def Merge(self, request: pb.MergeRequest, call: rpc.Call) -> pb.MergeResponse:
         metadata = rpc.metadata_of(call)
@@ -60,7 +60,7 @@ class ReporterService:
         await call.write(pb.ComposeResponse(summary=summary))
 
     async def Check(self, request: pb.CheckRequest, call: rpc.Call) -> pb.CheckResponse:
-        return await asyncio.to_thread(_check, request)
+        return await self._checks.check(request)
 
     async def _read(self, request: pb.MergeRequest | pb.ComposeRequest) -> list[Result]:
         large = next((t.task for t in request.tasks if t.task.result.data_artifact.digest), None)
@@ -80,25 +80,6 @@ def _merge(request: pb.MergeRequest, results: Sequence[Result]) -> pb.MergeRespo
     if not request.conflicts_only:
         response.facts.extend(fact_message(fact) for result in results for fact in result.facts())
     return response
-
-
-def _check(request: pb.CheckRequest) -> pb.CheckResponse:
-    try:
-        data = payloads.loads(request.data_json)
-    except ValueError as error:
-        raise CardmeshError(
-            f"data_json is not valid JSON ({error}); to check against plain text or CSV, send it"
-            " as a JSON string",
-            reason="INVALID_REQUEST",
-        ) from None
-    return pb.CheckResponse(
-        findings=[
-            pb.Finding(
-                start=f.start, end=f.end, text=f.text, kind=f.kind, message=encodable(f.message)
-            )
-            for f in check(request.text, data)
-        ]
-    )
 
 
 @asynccontextmanager

@@ -10,13 +10,11 @@ import pytest
 from cardmesh import AsyncClient
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
-from tests.desk import Desk, start
+from tests.desk import Desk, Note, start
 from tests.mesh import Mesh, state, until
 
-_WITH_WORKFLOWS = (
-    "SELECT request_id FROM cardmesh_runs JOIN dbos.workflow_status ON workflow_uuid = run_id"
-)
-_OWNERS = "SELECT owner FROM cardmesh_runs WHERE user_id = %s"
+_LEASES = "SELECT lease_id FROM cardmesh_leases WHERE lease_id <> 'queue'"
+_OWNER = "SELECT owner FROM cardmesh_runs WHERE request_id = %s"
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +46,16 @@ def query(pair, statement, *values):
     with psycopg.connect(pair.settings["database"]) as connection:
         cursor = connection.execute(statement, values)
         return cursor.fetchall() if cursor.description else []
+
+
+async def start_here(pair, client, desk, request_id, *skills):
+    """Starts a run that the first replica drives. Either replica may take a run from the queue."""
+    pair.other.process.send_signal(signal.SIGSTOP)
+    try:
+        await start(client, request_id, *skills)
+        await until(lambda: desk.count(request_id, skills[0]))
+    finally:
+        pair.other.process.send_signal(signal.SIGCONT)
 
 
 async def takeovers(client, request_id):
@@ -103,10 +111,29 @@ async def test_a_database_restart_moves_no_run_and_a_long_task_is_sent_once(pair
     assert desk.calls == [("outage", "post"), ("outage", "quick")]
 
 
+async def test_a_large_result_is_held_while_the_database_is_away(pair, desk, postgres):
+    @desk.worker.skill(side_effects=True)
+    async def dump(note: Note) -> Note:
+        """Returns more than goes in a message."""
+        desk.calls.append("dump")
+        await desk.open.wait()
+        return Note(text="x" * 2**20)
+
+    async with clients(pair, desk) as (here, _):
+        await start(here, "large", "dump")
+        await until(lambda: desk.calls)
+        await asyncio.to_thread(postgres.stop)
+        desk.open.set()
+        await asyncio.sleep(2)
+        await asyncio.to_thread(postgres.start)
+        run = await here.get("large", wait=True)
+        assert (state(run), desk.calls) == ("succeeded", ["dump"])
+        assert await here.data(run.tasks[0]) == {"text": "x" * 2**20}
+
+
 async def test_a_paused_replica_loses_its_runs_sends_nothing_more_and_rejoins(pair, desk):
     async with clients(pair, desk) as (here, there):
-        await start(here, "paused", "slow", "post")
-        await until(lambda: desk.calls)
+        await start_here(pair, here, desk, "paused", "slow", "post")
         pair.supervisor.process.send_signal(signal.SIGSTOP)
         try:
             await until(lambda: desk.count("paused", "slow") == 2)
@@ -115,7 +142,7 @@ async def test_a_paused_replica_loses_its_runs_sends_nothing_more_and_rejoins(pa
         finally:
             pair.supervisor.process.send_signal(signal.SIGCONT)
         assert state(await start(here, "rejoined", "quick", wait=True)) == "succeeded"
-        assert len(query(pair, "SELECT 1 FROM cardmesh_leases")) == 2
+        await until(lambda: len(query(pair, _LEASES)) == 2)
     assert desk.count("paused", "post") == 1
 
 
@@ -123,7 +150,7 @@ async def test_a_replica_whose_lease_is_ended_drops_its_work_and_the_run_goes_on
     async with clients(pair, desk) as (here, _):
         await start(here, "ended", "slow")
         await until(lambda: desk.calls)
-        query(pair, "DELETE FROM cardmesh_leases")
+        query(pair, "DELETE FROM cardmesh_leases WHERE lease_id <> 'queue'")
         await until(lambda: desk.count("ended", "slow") == 2)
         desk.open.set()
         assert state(await here.get("ended", wait=True)) == "succeeded"
@@ -131,12 +158,11 @@ async def test_a_replica_whose_lease_is_ended_drops_its_work_and_the_run_goes_on
 
 async def test_a_dead_replicas_runs_go_on_and_its_watchers_miss_nothing(pair, desk):
     async with clients(pair, desk) as (here, there):
-        await start(here, "running", "quick", "slow")
-        await start(here, "acting", "post")
+        await start_here(pair, here, desk, "running", "quick", "slow")
+        await start_here(pair, here, desk, "acting", "post")
         await until(lambda: len(desk.calls) == 3)
         seen = [(await anext(here.watch("running", after=n))).number for n in range(3)]
-        await until(lambda: {("running",), ("acting",)} <= set(query(pair, _WITH_WORKFLOWS)))
-        await start(here, "unstarted", "quick", approve_plan=True)  # Too young for a workflow.
+        await start(here, "unstarted", "quick", approve_plan=True)
         pair.supervisor.kill()
         desk.open.set()
 
@@ -152,9 +178,9 @@ async def test_a_dead_replicas_runs_go_on_and_its_watchers_miss_nothing(pair, de
 
 async def test_a_stopped_replica_gives_up_its_lease_and_its_runs(pair, desk):
     async with clients(pair, desk) as (here, there):
-        await start(here, "handed", "quick", "slow")
+        await start_here(pair, here, desk, "handed", "quick", "slow")
         await until(lambda: len(desk.calls) == 2)
-        [(lease,)] = query(pair, "SELECT owner FROM cardmesh_runs WHERE request_id = 'handed'")
+        [(lease,)] = query(pair, _OWNER, "handed")
         pair.supervisor.process.terminate()
         assert await asyncio.to_thread(pair.supervisor.process.wait) == 0
         assert not query(pair, "SELECT 1 FROM cardmesh_leases WHERE lease_id = %s", lease)
@@ -168,9 +194,9 @@ async def test_a_request_with_no_id_runs_once_though_its_replica_dies(pair, desk
     request = pb.CreateRunRequest(team="team", plan=plan, user="no id", skip_report=True, wait=True)
     both = f"ipv4:{pair.supervisor.address},{pair.other.address}"
     async with clients(pair, desk) as (_, there), AsyncClient(both) as client:
-        # The replicas take turns, so one of these is with the replica that dies.
+        # The replicas take turns, so some of these calls are with the replica that dies.
         calls = []
-        while len({owner for (owner,) in query(pair, _OWNERS, "no id")}) < 2:
+        for _ in range(8):
             calls.append(asyncio.create_task(client.call(request)))
             await until(lambda: len(desk.calls) == len(calls))
         pair.supervisor.kill()
@@ -179,16 +205,13 @@ async def test_a_request_with_no_id_runs_once_though_its_replica_dies(pair, desk
         assert len((await there.call(pb.ListRunsRequest(user="no id"))).runs) == len(calls)
 
 
-async def test_a_draining_replica_hands_over_a_new_run_while_it_waits_for_another(pair, desk):
+async def test_a_draining_replica_finishes_its_task_while_another_takes_new_work(pair, desk):
     pair.supervisor.kill()
     pair.supervisor.env = pair.env | {"CARDMESH_DRAIN_SECONDS": "600"}
     async with clients(pair, desk) as (here, there):
-        await start(here, "lingering", "slow")
-        await until(lambda: desk.calls)
+        await start_here(pair, here, desk, "lingering", "slow")
         await start(here, "new", "quick", approve_plan=True)
         pair.supervisor.process.terminate()
-        owners = "SELECT DISTINCT owner FROM cardmesh_runs WHERE request_id IN ('lingering', 'new')"
-        await until(lambda: len(query(pair, owners)) == 2)
         assert state(await there.resume("new", approve=True)) == "succeeded"
         assert pair.supervisor.process.poll() is None
         desk.open.set()

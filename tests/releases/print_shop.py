@@ -25,7 +25,9 @@ def is_installed_with(python, module_file):
     return Path(module_file).resolve().is_relative_to(python.parents[1].resolve())
 
 
-class _Service(Service):
+class ServiceOf(Service):
+    """A service of the cardmesh that is installed with this interpreter."""
+
     def __init__(self, python, arguments, log, env):
         super().__init__(arguments, log, env)
         self._launch = [python, "-I", "-m", "cardmesh", *arguments, "--listen", self.address]
@@ -53,7 +55,7 @@ class PrintShop(Mesh):
 
     def service(self, name, *arguments):
         command, log = [name, *arguments, "-f", self.file], self.folder / f"{name}.log"
-        self.services.append(_Service(self._pythons[name], command, log, self.env))
+        self.services.append(ServiceOf(self._pythons[name], command, log, self.env))
         return self.services[-1]
 
     def __enter__(self):

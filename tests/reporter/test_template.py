@@ -1,5 +1,7 @@
+import asyncio
 import hashlib
 import json
+import time
 from typing import Annotated
 
 import grpc
@@ -8,12 +10,14 @@ from pydantic import BaseModel
 
 from cardmesh import Mark
 from cardmesh import v1 as pb
+from cardmesh.checker import Examination
 from cardmesh.services.reporter.template.detail import Detail, detail_of
 from cardmesh.transport import rpc
 from cardmesh.v1.storage_pb2_grpc import (
     StorageServiceServicer,
     add_StorageServiceServicer_to_server,
 )
+from tests.mesh import until
 
 from .samples import SECTIONS, Pier, Survey, compose, merge, reporter, task
 
@@ -191,6 +195,39 @@ async def test_a_thousand_tasks_of_one_skill_make_one_section():
 
     [section] = report.sections.values()
     assert len({citation.task_id for citation in section.citations}) == 1000
+
+
+@pytest.mark.parametrize("field", ["text", "data_json"])
+async def test_check_refuses_what_is_past_its_limit(field):
+    request = pb.CheckRequest(**{"text": "x", "data_json": "1", field: "1" * 1_000_001})
+    async with reporter() as stub:
+        with pytest.raises(grpc.aio.AioRpcError, match=f"{field} has 1,000,001 characters"):
+            await stub.Check(request)
+
+
+async def test_abandoned_checks_stop_and_hold_up_no_report(monkeypatch):
+    begun, stopped = [], asyncio.Event()
+    loop = asyncio.get_running_loop()
+
+    def endless(text, facts):
+        begun.append(text)
+        try:
+            while text == "huge":
+                time.sleep(0.01)
+                yield Examination([], [], [])
+        finally:
+            loop.call_soon_threadsafe(stopped.set)
+
+    monkeypatch.setattr("cardmesh.services.reporter.checks.examine_each", endless)
+    async with reporter() as stub:
+        calls = [stub.Check(pb.CheckRequest(text="huge", data_json="1")) for _ in range(40)]
+        await until(lambda: begun)
+        merged = await stub.Merge(pb.MergeRequest(tasks=[task({"n": 1})]))
+        for call in reversed(calls):
+            call.cancel()
+        await stopped.wait()
+        await stub.Check(pb.CheckRequest(text="small", data_json="1"))
+    assert (len(merged.facts), begun[-1]) == (1, "small")
 
 
 async def test_check_finds_an_invented_figure_and_refuses_bad_json():

@@ -1,4 +1,4 @@
-"""Three supervisors, two workers and a database, and the ways in which they are made to fail."""
+"""The ways in which a mesh's services and its database are made to fail."""
 
 import asyncio
 import signal
@@ -47,7 +47,7 @@ class Cable:
 
 
 class Faults:
-    def __init__(self, chance, supervisors, workers, postgres, cables):
+    def __init__(self, chance, supervisors, workers, reporters, postgres, cables):
         self.inflicted = Counter()
         self._chance = chance
         self._postgres = postgres
@@ -55,9 +55,11 @@ class Faults:
         self.kinds = {
             "kill a supervisor": lambda: chance.choice(supervisors).crash_and_restart(),
             "pause a supervisor": lambda: self._pause(chance.choice(supervisors)),
-            "stop a supervisor": lambda: self._stop(chance.choice(supervisors)),
             "kill a worker": lambda: chance.choice(workers).crash_and_restart(),
             "pause a worker": lambda: self._pause(chance.choice(workers)),
+            "roll the supervisors": lambda: self._roll(supervisors),
+            "roll the workers": lambda: self._roll(workers),
+            "roll the reporters": lambda: self._roll(reporters),
             "restart the database": self._restart_database,
             "cut connections": self._cut,
         }
@@ -75,10 +77,11 @@ class Faults:
         finally:
             service.process.send_signal(signal.SIGCONT)
 
-    async def _stop(self, service):
-        service.process.terminate()
-        assert await asyncio.to_thread(service.process.wait, 90) == 0, service.log.read_text()
-        await service.crash_and_restart()
+    async def _roll(self, replicas):
+        for each in replicas:
+            each.process.terminate()
+            assert await asyncio.to_thread(each.process.wait, 90) == 0, each.log.read_text()
+            await each.crash_and_restart()
 
     async def _restart_database(self):
         await asyncio.to_thread(self._postgres.stop)

@@ -1,7 +1,7 @@
 """Drives runs through three supervisors while things break, then checks what was recorded.
 
-The full size is `pytest tests/robustness --runs 1000 -s`. A seed fixes the runs and the order of
-the faults, but not their timing.
+The full size is `pytest tests/robustness --runs 10000 --faults 45 -s`. A seed fixes the runs and
+the order of the faults, but not their timing.
 """
 
 import asyncio
@@ -129,6 +129,8 @@ async def test_no_promise_is_broken_by_faults(own_postgres, tmp_path, pytestconf
         mesh = Mesh(tmp_path, env, database=url.replace(direct, database.address))
         supervisors = [mesh.supervisor, mesh.service("supervisor"), mesh.service("supervisor")]
         workers = [mesh.service("worker", WITNESS) for _ in range(2)]
+        reporters = [mesh.reporter, mesh.service("reporter")]
+        mesh.settings["reporter"] = {"address": behind_one_name(reporters)}
         cables = [await stack.enter_async_context(Cable(each.address)) for each in workers]
         entrance = behind_one_name(supervisors)
         mesh.settings["supervisor"] = {"advertise": entrance, "webhooks": [receiver.settings]}
@@ -139,7 +141,7 @@ async def test_no_promise_is_broken_by_faults(own_postgres, tmp_path, pytestconf
 
         started = time.monotonic()
         faults = Faults(
-            random.Random(seed), supervisors, workers, own_postgres, [database, *cables]
+            random.Random(seed), supervisors, workers, reporters, own_postgres, [database, *cables]
         )
         asked = pytestconfig.getoption("faults", None) or count // RUNS_FOR_EACH_FAULT
         rounds = max(len(faults.kinds), asked)

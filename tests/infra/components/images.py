@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from .process import ServerProcess
-from .programs import ComponentError, cache_folder, run
+from .programs import ComponentError, cache_folder, install_from_debian, run
 
 DEBIAN_PACKAGES = ["buildah", "podman", "debootstrap"]
 BASE = "localhost/python-base:latest"
@@ -27,9 +27,7 @@ def base_folder():
     folder.parent.mkdir(exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not all(map(shutil.which, DEBIAN_PACKAGES)):
-            run(["apt-get", "update"])
-            install = ["apt-get", "install", "--yes", "--no-install-recommends", *DEBIAN_PACKAGES]
-            run(install, env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"})
+            install_from_debian(DEBIAN_PACKAGES, "The image's tests need buildah and podman.")
         installed = folder.with_suffix(".installed")
         if not installed.exists():
             shutil.rmtree(folder, ignore_errors=True)

@@ -42,12 +42,8 @@ class Postgres(ServerProcess):
             "-k",
             "",
         ]
-        if user := popen_options.pop("user", None):
-            # Popen would fork to change user, and a fork can crash once gRPC has threads.
-            group, _ = popen_options.pop("group"), popen_options.pop("extra_groups")
-            command = [sys.executable, "-I", "-c", _AS_USER, str(user), str(group), *command]
         super().__init__(
-            command,
+            as_user(command, popen_options),
             ready=self._accepts_connections,
             log=folder / "postgres.log",
             stop_signal=signal.SIGINT,  # On SIGTERM it would wait for its clients to leave.
@@ -76,6 +72,17 @@ class Postgres(ServerProcess):
         return True
 
 
+def as_user(command, popen_options):
+    """Moves the choice of user from the options into the command.
+
+    Popen would fork to change user, and a fork can crash once gRPC has threads.
+    """
+    if not (user := popen_options.pop("user", None)):
+        return command
+    group, _ = popen_options.pop("group"), popen_options.pop("extra_groups")
+    return [sys.executable, "-I", "-c", _AS_USER, str(user), str(group), *command]
+
+
 @contextmanager
 def serve_postgres():
     """Yield a running Postgres, whose data is deleted afterwards."""
@@ -85,7 +92,7 @@ def serve_postgres():
         folder = Path(scratch)
         password, password_file = secrets.token_hex(12), folder / "password"
         password_file.write_text(password)
-        options = {"cwd": folder, **_unprivileged(owning=[folder, password_file])}
+        options = {"cwd": folder, **unprivileged(owning=[folder, password_file])}
         login = ["--username=postgres", "--auth=scram-sha-256", f"--pwfile={password_file}"]
         settings = ["--encoding=UTF8", "--no-locale", "--no-sync"]
         try:
@@ -99,7 +106,7 @@ def serve_postgres():
             yield server
 
 
-def _unprivileged(owning):
+def unprivileged(owning):
     """Subprocess options that drop root, if we are root, for a user who is given these paths."""
     if os.geteuid() != 0:
         return {}

@@ -60,6 +60,16 @@ def program(name, package=None):
     return prefix / "bin" / name
 
 
+def install_from_debian(packages, purpose):
+    """Installs the packages if this is root on Debian, and otherwise says how to."""
+    install = ["apt-get", "install", "--yes", "--no-install-recommends", *packages]
+    if os.geteuid() != 0 or not shutil.which("apt-get"):
+        raise ComponentError(f"{purpose} On Debian: sudo {' '.join(install)}")
+    with FileLock(cache_folder() / "apt.lock"):
+        run(["apt-get", "update"])
+        run(install, env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"})
+
+
 def run(command, **options):
     """Run a set-up command to its end. A failure carries the end of its output."""
     result = subprocess.run(
