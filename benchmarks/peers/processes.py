@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def megabytes(pid: int) -> float:
+def megabytes(pid: int, kind: str = "RSS") -> float:
+    """Its resident size, or with "HWM" the most that it has been."""
     status = Path(f"/proc/{pid}/status").read_text()
-    return int(re.findall(r"VmRSS:\s+(\d+) kB", status)[0]) * 1024 / 1e6
+    return int(re.findall(rf"Vm{kind}:\s+(\d+) kB", status)[0]) * 1024 / 1e6
 
 
 def parent_of(pid: int) -> int:
