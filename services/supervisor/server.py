@@ -24,7 +24,8 @@ from .engine.heartbeat import Lease
 from .engine.journal import Journal
 from .engine.periodic import repeating
 from .engine.stretch import Stretch
-from .engine.workflows import Engine, QueueWaker
+from .engine.waking import QueueWaker
+from .engine.workflows import Engine
 from .jobs.decide import Decider
 from .jobs.directory import Directory
 from .jobs.dispatch import Dispatcher

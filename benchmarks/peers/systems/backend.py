@@ -40,6 +40,7 @@ class Backend:
             attempt=1,
             skill=self._skills[worker].name,
             input_json=json.dumps(values),
+            input_final=True,
             goal=goal,
             language="en",
             today=date.today().isoformat(),

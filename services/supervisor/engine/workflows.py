@@ -22,13 +22,14 @@ from cardmesh.config import MeshFile
 
 from ..jobs.notify import WebhookSender
 from ..store.database import Database, through_outages
-from ..store.queues import APPLICATION, STRETCH, UNCLAIMED, VERSION, WEBHOOK, Queued
+from ..store.queues import APPLICATION, STRETCH, UNCLAIMED, VERSION, WEBHOOK
 from ..store.retention import Retention
 from . import recovery
 from .heartbeat import Lease
 from .journal import Journal, StoredRun
 from .periodic import repeating
 from .stretch import Fenced, Stretch
+from .waking import QueueWaker
 
 log = logging.getLogger(__name__)
 
@@ -37,35 +38,6 @@ _WEBHOOKS_AT_ONCE = 16
 _CLEAN_UP = "*/5 * * * * *"
 _HAND_OVER_SECONDS = 3
 _AFTER_A_BUG_SECONDS = 30
-_GATHER_SECONDS = 0.04
-
-
-class QueueWaker:
-    """Has this replica look at a queue now, and not at its next poll."""
-
-    def __init__(self) -> None:
-        self.is_open = False
-        self._recent: dict[tuple[str, str], int] = {}
-
-    def __call__(self, workflow: Queued) -> None:
-        if workflow.delay_seconds <= 0:
-            self.wake(workflow.queue, workflow.partition)
-
-    def wake(self, queue: str, partition: str) -> None:
-        """A look costs much the same for one workflow as for many, so a busy partition's gather."""
-        key = queue, partition
-        if key in self._recent:
-            self._recent[key] += 1
-        else:
-            self._recent[key] = 0
-            asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._flush, key)
-        if self.is_open and self._recent[key] < 2:
-            DBOS.wake_queue(queue)
-
-    def _flush(self, key: tuple[str, str]) -> None:
-        if self._recent.pop(key) >= 2:
-            self.wake(*key)
-            self._recent[key] = 1
 
 
 class Engine:
