@@ -11,6 +11,7 @@ from cardmesh.errors import CardmeshError, clip
 
 WORKER_VERSION_HEADER = "x-cardmesh-worker-version"
 
+_END_A_REPORT = ("recovered", "finished")
 FINAL_RUN_STATES = frozenset(
     {
         pb.RUN_STATE_SUCCEEDED,
@@ -67,3 +68,22 @@ def remaining(budget: pb.Budget, spent: pb.Usage) -> pb.Budget:
     if budget.HasField("max_cost_usd"):
         left.max_cost_usd = max(0.0, budget.max_cost_usd - spent.cost_usd)
     return left
+
+
+def piece_between(sent: str, text: str, task_id: str = "") -> pb.TextPiece | None:
+    """What turns the text that was `sent` into `text`. None if they are the same."""
+    if not text.startswith(sent):
+        return pb.TextPiece(task_id=task_id, text=text, discard=True)
+    return pb.TextPiece(task_id=task_id, text=text[len(sent) :]) if text != sent else None
+
+
+def text_after(piece: pb.TextPiece | pb.Progress, text: str) -> str:
+    return piece.text if piece.discard else text + piece.text
+
+
+def text_ended_by(event: pb.RunEvent) -> str | None:
+    """The task whose text can grow no more after this event, or "" for the report's answer."""
+    if event.HasField("task_changed") and event.task_changed.state != pb.TASK_STATE_RUNNING:
+        return event.task_changed.task_id
+    is_over = event.section_written.id == "answer" or event.WhichOneof("kind") in _END_A_REPORT
+    return "" if is_over else None

@@ -19,7 +19,7 @@ class Script:
     def __call__(self, request: Request) -> Reply:
         said = "\n".join(str(message.get("content") or "") for message in request["messages"])
         if "tools" not in request:
-            return Reply(json.dumps(_report(said)), delay=self.delay)
+            return Reply(_report(said), delay=self.delay)
         if calls := _calls_left(request, said):
             one_at_a_time = request.get("parallel_tool_calls") is False
             return Reply(tool_calls=calls[:1] if one_at_a_time else calls, delay=self.delay)
@@ -32,13 +32,9 @@ def input_tokens(request: Request) -> int:
     return len(json.dumps(parts, ensure_ascii=False).encode()) // 4
 
 
-def _report(prompt: str) -> dict[str, str]:
-    sections = {}
-    for part in prompt.split("Facts for section ")[1:]:
-        facts = re.findall(r"^(\{f\d+\}) .*?(\w+) = ", part, re.MULTILINE)
-        sentences = (f"The {name.lower()} is {fact}." for fact, name in facts)
-        sections[part.partition(":")[0]] = " ".join(sentences)
-    return sections
+def _report(prompt: str) -> str:
+    cells = re.findall(r"^(A\d+) .*?(\w+) = ", prompt, re.MULTILINE)
+    return " ".join(f"The {name.lower()} is {{{cell}}}." for cell, name in cells)
 
 
 def _calls_left(request: Request, said: str) -> list[tuple[str, dict[str, str]]]:

@@ -18,6 +18,13 @@ class Finding:
     kind: Kind
     message: str
     """Why it is wrong, in words fit for a person or for the model that wrote it."""
+    contradicted: bool = False
+    """True if the data says otherwise, and false if it is only silent."""
+
+    @property
+    def is_fault(self) -> bool:
+        """Whether a report may not show it. Anything else that the data lacks is commentary."""
+        return self.contradicted or self.kind == "figure"
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,11 @@ class Fault(NamedTuple):
 
     kind: Kind
     message: str
+    contradicted: bool = True
+
+
+def unknown_name(name: str) -> Fault:
+    return Fault("name", f'"{name}" is nowhere in the data.', contradicted=False)
 
 
 class Support(NamedTuple):

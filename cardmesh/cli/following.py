@@ -12,10 +12,10 @@ from cardmesh.cli import saving, terminal
 from cardmesh.cli.connection import Connection
 from cardmesh.cli.exits import Status, status_of_state
 from cardmesh.cli.views import waits, words
+from cardmesh.cli.views.answer import AnswerView
 from cardmesh.cli.views.progress import Progress
 from cardmesh.client import Client
 from cardmesh.errors import CardmeshError
-from cardmesh.schema import payloads
 
 OnEvent = Callable[[pb.RunEvent], None]
 
@@ -39,29 +39,41 @@ def cancelled_by_ctrl_c(client: Client, request_id: str) -> Iterator[None]:
         raise
 
 
-def follow(client: Client, run: pb.Run, on_event: OnEvent, after: int = 0) -> pb.Run:
+def follow(
+    client: Client, run: pb.Run, answer: AnswerView, on_event: OnEvent, after: int = 0
+) -> pb.Run:
     """Passes on the events after `after`, and returns the run when it ends or needs a person."""
     if run.state != pb.RUN_STATE_RUNNING and after >= run.last_event:
         return run
-    for event in client.watch(run.request_id, after):
-        on_event(event)
-        if event.state == pb.RUN_STATE_WAITING and event.number >= run.last_event:
-            run = client.get(run.request_id)
-            if run.state == pb.RUN_STATE_WAITING and run.last_event == event.number:
-                return run
+    try:
+        for event in client.watch(run.request_id, after):
+            answer.show(event)
+            on_event(event)
+            if event.state == pb.RUN_STATE_WAITING and event.number >= run.last_event:
+                run = client.get(run.request_id)
+                if run.state == pb.RUN_STATE_WAITING and run.last_event == event.number:
+                    return run
+    finally:
+        answer.pause()
     return client.get(run.request_id)
 
 
 def see_through(
-    client: Client, run: pb.Run, *, after: int = 0, prompts: bool = True, by: str = ""
+    client: Client,
+    run: pb.Run,
+    answer: AnswerView,
+    *,
+    after: int = 0,
+    prompts: bool = True,
+    by: str = "",
 ) -> pb.Run:
     """Follows a run with its progress shown, and on a terminal puts its waits to the person."""
     progress = Progress(run)
-    run = follow(client, run, progress.show, after)
+    run = follow(client, run, answer, progress.show, after)
     while run.state == pb.RUN_STATE_WAITING and prompts and terminal.is_interactive():
         if not (resumed := settle(client, run, by)):
             break
-        run = follow(client, resumed, progress.show, run.last_event)
+        run = follow(client, resumed, answer, progress.show, run.last_event)
     return run
 
 
@@ -80,13 +92,14 @@ def settle(client: Client, run: pb.Run, by: str = "") -> pb.Run | None:
         return client.get(run.request_id)
 
 
-def deliver(connection: Connection, run: pb.Run, *, out: Path | None, as_json: bool) -> Status:
+def deliver(
+    connection: Connection, run: pb.Run, answer: AnswerView, *, out: Path | None, as_json: bool
+) -> Status:
     """Prints a run's answer on stdout, saves its files, and says on stderr how it went."""
     if as_json:
         terminal.print_json(run_as_json(connection.client, run))
     elif run.report.markdown or run.output_json:
-        terminal.tell()
-        print_answer(run)
+        answer.finish(run)
         terminal.tell()
     save_files(connection.client, run, out)
     print_troubles(run)
@@ -111,13 +124,6 @@ def detach(connection: Connection, run: pb.Run, *, as_json: bool) -> Status:
     watch = connection.command("watch", run.request_id)
     terminal.tell(("To follow it: ", "dim"), (watch, "cyan"))
     return Status.SUCCEEDED
-
-
-def print_answer(run: pb.Run) -> None:
-    if run.report.markdown:
-        terminal.markdown(run.report.markdown)
-    elif run.output_json:
-        terminal.print_json(payloads.loads(run.output_json))
 
 
 def print_troubles(run: pb.Run) -> None:

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from typing import Any
+from typing import Any, TextIO
 
 from rich.console import Console, RenderableType
 from rich.text import Text
@@ -78,9 +78,17 @@ def markdown(source: str) -> None:
     if not out.is_terminal:
         print(source, flush=True)
         return
+    out.print(rendered(source), width=min(out.width, 100))
+
+
+def rendered(source: str) -> RenderableType:
     from rich.markdown import Markdown
 
-    out.print(Markdown(source, hyperlinks=False), width=min(out.width, 100))
+    return Markdown(_UNSEEN.sub("", source), hyperlinks=False)
+
+
+def write(piece: str, file: TextIO) -> None:
+    print(_UNSEEN.sub("", piece), end="", file=file, flush=True)
 
 
 def print_json(value: Any) -> None:

@@ -10,6 +10,7 @@ from cardmesh import v1 as pb
 from cardmesh.client import requests, watching
 from cardmesh.client.channel import CaFile, SupervisorChannel
 from cardmesh.client.requests import Files, ResumeOptions, RunOptions
+from cardmesh.client.streaming import AsyncTextStream
 from cardmesh.errors import CardmeshError
 from cardmesh.schema import payloads
 from cardmesh.transport import rpc
@@ -45,6 +46,10 @@ class AsyncClient:
         request.files.extend(await self.upload(options.get("files") or {}))
         return await self._run_of(request)
 
+    def stream(self, team: str, goal: str = "", **options: Unpack[RunOptions]) -> AsyncTextStream:
+        """The run starts when the first piece is asked for."""
+        return AsyncTextStream(self, lambda: self.run(team, goal, **options | {"wait": False}))
+
     async def get(self, request_id: str, *, wait: bool = False) -> pb.Run:
         return await self._run_of(pb.GetRunRequest(request_id=request_id, wait=wait))
 
@@ -69,6 +74,8 @@ class AsyncClient:
                     raise
             finally:
                 call.cancel()
+            for discard in place.discards():
+                yield discard
             await asyncio.sleep(watching.PAUSE_SECONDS)
 
     async def upload(self, files: Files) -> list[pb.Artifact]:

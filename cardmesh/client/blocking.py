@@ -11,6 +11,7 @@ from cardmesh import v1 as pb
 from cardmesh.client import requests, watching
 from cardmesh.client.channel import CaFile, SupervisorChannel
 from cardmesh.client.requests import Files, ResumeOptions, RunOptions
+from cardmesh.client.streaming import TextStream
 from cardmesh.errors import CardmeshError
 from cardmesh.schema import payloads
 from cardmesh.transport import rpc
@@ -54,6 +55,10 @@ class Client:
         request.files.extend(self.upload(options.get("files") or {}))
         return self._run_of(request)
 
+    def stream(self, team: str, goal: str = "", **options: Unpack[RunOptions]) -> TextStream:
+        """Starts a run. The stream gives its text as it is written, and then has its `run`."""
+        return TextStream(self, self.run(team, goal, **options | {"wait": False}))
+
     def get(self, request_id: str, *, wait: bool = False) -> pb.Run:
         return self._run_of(pb.GetRunRequest(request_id=request_id, wait=wait))
 
@@ -80,6 +85,7 @@ class Client:
                     raise
             finally:
                 call.cancel()
+            yield from place.discards()
             time.sleep(watching.PAUSE_SECONDS)
 
     def upload(self, files: Files) -> list[pb.Artifact]:

@@ -249,6 +249,7 @@ class TeamSettings(SettingsModel):
     output_from: dict[str, str] = {}
 
     skip_report: bool = False
+    report: Literal["auto", "written", "verbatim"] = "auto"
     title: Localized = ""
     voice: Localized = ""
     greeting: Localized = ""

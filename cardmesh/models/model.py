@@ -18,6 +18,7 @@ from cardmesh.models.prompts import Completion, Prompt, Writer
 from cardmesh.models.providers import Form, Ollama, ProviderRequest, provider_of
 from cardmesh.models.replies import completion_of, parse_object
 from cardmesh.models.servers import ModelServer, ServerPool
+from cardmesh.models.streaming import OnText, streamed
 from cardmesh.schema import payloads
 from cardmesh.schema.validation import problems, validation_problems
 from cardmesh.schema.walking import Schema
@@ -137,30 +138,31 @@ class Model:
         with suppress(ModelRejected):  # The first run that needs the model reports this.
             self._load()
 
-    async def complete(self, write: Writer) -> Completion:
+    async def complete(self, write: Writer, on_text: OnText | None = None) -> Completion:
         """The reply to the fullest prompt that fits. For cardmesh's own services.
 
         Raises Invalid for a reply that is empty, cut off, refused or malformed. If the server
         turns out to take no tools, `write` is called again, with a model that says so.
+        With `on_text`, the reply is streamed.
         """
         try:
             if not all(server.loaded for server in self._servers.all):
                 await asyncio.to_thread(self._load)
-            return await self._complete(write)
+            return await self._complete(write, on_text)
         except ModelUnavailable as outage:
             if self._fallback is None or outage.reason == "BUDGET_EXHAUSTED":
                 raise
             log.warning("Moving to %s: %s", self._fallback.name, outage)
-            return await self._fallback.complete(write)
+            return await self._fallback.complete(write, on_text)
 
     def _load(self) -> None:
         for server in self._servers.all:
             server.client()
 
-    async def _complete(self, write: Writer) -> Completion:
+    async def _complete(self, write: Writer, on_text: OnText | None) -> Completion:
         prompt = await self._fit(write)
         try:
-            return await self._call(prompt)
+            return await self._call(prompt, on_text)
         except InvalidRequest as refusal:
             if not prompt.tools or self._settings.calls_tools:
                 raise
@@ -227,7 +229,7 @@ class Model:
             reason="CONTEXT_EXCEEDED",
         )
 
-    async def _call(self, prompt: Prompt) -> Completion:
+    async def _call(self, prompt: Prompt, on_text: OnText | None = None) -> Completion:
         """Sends the prompt, in a plainer form each time that a server finds it invalid.
 
         A form is given up for good only once a plainer one has worked in its place, and never if
@@ -247,6 +249,8 @@ class Model:
             )
             last = server, next(untried, requests[-1])
             runnable = self._provider.bind(server.client(), last[1])
+            if on_text is not None:
+                return await streamed(server, runnable, list(prompt.messages), on_text)
             reply: AIMessage = await runnable.ainvoke(list(prompt.messages))
             return reply
 

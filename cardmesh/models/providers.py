@@ -176,6 +176,10 @@ class OpenAI(Provider):
                 text = text if meant == given else payloads.dumps(meant)
         return Completion(text, reply.calls)
 
+    def _chat_arguments(self, retries: int) -> Arguments:
+        # LangChain asks only OpenAI's own servers to count the tokens of a stream.
+        return super()._chat_arguments(retries) | {"stream_usage": True}
+
     def _address(self, base_url: str | None) -> Arguments:
         # Local servers want no key, but the SDK insists on one.
         keyless = base_url and "OPENAI_API_KEY" not in os.environ

@@ -60,6 +60,13 @@ def without_thinking(reply: str) -> str:
     return reply[start:end].strip()
 
 
+def said_so_far(reply: str) -> str:
+    """A reply that is still growing, without a <think> block that opens it."""
+    if "<think>".startswith(start := reply.lstrip()[:7]) and start:
+        return reply.partition("</think>")[2].lstrip()
+    return reply
+
+
 def parse_object(reply: str) -> dict[str, Any]:
     """The JSON object in a reply, also if it is fenced, commented or set in prose."""
     try:

@@ -36,6 +36,7 @@ class ModelServer:
         self.base_url = base_url
         self.takes: dict[tuple[Form, bool], bool] = {}
         """Whether it takes each form of request, with tools and without, as far as is known."""
+        self.streams = True
         self.in_flight = 0
         self.answers = 0
         self.failure: Failure | None = None

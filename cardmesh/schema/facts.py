@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -43,6 +43,18 @@ class Fact:
     """Its parents' labels, and the names and dates that identify its row, outermost first."""
     mark: Mark = field(default=_NO_MARK, compare=False, repr=False)
     """The field's mark, with `section`, `key`, `notice` and `sensitive` taken from parents too."""
+
+
+class Excerpt(list[Any]):
+    """Some items of a longer list. Their facts point to where they stand in that one."""
+
+    def __init__(self, items: Mapping[int, Any]) -> None:
+        super().__init__(items.values())
+        self.places = list(items)
+
+
+def placed(items: Sequence[Any]) -> Iterable[tuple[int, Any]]:
+    return zip(items.places, items, strict=True) if isinstance(items, Excerpt) else enumerate(items)
 
 
 class _Located(NamedTuple):
@@ -119,8 +131,8 @@ def _fields(parent: _Located, root: Schema, language: str) -> list[_Located]:
 
 def _items(parent: _Located, root: Schema, language: str) -> Iterator[_Located]:
     leading = len(parent.schema.get("prefixItems", ()))
-    for index, value in enumerate(parent.value):
-        if index <= leading:  # Those after a tuple's own items are all alike.
+    for count, (index, value) in enumerate(placed(parent.value)):
+        if count <= leading:  # Those after a tuple's own items are all alike.
             schema = resolve(item_schema(parent.schema, index), root)
             mark = _inherit(schema, parent.mark, same_kind=True)
             label = parent.label or localize(mark.label, language)
@@ -130,6 +142,8 @@ def _items(parent: _Located, root: Schema, language: str) -> Iterator[_Located]:
 def _inherit(schema: Schema, parent: Mark, *, same_kind: bool) -> Mark:
     """A field's mark. The entries of a list or a map are of its kind, and so in its unit."""
     own = Mark.of(schema) if schema else _NO_MARK
+    if choices := [each for each in schema.get("enum", ()) if isinstance(each, str)]:
+        own = replace(own, values={**dict(zip(choices, choices, strict=True)), **own.values})
     if parent is _NO_MARK or (same_kind and own is _NO_MARK):
         return own if parent is _NO_MARK else parent
     if same_kind:

@@ -32,9 +32,11 @@ class Mark:
 
     # On outputs.
     key: bool = False
-    """A key figure: it is in the task's summary, and every report must state it."""
+    """A key figure: it is in the task's summary, and in every report."""
     notice: bool = False
     """Text that every report shows word for word."""
+    reply: bool = False
+    """Markdown for the user. If it is a run's only result, it is the report, unchanged."""
     section: str = ""
     """The id of the team's report section that the field, and all inside it, belongs to."""
 

@@ -1,17 +1,20 @@
 """A model that says what it is told to, and complains if it is asked more or less than that."""
 
 import json
+import re
 import select
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
 from cardmesh.models.prompting import tool_name
+
+_WORD = re.compile(r"[\u3400-\u9fff]{1,4}|\s*[^\s\u3400-\u9fff]+|\s+")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Reply:
     headers: Mapping[str, str] = field(default_factory=dict)
     delay: float = 0
     """Seconds before the reply is sent. The caller may hang up meanwhile."""
+    word_delay: float = 0
+    """Seconds between the words of the text, if the caller asks for a stream."""
 
 
 Answer = str | Mapping[str, Any] | Reply
@@ -149,6 +154,20 @@ def _decision(reply: Reply, request: dict[str, Any]) -> Reply:
     return replace(reply, text=json.dumps(form, ensure_ascii=False))
 
 
+def _chunks(completion: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The completion as a stream: its words, its tool calls, and then its ending."""
+    [choice], usage = completion.pop("choices"), completion.pop("usage")
+    words = _WORD.findall(choice["message"]["content"])
+    calls = enumerate(choice["message"].get("tool_calls", ()))
+    deltas: list[dict[str, Any]] = [{"content": word} for word in words]
+    deltas += [{"tool_calls": [call | {"index": index}]} for index, call in calls]
+    chunk = completion | {"object": "chat.completion.chunk"}
+    for delta in deltas:
+        yield chunk | {"choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]}
+    last = {"index": 0, "delta": {"role": "assistant"}, "finish_reason": choice["finish_reason"]}
+    yield chunk | {"choices": [last], "usage": usage}
+
+
 def _tokens(value: Any) -> int:
     return len(json.dumps(value, ensure_ascii=False).encode()) // 4 + 1
 
@@ -166,20 +185,40 @@ class _RequestHandler(BaseHTTPRequestHandler):
         model = self.server.model
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         reply = model._answer(request)
-        due = time.monotonic() + reply.delay
+        with suppress(ConnectionError):
+            self._pause(reply.delay)
+            if reply.status != 200:
+                self._send(reply, {"error": {"message": reply.text, "type": "scripted"}})
+            elif request.get("stream"):
+                self._stream(reply, model._completion(request, reply))
+            else:
+                self._send(reply, model._completion(request, reply))
+
+    def _pause(self, seconds: float) -> None:
+        model, due = self.server.model, time.monotonic() + seconds
         while (left := due - time.monotonic()) > 0 and not model._closing:
             if select.select([self.connection], [], [], min(left, 0.05))[0]:
                 model.hung_up.set()
-                return
-        failure = {"error": {"message": reply.text, "type": "scripted"}}
-        body = json.dumps(model._completion(request, reply) if reply.status == 200 else failure)
-        with suppress(ConnectionError):
-            self.send_response(reply.status)
-            for key, value in {"Content-Type": "application/json", **reply.headers}.items():
-                self.send_header(key, value)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body.encode())
+                raise ConnectionError
+
+    def _begin(self, reply: Reply, headers: Mapping[str, str]) -> None:
+        self.send_response(reply.status)
+        for key, value in {**headers, **reply.headers}.items():
+            self.send_header(key, value)
+        self.end_headers()
+
+    def _send(self, reply: Reply, content: dict[str, Any]) -> None:
+        body = json.dumps(content).encode()
+        self._begin(reply, {"Content-Type": "application/json", "Content-Length": str(len(body))})
+        self.wfile.write(body)
+
+    def _stream(self, reply: Reply, completion: dict[str, Any]) -> None:
+        self._begin(reply, {"Content-Type": "text/event-stream"})
+        for chunk in _chunks(completion):
+            self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+            if chunk["choices"][0]["delta"].get("content"):
+                self._pause(reply.word_delay)
+        self.wfile.write(b"data: [DONE]\n\n")
 
     def log_message(self, format: str, *args: Any) -> None:
         """Keeps test output quiet."""

@@ -627,10 +627,16 @@ class Progress(_message.Message):
     MESSAGE_FIELD_NUMBER: _builtins.int
     FRACTION_FIELD_NUMBER: _builtins.int
     USAGE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    DISCARD_FIELD_NUMBER: _builtins.int
     message: _builtins.str
     """What the task is doing. Empty when only the usage has changed."""
     fraction: _builtins.float
     """From 0 to 1, if known."""
+    text: _builtins.str
+    """The next piece of the text that the task is writing for the user."""
+    discard: _builtins.bool
+    """The text sent so far is void. Any in this message starts afresh."""
     @_builtins.property
     def usage(self) -> Global___Usage:
         """What the attempt has spent so far, so that a cancelled one is still counted."""
@@ -641,10 +647,12 @@ class Progress(_message.Message):
         message: _builtins.str = ...,
         fraction: _builtins.float | None = ...,
         usage: Global___Usage | None = ...,
+        text: _builtins.str = ...,
+        discard: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_fraction", b"_fraction", "fraction", b"fraction", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fraction", b"_fraction", "fraction", b"fraction", "message", b"message", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fraction", b"_fraction", "discard", b"discard", "fraction", b"fraction", "message", b"message", "text", b"text", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__fraction: _TypeAlias = _typing.Literal["fraction"]  # noqa: Y015
     _WhichOneofArgType__fraction: _TypeAlias = _typing.Literal["_fraction", b"_fraction"]  # noqa: Y015

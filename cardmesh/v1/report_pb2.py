@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from cardmesh.v1 import cards_pb2 as cardmesh_dot_v1_dot_cards__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63\x61rdmesh/v1/report.proto\x12\x0b\x63\x61rdmesh.v1\x1a\x17\x63\x61rdmesh/v1/cards.proto\"\x93\x01\n\x06Report\x12\x10\n\x08markdown\x18\x01 \x01(\t\x12(\n\tcitations\x18\x02 \x03(\x0b\x32\x15.cardmesh.v1.Citation\x12*\n\ncommentary\x18\x03 \x03(\x0b\x32\x16.cardmesh.v1.TextRange\x12!\n\x05maker\x18\x04 \x01(\x0e\x32\x12.cardmesh.v1.Maker\"A\n\rReportSection\x12\n\n\x02id\x18\x01 \x01(\t\x12$\n\x07\x63ontent\x18\x02 \x01(\x0b\x32\x13.cardmesh.v1.Report\"j\n\x08\x43itation\x12\r\n\x05start\x18\x01 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x05\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0f\n\x07task_id\x18\x04 \x01(\t\x12\x0f\n\x07pointer\x18\x05 \x01(\t\x12\x12\n\nderivation\x18\x06 \x01(\t\"\'\n\tTextRange\x12\r\n\x05start\x18\x01 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x05\"f\n\x04\x46\x61\x63t\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x0f\n\x07pointer\x18\x02 \x01(\t\x12\r\n\x05label\x18\x03 \x01(\t\x12\x12\n\nvalue_json\x18\x04 \x01(\t\x12\x0c\n\x04unit\x18\x05 \x01(\t\x12\x0b\n\x03key\x18\x06 \x01(\x08\"=\n\x08\x43onflict\x12 \n\x05\x66\x61\x63ts\x18\x01 \x03(\x0b\x32\x11.cardmesh.v1.Fact\x12\x0f\n\x07message\x18\x02 \x01(\t\"R\n\x07\x46inding\x12\r\n\x05start\x18\x01 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x05\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x0f\n\x07message\x18\x05 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63\x61rdmesh/v1/report.proto\x12\x0b\x63\x61rdmesh.v1\x1a\x17\x63\x61rdmesh/v1/cards.proto\"\xbb\x01\n\x06Report\x12\x10\n\x08markdown\x18\x01 \x01(\t\x12(\n\tcitations\x18\x02 \x03(\x0b\x32\x15.cardmesh.v1.Citation\x12*\n\ncommentary\x18\x03 \x03(\x0b\x32\x16.cardmesh.v1.TextRange\x12!\n\x05maker\x18\x04 \x01(\x0e\x32\x12.cardmesh.v1.Maker\x12&\n\x08\x66indings\x18\x05 \x03(\x0b\x32\x14.cardmesh.v1.Finding\"A\n\rReportSection\x12\n\n\x02id\x18\x01 \x01(\t\x12$\n\x07\x63ontent\x18\x02 \x01(\x0b\x32\x13.cardmesh.v1.Report\"j\n\x08\x43itation\x12\r\n\x05start\x18\x01 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x05\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0f\n\x07task_id\x18\x04 \x01(\t\x12\x0f\n\x07pointer\x18\x05 \x01(\t\x12\x12\n\nderivation\x18\x06 \x01(\t\"\'\n\tTextRange\x12\r\n\x05start\x18\x01 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x05\"f\n\x04\x46\x61\x63t\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x0f\n\x07pointer\x18\x02 \x01(\t\x12\r\n\x05label\x18\x03 \x01(\t\x12\x12\n\nvalue_json\x18\x04 \x01(\t\x12\x0c\n\x04unit\x18\x05 \x01(\t\x12\x0b\n\x03key\x18\x06 \x01(\x08\"=\n\x08\x43onflict\x12 \n\x05\x66\x61\x63ts\x18\x01 \x03(\x0b\x32\x11.cardmesh.v1.Fact\x12\x0f\n\x07message\x18\x02 \x01(\t\"h\n\x07\x46inding\x12\r\n\x05start\x18\x01 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x05\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x0f\n\x07message\x18\x05 \x01(\t\x12\x14\n\x0c\x63ontradicted\x18\x06 \x01(\x08\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,17 +33,17 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'cardmesh.v1.report_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_REPORT']._serialized_start=67
-  _globals['_REPORT']._serialized_end=214
-  _globals['_REPORTSECTION']._serialized_start=216
-  _globals['_REPORTSECTION']._serialized_end=281
-  _globals['_CITATION']._serialized_start=283
-  _globals['_CITATION']._serialized_end=389
-  _globals['_TEXTRANGE']._serialized_start=391
-  _globals['_TEXTRANGE']._serialized_end=430
-  _globals['_FACT']._serialized_start=432
-  _globals['_FACT']._serialized_end=534
-  _globals['_CONFLICT']._serialized_start=536
-  _globals['_CONFLICT']._serialized_end=597
-  _globals['_FINDING']._serialized_start=599
-  _globals['_FINDING']._serialized_end=681
+  _globals['_REPORT']._serialized_end=254
+  _globals['_REPORTSECTION']._serialized_start=256
+  _globals['_REPORTSECTION']._serialized_end=321
+  _globals['_CITATION']._serialized_start=323
+  _globals['_CITATION']._serialized_end=429
+  _globals['_TEXTRANGE']._serialized_start=431
+  _globals['_TEXTRANGE']._serialized_end=470
+  _globals['_FACT']._serialized_start=472
+  _globals['_FACT']._serialized_end=574
+  _globals['_CONFLICT']._serialized_start=576
+  _globals['_CONFLICT']._serialized_end=637
+  _globals['_FINDING']._serialized_start=639
+  _globals['_FINDING']._serialized_end=743
 # @@protoc_insertion_point(module_scope)

@@ -29,17 +29,22 @@ class Report(_message.Message):
     CITATIONS_FIELD_NUMBER: _builtins.int
     COMMENTARY_FIELD_NUMBER: _builtins.int
     MAKER_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
     markdown: _builtins.str
-    """The text. Whatever came from users or workers is escaped."""
+    """The text. It holds no raw HTML and no images, and values from results are escaped."""
     maker: _cards_pb2.Maker.ValueType
     """The model if it wrote any of the text, else the template."""
     @_builtins.property
     def citations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Citation]:
-        """The source of every figure, date and name in the text."""
+        """The sources of the figures, dates and names that could be traced."""
 
     @_builtins.property
     def commentary(self) -> _containers.RepeatedCompositeFieldContainer[Global___TextRange]:
-        """The sentences that no fact supports or contradicts."""
+        """What a model said that no fact supports or contradicts."""
+
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]:
+        """What the checker could not bear out in a worker's own reply, which is shown unchanged."""
 
     def __init__(
         self,
@@ -48,10 +53,11 @@ class Report(_message.Message):
         citations: _abc.Iterable[Global___Citation] | None = ...,
         commentary: _abc.Iterable[Global___TextRange] | None = ...,
         maker: _cards_pb2.Maker.ValueType = ...,
+        findings: _abc.Iterable[Global___Finding] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["citations", b"citations", "commentary", b"commentary", "maker", b"maker", "markdown", b"markdown"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["citations", b"citations", "commentary", b"commentary", "findings", b"findings", "maker", b"maker", "markdown", b"markdown"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -236,6 +242,7 @@ class Finding(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
+    CONTRADICTED_FIELD_NUMBER: _builtins.int
     start: _builtins.int
     """Where the piece starts."""
     end: _builtins.int
@@ -246,6 +253,8 @@ class Finding(_message.Message):
     """What is wrong with it, as a stable word such as "figure" or "unit"."""
     message: _builtins.str
     """Why, for people."""
+    contradicted: _builtins.bool
+    """True if the data says otherwise, and false if it is only silent."""
     def __init__(
         self,
         *,
@@ -254,10 +263,11 @@ class Finding(_message.Message):
         text: _builtins.str = ...,
         kind: _builtins.str = ...,
         message: _builtins.str = ...,
+        contradicted: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "kind", b"kind", "message", b"message", "start", b"start", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contradicted", b"contradicted", "end", b"end", "kind", b"kind", "message", b"message", "start", b"start", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -30,10 +30,13 @@ class ReportedTask(_message.Message):
     TASK_FIELD_NUMBER: _builtins.int
     OUTPUT_SCHEMA_JSON_FIELD_NUMBER: _builtins.int
     SKILL_DESCRIPTION_FIELD_NUMBER: _builtins.int
+    SHOWN_INPUT_FIELD_NUMBER: _builtins.int
     output_schema_json: _builtins.str
     """The JSON Schema of its skill's output."""
     skill_description: _builtins.str
     """What its skill does."""
+    shown_input: _builtins.str
+    """The input that it ran with, without hidden and sensitive values. It may be cut short."""
     @_builtins.property
     def task(self) -> _run_pb2.Task:
         """The task, in a final state."""
@@ -44,10 +47,11 @@ class ReportedTask(_message.Message):
         task: _run_pb2.Task | None = ...,
         output_schema_json: _builtins.str = ...,
         skill_description: _builtins.str = ...,
+        shown_input: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["output_schema_json", b"output_schema_json", "skill_description", b"skill_description", "task", b"task"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["output_schema_json", b"output_schema_json", "shown_input", b"shown_input", "skill_description", b"skill_description", "task", b"task"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -144,6 +148,7 @@ class ComposeRequest(_message.Message):
     TIMEZONE_FIELD_NUMBER: _builtins.int
     UNREAD_FIELD_NUMBER: _builtins.int
     READING_FIELD_NUMBER: _builtins.int
+    STREAM_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run's id."""
     team: _builtins.str
@@ -162,6 +167,8 @@ class ComposeRequest(_message.Message):
     """A sentence that names the words of the request which nothing read. The report opens with it."""
     reading: _builtins.str
     """A sentence that says how the request was read without a model."""
+    stream: _builtins.bool
+    """Send the answer's text as it is written, ahead of its section."""
     @_builtins.property
     def tasks(self) -> _containers.RepeatedCompositeFieldContainer[Global___ReportedTask]:
         """The tasks that count toward the outcome, failed ones too."""
@@ -214,10 +221,11 @@ class ComposeRequest(_message.Message):
         timezone: _builtins.str = ...,
         unread: _builtins.str = ...,
         reading: _builtins.str = ...,
+        stream: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "storage", b"storage", "style", b"style"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "gaps", b"gaps", "goal", b"goal", "history", b"history", "language", b"language", "preferences", b"preferences", "reading", b"reading", "request_id", b"request_id", "storage", b"storage", "style", b"style", "tasks", b"tasks", "team", b"team", "template_only", b"template_only", "timezone", b"timezone", "today", b"today", "unread", b"unread", "written", b"written"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "gaps", b"gaps", "goal", b"goal", "history", b"history", "language", b"language", "preferences", b"preferences", "reading", b"reading", "request_id", b"request_id", "storage", b"storage", "stream", b"stream", "style", b"style", "tasks", b"tasks", "team", b"team", "template_only", b"template_only", "timezone", b"timezone", "today", b"today", "unread", b"unread", "written", b"written"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -235,6 +243,7 @@ class ReportStyle(_message.Message):
     PROMPT_FIELD_NUMBER: _builtins.int
     STRICT_FIELD_NUMBER: _builtins.int
     INSTRUCTIONS_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     """The report's heading, if it has one."""
     voice: _builtins.str
@@ -242,9 +251,11 @@ class ReportStyle(_message.Message):
     prompt: _builtins.str
     """The team's own system prompt for the writer, in place of the built-in one."""
     strict: _builtins.bool
-    """Drop the sentences that cannot be checked."""
+    """Leave out the sentences that cannot be checked."""
     instructions: _builtins.str
     """The team's standing instructions."""
+    mode: _builtins.str
+    """The team's `report` setting: "auto", "written" or "verbatim". Empty means "auto"."""
     @_builtins.property
     def sections(self) -> _containers.RepeatedCompositeFieldContainer[Global___SectionPlan]:
         """The sections, in order. With none, the reporter arranges the results itself."""
@@ -258,10 +269,11 @@ class ReportStyle(_message.Message):
         prompt: _builtins.str = ...,
         strict: _builtins.bool = ...,
         instructions: _builtins.str = ...,
+        mode: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["instructions", b"instructions", "prompt", b"prompt", "sections", b"sections", "strict", b"strict", "title", b"title", "voice", b"voice"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["instructions", b"instructions", "mode", b"mode", "prompt", b"prompt", "sections", b"sections", "strict", b"strict", "title", b"title", "voice", b"voice"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -307,6 +319,7 @@ class ComposeResponse(_message.Message):
 
     SECTION_FIELD_NUMBER: _builtins.int
     SUMMARY_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def section(self) -> _report_pb2.ReportSection:
         """A section that has passed its checks."""
@@ -315,17 +328,22 @@ class ComposeResponse(_message.Message):
     def summary(self) -> Global___ComposeSummary:
         """The report is complete."""
 
+    @_builtins.property
+    def text(self) -> _run_pb2.TextPiece:
+        """More of the opening and the answer, which has passed its checks. Sections hold it all again."""
+
     def __init__(
         self,
         *,
         section: _report_pb2.ReportSection | None = ...,
         summary: Global___ComposeSummary | None = ...,
+        text: _run_pb2.TextPiece | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["section", b"section", "summary", b"summary", "update", b"update"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["section", b"section", "summary", b"summary", "text", b"text", "update", b"update"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["section", b"section", "summary", b"summary", "update", b"update"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["section", b"section", "summary", b"summary", "text", b"text", "update", b"update"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_update: _TypeAlias = _typing.Literal["section", "summary"]  # noqa: Y015
+    _WhichOneofReturnType_update: _TypeAlias = _typing.Literal["section", "summary", "text"]  # noqa: Y015
     _WhichOneofArgType_update: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_update) -> _WhichOneofReturnType_update | None: ...
 

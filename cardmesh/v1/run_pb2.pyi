@@ -809,8 +809,9 @@ class RunEvent(_message.Message):
     FINISHED_FIELD_NUMBER: _builtins.int
     RECOVERED_FIELD_NUMBER: _builtins.int
     PROGRESS_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
     number: _builtins.int
-    """Counts from 1 with no gaps. Zero for progress, which is not stored."""
+    """Counts from 1 with no gaps. Zero for progress and text, which are not stored."""
     state: Global___RunState.ValueType
     """The run's state after the event."""
     @_builtins.property
@@ -857,6 +858,10 @@ class RunEvent(_message.Message):
     def progress(self) -> Global___TaskProgress:
         """A task is still running."""
 
+    @_builtins.property
+    def text(self) -> Global___TextPiece:
+        """More of a text that is being written."""
+
     def __init__(
         self,
         *,
@@ -873,12 +878,13 @@ class RunEvent(_message.Message):
         finished: Global___RunEnding | None = ...,
         recovered: Global___RunRecovered | None = ...,
         progress: Global___TaskProgress | None = ...,
+        text: Global___TextPiece | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "decided", b"decided", "finished", b"finished", "kind", b"kind", "progress", b"progress", "recovered", b"recovered", "section_written", b"section_written", "stopping", b"stopping", "task_changed", b"task_changed", "time", b"time", "wait_closed", b"wait_closed", "wait_opened", b"wait_opened"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "decided", b"decided", "finished", b"finished", "kind", b"kind", "progress", b"progress", "recovered", b"recovered", "section_written", b"section_written", "stopping", b"stopping", "task_changed", b"task_changed", "text", b"text", "time", b"time", "wait_closed", b"wait_closed", "wait_opened", b"wait_opened"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "decided", b"decided", "finished", b"finished", "kind", b"kind", "number", b"number", "progress", b"progress", "recovered", b"recovered", "section_written", b"section_written", "state", b"state", "stopping", b"stopping", "task_changed", b"task_changed", "time", b"time", "wait_closed", b"wait_closed", "wait_opened", b"wait_opened"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "decided", b"decided", "finished", b"finished", "kind", b"kind", "number", b"number", "progress", b"progress", "recovered", b"recovered", "section_written", b"section_written", "state", b"state", "stopping", b"stopping", "task_changed", b"task_changed", "text", b"text", "time", b"time", "wait_closed", b"wait_closed", "wait_opened", b"wait_opened"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["created", "decided", "task_changed", "wait_opened", "wait_closed", "section_written", "stopping", "finished", "recovered", "progress"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["created", "decided", "task_changed", "wait_opened", "wait_closed", "section_written", "stopping", "finished", "recovered", "progress", "text"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -1175,6 +1181,38 @@ class TaskProgress(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TaskProgress: _TypeAlias = TaskProgress  # noqa: Y015
+
+@_typing.final
+class TextPiece(_message.Message):
+    """A piece of a task's text or of the report's answer. Each WatchRun call gets an unfinished text
+    from its beginning. Pieces are a preview: what is stored is the truth.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TASK_ID_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    DISCARD_FIELD_NUMBER: _builtins.int
+    task_id: _builtins.str
+    """The task that is writing. Empty for the report, which streams up to the end of its `answer`."""
+    text: _builtins.str
+    """What follows the earlier pieces."""
+    discard: _builtins.bool
+    """The earlier pieces are void, as after a retry. Any text in this one starts afresh."""
+    def __init__(
+        self,
+        *,
+        task_id: _builtins.str = ...,
+        text: _builtins.str = ...,
+        discard: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["discard", b"discard", "task_id", b"task_id", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TextPiece: _TypeAlias = TextPiece  # noqa: Y015
 
 @_typing.final
 class Turn(_message.Message):

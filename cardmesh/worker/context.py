@@ -124,6 +124,7 @@ class Context:
         self._storage = storage
         self._on_progress = on_progress
         self._loop = asyncio.get_running_loop()
+        self._has_streamed = False
         self._read: dict[str, bytes] = {}
         self._saved: dict[str, pb.Artifact] = {}
         self._threads: list[Future[Any]] = []
@@ -146,7 +147,20 @@ class Context:
 
     def progress(self, message: str, fraction: float | None = None) -> None:
         """Tells whoever is watching what the task is doing. Safe from any thread."""
-        update = pb.Progress(message=clip(without_concealed(message), 200), fraction=fraction)
+        self._send(pb.Progress(message=clip(without_concealed(message), 200), fraction=fraction))
+
+    def stream(self, text: str) -> None:
+        """Sends the next piece of a text for the user to whoever is watching, from any thread."""
+        if text:
+            self._has_streamed = True
+            self._send(pb.Progress(text=whole_characters(text)))
+
+    def _discard_text(self) -> None:
+        if self._has_streamed:
+            self._has_streamed = False
+            self._send(pb.Progress(discard=True))
+
+    def _send(self, update: pb.Progress) -> None:
         self._loop.call_soon_threadsafe(self._on_progress, update)
 
     async def files(self, name: str) -> list[File]:

@@ -98,10 +98,7 @@ class Runner:
             raise CardmeshError(
                 f"the card is malformed: {error}", reason="INVALID_REQUEST"
             ) from None
-        meter = Meter(
-            card.budget,
-            lambda: ctx._loop.call_soon_threadsafe(on_progress, pb.Progress(usage=meter.usage)),
-        )
+        meter: Meter = Meter(card.budget, lambda: ctx._send(pb.Progress(usage=meter.usage)))
         result = pb.ResultCard()
         attributes = {
             "gen_ai.operation.name": "invoke_agent",
@@ -219,6 +216,7 @@ async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.Resu
     async def generate(reason: str) -> Any:
         ctx.feedback = reason or ctx.feedback
         ctx._saved.clear()
+        ctx._discard_text()
         attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": skill.name}
         if _may_show(skill):
             with suppress(ValueError):  # An input that cannot be shown can still be used.
@@ -243,6 +241,7 @@ async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.Resu
     async def degrade() -> Any:
         assert skill.fallback is not None
         ctx._saved.clear()
+        ctx._discard_text()
         return _typed(skill, await skill.fallback(ctx, value))
 
     outcome = await guard(

@@ -40,9 +40,14 @@ class WorkerService:
         storage = RemoteStorage.for_run(self._channels, card.storage)
         updates: asyncio.Queue[pb.Progress | None] = asyncio.Queue()
 
+        last = pb.Progress()
+
         def on_progress(progress: pb.Progress) -> None:
-            if updates.qsize() < _UNSENT_PROGRESS or progress.HasField("usage"):
-                updates.put_nowait(progress)
+            nonlocal last
+            if progress.text and last.text and not updates.empty():
+                last.text += progress.text  # The last is still unsent.
+            elif updates.qsize() < _UNSENT_PROGRESS or not progress.message:
+                updates.put_nowait(last := progress)
 
         with telemetry.request_scope(card.request_id, incoming_context(rpc.metadata_of(call))):
             attempt = asyncio.create_task(self._runner.run(card, storage, on_progress))

@@ -5,12 +5,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from cardmesh import v1 as pb
-from cardmesh.checker import examine_each
+from cardmesh.checker import Examiner
+from cardmesh.checker.annotations import finding_message
 from cardmesh.errors import CardmeshError
 from cardmesh.schema import payloads
 from cardmesh.schema.facts import facts_of
-
-from .facts.results import encodable
 
 _MAX_CHARACTERS = {"text": 100_000, "data_json": 1_000_000}
 
@@ -42,12 +41,8 @@ def _check(request: pb.CheckRequest, abandoned: threading.Event) -> pb.CheckResp
             reason="INVALID_REQUEST",
         ) from None
     response = pb.CheckResponse()
-    for sentence in examine_each(request.text, facts_of(data)):
+    for sentence in Examiner(facts_of(data)).examine(request.text):
         if abandoned.is_set():
             break
-        for f in sentence.findings:
-            message = encodable(f.message)
-            response.findings.add(
-                start=f.start, end=f.end, text=f.text, kind=f.kind, message=message
-            )
+        response.findings.extend(map(finding_message, sentence.findings))
     return response

@@ -46,16 +46,13 @@ class ReporterService:
             return response
 
     async def Compose(self, request: pb.ComposeRequest, call: rpc.Call) -> None:
-        async def send(section: pb.ReportSection) -> None:
-            await call.write(pb.ComposeResponse(section=section))
-
         started = time.monotonic()
         with (
             telemetry.request_scope(request.request_id, incoming_context(rpc.metadata_of(call))),
             telemetry.span("invoke_agent reporter", _COMPOSE),
         ):
             model = None if request.template_only else self._models.get("reporter", request.team)
-            summary = await compose(request, await self._read(request), model, send)
+            summary = await compose(request, await self._read(request), model, call.write)
         summary.usage.latency_ms = (time.monotonic() - started) * 1000
         await call.write(pb.ComposeResponse(summary=summary))
 
@@ -70,7 +67,8 @@ class ReporterService:
                 reason="INVALID_REQUEST",
             )
         storage = RemoteStorage.for_run(self._channels, request.storage)
-        return await read_results(request.tasks, storage, request.language or "en")
+        goal = request.goal if isinstance(request, pb.ComposeRequest) else ""
+        return await read_results(request.tasks, storage, request.language or "en", goal)
 
 
 def _merge(request: pb.MergeRequest, results: Sequence[Result]) -> pb.MergeResponse:

@@ -32,18 +32,22 @@ _WORDS = {
         "The report comes from the template, because {}.",
         "报告由模板生成，原因：{}。",
     ),
-    "template in part": (
-        "Part of the report ({}) comes from the template, because {}.",
-        "报告的一部分（{}）由模板生成，原因：{}。",
+    "seen in part": (
+        "The answer was written from {1:,} of the {2:,} rows of {0}.",
+        "撰写回答时只看到了“{0}”共 {2:,} 行中的 {1:,} 行。",
     ),
-    "refused": (
-        "the model's drafts failed their checks ({})",
-        "模型的草稿未通过核查（{}）",
+    "did not fit": (
+        "The answer was written from a part of the data, because not all of it would fit.",
+        "数据过多，撰写回答时只看到了其中一部分。",
     ),
-    "fault: form": ("not in the form asked for", "格式不符"),
-    "fault: language": ("the wrong language", "语言不符"),
-    "fault: coverage": ("figures left out", "遗漏了数据"),
-    "fault: support": ("statements that the results do not support", "含有结果不支持的说法"),
+    "one left out": (
+        "One sentence was left out of the answer, because the results do not support it.",
+        "回答中有 1 句话因没有结果支持而被略去。",
+    ),
+    "left out": (
+        "{} sentences were left out of the answer, because the results do not support them.",
+        "回答中有 {} 句话因没有结果支持而被略去。",
+    ),
 }
 
 

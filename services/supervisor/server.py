@@ -22,6 +22,7 @@ from .engine.bus import POLL_SECONDS, Bus
 from .engine.fairness import Turns
 from .engine.heartbeat import Lease
 from .engine.journal import Journal
+from .engine.live import EXCHANGE_SECONDS, LiveOutput
 from .engine.periodic import repeating
 from .engine.stretch import Stretch
 from .engine.waking import QueueWaker
@@ -39,6 +40,7 @@ from .store.artifacts import Artifacts
 from .store.feedback import Feedback
 from .store.keys import Keys
 from .store.leases import Leases
+from .store.output import SharedOutput
 from .store.retention import Retention
 from .store.runs import RunStore
 from .store.state import WorkerState
@@ -74,12 +76,14 @@ async def serve(mesh: MeshFile, listen: str, drives: bool = True) -> AsyncIterat
 
         bus, turns, waker = Bus(), Turns(), QueueWaker()
         journal = Journal(mesh, store, artifacts, bus, waker)
-        stretch = partial(Stretch, journal, Dispatcher(decider, executor, reporter), bus, turns)
+        live = LiveOutput(None if database.is_sqlite else SharedOutput(database))
+        dispatcher = Dispatcher(decider, executor, reporter)
+        stretch = partial(Stretch, journal, dispatcher, bus, live, turns)
         retention = Retention(mesh, store, artifacts)
         engine = Engine(mesh, database, lease, journal, waker, stretch, webhooks, retention)
 
         intake = Intake(store, journal, directory)
-        runs = Runs(store, journal, bus, turns, drives=drives)
+        runs = Runs(store, journal, bus, live, turns, drives=drives)
         supervisor = SupervisorService(
             mesh, intake, runs, journal, directory, decider, reporter, store, feedback, database
         )
@@ -92,6 +96,7 @@ async def serve(mesh: MeshFile, listen: str, drives: bool = True) -> AsyncIterat
             await asyncio.to_thread(models.warm, "planner", "router")
             await stack.enter_async_context(engine.running())
             await stack.enter_async_context(repeating(partial(bus.poll, store), POLL_SECONDS))
+            await stack.enter_async_context(repeating(live.exchange, EXCHANGE_SECONDS))
         await stack.enter_async_context(server.serving(_SERVICES))
         try:
             yield server.address

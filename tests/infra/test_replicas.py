@@ -12,6 +12,7 @@ from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
 from tests.desk import Desk, Note, start
 from tests.mesh import Mesh, state, until
+from tests.supervisor.engine.test_streaming import PLAN, teller
 
 _LEASES = "SELECT lease_id FROM cardmesh_leases WHERE lease_id <> 'queue'"
 _OWNER = "SELECT owner FROM cardmesh_runs WHERE request_id = %s"
@@ -218,3 +219,21 @@ async def test_a_draining_replica_finishes_its_task_while_another_takes_new_work
         assert state(await there.get("lingering", wait=True)) == "succeeded"
     assert await asyncio.to_thread(pair.supervisor.process.wait) == 0
     pair.supervisor.env = pair.env
+
+
+async def test_text_streams_to_a_watcher_at_either_replica(postgres, tmp_path):
+    mesh = Mesh(tmp_path, database=postgres.new_database())
+    other, go_on = mesh.service("supervisor"), asyncio.Event()
+    with mesh:
+        async with mesh.team(teller(go_on)) as here, AsyncClient(other.address) as there:
+            await here.run("team", plan=PLAN, request_id="story", wait=False)
+            texts = {here: "", there: ""}
+
+            async def watch(client):
+                async for event in client.watch("story"):
+                    texts[client] += event.text.text
+                    if set(texts.values()) == {"Once upon"}:
+                        go_on.set()
+
+            await asyncio.gather(watch(here), watch(there))
+    assert set(texts.values()) == {"Once upon a time"}

@@ -59,6 +59,7 @@ def task(data, task_id="t1", worker="surveyor", skill="survey", *, schema=None, 
     if isinstance(data, BaseModel):
         data, schema = data.model_dump(mode="json"), data.model_json_schema()
     return pb.ReportedTask(
+        shown_input=json.dumps(inputs or {}),
         output_schema_json=json.dumps(schema) if schema else "",
         task=pb.Task(
             task_id=task_id,
@@ -75,10 +76,20 @@ def task(data, task_id="t1", worker="surveyor", skill="survey", *, schema=None, 
 class Composed:
     sections: dict[str, pb.Report]
     summary: pb.ComposeSummary
+    pieces: list[pb.TextPiece]
 
     @property
     def text(self):
         return "".join(section.markdown for section in self.sections.values())
+
+    @property
+    def answer(self):
+        return self.sections["answer"].markdown.strip()
+
+    @property
+    def commentary(self):
+        answer = self.sections["answer"]
+        return [answer.markdown[part.start : part.end] for part in answer.commentary]
 
     @property
     def cited(self):
@@ -96,11 +107,12 @@ async def compose(*tasks, language="en", **fields):
     request = pb.ComposeRequest(request_id="r1", tasks=tasks, language=language, **fields)
     async with reporter() as stub:
         *parts, last = [response async for response in stub.Compose(request)]
-    sections = {part.section.id: part.section.content for part in parts}
-    assert len(sections) == len(parts)
+    pieces = [part.text for part in parts if part.HasField("text")]
+    sections = {p.section.id: p.section.content for p in parts if p.HasField("section")}
+    assert len(sections) == len(parts) - len(pieces)
     for section in sections.values():
         assert all(section.markdown[c.start : c.end] == c.text for c in section.citations)
-    return Composed(sections, last.summary)
+    return Composed(sections, last.summary, pieces)
 
 
 async def merge(*tasks, **fields):

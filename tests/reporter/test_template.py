@@ -26,7 +26,7 @@ async def test_a_result_reads_as_a_document():
     report = await compose(task(Survey()), style=pb.ReportStyle(title="Survey", sections=SECTIONS))
 
     assert report.text == (
-        "# Survey\n\n## Findings\n\n"
+        "# Survey\n\nLength: **1,284.5 m**\n\n## Findings\n\n"
         "- Bridge: Kestrel Bridge\n"
         "- Surveyed: 2026-03-02 to 2026-03-08\n"
         "- Length: **1,284.5 m**\n"
@@ -53,7 +53,6 @@ async def test_every_fact_is_cited_where_it_stands():
 @pytest.mark.parametrize(
     ("data", "expected"),
     [
-        ("One.\nTwo.", "One.\n\nTwo."),
         (["a", "b"], "- a\n- b"),
         (10**30 + 1, f"{10**30 + 1:,}"),
         ({"unitPrice": 1 / 3, "note": "", "tags": [], "x": None}, "- Unit price: 0.3333"),
@@ -63,7 +62,7 @@ async def test_every_fact_is_cited_where_it_stands():
         ({"ok": False, "count": 0}, "- Ok: no\n- Count: 0"),
         ({"a": {"n": 1}, "b": {"n": 2}}, "|   | N |\n| --- | ---: |\n| A | 1 |\n| B | 2 |"),
         ({"half": "\ud800"}, "- Half: �"),
-        ({}, "surveyor (t1) finished with nothing to report."),
+        ({}, "surveyor finished with nothing to report."),
     ],
 )
 async def test_a_result_with_no_marks_reads_well(data, expected):
@@ -73,16 +72,16 @@ async def test_a_result_with_no_marks_reads_well(data, expected):
 async def test_a_chinese_report_has_chinese_headings():
     report = await compose(task(Survey()), task({"n": 1}, "t2", "w", "count"), language="zh")
 
-    assert report.text.startswith("## 长度\n")
+    assert "\n## 长度\n" in report.text
 
 
-async def test_notices_come_first_and_once():
+async def test_notices_come_before_the_evidence_and_once():
     warned = Survey(warning="Close the bridge now.")
     report = await compose(
         task({"n": 1}, "t0", "estimator", "cost"), task(warned), task(warned, "t2")
     )
 
-    assert report.text.startswith("> Close the bridge now.\n\n## Cost")
+    assert "> Close the bridge now.\n\n## Cost" in report.text
     assert report.text.count("Close the bridge now.") == 1
 
 
@@ -107,7 +106,44 @@ async def test_workers_text_stays_text():
         task({text: [{"cell": text}]}), gaps=[text], style=pb.ReportStyle(title=text)
     )
 
-    assert report.text.count(r"\[x\](http\://a.example) \<b\>\| \[2J") == 4
+    assert report.text.count(r"\[x\](http\://a.example) \<b>\| [2J") == 4
+
+
+async def test_a_workers_prose_keeps_its_markdown_and_its_html_is_inert():
+    prose = "Rest [health/it-band]:\n\n1. See [this](https://example.com)\n2. Run `a<b`"
+    report = await compose(task({"advice": prose, "tips": ["Ice it, and <img src=x> then wait"]}))
+
+    assert prose in report.text
+    assert r"- Ice it, and \<img src=x> then wait" in report.text
+
+
+async def test_results_of_one_skill_are_told_apart_by_their_input_and_not_their_ids():
+    tasks = [
+        task({"n": n}, f"t{n}", inputs={"city": c, "x": 1}) for n, c in enumerate(["Oslo", "Rome"])
+    ]
+
+    assert (await compose(*tasks)).text == "## Oslo\n\n- N: 0\n\n## Rome\n\n- N: 1\n\n"
+
+
+@pytest.mark.parametrize(("unit", "one"), [("days", "day"), ("inches", "inch"), ("ms", "ms")])
+async def test_one_of_something_is_singular(unit, one):
+    schema = {"properties": {"n": {"x-cardmesh": {"unit": unit}}}}
+
+    assert (await compose(task({"n": 1}, schema=schema))).text == f"- N: 1 {one}\n\n"
+
+
+async def test_a_long_table_shows_its_latest_rows():
+    rows = [{"day": f"{2000 + n}-01-01", "n": 1} for n in range(60)]
+
+    assert "/59/day" in (await compose(task(rows))).cited
+
+
+async def test_a_chinese_report_has_no_english_error():
+    failed = task({}, worker="测量员")
+    failed.task.state = pb.TASK_STATE_FAILED
+    failed.task.result.error.CopyFrom(pb.Error(code="DEADLINE_EXCEEDED", message="it ran out"))
+
+    assert "- 测量员 失败：已超时" in (await compose(failed, language="zh")).text
 
 
 async def test_whatever_went_wrong_is_named_with_its_cause():
@@ -125,10 +161,10 @@ async def test_whatever_went_wrong_is_named_with_its_cause():
 
     assert text.count("- N: 1") == 1
     assert "## Files\n\n- plan.pdf" in text
-    assert "- w1 (t1) failed: the gauge is offline" in text
-    assert "- w2 (t2) was skipped: it needs w1 (t1), which gave no result" in text
-    assert "- w3 (t3) gave a fallback result: no model" in text
-    assert "- The result of w4 (t4) could not be read" in text
+    assert "- w1 failed: the gauge is offline" in text
+    assert "- w2 was skipped: it needs w1, which gave no result" in text
+    assert "- w3 gave a fallback result: no model" in text
+    assert "- The result of w4 could not be read" in text
     assert "- Nobody paints." in text
 
 
@@ -148,7 +184,7 @@ async def test_feedback_sets_how_much_is_shown():
     short = await compose(survey, preferences=["more detail", "简短一点"])
     full = await compose(survey, preferences=["shorter", "more technical", "be friendly"])
 
-    assert short.text == "> Mind the gap.\n\n- Length: **1,284.5 m**\n\n"
+    assert short.text == "Length: **1,284.5 m**\n\n> Mind the gap.\n\n"
     assert "/piers/49/depth" in full.cited
     assert "Source: surveyor, skill survey, task t1." in full.text
 
@@ -209,7 +245,7 @@ async def test_abandoned_checks_stop_and_hold_up_no_report(monkeypatch):
     begun, stopped = [], asyncio.Event()
     loop = asyncio.get_running_loop()
 
-    def endless(text, facts):
+    def endless(examiner, text):
         begun.append(text)
         try:
             while text == "huge":
@@ -218,7 +254,7 @@ async def test_abandoned_checks_stop_and_hold_up_no_report(monkeypatch):
         finally:
             loop.call_soon_threadsafe(stopped.set)
 
-    monkeypatch.setattr("cardmesh.services.reporter.checks.examine_each", endless)
+    monkeypatch.setattr("cardmesh.checker.Examiner.examine", endless)
     async with reporter() as stub:
         calls = [stub.Check(pb.CheckRequest(text="huge", data_json="1")) for _ in range(40)]
         await until(lambda: begun)

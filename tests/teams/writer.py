@@ -3,13 +3,11 @@
 import re
 
 
-def state_the_key_figures(request):
-    """For each section of the reporter's prompt, the facts that are marked KEY."""
-    _, *parts = re.split(r"Facts for section (s\d+)", request["messages"][-1]["content"])
-    return {
-        section: " ".join(
-            f"{name}: {fact}." if name.isascii() else f"{name}：{fact}。"
-            for fact, name in re.findall(r"(\{f\d+\}) KEY (.*?) =", facts)
-        )
-        for section, facts in zip(parts[::2], parts[1::2], strict=True)
-    }
+def state_the_first_values(request):
+    """The first few single values of each part of the writer's data, by their cells."""
+    parts = request["messages"][-1]["content"].split("# Part ")[1:]
+    return " ".join(
+        f"{name}: {{{cell}}}." if name.isascii() else f"{name}：{{{cell}}}。"
+        for part in parts
+        for cell, name in re.findall(r"(?m)^(A\d+) (.*?) = ", part)[:3]
+    )

@@ -120,6 +120,13 @@ class Evidence:
             self._dates_of[id(fact)] = list(dates)
         return self._dates_of[id(fact)]
 
+    def period_around(self, dates: Sequence[When]) -> tuple[Fact, ...]:
+        """The two ends of a period in the data that holds one of `dates`, if there is one."""
+        for row, ends in self._row_dates.items():
+            if len(ends) == 2 and any(map(When(min(ends).first, max(ends).last).holds, dates)):
+                return tuple(fact for fact in self._row_strings[row] if _dates_named(fact.text))
+        return ()
+
     def strings_beside(self, fact: Fact) -> Sequence[Fact]:
         return self._row_strings.get(row_of(fact), ())
 
@@ -215,9 +222,11 @@ class Evidence:
         for when in dates:
             self.dates[when].append(fact)
         # A month's name with no digit beside it may be part of a name, as in `Theresa May`.
-        if not rest or (dates and len(rest) <= 2 and re.search(r"[\d月]", text)):
+        is_dated = dates and len(rest) <= 2 and re.search(r"[\d月]", text)
+        if not rest or is_dated:
             self._row_dates[row_of(fact)] += dates
-        else:
+        # A word and a year may as well be a code, such as `A-1002`.
+        if rest and (not is_dated or dates == [year(dates[0].first[0])]):
             self.strings[phrase(text)].append(fact)
         for figure in figures:
             value = figure.size * (figure.sign or 1)

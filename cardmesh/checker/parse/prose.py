@@ -103,6 +103,11 @@ def passages(markdown: str) -> Iterator[Passage]:
             outline.append((depth, text))
 
 
+def is_abbreviated(text: str, stop: int) -> bool:
+    """Whether the full stop at this offset ends an abbreviation, and so maybe no sentence."""
+    return bool(_ABBREVIATION.search(text, max(0, stop - 8), stop))
+
+
 def _unwrapped(wrap: re.Match[str]) -> str:
     return wrap[1] + " " * len(wrap[2])  # Of the same length, so that offsets hold.
 
@@ -118,7 +123,7 @@ def _sentences(
     cuts = [
         stop.end()
         for stop in _SENTENCE_END.finditer(text)
-        if not _ABBREVIATION.search(text, max(0, stop.start() - 8), stop.start())
+        if not is_abbreviated(text, stop.start())
     ]
     previous = ""
     for left, right in pairwise(_bounded([0, *cuts, len(text)], text)):

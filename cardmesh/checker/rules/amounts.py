@@ -12,7 +12,7 @@ from cardmesh.checker.findings import Fault, Ruling, Support
 from cardmesh.checker.parse.figures import Figure
 from cardmesh.checker.parse.words import HAN, terms
 from cardmesh.checker.rules.claims import Claim
-from cardmesh.checker.rules.derivations import derive, wrong_way
+from cardmesh.checker.rules.derivations import calculate, derive, wrong_way
 from cardmesh.checker.rules.measures import COUNTS, takes_unit, wrong_unit
 from cardmesh.checker.rules.series import check_extremes
 from cardmesh.checker.rules.subjects import misquoted, wrong_label, wrong_row
@@ -26,6 +26,7 @@ _CUES = {
     "mean": re.compile(r"(?i)averag|\bmean\b|\bavg\b|均"),
 }
 _FRACTION = re.compile(r"(?<![\d/.])([1-9])/([2-9]|10)(?![\d/])")
+_RECALLED = 6
 _PROSE = re.compile("[，。：:为是]")
 
 
@@ -47,6 +48,7 @@ def check_figures(
         for claim, outcome in zip(claims, outcomes, strict=True)
         if isinstance(outcome, _Match)
     }
+    worked_out: list[Quantity] = []
     for claim, outcome in zip(claims, outcomes, strict=True):
         ruling: Fault | Support | None
         if isinstance(outcome, _Match):
@@ -55,12 +57,18 @@ def check_figures(
             ruling = outcome
         else:
             derived = derive(claim, stated, earlier) or _fraction(claim)
+            if not outcome or (outcome.kind == "subject" and not claim.rightful):
+                derived = derived or calculate(claim, [*earlier, *stated.values(), *worked_out])
             ruling = derived if isinstance(derived, Support) else _echo(claim, request)
             ruling = ruling or outcome or derived
-        yield claim.figure.start, claim.figure.end, ruling or _unfounded(claim)
+            if isinstance(ruling, Support) and ruling.facts:
+                field = NumericField("", claim.figure.unit, frozenset())
+                worked_out.append(
+                    Quantity(claim.figure.size, field, ruling.facts, ruling.derivation)
+                )
+        yield claim.figure.start, claim.figure.end, ruling or claim.unfounded()
     yield from check_extremes(analysis, stated)
-    if stated:
-        earlier[:] = [*earlier, *stated.values()][-max(4, len(stated)) :]
+    earlier[:] = [*earlier, *stated.values(), *worked_out][-max(_RECALLED, len(stated)) :]
 
 
 def _matches(figure: Figure, evidence: Evidence) -> dict[NumericField, list[_Match]]:
@@ -233,12 +241,3 @@ def _echo(claim: Claim, request: Sequence[Figure]) -> Support | None:
                 if figure.size <= quantity.value:
                     return Support((quantity.facts[int(figure.size) - 1],), "position")
     return None
-
-
-def _unfounded(claim: Claim) -> Fault:
-    message = f"{claim.written} is not in the data, and does not follow from it."
-    for field in claim.named_fields[:1]:
-        is_alike = claim.figure.unit == NONE or field.unit != NONE
-        if is_alike and len(field.quantities) == 1 and not field.quantities[0].derivation:
-            message += f" The data has {describe(field.quantities[0].fact)}."
-    return Fault("figure", message)

@@ -7,10 +7,11 @@ from functools import cached_property
 from cardmesh.checker.evidence.analysis import CLAUSE_END, Analysis
 from cardmesh.checker.evidence.quantities import NumericField, Phrase, Quantity, describe
 from cardmesh.checker.findings import Fault
-from cardmesh.checker.parse.words import terms
+from cardmesh.checker.parse.words import phrase, terms
 from cardmesh.schema.facts import Fact
 
 _BRACKET = re.compile(r"\)")
+_COPULA = re.compile(r"(?:\s|[:为是达约]|\b(?:is|was|were|are|of|about)\b)+$")
 RESPECTIVELY = re.compile("respectively|分别|依次")
 
 
@@ -70,6 +71,35 @@ class Claim:
         if not cell or sum(cell.start <= f.start < cell.end for f in self.analysis.figures) > 1:
             return []
         return self.analysis.expected.get(cell.start, [])
+
+    def is_introduced_as(self, field: NumericField) -> bool:
+        """Whether nothing but a verb such as `is` stands between a label and the figure."""
+        key = phrase(field.label)
+        return phrase(_COPULA.sub("", self.lead[-60:]))[-len(key) :] == key
+
+    @cached_property
+    def rightful(self) -> list[Quantity]:
+        """The number that the data has for what the figure is said to be, if it has just one."""
+        for field in self.named_fields:
+            rows = field.quantities
+            rows = rows if len(rows) == 1 else [row for row in rows if self.points_to(row)]
+            words = self.before | terms(self.figure.noun)
+            # Any other word may make it another thing: "revenue after refunds".
+            others = words - field.terms - terms(" ".join(" ".join(name) for name in self.names))
+            is_labelled = self.is_introduced_as(field) or field.terms <= self.noun
+            if (
+                len(rows) == 1
+                and is_labelled
+                and not any(t in self.evidence.by_term for t in others)
+            ):
+                return rows
+        return self.expected
+
+    def unfounded(self) -> Fault:
+        message = f"{self.written} is not in the data, and does not follow from it."
+        for right in self.rightful[:1]:
+            message += "" if right.derivation else f" The data has {describe(right.fact)}."
+        return Fault("figure", message, contradicted=bool(self.rightful))
 
     def points_to(self, quantity: Quantity) -> bool:
         """Whether the passage gives the name or the date of the row that `quantity` is in."""

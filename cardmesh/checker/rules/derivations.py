@@ -1,7 +1,7 @@
-"""Figures that follow from two numbers in the data: differences, changes, sums and shares.
+"""Figures that follow by arithmetic from numbers in the data.
 
-Among enough numbers, some pair gives any figure. So the words must say which sum was done, and the
-two numbers must be of one kind and be ones that the passage points to.
+Among enough numbers, some pair gives any figure. So the numbers must be ones that the passage
+points to, and either the words say which sum was done or the figure is too exact for chance.
 """
 
 import re
@@ -25,6 +25,7 @@ _DIFFERENCE = re.compile(
 )
 _SUM = re.compile(r"(?i)total|\bsum|combined|together|\bboth\b|[共总]|[合累]计")
 _SHARE = re.compile(r"(?i)\| +of\b|share|account|\brate\b|ma[dk]\w+ up|[占率]")
+_RATE = re.compile(r"(?i)\b(?:per|each|average)\b|[每均]")
 _TIMES = re.compile(r"(?i)\s?(?:times\b|x\b|×|倍|-?unaccented)")
 _THAN = re.compile(r", (?:(?P<more>more|higher)|less|fewer|lower) than(?=[^,;.]*$)")
 _TO = re.compile(r"(\w+(?: \w+ly)?) to(?: \w+)? $")
@@ -58,6 +59,37 @@ def derive(
             elif how != "change" or not said or (said > 0) == (value > 0):
                 return Support((*old.facts, *new.facts), how)
     return fault
+
+
+def calculate(claim: Claim, said: Sequence[Quantity]) -> Support | None:
+    """Arithmetic on the numbers just `said` and those of the rows named, with no word for it."""
+    figure, plain = claim.figure, claim.evidence.plain_fields
+    if claim.rightful and not _RATE.search(claim.words):
+        return None
+    pointed = [q for field in plain for q in field.quantities if len(field.quantities) == 1]
+    if any(claim.analysis.pointers):
+        pointed = [q for f in plain for q in f.quantities if claim.points_to(q)] or pointed
+    operands = list(dict.fromkeys([*said, *(pointed if len(pointed) <= _FEW else ())]))
+    results: list[tuple[str, float, Sequence[Quantity]]] = []
+    for a, b in combinations(operands, 2):
+        if factor := a.field.unit == b.field.unit and ratio(a.field.unit, figure.unit):
+            results.append(("sum", (a.value + b.value) * factor, (a, b)))
+            results.append(("difference", abs(a.value - b.value) * factor, (a, b)))
+        if (
+            a.field is not b.field
+            and min(abs(a.value), abs(b.value)) > 0
+            and 1 not in (a.value, b.value)
+        ):
+            results += [("ratio", x.value / y.value, (x, y)) for x, y in ((a, b), (b, a))]
+            results.append(("product", a.value * b.value, (a, b)))
+    if _SUM.search(claim.words):  # The total under a list of amounts.
+        lists = (said[start:] for start in range(len(said) - 2))
+        results += [("sum", sum(q.value for q in each), each) for each in lists]
+    for how, value, used in results if figure.unit != PERCENT else ():
+        may_round = figure.step < 1 or figure.size >= 100
+        if abs(value - figure.size) <= (figure.step / 2 if may_round and how == "ratio" else 1e-9):
+            return Support(tuple(fact for quantity in used for fact in quantity.facts), how)
+    return None
 
 
 def wrong_way(claim: Claim, stated: Mapping[Claim, Quantity]) -> Fault | None:
@@ -143,7 +175,9 @@ def _operands(claim: Claim, stated: list[Quantity], earlier: Sequence[Quantity])
         pool += rows
         if claim.figure.unit == PERCENT and _SHARE.search(claim.words):
             pool += evidence.sums_of(field)[:1]
-    return [q for q in dict.fromkeys([*pool, *earlier]) if not q.quote][:_MAX_OPERANDS]
+    return [q for q in dict.fromkeys([*pool, *earlier]) if q.field.quantities and not q.quote][
+        :_MAX_OPERANDS
+    ]
 
 
 def _are_related(claim: Claim, a: Quantity, b: Quantity) -> bool:
@@ -191,7 +225,10 @@ def _place(
     claim: Claim, quantity: Quantity, other: Quantity, stated: Mapping[Claim, Quantity]
 ) -> int | None:
     """Where the passage names what sets `quantity` apart from `other`."""
-    own, theirs = ({*map(phrase, (*q.fact.about, q.fact.label))} for q in (quantity, other))
+    own, theirs = (
+        {*map(phrase, (*q.fact.about, q.fact.label)), *claim.evidence.row_names(q.fact)}
+        for q in (quantity, other)
+    )
     places = [m.start for m in claim.analysis.subjects if m.key in own - theirs]
     places += [c.figure.start for c, held in stated.items() if held is quantity]
     return min(places, default=None)

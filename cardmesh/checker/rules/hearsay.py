@@ -19,4 +19,5 @@ _HEARSAY = re.compile(
 def check_hearsay(analysis: Analysis) -> Iterator[Ruling]:
     for words in _HEARSAY.finditer(analysis.text):
         if not quotation(phrase(words[0]), analysis.evidence):
-            yield *words.span(), Fault("hearsay", "The data does not say what people think of it.")
+            message = "The data does not say what people think of it."
+            yield *words.span(), Fault("hearsay", message, contradicted=False)

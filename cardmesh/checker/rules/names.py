@@ -6,7 +6,8 @@ from functools import cached_property
 
 from cardmesh.checker.evidence.analysis import Analysis
 from cardmesh.checker.evidence.index import Evidence
-from cardmesh.checker.findings import Fault, Ruling, Support
+from cardmesh.checker.evidence.quantities import describe
+from cardmesh.checker.findings import Fault, Ruling, Support, unknown_name
 from cardmesh.checker.parse.dates import DateMention, dates_in, falls_on, weekday_beside
 from cardmesh.checker.parse.figures import Figure, figures_in
 from cardmesh.checker.parse.words import (
@@ -16,6 +17,7 @@ from cardmesh.checker.parse.words import (
     normalize,
     phrase,
     stem,
+    terms,
     tokens,
     unaccented,
 )
@@ -89,7 +91,16 @@ def _trace_date(date: DateMention, analysis: Analysis, request: Request) -> Faul
         return Support(tuple(known[held[0]][:1]))
     if any(when.holds(asked) for when in date.candidates for asked in request.dates):
         return Support((), "request")
-    return Fault("date", f"The data has no date {written}.")
+    if ends := analysis.evidence.period_around(date.candidates):
+        return Support(ends, "span")
+    start, end = analysis.clause(date.start, date.end)
+    said, dated = terms(analysis.text[start:end]), {id(f): f for fs in known.values() for f in fs}
+    named = [
+        f for f in dated.values() if len(f.text) < 30 and said >= terms(f.label) != frozenset()
+    ]
+    if len(named) == 1:
+        return Fault("date", f"The data has another date: {describe(named[0])}.")
+    return Fault("date", f"The data has no date {written}.", contradicted=False)
 
 
 def check_names(analysis: Analysis, request: Request) -> Iterator[Ruling]:
@@ -106,7 +117,7 @@ def check_names(analysis: Analysis, request: Request) -> Iterator[Ruling]:
     spans = [*(name[:2] for name in taken), *(date[:2] for date in analysis.dates)]
     rest = blank(text, [*spans, *((figure.start, figure.end) for figure in analysis.figures)])
     for start, end in _near_misses(rest, evidence, request):
-        yield start, end, Fault("name", f'"{text[start:end]}" is nowhere in the data.')
+        yield start, end, unknown_name(text[start:end])
     for start, end in [*analysis.codes, *_proper_names(blank(rest, analysis.codes), analysis)]:
         yield start, end, _trace_name(text[start:end], evidence, request)
 
@@ -149,12 +160,12 @@ def _trace_name(name: str, evidence: Evidence, request: Request) -> Fault | Supp
             if f" {' '.join(part)} " in f" {' '.join(phrase(request.text))} ":
                 return Support((), "request")
         if re.search(rf"[\d{HAN}]", name):
-            return Fault("name", f'"{name}" is nowhere in the data.')
+            return unknown_name(name)
     sources = [
         _source(word.text, evidence) for word in tokens(name) if word.text not in request.words
     ]
     if None in sources:
-        return Fault("name", f'"{name}" is nowhere in the data.')
+        return unknown_name(name)
     facts = tuple(
         {id(f): f for f in (evidence.vocabulary[word] for word in sources if word)}.values()
     )

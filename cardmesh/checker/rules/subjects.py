@@ -8,7 +8,7 @@ from cardmesh.checker.findings import Fault
 from cardmesh.checker.parse.dates import When, dates_in
 from cardmesh.checker.parse.words import normalize, phrase, terms
 from cardmesh.checker.rules.claims import RESPECTIVELY, Claim, parent_terms
-from cardmesh.text.units import NONE, PERCENT, ratio
+from cardmesh.text.units import CURRENCIES, NONE, PERCENT, ratio
 
 _RANGE = re.compile(r"[\d.]+ ?[-–~] ?[\d.]+")
 _ATTACHED = re.compile(
@@ -78,7 +78,7 @@ def _is_no_rival(claim: Claim, rival: NumericField, quantity: Quantity) -> bool:
     own, analysis = quantity.field, claim.analysis
     if rival.quantities[0].derivation:  # "In the week" does not announce a number of weeks.
         return not (
-            rival.terms & claim.noun or _is_adjacent(claim, rival) or analysis.passage.cells
+            rival.terms & claim.noun or claim.is_introduced_as(rival) or analysis.passage.cells
         )
     if not rival.wholes and not quantity.is_row and own.terms & claim.near:
         return not claim.points_into(rival)
@@ -96,6 +96,12 @@ def _explains(claim: Claim, own: NumericField, parent: NumericField) -> bool:
 def _could_be(claim: Claim, rival: NumericField, own: NumericField) -> bool:
     """Whether the figure, as it is written, reads as a value of `rival`."""
     unit = claim.figure.unit
+    if (
+        rival.quantities[0].derivation
+        and unit.dimension in CURRENCIES
+        and not own.terms & claim.near
+    ):
+        return False  # The length of a list is no sum of money.
     if unit == NONE or (claim.lead.rstrip(" |").endswith(":") and not claim.fit(own)):
         return True
     if claim.analysis.passage.cells and not claim.fit(own):
@@ -104,14 +110,7 @@ def _could_be(claim: Claim, rival: NumericField, own: NumericField) -> bool:
         return own.unit == NONE and (unit != PERCENT or not claim.figure.direction)
     if ratio(rival.unit, unit) is not None:
         return True
-    return not claim.fit(own) and not claim.figure.direction and _is_adjacent(claim, rival)
-
-
-def _is_adjacent(claim: Claim, rival: NumericField) -> bool:
-    """Whether nothing but a verb such as `is` stands between a label and the figure."""
-    tail = re.sub(r"(?:\s|[:为是达约]|\b(?:is|was|were|are|of|about)\b)+$", "", claim.lead[-60:])
-    key = phrase(rival.label)
-    return phrase(tail)[-len(key) :] == key
+    return not claim.fit(own) and not claim.figure.direction and claim.is_introduced_as(rival)
 
 
 def wrong_row(claim: Claim, quantity: Quantity) -> Fault | None:
@@ -159,13 +158,13 @@ def _not_the_whole(claim: Claim, quantity: Quantity) -> Fault | None:
     if phrase(field.label) in claim.evidence.counters:
         is_numbering = any(m.start <= figure.start < m.end for m in analysis.subjects)
         is_numbering = is_numbering or figure.is_rank or claim.fit(field) > 0
-        return None if is_numbering else claim.fault(quantity, "anything named here")
+        return None if is_numbering else claim.unfounded()
     if claim.points_to(quantity) or _PICKS_A_ROW.search(analysis.text):
         return None
     # Among the rows of many fields, some value rounds to almost any figure.
     is_inexact = abs(quantity.value) != figure.size and len(claim.evidence.plain_fields) > _FEW
     if is_inexact and not claim.fit(field) and not claim.is_stated_elsewhere(field):
-        return claim.fault(quantity, "anything named here")
+        return claim.unfounded()
     for term in sorted(claim.near):
         for rival in claim.evidence.by_term.get(term, ()):
             is_alike = rival.unit.dimension == field.unit.dimension and (

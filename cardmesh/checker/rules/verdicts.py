@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from cardmesh.checker.evidence.analysis import Analysis
 from cardmesh.checker.evidence.index import Evidence
-from cardmesh.checker.evidence.quantities import Phrase, contradiction
-from cardmesh.checker.findings import Fault, Ruling, Support
+from cardmesh.checker.evidence.quantities import INDEX, Phrase, contradiction, path_of, row_of
+from cardmesh.checker.findings import Ruling, Support, unknown_name
 from cardmesh.checker.parse.words import Phrases, blank, phrase, terms
+from cardmesh.checker.rules.claims import parent_terms
 from cardmesh.checker.rules.grades import other_levels
 from cardmesh.schema.facts import Fact
 
@@ -30,6 +31,10 @@ _ANSWER = re.compile(
 )
 _LINK = re.compile(r"(?i)(?:[\s:|\"(]|[为是呈]|属于|\b(?:is|was|are|were|of|rated|as|an?|the)\b)*")
 _COPULA = re.compile(r"(?i)\b(?:is|are|was|were|has|have|been)\s(?:an?\s)?$")
+_STATE_LINK = re.compile(
+    r"(?i)(?:\b(?:is|are|was|were|has|have)(?:n't)? (?:(?:not|been|still|now|\w+ly) )*"
+    r"|[已为是]经?)$"
+)
 _SUPPOSED = re.compile(
     r"(?i)\b(?:if|whether|unless|must|should|would|(?<!failed )to|once|until)\b"
     r"|是否|如果|若|能否|[需须]"
@@ -70,6 +75,7 @@ class Verdicts:
         if analysis.passage.is_title and analysis.passage.cells:
             return
         rulings = [*self._check_labelled(analysis)]
+        rulings = rulings or [*_check_states(analysis)]
         yield from rulings
         if self._outcomes and not analysis.passage.is_title:
             quoted = [m[:2] for m in analysis.mentions if len(m.key) > 4]
@@ -144,7 +150,7 @@ class Verdicts:
         if words and not (
             is_known or analysis.within(at, at + len(said)) or re.search(r"\d", said)
         ):
-            yield at, at + len(said), Fault("name", f'"{said}" is nowhere in the data.')
+            yield at, at + len(said), unknown_name(said)
 
     def _check_outcome(self, analysis: Analysis, word: re.Match[str]) -> Iterator[Ruling]:
         """A word such as `passed` or `未通过`, wherever it stands."""
@@ -168,6 +174,26 @@ class Verdicts:
         if _EVERY.search(lead) and is_good and len(agreeing) < len(facts):
             agreeing, facts = [], [fact for fact in facts if not _is_good(fact)]
         yield _rule(*word.span(), agreeing, facts)
+
+
+def _check_states(analysis: Analysis) -> Iterator[Ruling]:
+    """As in "order 7 has shipped", where only another row than the one named has that value."""
+    strings = analysis.evidence.strings
+    for value in analysis.mentions:
+        start, _ = analysis.clause(value.start, value.end)
+        lead, holders = analysis.text[start : value.start], strings.get(value.key, [])
+        if not holders or not (link := _STATE_LINK.search(lead)) or _SUPPOSED.search(lead):
+            continue
+        names = [strings.get(name.key, []) for name in analysis.within(start, value.start)]
+        rows = {row_of(named[0]): named[0] for named in names if len(named) == 1}
+        if not rows and len(holders) == 1 and not INDEX.search(holders[0].pointer):
+            rows = (
+                {row_of(holders[0]): holders[0]} if terms(lead) & parent_terms(holders[0]) else {}
+            )
+        beside = analysis.evidence.strings_beside(*rows.values()) if len(rows) == 1 else ()
+        for own in (fact for fact in beside if path_of(fact) == path_of(holders[0])):
+            agrees = (own in holders) != bool(_NEGATION.search(link[0]))
+            yield _rule(value.start, value.end, [own] * agrees, [own])
 
 
 def _rule(start: int, end: int, agreeing: list[Fact], facts: list[Fact]) -> Ruling:

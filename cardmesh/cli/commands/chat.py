@@ -14,6 +14,7 @@ from cardmesh.cli import following, options, terminal
 from cardmesh.cli.connection import Connection, Target
 from cardmesh.cli.exits import BadInput
 from cardmesh.cli.views import waits, words
+from cardmesh.cli.views.answer import AnswerView
 from cardmesh.cli.views.progress import Progress
 from cardmesh.client.requests import RunOptions
 from cardmesh.errors import CardmeshError
@@ -37,7 +38,7 @@ def chat(
 ) -> None:
     """Talk with a team. Each line is a run, and the runs remember each other.
 
-    Answers appear section by section, as each passes its checks. Ctrl-C cancels an answer.
+    Answers appear as they are written. Ctrl-C cancels an answer.
     """
     every_turn: RunOptions = {
         "input": options.input_values(inputs),
@@ -119,12 +120,14 @@ class _Chat:
         with following.cancelled_by_ctrl_c(self._client, request["request_id"]):
             run = self._client.run(self._team, message, **request)
             self._last_id = run.request_id
-            run = self._stream(run, after=0)
+            answer = AnswerView()
+            run = self._stream(run, answer, after=0)
             # The next message answers a question, but never grants an approval.
             while _awaits_approval(run) and terminal.is_interactive():
                 if not (resumed := following.settle(self._client, run)):
                     break
-                run = self._stream(resumed, after=run.last_event)
+                run = self._stream(resumed, answer, after=run.last_event)
+        answer.finish(run)
         self._close(run)
         self._remind(run)
 
@@ -136,21 +139,11 @@ class _Chat:
             terminal.note(f"A message approves nothing, so the run {run.request_id} still waits.")
         self._unapproved = [run.request_id for run in (*waiting, latest) if _awaits_approval(run)]
 
-    def _stream(self, run: pb.Run, after: int) -> pb.Run:
-        progress = Progress(run)
-
-        def on_event(event: pb.RunEvent) -> None:
-            if event.HasField("section_written"):
-                terminal.say()
-                terminal.markdown(event.section_written.content.markdown)
-            elif self._verbose:
-                progress.show(event)
-
-        return following.follow(self._client, run, on_event, after)
+    def _stream(self, run: pb.Run, answer: AnswerView, after: int) -> pb.Run:
+        on_event = Progress(run).show if self._verbose else lambda _: None
+        return following.follow(self._client, run, answer, on_event, after)
 
     def _close(self, run: pb.Run) -> None:
-        if not run.report.markdown:
-            following.print_answer(run)
         following.save_files(self._client, run, None)
         following.print_troubles(run)
         if _awaits_approval(run):

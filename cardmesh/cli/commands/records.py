@@ -16,6 +16,7 @@ from cardmesh.cli.connection import Connection, Target
 from cardmesh.cli.exits import BadInput
 from cardmesh.cli.local import spans
 from cardmesh.cli.views import record, waits, waterfall, words
+from cardmesh.cli.views.answer import AnswerView
 from cardmesh.client.plans import plan_from, plan_of
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError
@@ -46,7 +47,7 @@ def show(
             terminal.print_json(following.run_as_json(client, run))
         else:
             record.draw(run)
-            following.print_answer(run)
+            AnswerView().finish(run)
             if sources:
                 record.draw_sources(run, client.data)
             waits.show_how_to_resume(connection, run)

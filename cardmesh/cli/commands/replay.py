@@ -15,6 +15,7 @@ from cardmesh.cli.exits import BadInput, Status
 from cardmesh.cli.local.children import Child, Launch
 from cardmesh.cli.local.folder import Folder
 from cardmesh.cli.views import words
+from cardmesh.cli.views.answer import AnswerView
 from cardmesh.client import Client
 from cardmesh.config import REPORTER, MeshFile, ModelSettings
 from cardmesh.errors import CardmeshError
@@ -62,7 +63,7 @@ def replay(
             whole = following.run_as_json(connection.client, run)
             terminal.print_json({"run": whole, "differences": list(response.differences)})
         else:
-            following.print_answer(run)
+            AnswerView().finish(run)
     following.print_troubles(run)
     if prompt and not run.usage.model_calls:
         terminal.warn("no model wrote the report, so the prompt changed nothing; give --model")

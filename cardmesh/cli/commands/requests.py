@@ -13,6 +13,7 @@ from cardmesh.cli.connection import Connection, Target
 from cardmesh.cli.exits import BadInput, Status
 from cardmesh.cli.local import catalog
 from cardmesh.cli.views import waits
+from cardmesh.cli.views.answer import AnswerView
 from cardmesh.client.plans import read_plan, tasks_from
 from cardmesh.client.requests import RunOptions
 
@@ -92,8 +93,9 @@ def run(
         if detach:
             started = connection.client.run(team, goal, **request)
             return following.detach(connection, started, as_json=as_json)
-        ended = _send(connection, team, goal, request)
-        return following.deliver(connection, ended, out=out, as_json=as_json)
+        answer = AnswerView(silent=as_json)
+        ended = _send(connection, team, goal, request, answer)
+        return following.deliver(connection, ended, answer, out=out, as_json=as_json)
 
 
 def demo(
@@ -132,19 +134,28 @@ def demo(
                 "user": conversation,
                 "wait": False,
             }
-            ended = _send(connection, team, sample.goal, request, prompts=is_last)
+            answer = AnswerView(silent=as_json)
+            ended = _send(connection, team, sample.goal, request, answer, prompts=is_last)
             if is_last or ended.state in (pb.RUN_STATE_FAILED, pb.RUN_STATE_CANCELLED):
                 break
             if ended.state == pb.RUN_STATE_WAITING:
                 waits.describe(ended, ended.waits[0])
             elif not as_json:
-                following.deliver(connection, ended, out=out, as_json=False)
-        return following.deliver(connection, ended, out=out, as_json=as_json)
+                following.deliver(connection, ended, answer, out=out, as_json=False)
+        return following.deliver(connection, ended, answer, out=out, as_json=as_json)
 
 
 def _send(
-    connection: Connection, team: str, goal: str, request: RunOptions, *, prompts: bool = True
+    connection: Connection,
+    team: str,
+    goal: str,
+    request: RunOptions,
+    answer: AnswerView,
+    *,
+    prompts: bool = True,
 ) -> pb.Run:
     client = connection.client
     with following.cancelled_by_ctrl_c(client, request["request_id"]):
-        return following.see_through(client, client.run(team, goal, **request), prompts=prompts)
+        return following.see_through(
+            client, client.run(team, goal, **request), answer, prompts=prompts
+        )

@@ -12,6 +12,7 @@ from cardmesh.cli import following, options, saving, terminal
 from cardmesh.cli.connection import Target
 from cardmesh.cli.exits import BadInput, Status
 from cardmesh.cli.views import waits, words
+from cardmesh.cli.views.answer import AnswerView
 from cardmesh.client.plans import read_plan, tasks_from
 from cardmesh.client.requests import ResumeOptions
 from cardmesh.schema import payloads
@@ -29,9 +30,10 @@ def watch(
     A stopped mesh is started, and takes the run up. Ctrl-C does not cancel it.
     """
     saving.check_writable(out)
+    view = AnswerView(silent=as_json)
     with Target(file, address).for_run(request_id, drives=True) as connection:
-        run = following.see_through(connection.client, connection.client.get(request_id))
-        return following.deliver(connection, run, out=out, as_json=as_json)
+        run = following.see_through(connection.client, connection.client.get(request_id), view)
+        return following.deliver(connection, run, view, out=out, as_json=as_json)
 
 
 def resume(
@@ -79,6 +81,7 @@ def resume(
     if len(responses) > 1:
         raise BadInput("give only one of an answer, --approve, --reject, --plan and --result")
     saving.check_writable(out, detach=detach)
+    view = AnswerView(silent=as_json)
 
     with Target(file, address).for_run(request_id, drives=True) as connection:
         client = connection.client
@@ -96,8 +99,8 @@ def resume(
         if detach:
             return following.detach(connection, run, as_json=as_json)
         with following.cancelled_by_ctrl_c(client, request_id):
-            run = following.see_through(client, run, after=seen, by=by)
-        return following.deliver(connection, run, out=out, as_json=as_json)
+            run = following.see_through(client, run, view, after=seen, by=by)
+        return following.deliver(connection, run, view, out=out, as_json=as_json)
 
 
 def retry(
@@ -117,6 +120,7 @@ def retry(
     """
     values, paths = options.input_values(inputs), options.file_paths(files)
     saving.check_writable(out, detach=detach)
+    view = AnswerView(silent=as_json)
     with Target(file, address).for_run(request_id, drives=True) as connection:
         client = connection.client
         request = pb.RetryRunRequest(
@@ -128,8 +132,8 @@ def retry(
         if detach:
             return following.detach(connection, client.call(request).run, as_json=as_json)
         with following.cancelled_by_ctrl_c(client, request.new_request_id):
-            run = following.see_through(client, client.call(request).run)
-        return following.deliver(connection, run, out=out, as_json=as_json)
+            run = following.see_through(client, client.call(request).run, view)
+        return following.deliver(connection, run, view, out=out, as_json=as_json)
 
 
 def cancel(

@@ -42,9 +42,9 @@ class Conflict:
     def message(self, language: str) -> pb.Conflict:
         """The sentence may reach a planner's prompt, so it holds no sensitive value."""
         sides = [
-            result.name
+            result.source
             if any(fact.mark.sensitive for _, fact in self.sides)
-            else say("according to", language, f"{fact.text} {fact.unit}".strip(), result.name)
+            else say("according to", language, f"{fact.text} {fact.unit}".strip(), result.source)
             for result, fact in self.sides
         ]
         listed = say("semicolon", language).join(sides)

@@ -1,13 +1,13 @@
 """The shape of a result: its objects, lists and values, cut to a size that a report can hold."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Literal
 
-from cardmesh.schema.facts import Fact, facts_of
+from cardmesh.schema.facts import Excerpt, Fact, facts_of, placed
 from cardmesh.schema.marks import Mark
 from cardmesh.schema.walking import (
     Schema,
@@ -19,7 +19,11 @@ from cardmesh.schema.walking import (
 )
 from cardmesh.text.language import localize
 
-_WIDTHS = (200, 40, 12, 4)
+from .ranking import ranked
+
+_WIDTHS = (1000, 500, 200, 100, 40, 12, 4)
+_FEW_ROWS = 3
+_PARAGRAPH = 160
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -34,10 +38,27 @@ class Node:
     more: int = 0
     """How many children were cut."""
     sensitive: bool = False
+    rank: int = 0
+    """How much this item of a list matters: 0 most."""
 
     @property
     def fact(self) -> Fact:
         return self.facts[0]
+
+    @property
+    def is_date(self) -> bool:
+        return self.kind == "leaf" and bool(_DAY.fullmatch(self.fact.text))
+
+    @property
+    def is_prose(self) -> bool:
+        """Whether it is a text that needs a paragraph of its own."""
+        text = self.fact.text if self.kind == "leaf" else ""
+        return len(text) > _PARAGRAPH or "\n" in text.strip() or bool(text and self.fact.mark.reply)
+
+    def best(self, count: int) -> list[int]:
+        """The places of the children that matter most, in order."""
+        places = sorted(range(len(self.children)), key=lambda at: self.children[at].rank)
+        return sorted(places[:count])
 
     def leaves(self) -> Iterator["Node"]:
         if self.kind == "leaf":
@@ -68,15 +89,15 @@ class Node:
 
 
 def outline(
-    data: Any, schema: Schema, task_id: str, language: str, limit: int
+    data: Any, schema: Schema, task_id: str, language: str, limit: int, request: str
 ) -> tuple[Node | None, list[Fact]]:
     """The values of a result, about `limit` at most, and apart from them all its notices."""
     root = resolve(schema, schema)
-    truncator = _Truncator(schema, limit)
+    truncator = _Truncator(schema, limit, request)
     head = truncator.fit(data, root)
     facts = facts_of(head, schema, task_id=task_id, language=language)
     shown = {fact.pointer: fact for fact in facts if fact.text.strip() and not fact.mark.notice}
-    top = _TreeBuilder(schema, language, shown, truncator.cuts).shape(head, root, "", "")
+    top = _TreeBuilder(schema, language, shown, truncator).shape(head, root, "", "")
     if truncator.cuts and has_mark(schema, "notice"):  # A notice counts even in a row that was cut.
         facts = facts_of(_notices(data, root, schema), schema, task_id=task_id, language=language)
     return top, [f for f in facts if f.mark.notice and f.text.strip() and f.value is not False]
@@ -119,8 +140,11 @@ class _TooLarge(Exception):
 class _Truncator:
     """Shortens every list and map alike. A field that the schema declares is never cut."""
 
-    def __init__(self, root: Schema, limit: int) -> None:
+    def __init__(self, root: Schema, limit: int, request: str) -> None:
         self.cuts: dict[str, int] = {}
+        self.ranks: dict[str, dict[int, int]] = {}
+        """For each list of more than a few items, the rank of each place in it."""
+        self._request = request
         self._root = root
         self._limit = limit
         self._left = 0.0
@@ -140,12 +164,20 @@ class _Truncator:
         if self._left < 0:
             raise _TooLarge
         if isinstance(value, list):
+            if len(value) > min(width, _FEW_ROWS) and pointer not in self.ranks:
+                self.ranks[pointer] = {at: n for n, at in enumerate(ranked(value, self._request))}
+            places: Iterable[int] = range(len(value))
             if len(value) > width:
                 self.cuts[pointer] = len(value) - width
-            return [
-                self._cut(item, _item(schema, index, self._root), f"{pointer}/{index}", width)
-                for index, item in enumerate(value[:width])
-            ]
+                places = sorted(islice(self.ranks[pointer], width))
+            return Excerpt(
+                {
+                    at: self._cut(
+                        value[at], _item(schema, at, self._root), f"{pointer}/{at}", width
+                    )
+                    for at in places
+                }
+            )
         if not isinstance(value, dict):
             return value
         declared = schema.get("properties", {})
@@ -166,16 +198,19 @@ class _TreeBuilder:
     root: Schema
     language: str
     facts: Mapping[str, Fact]
-    cuts: Mapping[str, int]
+    truncator: _Truncator
 
-    def shape(self, value: Any, schema: Schema, pointer: str, label: str) -> Node | None:
+    def shape(
+        self, value: Any, schema: Schema, pointer: str, label: str, rank: int = 0
+    ) -> Node | None:
         sensitive = bool(schema) and Mark.of(schema).sensitive
         kind: Literal["list", "object"]
         if isinstance(value, list):
             kind = "list"
+            ranks = self.truncator.ranks.get(pointer, {})
             inner = [
-                self.shape(v, _item(schema, i, self.root), f"{pointer}/{i}", "")
-                for i, v in enumerate(value)
+                self.shape(v, _item(schema, i, self.root), f"{pointer}/{i}", "", ranks.get(i, 0))
+                for i, v in placed(value)
             ]
         elif isinstance(value, dict):
             kind = "object"
@@ -185,13 +220,19 @@ class _TreeBuilder:
                 inner.append(self.shape(item, field, at, self._label(schema, key)))
         else:
             fact = self.facts.get(pointer)
-            return Node("leaf", label, facts=(fact,), sensitive=sensitive) if fact else None
+            return (
+                Node("leaf", label, facts=(fact,), sensitive=sensitive, rank=rank) if fact else None
+            )
         children = tuple(child for child in inner if child)
         if kind == "object" and list(value) == ["start", "end"] and _are_two_days(children):
             ends = tuple(child.fact for child in children)
-            return Node("leaf", label, facts=ends, sensitive=sensitive)
-        more = self.cuts.get(pointer, 0)
-        return Node(kind, label, children, more=more, sensitive=sensitive) if children else None
+            return Node("leaf", label, facts=ends, sensitive=sensitive, rank=rank)
+        more = self.truncator.cuts.get(pointer, 0)
+        return (
+            Node(kind, label, children, more=more, sensitive=sensitive, rank=rank)
+            if children
+            else None
+        )
 
     def _label(self, schema: Schema, key: str) -> str:
         declared = schema.get("properties", {}).get(key)
@@ -206,4 +247,4 @@ class _TreeBuilder:
 
 
 def _are_two_days(nodes: tuple[Node, ...]) -> bool:
-    return len(nodes) == 2 and all(n.kind == "leaf" and _DAY.fullmatch(n.fact.text) for n in nodes)
+    return len(nodes) == 2 and all(node.is_date for node in nodes)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
@@ -22,6 +23,8 @@ _VALUES_PER_RESULT = 4000
 _MIN_VALUES_PER_RESULT = 60
 _MAX_TITLE_LENGTH = 60
 _SMALL_BYTES = 4000
+_SENTENCE_WORDS = 8
+_WORD = re.compile(r"[\u3040-\u9fff]{2}|[^\s\u3040-\u9fff]+")
 _NUMERAL = re.compile(r"-?\d+(?:\.\d+)?")
 
 
@@ -32,6 +35,7 @@ class Result:
     task: pb.Task
     title: str
     """What to call the result in a heading."""
+    shown_input: str = ""
     top: Node | None = None
     notices: list[Fact] = field(default_factory=list)
     unreadable: str = ""
@@ -43,9 +47,24 @@ class Result:
 
     @property
     def name(self) -> str:
-        """The worker and the task, as the run's record has them."""
+        return self.task.assignee or self.title
+
+    @property
+    def source(self) -> str:
+        """The worker and the task, for telling apart two results that disagree."""
         worker, task = self.task.assignee, self.task.task_id
         return f"{worker} ({task})" if worker and worker != task else task
+
+    @property
+    def reply(self) -> str:
+        """Its prose for the user, if it has any."""
+        facts = (leaf.fact for leaf in self.leaves() if leaf.fact.mark.reply)
+        return "\n\n".join(fact.value for fact in facts if isinstance(fact.value, str))
+
+    @cached_property
+    def cell_texts(self) -> set[str]:
+        """The sentences that stand in rows beside amounts, as a user's spreadsheet would give."""
+        return {text for text in _texts_in_rows(self.top) if is_wordy(text, _SENTENCE_WORDS)}
 
     def leaves(self) -> Iterator[Node]:
         return self.top.leaves() if self.top else iter(())
@@ -54,13 +73,25 @@ class Result:
         return [*(fact for leaf in self.leaves() for fact in leaf.facts), *self.notices]
 
 
+def _texts_in_rows(node: Node | None) -> Iterator[str]:
+    for child in node.children if node else ():
+        facts = [cell.fact for cell in child.children if cell.kind == "leaf"]
+        if node and node.kind == "list" and any(map(is_amount, facts)):
+            yield from (fact.text for fact in facts if not (fact.mark.values or fact.mark.reply))
+        yield from _texts_in_rows(child)
+
+
+def is_wordy(text: str, words: int) -> bool:
+    return len(_WORD.findall(text[:500])) >= words
+
+
 def are_small(tasks: Sequence[pb.ReportedTask]) -> bool:
     inline = not any(each.task.result.data_artifact.digest for each in tasks)
     return inline and sum(each.ByteSize() for each in tasks) < _SMALL_BYTES
 
 
 async def read_results(
-    tasks: Sequence[pb.ReportedTask], files: FileStore, language: str
+    tasks: Sequence[pb.ReportedTask], files: FileStore, language: str, request: str
 ) -> list[Result]:
     """A Result for each task. One that cannot be read says so, and costs the others nothing.
 
@@ -71,13 +102,13 @@ async def read_results(
     results, small = [], are_small(tasks)
     for reported in tasks:  # One at a time, so that only one large result is ever in memory.
         task = reported.task
-        result = Result(task, _title(reported, language))
+        result = Result(task, _title(reported, language), reported.shown_input)
         results.append(result)
         if task.state not in STATES_WITH_RESULT:
             continue
         try:
             text = await unspill(files, task.result.data_json, task.result.data_artifact)
-            await in_thread_unless(small, _read, result, text, reported, language, limit)
+            await in_thread_unless(small, _read, result, text, reported, language, limit, request)
         except CardmeshError as error:
             if error.retryable:
                 raise
@@ -110,10 +141,14 @@ def encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _read(result: Result, text: str, reported: pb.ReportedTask, language: str, limit: int) -> None:
+def _read(
+    result: Result, text: str, reported: pb.ReportedTask, language: str, limit: int, request: str
+) -> None:
     schema = payloads.load_object(reported.output_schema_json)
     data = payloads.loads(text) if text.strip() else None
-    result.top, result.notices = outline(data, schema, result.task.task_id, language, limit)
+    result.top, result.notices = outline(
+        data, schema, result.task.task_id, language, limit, request
+    )
     if label := localize(Mark.of(resolve(schema, schema)).label, language):
         result.title = label
     elif language == "zh" and result.title.isascii() and result.top and not result.top.sensitive:

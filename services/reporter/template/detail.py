@@ -7,6 +7,8 @@ from enum import Enum, auto
 
 class Detail(Enum):
     BRIEF = auto()
+    EVIDENCE = auto()
+    """For what stands below a model's answer."""
     NORMAL = auto()
     FULL = auto()
 

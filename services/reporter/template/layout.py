@@ -1,22 +1,22 @@
 """The template: a result as labelled lists, bullets and tables, with no model."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from cardmesh.text.markdown import escape
 
 from ..facts.outline import Node
-from ..facts.results import is_amount
+from ..facts.results import is_amount, is_wordy
 from ..wording import say
 from .detail import Detail
-from .page import Page, has_unit, join, leaf_page, may_be_a_year, value_page
+from .page import Page, has_unit, join, leaf_page, may_be_a_year, prose_page, quoted
 
-_ROWS = {Detail.BRIEF: 10, Detail.NORMAL: 40, Detail.FULL: 200}
+_ROWS = {Detail.BRIEF: 10, Detail.EVIDENCE: 15, Detail.NORMAL: 40, Detail.FULL: 200}
 _MAX_COLUMNS = 10
 _MAX_CELL = 200
 _MAX_INLINE = 60
-_PARAGRAPH = 160
+_PROSE_WORDS = 4
 
 Row = dict[tuple[str, ...], Node]
 """A table row's cells, by the labels that lead to each."""
@@ -31,10 +31,10 @@ def table(header: Sequence[str], rules: Sequence[str], rows: Iterable[Sequence[P
 class Template:
     language: str
     detail: Detail
+    cell_texts: Collection[str] = ()
+    """Sentences from tables. They may be anyone's, so elsewhere they are quoted."""
 
     def render(self, node: Node) -> Page:
-        if node.kind == "leaf" and isinstance(node.fact.value, str) and len(node.facts) == 1:
-            return value_page(node.fact, newline="\n\n")
         return join("\n\n", self._blocks(node, ()))
 
     def _blocks(self, node: Node, path: tuple[str, ...]) -> Iterator[Page | str]:
@@ -42,7 +42,7 @@ class Template:
         caption = f"**{' · '.join(escape(label) for label in path)}**" if path else ""
         if node.kind == "leaf":
             yield caption
-            yield value_page(node.fact, newline="\n\n") if _is_prose(node) else self._inline(node)
+            yield self._text(node)
         elif grid := self._table(node):
             yield from (caption, grid)
         elif node.kind == "list":
@@ -52,7 +52,7 @@ class Template:
             children = sorted(node.children, key=lambda n: n.kind != "leaf" and not _fits_a_line(n))
             for is_line, run in groupby(children, _fits_a_line):
                 if is_line:
-                    yield from (caption, join("\n", ["- " + self._labelled(n) for n in run]))
+                    yield from (caption, join("\n", ["- " + self.labelled(n) for n in run]))
                     continue
                 for child in run:
                     yield from self._blocks(child, (*path, child.label) if child.label else path)
@@ -60,27 +60,39 @@ class Template:
                 yield f"*{say('more', self.language, node.more)}*"
 
     def _bullets(self, node: Node, indent: str) -> Iterator[Page | str]:
-        shown = node.children[: _ROWS[self.detail]] if node.kind == "list" else node.children
+        shown = self._rows(node) if node.kind == "list" else node.children
         for child in shown:
             if child.kind == "leaf" or _fits_a_line(child):
-                yield f"{indent}- " + self._labelled(child)
+                yield f"{indent}- " + self.labelled(child, f"{indent}  ")
                 continue
             lead: Page | str = escape(child.label)
             if not lead and child.kind == "object" and child.children[0].kind == "leaf":
-                lead = "**" + self._labelled(child.children[0]) + "**"
+                lead = "**" + self.labelled(child.children[0]) + "**"
                 child = Node("object", "", child.children[1:], more=child.more)
             yield join(" ", [f"{indent}-", lead])
             yield from self._bullets(child, f"{indent}  ")
         if more := node.more + len(node.children) - len(shown):
             yield f"{indent}- *{say('more', self.language, more)}*"
 
-    def _labelled(self, node: Node) -> Page:
-        value = self._inline(node)
+    def labelled(self, node: Node, indent: str = "  ") -> Page:
+        value = self._text(node, indent)
         if not node.label:
             return value
-        if node.kind == "leaf" and node.fact.mark.key:
+        if node.kind == "leaf" and node.fact.mark.key and not node.is_prose:
             value = "**" + value + "**"
         return escape(node.label) + say("colon", self.language) + value
+
+    def _text(self, node: Node, indent: str = "") -> Page:
+        """A value outside a table. A worker's prose keeps its Markdown."""
+        if node.kind != "leaf" or node.fact.value != node.fact.text:
+            return self._inline(node)
+        if node.fact.text in self.cell_texts:
+            return quoted(self._inline(node))
+        is_prose = node.is_prose or is_wordy(node.fact.text, _PROSE_WORDS)
+        return prose_page(node.fact, indent) if is_prose else self._inline(node)
+
+    def _rows(self, node: Node) -> tuple[Node, ...]:
+        return tuple(node.children[at] for at in node.best(_ROWS[self.detail]))
 
     def _inline(self, node: Node, *, unit: bool = True, years: bool = True) -> Page:
         if node.kind == "leaf":
@@ -96,14 +108,14 @@ class Template:
         """A list of like objects, or a map of them, as a table if it fits in one."""
         if any(child.kind != "object" for child in node.children):
             return None
-        shown = node.children[: _ROWS[self.detail]]
-        rows = [dict(_cells(child, ())) for child in shown]
-        columns = _columns(rows)
+        shown = self._rows(node)
+        rows = [dict(cells_of(child, ())) for child in shown]
+        columns = columns_of(rows, _MAX_COLUMNS)
         if len(columns) > _MAX_COLUMNS or not all(
             _fits_a_cell(c) for r in rows for c in r.values()
         ):
             return None
-        if any(len(row) != len([*_cells(c, ())]) for row, c in zip(rows, shown, strict=True)):
+        if any(len(row) != len([*cells_of(c, ())]) for row, c in zip(rows, shown, strict=True)):
             return None  # Two fields share a label, and one column cannot hold both.
         is_map = node.kind == "object"
         if is_map and (len(rows) < 2 or any(row.keys() != rows[0].keys() for row in rows)):
@@ -128,16 +140,16 @@ class Template:
         return grid
 
 
-def _cells(node: Node, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Node]]:
+def cells_of(node: Node, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Node]]:
     for child in node.children:
         if child.kind == "object" and not child.more:
-            yield from _cells(child, (*path, child.label))
+            yield from cells_of(child, (*path, child.label))
         else:
             yield (*path, child.label), child
 
 
-def _columns(rows: Sequence[Row]) -> list[tuple[str, ...]]:
-    """Every row's columns, each after the one that it follows in its own row."""
+def columns_of(rows: Sequence[Row], most: int) -> list[tuple[str, ...]]:
+    """The rows' columns, each after the one that it follows in its row, until past `most`."""
     columns: list[tuple[str, ...]] = []
     for row in rows:
         at = 0
@@ -145,13 +157,9 @@ def _columns(rows: Sequence[Row]) -> list[tuple[str, ...]]:
             if column not in columns:
                 columns.insert(at, column)
             at = columns.index(column) + 1
-        if len(columns) > _MAX_COLUMNS:
+        if len(columns) > most:
             break
     return columns
-
-
-def _is_prose(node: Node) -> bool:
-    return len(node.fact.text) > _PARAGRAPH or "\n" in node.fact.text.strip()
 
 
 def _length(node: Node) -> float:
@@ -169,7 +177,7 @@ def _fits_a_cell(node: Node) -> bool:
 
 def _fits_a_line(node: Node) -> bool:
     if node.kind == "leaf":
-        return not _is_prose(node)
+        return not node.is_prose
     # A Chinese character says about as much as three letters, which is also its size in UTF-8.
     sizes = (len(leaf.fact.text.encode(errors="replace")) for leaf in node.leaves())
     return _length(node) <= _MAX_INLINE and max(sizes) <= 16 and not node.more

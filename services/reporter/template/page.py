@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from cardmesh import v1 as pb
 from cardmesh.schema.facts import Fact
-from cardmesh.text.markdown import escape
+from cardmesh.text.markdown import escape, inert
 
 from ..facts.outline import Node
 from ..facts.results import encodable, is_amount
@@ -20,6 +20,10 @@ _NOT_AN_AMOUNT = re.compile(
     re.IGNORECASE,
 )
 _TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d)(?::00|(:\d\d))?(Z|[+-]\d\d:\d\d)?")
+_FENCE = re.compile(r"(?m)^ *```")
+_PLURAL = re.compile(
+    r"(?P<stem>[a-z]{3,}?)(?P<ending>(?<!calor)ies|(?:(?<=[cs]h)|(?<=x)|(?<=ss))es|(?<![su])s)\b"
+)
 _CLOSE_UNITS = ("%", "‰", "°", "/", "×")
 _CURRENCY_SIGNS = ("$", "¥", "￥", "€", "£")
 
@@ -108,7 +112,29 @@ def value_page(
         return page
     if fact.unit in _CURRENCY_SIGNS and text[:1].isdigit():
         return escape(fact.unit) + page
-    return page + ("" if fact.unit.startswith(_CLOSE_UNITS) else " ") + escape(fact.unit)
+    name = _singular(fact.unit) if text in ("1", "-1") else fact.unit
+    return page + ("" if name.startswith(_CLOSE_UNITS) else " ") + escape(name)
+
+
+def prose_page(fact: Fact, indent: str = "") -> Page:
+    """A worker's own Markdown, with its citation."""
+    is_whole = len(fact.text) <= _MAX_TEXT
+    text = inert(fact.text.strip() if is_whole else f"{fact.text[:_MAX_TEXT]}…")
+    if len(_FENCE.findall(text)) % 2:  # An open block of code would swallow the rest.
+        text += "\n```"
+    text = text.replace("\n", f"\n{indent}")
+    return Page(text, (Cite(0, len(text), fact, "" if is_whole else "excerpt"),))
+
+
+def quoted(page: Page) -> Page:
+    return "“" + page + "”"
+
+
+def _singular(unit: str) -> str:
+    """For one of something: "1 day". Symbols such as ms and lbs stay as they are."""
+    if not (plural := _PLURAL.match(unit)):
+        return unit
+    return plural["stem"] + ("y" if plural["ending"] == "ies" else "") + unit[plural.end() :]
 
 
 def has_unit(fact: Fact) -> bool:

@@ -2,11 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
-from cardmesh.schema.facts import Fact
+from cardmesh.errors import clip
+from cardmesh.schema import payloads
+from cardmesh.schema.facts import Fact, facts_of
+from cardmesh.text.causes import cause_in
 from cardmesh.text.markdown import escape
 
 from ..facts.conflicts import Conflict
@@ -18,6 +22,7 @@ from .layout import Template, table
 from .page import Page, join, leaf_page, value_page
 
 _MAX_NOTICES = 200
+_MAX_NAMED = 20
 _GAP_PHRASES = {
     pb.TASK_STATE_FAILED: "failed",
     pb.TASK_STATE_SKIPPED: "skipped",
@@ -34,36 +39,29 @@ class Section:
     title: str
     parts: list[tuple[Result, Node]] = field(default_factory=list)
 
-    @property
-    def heading(self) -> str:
-        return f"## {escape(self.title)}" if self.title else ""
-
-    def body(self, template: Template, stated: Callable[[Node], bool] = lambda _: False) -> Page:
+    def page(self, template: Template, stated: Callable[[Node], bool]) -> Page:
         """The section by the template, less the leaves that are already `stated`."""
-        repeats = Counter(result.skill for result, _ in self.parts)
-        names = {id(result): _name(result, template.language) for result, _ in self.parts}
-        namesakes = Counter(name.text for name in names.values())
+        results = [result for result, _ in self.parts]
+        repeats = Counter(result.skill for result in results)
         blocks: list[Page | str] = []
         seen: set[object] = set()
         for result, whole in self.parts:
             node = _unstated(whole, stated)
             if node and repeats[result.skill] > 1:
                 level = "###" if self.title else "##"
-                name = names[id(result)]
-                if namesakes[name.text] > 1:
-                    name += say("brackets", template.language, escape(result.task.task_id))
-                blocks.append(f"{level} " + name)
+                blocks.append(f"{level} " + name_of(result, results, template.language))
             elif node and node.kind == "object":
                 # Results often repeat what they are about, and once is enough.
-                fresh = tuple(child for child in node.children if _reading(child) not in seen)
-                seen.update(_reading(child) for child in fresh if child.kind == "leaf")
+                fresh = tuple(child for child in node.children if reading_of(child) not in seen)
+                seen.update(reading_of(child) for child in fresh if child.kind == "leaf")
                 node = replace(node, children=fresh) if fresh else None
             if node:
                 blocks.append(template.render(node))
             if template.detail is Detail.FULL:
                 source = say("source", template.language, *result.skill, result.task.task_id)
                 blocks.append(f"*{escape(source)}*")
-        return join("\n\n", blocks)
+        body = join("\n\n", blocks)
+        return body and join("\n\n", [self.title and f"## {escape(self.title)}", body])
 
 
 def arrange(results: Sequence[Result], style: pb.ReportStyle, detail: Detail) -> list[Section]:
@@ -96,19 +94,27 @@ def arrange(results: Sequence[Result], style: pb.ReportStyle, detail: Detail) ->
 
 
 def opening(results: Sequence[Result], title: str, unread: str, language: str) -> Page:
-    """The title, the key notices, the words that nothing read, and then the other notices."""
-    notices: dict[str, Fact] = {}
-    for fact in sorted((f for r in results for f in r.notices), key=lambda f: not f.mark.key):
-        notices.setdefault(fact.text.strip() if _is_worded(fact) else repr(fact), fact)
-    blocks: list[Page | str] = [f"# {escape(title)}" if title else ""]
-    for fact in list(notices.values())[:_MAX_NOTICES]:
+    """What goes above even the answer: the title, key notices, and the words that nothing read."""
+    urgent = _quotes([f for r in results for f in r.notices if f.mark.key], language)
+    return join("\n\n", [title and f"# {escape(title)}", urgent, unread and f"> {escape(unread)}"])
+
+
+def notices(results: Sequence[Result], language: str) -> Page:
+    facts = [fact for result in results for fact in result.notices]
+    urgent = {fact.text for fact in facts if fact.mark.key}
+    return _quotes([f for f in facts if not f.mark.key and f.text not in urgent], language)
+
+
+def _quotes(facts: Sequence[Fact], language: str) -> Page:
+    distinct: dict[str, Fact] = {}
+    for fact in facts:
+        distinct.setdefault(fact.text.strip() if _is_worded(fact) else repr(fact), fact)
+    blocks: list[Page | str] = []
+    for fact in list(distinct.values())[:_MAX_NOTICES]:
         label = "" if _is_worded(fact) else escape(fact.label) + say("colon", language)
         blocks.append(f"> {label}" + value_page(fact, newline="\n>\n> "))
-    if unread:
-        urgent = sum(fact.mark.key for fact in notices.values())
-        blocks.insert(1 + urgent, f"> {escape(unread)}")
-    if len(notices) > _MAX_NOTICES:
-        blocks.append(f"> *{say('more', language, len(notices) - _MAX_NOTICES)}*")
+    if len(distinct) > _MAX_NOTICES:
+        blocks.append(f"> *{say('more', language, len(distinct) - _MAX_NOTICES)}*")
     return join("\n\n", blocks)
 
 
@@ -135,7 +141,7 @@ def silent(results: Sequence[Result], language: str) -> Page:
         if result.task.state == pb.TASK_STATE_SUCCEEDED
         and not (result.top or result.notices or result.unreadable or result.task.result.artifacts)
     ]
-    listed = say("comma", language).join(names)
+    listed = say("comma", language).join(dict.fromkeys(names))
     return Page(escape(say("empty", language, listed)) if names else "")
 
 
@@ -147,7 +153,7 @@ def _is_worded(fact: Fact) -> bool:
     return isinstance(fact.value, str) or bool(fact.mark.values)
 
 
-def _reading(node: Node) -> object:
+def reading_of(node: Node) -> object:
     return node.label, tuple((fact.text, fact.unit) for fact in node.facts)
 
 
@@ -155,19 +161,43 @@ def _unstated(node: Node, stated: Callable[[Node], bool]) -> Node | None:
     """What is left to say. A list or table stays whole, or it would read as shorter than it is."""
     if not node.more and all(stated(leaf) for leaf in node.leaves()):
         return None
-    if node.kind != "object":
+    if node.kind == "list":  # But a passage is not given twice.
+        return replace(
+            node, children=tuple(c for c in node.children if not (c.is_prose and stated(c)))
+        )
+    if node.kind == "leaf":
         return node
     left = (_unstated(child, stated) for child in node.children)
     return replace(node, children=tuple(child for child in left if child))
 
 
-def _name(result: Result, language: str) -> Page:
-    """What tells a result from others of its skill: its name or its period, if it has one."""
+def name_of(result: Result, among: Sequence[Result], language: str) -> Page:
+    """What tells a result from others of its skill: its name, its input, or its number."""
+    alike = [each for each in among if each.skill == result.skill]
+    for name in (_own_name, _by_input) if len(alike) <= _MAX_NAMED else ():
+        names = [name(each, alike, language) for each in alike]
+        if all(names) and len({each.text for each in names}) == len(alike):
+            return name(result, alike, language)
+    number = next(n for n, each in enumerate(alike, 1) if each is result)
+    return Page(f"{escape(result.title)} {number}")
+
+
+def _own_name(result: Result, _: Sequence[Result], language: str) -> Page:
     leaves = [node for node in result.top.children if node.kind == "leaf"] if result.top else []
-    for leaf in leaves:
-        if len(leaf.facts) > 1 or any(leaf.names(other.fact) for other in leaves):
-            return leaf_page(leaf, language)
-    return Page(escape(result.title))
+    names = (n for n in leaves if len(n.facts) > 1 or any(n.names(other.fact) for other in leaves))
+    return join(say("comma", language), [leaf_page(leaf, language) for leaf in names])
+
+
+def _by_input(result: Result, alike: Sequence[Result], language: str) -> Page:
+    shared = set.intersection(*({*_input_values(each).items()} for each in alike))
+    own = [text for place, text in _input_values(result).items() if (place, text) not in shared]
+    return Page(escape(clip(say("comma", language).join(own), 80)))
+
+
+def _input_values(result: Result) -> dict[str, str]:
+    with suppress(ValueError):  # It may have been cut short.
+        return {fact.pointer: fact.text for fact in facts_of(payloads.loads(result.shown_input))}
+    return {}
 
 
 def _bullets(lines: Sequence[str]) -> Page:
@@ -176,7 +206,7 @@ def _bullets(lines: Sequence[str]) -> Page:
 
 def _side_by_side(conflicts: Sequence[Conflict], language: str) -> Page:
     rows = [
-        [Page(escape(conflict.subject(language))), value_page(fact), Page(escape(result.name))]
+        [Page(escape(conflict.subject(language))), value_page(fact), Page(escape(result.source))]
         for conflict in conflicts
         for result, fact in conflict.sides
     ]
@@ -189,11 +219,16 @@ def _task_gaps(results: Sequence[Result], language: str) -> Iterator[str]:
     for result in results:
         task = result.task
         if result.unreadable:
-            yield say("unreadable", language, result.name) + colon + result.unreadable
+            yield (
+                say("unreadable", language, result.name)
+                + colon
+                + cause_in(language, "", result.unreadable)
+            )
         if task.state == pb.TASK_STATE_SUCCEEDED:
             continue
-        cause = task.result.error.message or task.result.error.code
-        if task.result.error.code == "INVALID_RESULT":  # The cause quotes what was refused.
+        error = task.result.error
+        cause = cause_in(language, error.code, error.message)
+        if error.code == "INVALID_RESULT":  # The cause quotes what was refused.
             cause = say("invalid", language)
         needed = [lost[other] for other in task.plan.depends_on if other in lost]
         if needed and (task.state == pb.TASK_STATE_SKIPPED or not cause):

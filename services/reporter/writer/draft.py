@@ -1,62 +1,47 @@
-"""The writer: one model call for the whole report, under the guard."""
+"""The writer: one streamed model call for the answer, and at most one to mend its sentences."""
 
 import asyncio
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 from opentelemetry import trace
 
 from cardmesh import v1 as pb
 from cardmesh.cards import error_message
-from cardmesh.errors import CardmeshError, Invalid, clip
+from cardmesh.errors import Invalid, ModelUnavailable, clip
 from cardmesh.models import Model, ModelRejected
+from cardmesh.models.guard import Guarded, guard
 from cardmesh.models.meter import Meter
+from cardmesh.models.prompts import Prompt
 from cardmesh.telemetry.metrics import Counter
+from cardmesh.text.causes import cause_in
 
 from ..facts.results import Result
-from ..template.layout import Template
-from ..template.page import join
+from ..template.page import Page
 from ..template.sections import Section
 from ..wording import say
-from .prompt import WriterPrompt
-from .prose import Refusal
-from .review import Passed, Unsupported, review
+from .answer import Answer
+from .prompt import built_in, first_prompt, rewrite_prompt, rules_for
+from .review import Reviewer, Span
+from .sheet import Sheet
 
 REJECTED_SENTENCES = "cardmesh.report.rejected_sentences"
 
-_REJECTED = Counter("rejected_sentences", "Sentences of a model that were kept out of reports.")
+_REJECTED = Counter("rejected_sentences", "Sentences of a model that failed their checks.")
+_PAUSE_SECONDS = 0.25
 
-_MAX_SECTIONS = 12
-_REASONS_LENGTH = 900
+OnText = Callable[[str], Awaitable[None]]
+"""Told all of the answer that has passed so far."""
 
 
-class _Drafts:
-    """Keeps each section from the first draft in which it passes."""
-
-    def __init__(self, prompt: WriterPrompt) -> None:
-        self.passed: dict[str, Passed] = {}
-        self.refused: dict[str, Refusal] = {}
-        self.rejected_sentences = 0
-        self._prompt = prompt
-
-    def take(self, draft: dict[str, Any]) -> None:
-        self.refused = {}
-        for key in self._prompt.sections:
-            if key in self.passed:
-                continue
-            try:
-                self.passed[key] = review(draft.get(key), key, self._prompt)
-                self.rejected_sentences += self.passed[key].dropped
-            except Refusal as refusal:
-                self.refused[key] = refusal
-                self.rejected_sentences += (
-                    refusal.sentences if isinstance(refusal, Unsupported) else 1
-                )
-        if self.refused:
-            room = _REASONS_LENGTH // len(self.refused)
-            reasons = [clip(f"{key}: {refusal}", room) for key, refusal in self.refused.items()]
-            kept = [f'{", ".join(self.passed)} passed; give "" there'] if self.passed else []
-            raise Invalid("; ".join([*reasons, *kept]))
+class Written(NamedTuple):
+    page: Page
+    commentary: list[Span]
+    evidence: list[Section]
+    """The sections that the writer wants shown."""
+    notes: list[str]
+    """What the reader must know of how it was written."""
 
 
 async def write(
@@ -64,59 +49,105 @@ async def write(
     request: pb.ComposeRequest,
     results: Sequence[Result],
     sections: Sequence[Section],
-    template: Template,
+    on_text: OnText,
     summary: pb.ComposeSummary,
-) -> dict[str, pb.Report]:
-    """The sections that the model wrote well, by id. Its cost and its faults go in `summary`."""
-    prompt = await asyncio.to_thread(WriterPrompt, request, sections[:_MAX_SECTIONS], results)
-    drafts = _Drafts(prompt)
-    cause: CardmeshError | None
+) -> Written | None:
+    """None if the template must stand in. The cost, and any such cause, go in `summary`."""
+    writer = await asyncio.to_thread(_Writer, model, request, results, sections, on_text)
     with Meter(request.budget).running() as meter:
         try:
-            outcome = await model.propose(
-                "report",
-                prompt.system,
-                prompt.user_message,
-                prompt.schema,
-                lambda draft: asyncio.to_thread(drafts.take, draft),
-                lambda: None,
-                accepts={"type": "object"},  # One bad section must not cost the good ones.
+            outcome: Guarded[Written | None] = await guard(
+                "report", writer.draft, writer.mend, lambda: None, tries=1
             )
-            cause = outcome.degraded
+            written, cause = outcome.value, outcome.degraded
         except ModelRejected as rejection:
-            cause = rejection
+            written, cause = None, rejection
             summary.error.CopyFrom(error_message(rejection))
     summary.usage.CopyFrom(meter.usage)
-    trace.get_current_span().set_attribute(REJECTED_SENTENCES, drafts.rejected_sentences)
-    _REJECTED.add(drafts.rejected_sentences)
     if cause is not None:
-        summary.notices.append(_notice(cause, prompt, drafts, template.language))
-    return {
-        prompt.sections[key].id: await asyncio.to_thread(
-            _complete, prompt.sections[key], passed, template
-        )
-        for key, passed in drafts.passed.items()
-    }
+        why = cause_in(request.language, cause.reason, clip(str(cause)))
+        summary.notices.append(say("template", request.language, why))
+    summary.notices.extend(written.notes if written else ())
+    return written
 
 
-def _complete(section: Section, passed: Passed, template: Template) -> pb.Report:
-    """The model's text, followed by whatever it left out."""
-    page = join("\n\n", [section.heading, passed.page, section.body(template, passed.states)])
-    report = page.report(pb.MAKER_MODEL)
-    shift = len(section.heading) + 2 if section.heading else 0
-    for start, end in passed.commentary:
-        report.commentary.add(start=start + shift, end=end + shift)
-    return report
+class _Writer:
+    def __init__(
+        self,
+        model: Model,
+        request: pb.ComposeRequest,
+        results: Sequence[Result],
+        sections: Sequence[Section],
+        on_text: OnText,
+    ) -> None:
+        self._model = model
+        self._request = request
+        self._results = results
+        self._sections = sections
+        self._on_text = on_text
+        self._span = trace.get_current_span()
+        self._sheet = Sheet(sections)
+        notices = [f.text for result in results for f in result.notices if not f.mark.sensitive]
+        self._notices = list(dict.fromkeys([*notices, *request.gaps]))
 
+    async def draft(self, _: str) -> Answer:
+        text, news = "", asyncio.Event()
 
-def _notice(cause: CardmeshError, prompt: WriterPrompt, drafts: _Drafts, language: str) -> str:
-    """Why the template stood in. It never quotes a draft, whose figures may be invented."""
-    why = clip(str(cause))
-    if isinstance(cause, Invalid):
-        faults = dict.fromkeys(refusal.fault for refusal in drafts.refused.values()) or ["form"]
-        listed = say("semicolon", language).join(say(f"fault: {f}", language) for f in faults)
-        why = say("refused", language, listed)
-    if not drafts.passed:
-        return say("template", language, why)
-    titles = [section.title for key, section in prompt.sections.items() if key not in drafts.passed]
-    return say("template in part", language, say("comma", language).join(titles), why)
+        def hear(so_far: str) -> None:
+            nonlocal text
+            text = so_far
+            news.set()
+
+        async def prompt(_: Model, room: int) -> Prompt:
+            return self._prompt(room)
+
+        call = asyncio.create_task(self._model.complete(prompt, hear))
+        call.add_done_callback(lambda _: news.set())
+        try:
+            answer = await asyncio.to_thread(self._blank_answer)
+            while not call.done():
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(news.wait(), _PAUSE_SECONDS)
+                has_paused = not news.is_set()
+                news.clear()
+                await asyncio.to_thread(answer.extend, text, has_paused=has_paused)
+                await self._on_text(answer.page(is_final=False)[0].text)
+            whole = call.result().text  # It has lost any white space at its start.
+            await asyncio.to_thread(
+                answer.extend, text if text.strip() == whole else whole, is_over=True
+            )
+            await self._on_text(answer.page(is_final=False)[0].text)
+            return answer
+        finally:
+            call.cancel()
+
+    async def mend(self, answer: Answer) -> Written:
+        async def prompt(_: Model, room: int) -> Prompt:
+            return rewrite_prompt(self._prompt(room - 2 * len(answer.draft)), answer.draft, faults)
+
+        faults, language = answer.faults, self._request.language
+        self._span.set_attribute(REJECTED_SENTENCES, answer.left_out)
+        _REJECTED.add(answer.left_out)
+        cut, is_whole = self._sheet.cut, self._sheet.is_whole
+        if faults:
+            with suppress(Invalid, ModelUnavailable):  # Then they are left out.
+                await asyncio.to_thread(answer.mend, (await self._model.complete(prompt)).text)
+        page, commentary = answer.page(is_final=True)
+        if not page or (answer.left_out and not page.cites):
+            raise Invalid("the model's answer failed its checks")
+        notes = [say("seen in part", language, *table) for table in cut[:3]]
+        notes += [] if is_whole and not cut[3:] else [say("did not fit", language)]
+        if count := answer.left_out:
+            notes.append(say("one left out" if count == 1 else "left out", language, count))
+        numbers = range(1, len(self._sections) + 1) if answer.evidence is None else answer.evidence
+        evidence = [each for number, each in enumerate(self._sections, 1) if number in numbers]
+        return Written(page, commentary, evidence, notes)
+
+    def _prompt(self, room: int) -> Prompt:
+        return first_prompt(self._request, self._sheet, self._notices, room)
+
+    def _blank_answer(self) -> Answer:
+        request = self._request
+        said = [built_in("writer"), rules_for(request), *self._notices]
+        reviewer = Reviewer(request, self._results, self._sheet)
+        return Answer(reviewer, said, is_strict=request.style.strict)

@@ -1,179 +1,190 @@
-"""Deciding whether a model's text for one section may stand."""
+"""Filling in one of the writer's sentences, and deciding whether it may be shown.
+
+A sentence is never edited. It stands whole, or has a fault for the model to mend.
+"""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from cardmesh.checker import Examination, Finding, examine
-from cardmesh.errors import clip
-from cardmesh.schema.facts import Fact
-from cardmesh.text.language import language_of
+from cardmesh import v1 as pb
+from cardmesh.checker import Examination, Examiner, Finding
+from cardmesh.errors import Invalid, clip
+from cardmesh.text.markdown import inert
+from cardmesh.text.numbers import find_numbers
 
-from ..facts.outline import Node
-from ..facts.results import is_amount
-from ..template.page import Cite, Page
-from .commentary import WORD, Span, commentary_in, cut_of, letters, overlaps
-from .placement import check_currencies, check_words
-from .prompt import MAX_SECTION_LENGTH, WriterPrompt, built_in
-from .prose import FACT_ID, Refusal, fill, without
+from ..facts.results import Result, is_amount
+from ..template.page import Cite, Page, leaf_page, quoted
+from .formulas import work_out
+from .sentences import Sentence
+from .sheet import Sheet
 
-_MAX_EVIDENCE = 3000
-_MAX_FINDINGS = 3
-_ECHO_LENGTH = 30
-_MIN_SENTENCE = 10
-_QUOTATION_LENGTH = 60
-_SCAFFOLDING = re.compile(
-    r"\bKEY\b|\(private\)|\} [^{}\n]* = |The request:|Facts for section|Already said:|Found then:"
-    r"|Earlier request:|Your voice:|Write in (?:English|Chinese)|用中文写|answer was refused"
-)
-_SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
+_BRACES = re.compile(r"`[^`]*`|\{\{?\s*=?\s*(?P<inside>[^{}\n]*?)\s*\}\}?")
+_KNOWN = re.compile(r"(?i)known\s*[:：]\s*")
+_MEANT_FOR_CODE = re.compile(r"[\w .]+|.*\b[A-Z]{1,2}\d+\b.*|\w+\(.*\).*")
+_QUOTATION = re.compile(r'“[^”]*”|"[^"]*"|「[^」]*」|`[^`]*`')
+_FRAME = re.compile(r"#.*|\|.*|.*[:：]\**|[\W_]*")
+_SMALL_COUNT = 12
+_REASONS = 3
+
+Span = tuple[int, int]
 
 
-class Unsupported(Refusal):
-    """Some sentences say what the facts do not."""
-
-    def __init__(self, message: str, sentences: int) -> None:
-        super().__init__("support", message)
-        self.sentences = sentences
-
-
-@dataclass(frozen=True)
-class Passed:
-    page: Page
-    commentary: list[Span]
-    stated: frozenset[int]
-    """The identities of the facts whose values the text gives."""
-    dropped: int
-    """How many sentences were cut or left out because nothing could check them."""
-
-    def states(self, leaf: Node) -> bool:
-        return all(id(fact) in self.stated for fact in leaf.facts)
+@dataclass
+class Reviewed:
+    sentence: Sentence
+    page: Page = field(default_factory=Page)
+    commentary: list[Span] = field(default_factory=list)
+    fault: str = ""
+    """Why it may not be shown, for the model."""
+    is_unchecked: bool = False
+    """It states nothing from the data, and is more than a heading or a lead-in."""
 
 
-def review(draft: object, key: str, prompt: WriterPrompt) -> Passed:
-    """The section `key` as the model drafted it, filled in and cited. Raises Refusal if not."""
-    if not isinstance(draft, str) or not draft.strip():
-        raise Refusal("form", "its text is missing")
-    request = prompt.request
-    _check_wording(draft, request.goal, request.language or "en")
-    notices = (letters(fact.text) for fact in prompt.notices)
-    if any(len(notice) > _MIN_SENTENCE and notice in letters(draft) for notice in notices):
-        raise Refusal("form", "it repeats a notice; write about the facts that have ids")
-    page = fill(draft, prompt.entries, request.language)
-    if len(WORD.findall(FACT_ID.sub(" ", draft))) < sum(is_amount(c.fact) for c in page.cites):
-        raise Refusal("form", "say in words what each figure is")
+class Reviewer:
+    def __init__(self, request: pb.ComposeRequest, results: Sequence[Result], sheet: Sheet) -> None:
+        facts = [fact for result in results for fact in result.facts()]
+        earlier = [text for turn in request.history for text in (turn.goal, turn.reply)]
+        given = "\n".join(
+            [*earlier, request.goal, request.today, *(r.shown_input for r in results)]
+        )
+        self._examiner = Examiner(facts, given)
+        self._given_numbers = {found.value for found in find_numbers(given)}
+        self._is_private = any(fact.mark.sensitive for fact in facts)
+        self._cell_texts = {text for result in results for text in result.cell_texts}
+        self._language = request.language
+        self._is_strict = request.style.strict
+        self._sheet = sheet
 
-    check_words(page, prompt.shown[key])
-    facts = _evidence(key, prompt)
-    found = _examine(page, facts, request.goal)
-    passed = _passed(page, found, prompt)
-    # Asked of the draft: a key figure that goes out with its sentence is stated by the template.
-    _check_key_figures(passed, key, prompt)
-    if request.style.strict and passed.commentary:
-        cuts = [cut for s in found.sentences if (cut := cut_of(s, passed.page, passed.commentary))]
-        page = without(page, cuts)
-        passed = _passed(page, _examine(page, facts, request.goal), prompt, len(cuts))
-    _check_coverage(passed, key, prompt)
-    return passed
+    def review(self, sentence: Sentence, before: str) -> Reviewed:
+        """`before` is the text above it, which tells what its figures are about."""
+        if sentence.is_code:
+            page = Page(inert(sentence.text))
+            return Reviewed(sentence, page, [(0, len(page.text))], is_unchecked=True)
+        try:
+            page, known = self._fill(sentence.text)
+        except Invalid as error:
+            return Reviewed(sentence, fault=f"{error}.")
+        found = self._examine(page.text, before + sentence.lead)
+        findings = [each for each in found.findings if _counts(each, page, known)]
+        doubts = [each for each in findings if not self._is_harmless(each)]
+        cited = _with_citations(page, found, known)
+        faults = [self._reason(each, page) for each in doubts if each.is_fault or self._is_strict]
+        faults += self._unquoted(cited)
+        if known and self._is_strict:
+            faults.append("It has a figure that is not from the data.")
+        is_cited = any(each.cited for each in found.sentences) or any(
+            is_amount(cite.fact) or cite in page.cites for cite in cited.cites
+        )
+        if is_cited or _FRAME.fullmatch(page.text):
+            commentary, is_unchecked = (
+                sorted([*known, *((f.start, f.end) for f in findings)]),
+                False,
+            )
+        else:
+            commentary, is_unchecked = [(0, len(page.text))], True
+        return Reviewed(sentence, cited, commentary, " ".join(faults[:_REASONS]), is_unchecked)
 
+    def _fill(self, text: str) -> tuple[Page, list[Span]]:
+        """The text with values in place of cells and formulas, and where its known figures are."""
+        text, page, known, at = inert(text), Page(), [], 0
+        for braces in _BRACES.finditer(text):
+            if not (inside := braces["inside"]):
+                continue
+            value: Page | str
+            if marked := _KNOWN.match(inside):
+                value, start = inside[marked.end() :], len(page.text) + braces.start() - at
+                known.append((start, start + len(value)))
+            elif leaf := self._sheet.cells.get(inside):
+                value = leaf_page(leaf, self._language, unit=False)
+                is_quoted = text[: braces.start()].endswith(tuple('“"「'))
+                value = (
+                    quoted(value) if leaf.fact.text in self._cell_texts and not is_quoted else value
+                )
+            elif _MEANT_FOR_CODE.fullmatch(inside):
+                value = work_out(inside, self._sheet)
+            else:
+                continue
+            page, at = page + text[at : braces.start()] + value, braces.end()
+        page += text[at:]
+        if inert(page.text) != page.text:
+            raise Invalid("Write no HTML and no image")
+        return page, known
 
-def _passed(page: Page, found: Examination, prompt: WriterPrompt, dropped: int = 0) -> Passed:
-    traced = [
-        Cite(citation.start, citation.end, fact, citation.derivation)
-        for citation in found.citations
-        if not any(overlaps(citation.start, citation.end, cite) for cite in page.cites)
-        for fact in citation.facts
-    ]
-    stated = [*page.cites, *(cite for cite in traced if _gives_value(cite, page.text))]
-    cited = Page(page.text, (*page.cites, *traced))
-    commentary = commentary_in(page, cited, found.sentences, prompt)
-    return Passed(cited, commentary, frozenset(id(cite.fact) for cite in stated), dropped)
-
-
-def _check_wording(draft: str, goal: str, language: str) -> None:
-    if len(draft) >= MAX_SECTION_LENGTH:
-        raise Refusal("form", "it is too long; write a few sentences")
-    words = FACT_ID.sub(" ", draft)
-    said, rules = letters(words), letters(built_in("writer") + built_in("rules"))
-    sentences = [letters(sentence) for sentence in _SENTENCE_END.split(draft)]
-    if (
-        _SCAFFOLDING.search(draft)
-        or (letters(goal) and letters(goal) in sentences)
-        or any(said[at : at + _ECHO_LENGTH] in rules for at in range(len(said) - _ECHO_LENGTH + 1))
-    ):
-        raise Refusal("form", "it repeats the prompt; write the answer in sentences of your own")
-    long = [sentence for sentence in sentences if len(sentence) > _MIN_SENTENCE]
-    if len(set(long)) < len(long):
-        raise Refusal("form", "it repeats itself; say each thing once")
-    if WORD.search(words) and language_of(words) != language:
-        raise Refusal("language", f"write it in {'Chinese' if language == 'zh' else 'English'}")
-
-
-def _check_key_figures(passed: Passed, key: str, prompt: WriterPrompt) -> None:
-    shown = prompt.shown[key]
-    if missing := [f"{{{e.id}}}" for e in shown if e.is_required and not passed.states(e.leaf)]:
-        raise Refusal("coverage", f"it must state the key figures {', '.join(missing)}")
-
-
-def _check_coverage(passed: Passed, key: str, prompt: WriterPrompt) -> None:
-    shown = prompt.shown[key]
-    leaves = (leaf for _, node in prompt.sections[key].parts for leaf in node.leaves())
-    if not any(passed.states(leaf) for leaf in leaves):
-        remedy = "give no advice or opinion, and use" if passed.dropped else "use"
-        example = f"{{{shown[0].id}}}"
-        raise Refusal("coverage", f"it states none of its facts; {remedy} ids such as {example}")
-
-
-def _evidence(key: str, prompt: WriterPrompt) -> list[Fact]:
-    """The facts that have ids and as many others as is cheap, the section's own coming first."""
-    own = (leaf for _, node in prompt.sections[key].parts for leaf in node.leaves())
-    leaves = [*islice(own, _MAX_EVIDENCE), *(entry.leaf for entry in prompt.entries.values())]
-    facts = [*(fact for leaf in leaves for fact in leaf.facts), *prompt.notices]
-    return list({id(fact): fact for fact in facts}.values())
-
-
-def _examine(page: Page, facts: Sequence[Fact], goal: str) -> Examination:
-    found = examine(page.text, facts, given=goal)
-    priced = check_currencies(page, facts)
-    faults = [
-        fault
-        for fault in found.findings
-        if fault.kind != "hearsay"  # That is commentary, for `strict` to decide on.
-        and not _is_in_a_value(fault, page)
-        and not (fault.kind == "unit" and fault.start in priced)
-    ]
-    if not faults:
+    def _examine(self, text: str, before: str) -> Examination:
+        """Its offsets count from the start of `text`."""
+        found = Examination([], [], [])
+        for part in self._examiner.examine(before + text, since=len(before)):
+            for name in ("findings", "citations", "sentences"):
+                own = (each for each in getattr(part, name) if each.end > len(before))
+                getattr(found, name).extend(_shifted(each, -len(before)) for each in own)
         return found
-    # The checker's messages quote the data, and this one goes back to the model.
-    is_private = any(fact.mark.sensitive for fact in facts)
-    reasons = [
-        _discreet(fault, page) if is_private else f'"{clip(fault.text, 60)}": {fault.message}'
-        for fault in faults[:_MAX_FINDINGS]
-    ]
-    wrong = [s for s in found.sentences if any(s.start <= f.start < s.end for f in faults)]
-    raise Unsupported(" ".join(reasons), len(wrong))
+
+    def _is_harmless(self, finding: Finding) -> bool:
+        """A figure that the data is silent on, but the user gave or that only counts the points."""
+        if finding.kind != "figure" or finding.contradicted:
+            return False
+        numbers = [found.value for found in find_numbers(finding.text)]
+        in_words = not re.search(r"\d", finding.text)
+        return bool(numbers) and all(
+            number in self._given_numbers or (in_words and number <= _SMALL_COUNT)
+            for number in numbers
+        )
+
+    def _reason(self, finding: Finding, page: Page) -> str:
+        """The checker's messages quote the data, which may be private."""
+        if not self._is_private:
+            return f'"{clip(finding.text, 60)}": {finding.message}'
+        if any(cite.fact.mark.sensitive and _overlap(finding, cite) for cite in page.cites):
+            return f"A private value is given the wrong {finding.kind}."
+        return f'The data does not bear out the {finding.kind} of "{clip(finding.text, 60)}".'
+
+    def _unquoted(self, page: Page) -> Iterator[str]:
+        """A sentence in a table's cell may be anyone's, so it must not pass for our own."""
+        quotations = [each.span() for each in _QUOTATION.finditer(page.text)]
+        for cite in () if page.text.startswith("|") else page.cites:
+            words = page.text[cite.start : cite.end]
+            is_retold = re.search(r"\d", words) or 2 * len(words) > len(cite.fact.text)
+            is_quoted = any(start <= cite.start < end for start, end in quotations)
+            if cite.fact.text in self._cell_texts and is_retold and not is_quoted:
+                row = cite.fact.pointer.rpartition("/")[0]
+                if not any(
+                    other.fact.pointer.startswith(f"{row}/")
+                    and other.fact is not cite.fact
+                    and not is_amount(other.fact)
+                    for other in page.cites
+                ):
+                    yield "It gives the text of a table's cell as your own; quote it, or leave it."
+                    return
 
 
-def _discreet(fault: Finding, page: Page) -> str:
-    if any(c.fact.mark.sensitive and overlaps(fault.start, fault.end, c) for c in page.cites):
-        return f"A private fact is given the wrong {fault.kind}."
-    return f'The facts do not bear out the {fault.kind} of "{clip(fault.text, 60)}".'
-
-
-def _is_in_a_value(fault: Finding, page: Page) -> bool:
-    """A value that code put in is not invented. The words around a short one may misplace it."""
-    return any(
-        cite.start <= fault.start
-        and fault.end <= cite.end
-        and not is_amount(cite.fact)
-        and (fault.kind in ("figure", "date", "name") or len(cite.fact.text) > _QUOTATION_LENGTH)
-        for cite in page.cites
+def _counts(finding: Finding, page: Page, known: Sequence[Span]) -> bool:
+    """A value that code put in is right, though the words round a plain cell may misplace it."""
+    if any(start < finding.end and finding.start < end for start, end in known):
+        return finding.contradicted and finding.kind == "figure"
+    over = [cite for cite in page.cites if _overlap(finding, cite)]
+    return not over or (
+        finding.contradicted
+        and finding.kind != "figure"
+        and all(not cite.derivation and len(cite.fact.text) < 60 for cite in over)
     )
 
 
-def _gives_value(cite: Cite, text: str) -> bool:
-    """Whether the words are the fact's value, and not a part of it or a sum that includes it."""
-    if is_amount(cite.fact):
-        return cite.derivation in ("", "rounded")
-    return letters(text[cite.start : cite.end]) == letters(cite.fact.text)
+def _with_citations(page: Page, found: Examination, known: Sequence[Span]) -> Page:
+    taken = [*known, *((cite.start, cite.end) for cite in page.cites)]
+    traced = (
+        Cite(each.start, each.end, fact, each.derivation)
+        for each in found.citations
+        if not any(start < each.end and each.start < end for start, end in taken)
+        for fact in each.facts
+    )
+    return Page(page.text, (*page.cites, *traced))
+
+
+def _overlap(finding: Finding, cite: Cite) -> bool:
+    return cite.start < finding.end and finding.start < cite.end
+
+
+def _shifted(span: Any, by: int) -> Any:
+    return replace(span, start=max(0, span.start + by), end=span.end + by)

@@ -43,7 +43,7 @@ class Disclosure:
 
     def shown(self, event: pb.RunEvent) -> pb.RunEvent:
         """A copy without secrets, personal identifiers and sensitive values. Give it each event."""
-        if event.HasField("section_written"):
+        if event.WhichOneof("kind") in ("section_written", "text"):
             return event
         self._skills |= {task.task_id: self._roster.skill_of(task) for task in event.decided.tasks}
         copy = pb.RunEvent()

@@ -45,10 +45,15 @@ async def replay(
         task.result.data_json = payloads.dumps(await context.data_of(task.result))
         task.result.ClearField("data_artifact")
     graph.run.usage.CopyFrom(pb.Usage(cost_usd=0))
+
+    def keep_sections(news: pb.TaskProgress | pb.ReportSection) -> None:
+        if isinstance(news, pb.ReportSection):
+            graph.record(section_written=news)
+
     with spans.under(graph, spans.RUN):
         ending = await reporter.conclude(
             replace(context, graph=graph),
-            lambda section: graph.record(section_written=section),
+            keep_sections,
             prose=rewrite,
             prompt=request.prompt,
         )

@@ -12,6 +12,7 @@ from cardmesh.errors import CardmeshError
 from ..engine.bus import Bus, Feed
 from ..engine.fairness import Turns
 from ..engine.journal import Journal, StoredRun
+from ..engine.live import LiveOutput
 from ..run import core
 from ..run import messages as m
 from ..run.graph import Graph
@@ -23,12 +24,20 @@ from .intake import NewRun, fingerprint
 
 class Runs:
     def __init__(
-        self, store: RunStore, journal: Journal, bus: Bus, turns: Turns, *, drives: bool
+        self,
+        store: RunStore,
+        journal: Journal,
+        bus: Bus,
+        live: LiveOutput,
+        turns: Turns,
+        *,
+        drives: bool,
     ) -> None:
         """Unless this replica `drives`, runs can only be read, cancelled and deleted."""
         self._store = store
         self._journal = journal
         self._bus = bus
+        self._live = live
         self._turns = turns
         self._drives = drives
 
@@ -92,13 +101,13 @@ class Runs:
         return await self._view((await self.read(row)).graph, wait)
 
     async def watch(
-        self, row: RunRow, after: int, send: Callable[[pb.RunEvent], Awaitable[object]]
+        self, run: StoredRun, after: int, send: Callable[[pb.RunEvent], Awaitable[object]]
     ) -> None:
         # Starting from the last stored event at the latest shows whether there is more to come.
-        feed = Feed(self._store, self._bus, row.run_id, min(after, row.last_event - 1))
-        with feed.following():
+        feed = Feed(self._store, self._bus, run.row.run_id, min(after, run.row.last_event - 1))
+        with feed.following(), self._live.following(run.graph, feed.nudge) as output:
             while True:
-                for event in await feed.next():
+                for event in await output.among(await feed.next()):
                     if not 0 < event.number <= after:
                         await send(event)
                     if event.state in FINAL_RUN_STATES:

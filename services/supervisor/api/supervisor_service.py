@@ -92,8 +92,8 @@ class SupervisorService:
         return pb.GetRunResponse(run=await self.runs.get(row, request.wait))
 
     async def WatchRun(self, request: pb.WatchRunRequest, call: rpc.Call) -> None:
-        row = await self._row(request.request_id)
-        disclosure = Disclosure.of(await self.runs.read(row))
+        run = await self.runs.read(await self._row(request.request_id))
+        disclosure = Disclosure.of(run)
 
         async def send(event: pb.RunEvent) -> None:
             shown = await in_thread_unless(
@@ -101,7 +101,7 @@ class SupervisorService:
             )
             await call.write(pb.WatchRunResponse(event=shown))
 
-        await self.runs.watch(row, max(0, request.after_event), send)
+        await self.runs.watch(run, max(0, request.after_event), send)
 
     async def ResumeRun(self, request: pb.ResumeRunRequest, call: rpc.Call) -> pb.ResumeRunResponse:
         limits.check_name("decided_by", request.decided_by)

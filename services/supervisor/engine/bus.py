@@ -64,6 +64,7 @@ class Feed:
         self._last = after
         self._unread = True
         self._deleted = False
+        self._nudged = False
         self._batches: deque[Sequence[pb.RunEvent]] = deque(maxlen=_BACKLOG)
         self._moved = asyncio.Event()
 
@@ -75,17 +76,24 @@ class Feed:
             yield
 
     async def next(self) -> Sequence[pb.RunEvent]:
-        """The next events that were stored together, or some progress."""
+        """The next events that were stored together, or some progress. None after a `nudge`."""
         while True:
             self._moved.clear()
             if batch := await self._take():
                 self._after = max(self._after, batch[-1].number)
                 return batch
+            if self._nudged:
+                self._nudged = False
+                return ()
             if self._deleted:
                 raise CardmeshError("the run was deleted meanwhile", reason="UNKNOWN_RUN")
             if self._bus.closed:
                 raise shutting_down("UNAVAILABLE")
             await self._moved.wait()
+
+    def nudge(self) -> None:
+        self._nudged = True
+        self._moved.set()
 
     async def _take(self) -> Sequence[pb.RunEvent]:
         while self._batches and not self._unread:

@@ -30,6 +30,7 @@ from .bus import Bus
 from .fairness import Turns
 from .heartbeat import replica_of
 from .journal import Journal, StoredRun
+from .live import LiveOutput
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +54,7 @@ class Stretch:
         journal: Journal,
         dispatcher: Dispatcher,
         bus: Bus,
+        live: LiveOutput,
         turns: Turns,
         run: StoredRun,
         owner: str,
@@ -60,6 +62,7 @@ class Stretch:
         self._journal = journal
         self._dispatcher = dispatcher
         self._bus = bus
+        self._live = live
         self._turns = turns
         self._run = run
         self._owner = owner
@@ -83,6 +86,7 @@ class Stretch:
             redaction.concealing(private=self._run.roster.takes_sensitive),
             metrics.driving(lambda: self._run.graph),
             self._bus.listening(graph.run_id, self._hear),
+            self._live.writing(graph.run_id),
         ):
             try:
                 await self._loop()
@@ -126,6 +130,7 @@ class Stretch:
             self._collect()
             happenings, self._happenings = self._happenings, []
             jobs = {key: out.job for key, out in self._out.items()}
+            await self._live.share_before_commit(self._run.row.run_id)
             if self._last_stored > self._run.row.last_event:
                 await self._read_again()
             while not (run := self._run).graph.finished:
@@ -151,7 +156,8 @@ class Stretch:
     def _start(self, job: m.Job) -> None:
         context = self._journal.context(self._run.graph, self._run.roster, self._history)
         so_far = pb.ResultCard()
-        task = asyncio.create_task(self._dispatcher.run(job, context, so_far, self._notify))
+        notify = partial(self._notify, self._run.graph.run.last_event)
+        task = asyncio.create_task(self._dispatcher.run(job, context, so_far, notify))
         task.add_done_callback(lambda _: self._wake.set())
         self._out[job.key] = _Out(job, task, so_far)
 
@@ -178,10 +184,12 @@ class Stretch:
         self.drain(0)
         await self._step()
 
-    def _notify(self, news: pb.TaskProgress | pb.ReportSection) -> None:
+    def _notify(self, since: int, news: pb.TaskProgress | pb.ReportSection) -> None:
         if isinstance(news, pb.ReportSection):
             self._happenings.append(m.SectionWritten(news))
             asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._wake.set)
+        elif not news.progress.message:
+            self._live.add(self._run.row.run_id, since, news)
         else:
             now, state = timestamp(time.time()), pb.RUN_STATE_RUNNING
             event = pb.RunEvent(time=now, state=state, progress=news)

@@ -12,6 +12,8 @@ from ..run.graph import Graph
 from ..run.roster import Roster
 from ..store.artifacts import StoredFiles
 
+Notify = Callable[[pb.TaskProgress | pb.ReportSection], None]
+"""Told what a job has done so far. Progress with no task is the report's."""
 StorageFor = Callable[[Graph, str], pb.StorageAccess]
 """What lets a worker, or with no name the reporter, reach a run's files."""
 

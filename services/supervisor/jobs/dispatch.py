@@ -1,7 +1,6 @@
 """Carrying out one of the core's jobs, and saying what came of it."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import assert_never
 
@@ -13,7 +12,7 @@ from ..observability import spans
 from ..run import messages as m
 from ..run.ending import wants_prose
 from ..store.database import through_outages
-from .context import RunContext
+from .context import Notify, RunContext
 from .decide import Decider
 from .execute import Executor
 from .report import Reporter
@@ -21,8 +20,6 @@ from .report import Reporter
 log = logging.getLogger(__name__)
 
 INTERNAL_ERROR = "internal error; the supervisor's log has the cause"
-
-Notify = Callable[[pb.TaskProgress | pb.ReportSection], None]
 
 
 @dataclass(frozen=True)

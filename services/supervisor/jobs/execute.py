@@ -195,7 +195,7 @@ async def _execute(
                 result = response.result
             elif response.progress.HasField("usage"):
                 so_far.metrics.CopyFrom(response.progress.usage)
-            if response.progress.message:
+            if response.progress.message or response.progress.text or response.progress.discard:
                 on_progress(pb.TaskProgress(task_id=card.task_id, progress=response.progress))
     except grpc.aio.AioRpcError:
         if result is None:

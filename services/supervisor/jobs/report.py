@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import grpc
@@ -12,15 +11,21 @@ from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT, remaining, task_state_name
 from cardmesh.config import REPORTER
 from cardmesh.errors import CardmeshError, Invalid, Retry, clip
+from cardmesh.models.prompting import excerpt
+from cardmesh.text.causes import cause_in
 from cardmesh.text.language import localize
 from cardmesh.text.markdown import escape, inert
 from cardmesh.transport.errors import calling, error_from
 from cardmesh.v1.reporter_pb2_grpc import ReporterServiceStub
 
 from ..run.ending import ending_of, gaps_of, has_key_figures, may_conflict, output_of
+from ..run.inputs import used_input
+from ..run.memory import reply_in
+from ..run.phrases import say
+from ..run.roster import Roster
 from ..run.unread import how_it_was_read, unread_by_run
 from ..store.feedback import Feedback
-from .context import RunContext, StorageFor
+from .context import Notify, RunContext, StorageFor
 from .directory import Directory
 
 log = logging.getLogger(__name__)
@@ -29,7 +34,8 @@ _TRIES = 3
 _MERGE_SECONDS = 60
 _COMPOSE_SECONDS = 900
 _PREFERENCES = 5
-_TURNS = 4
+_TURNS = 8
+_INPUT_LENGTH = 600
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,7 @@ class Reporter:
     async def conclude(
         self,
         run: RunContext,
-        on_section: Callable[[pb.ReportSection], None],
+        notify: Notify,
         *,
         prose: bool,
         prompt: str = "",
@@ -76,21 +82,21 @@ class Reporter:
         if not prose:
             summary.conflicts.extend(await self.conflicts(run))
         elif conclusion is not None and conclusion.text:
-            on_section(_own_section("reply", conclusion.text, conclusion.maker))
+            notify(_own_section("reply", conclusion.text, conclusion.maker))
         elif graph.tasks:
             # A database outage here is waited out by the caller. It is no fault of the reporter's.
             request = await self._request(run, prompt)
             try:
-                summary = await self._compose(request, on_section)
+                summary = await self._compose(request, notify)
             except CardmeshError as error:
                 problem = pb.Error(code="REPORTER_FAILED", message=clip(str(error)))
-                on_section(_own_section("summaries", _summaries(run), pb.MAKER_TEMPLATE))
+                notify(_own_section("summaries", _summaries(run), pb.MAKER_TEMPLATE))
 
         ending = ending_of(graph, run.roster, summary.conflicts)
         ending.usage.CopyFrom(summary.usage)
         ending.notices.extend(summary.notices)
         if problem is not None:
-            ending.notices.append(f"The report is only the tasks' summaries: {problem.message}")
+            ending.notices.append(say(graph, "summaries", cause=problem.message))
             if ending.state == pb.RUN_STATE_SUCCEEDED:
                 ending.MergeFrom(pb.RunEnding(state=pb.RUN_STATE_DEGRADED, error=problem))
         if summary.HasField("error"):
@@ -102,9 +108,7 @@ class Reporter:
             await _add_output(run, ending)
         return ending
 
-    async def _compose(
-        self, request: pb.ComposeRequest, on_section: Callable[[pb.ReportSection], None]
-    ) -> pb.ComposeSummary:
+    async def _compose(self, request: pb.ComposeRequest, notify: Notify) -> pb.ComposeSummary:
         error: CardmeshError = Retry("the reporter ended its reply early")
         for _ in range(_TRIES):
             try:
@@ -116,9 +120,11 @@ class Reporter:
                     async for response in stream:
                         if response.HasField("summary"):
                             summary = response.summary
+                        elif response.HasField("text"):
+                            notify(_as_progress(response.text))
                         else:
                             request.written.append(response.section.id)
-                            on_section(response.section)
+                            notify(response.section)
                 finally:
                     stream.cancel()
                 if summary is not None:
@@ -127,6 +133,8 @@ class Reporter:
                 error = error_from(failure, "the reporter")
             except CardmeshError as unreachable:
                 error = unreachable
+            if "answer" not in request.written:
+                notify(_as_progress(pb.TextPiece(discard=True)))
             if not error.retryable:
                 break
             await asyncio.sleep(0.25)
@@ -141,6 +149,7 @@ class Reporter:
             voice=localize(settings.voice, language),
             prompt=prompt or settings.prompts.get("reporter", ""),
             strict=settings.strict,
+            mode="written" if prompt else settings.report,
             instructions=settings.instructions,
         )
         for section in settings.sections:
@@ -155,7 +164,8 @@ class Reporter:
             style=style,
             gaps=gaps_of(graph, run.roster),
             preferences=[entry.text for entry in feedback],
-            history=run.history[-_TURNS:],
+            history=[_told(turn, run.roster) for turn in run.history[-_TURNS:]],
+            stream=True,
             budget=remaining(created.budget, graph.run.usage),
             storage=self.storage_for(graph, ""),
             written=graph.sections,
@@ -182,19 +192,31 @@ def _tasks(run: RunContext) -> list[pb.ReportedTask]:
     return [
         pb.ReportedTask(
             task=task,
-            output_schema_json=run.roster.skill_of(task).info.output_schema_json,
-            skill_description=run.roster.skill_of(task).info.description,
+            output_schema_json=skill.info.output_schema_json,
+            skill_description=skill.info.description,
+            shown_input=excerpt(
+                used_input(run.graph, task, skill), skill.input_schema, _INPUT_LENGTH
+            ),
         )
         for task in run.graph.standing()
+        for skill in [run.roster.skill_of(task)]
     ]
+
+
+def _told(turn: pb.Turn, roster: Roster) -> pb.Turn:
+    return pb.Turn(goal=turn.goal, reply=reply_in(turn, roster))
+
+
+def _as_progress(piece: pb.TextPiece) -> pb.TaskProgress:
+    return pb.TaskProgress(progress=pb.Progress(text=piece.text, discard=piece.discard))
 
 
 def _summaries(run: RunContext) -> str:
-    lines = [
-        f"{task.assignee} ({task_state_name(task.state)}):"
-        f" {task.result.summary or task.result.error.message}"
-        for task in run.graph.standing()
-    ]
+    language, lines = run.graph.created.language, []
+    for task in run.graph.standing():
+        error = task.result.error
+        said = task.result.summary or cause_in(language, error.code, error.message)
+        lines.append(f"{task.assignee} ({task_state_name(task.state)}): {said}")
     unread, gaps = unread_by_run(run.graph), gaps_of(run.graph, run.roster)
     return "\n\n".join(filter(None, [unread, *lines, *gaps]))
 

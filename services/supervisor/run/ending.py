@@ -12,6 +12,7 @@ from cardmesh.errors import Invalid, clip
 from cardmesh.schema import payloads
 from cardmesh.schema.validation import problems
 from cardmesh.schema.walking import properties
+from cardmesh.text.causes import cause_in
 
 from .graph import SKIPPED, SUCCEEDED, Graph
 from .inputs import source_of
@@ -31,7 +32,9 @@ def gaps_of(graph: Graph, roster: Roster) -> list[str]:
     if any(decision.maker != pb.MAKER_CALLER for decision in graph.run.decisions[:1]):
         gaps += [say(graph, "absent", worker=worker) for worker in roster.absent]
     if graph.stopping is not None:
-        gaps.append(say(graph, "stopped", cause=graph.stopping.error.message))
+        error = graph.stopping.error
+        cause = cause_in(graph.created.language, error.code, error.message)
+        gaps.append(say(graph, "stopped", cause=cause))
     return gaps
 
 

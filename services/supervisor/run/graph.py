@@ -305,12 +305,11 @@ class Graph:
         self.sections.append(section.id)
         report, offset = self.run.report, len(self.run.report.markdown)
         report.markdown += section.content.markdown
-        for citation in section.content.citations:
-            report.citations.append(citation)
-            report.citations[-1].start += offset
-            report.citations[-1].end += offset
-        for part in section.content.commentary:
-            report.commentary.add(start=part.start + offset, end=part.end + offset)
+        for name in ("citations", "commentary", "findings"):
+            for span in getattr(section.content, name):
+                (spans := getattr(report, name)).append(span)
+                spans[-1].start += offset
+                spans[-1].end += offset
         if report.maker != pb.MAKER_MODEL:
             report.maker = section.content.maker
 

@@ -76,6 +76,10 @@ _PHRASES = {
         "en": "The worker {worker} could not be reached, so its skills were not considered.",
         "zh": "无法连接 {worker}，因此未使用它的能力。",
     },
+    "summaries": {
+        "en": "The report is only the tasks' summaries: {cause}",
+        "zh": "报告服务不可用，因此报告只列出各任务的摘要。",
+    },
     "stopped": {"en": "The run was stopped: {cause}.", "zh": "运行已停止：{cause}。"},
 }
 

@@ -78,6 +78,9 @@ outbox = _table(
 
 events = _table("events", _text("run_id", key=True), _number("number", key=True), _blob("event"))
 
+# How replicas pass on text that is still being written. A row lasts seconds, and is no record.
+live_output = _table("live_output", _text("run_id", key=True), _blob("content"), _number("set_at"))
+
 labels = _table("labels", _text("run_id", key=True), _text("key", key=True), _text("value"))
 
 # JSON, shared by all the runs that began with the same settings and skills.

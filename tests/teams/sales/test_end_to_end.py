@@ -8,7 +8,7 @@ from pptx import Presentation
 
 from cardmesh.testing import Reply
 from tests.teams.running import ModelledTeam, Team
-from tests.teams.writer import state_the_key_figures
+from tests.teams.writer import state_the_first_values
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,7 @@ def test_with_a_model_the_demo_takes_two_calls(modelled):
     plan = Reply(
         tasks=[(skill, {"region": "华东区"} if "query" in skill else {}) for skill in skills]
     )
-    with modelled.script(plan, state_the_key_figures):
+    with modelled.script(plan, state_the_first_values):
         run = modelled("demo", "sales")
     assert run["state"] == "RUN_STATE_SUCCEEDED"
     assert run["usage"]["model_calls"] == 2
@@ -73,7 +73,7 @@ def test_a_models_query_with_no_region_is_for_all_of_them_whatever_the_request_n
     )
     queries = [("data_fetcher.query_sales", values) for values in ({}, {"region": "North"})]
     request = ["sales", "What share came from the North?", "--file", "sales=a.csv"]
-    with modelled.script(Reply(tasks=queries), then=state_the_key_figures):
+    with modelled.script(Reply(tasks=queries), then=state_the_first_values):
         run = modelled("run", *request)
     assert run["state"] == "RUN_STATE_SUCCEEDED"
     results = [json.loads(task["result"]["data_json"]) for task in run["tasks"]]

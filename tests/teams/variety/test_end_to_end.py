@@ -4,7 +4,7 @@ import pytest
 
 from cardmesh.testing import Reply
 from tests.teams.running import ModelledTeam, Team
-from tests.teams.writer import state_the_key_figures
+from tests.teams.writer import state_the_first_values
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +42,7 @@ def test_a_model_takes_three_decisions_and_finishes_and_its_invention_is_kept_ou
 def test_with_a_model_the_demo_takes_five_calls(modelled):
     steps = ["field_investigator.profile", "dus_examiner.examine", "checklist_clerk.checklist"]
     moves = [*(Reply(tasks=[(step, {"variety": "秦油2026"})]) for step in steps), "DONE"]
-    with modelled.script(*moves, state_the_key_figures):
+    with modelled.script(*moves, state_the_first_values):
         run = modelled("demo", "variety")
     assert (run["usage"]["model_calls"], run["report"]["maker"]) == (5, "MAKER_MODEL")
     assert run["notices"] == []

@@ -1,5 +1,5 @@
-// The Markdown that the reporter writes: headings, paragraphs, quotes, bullets, tables, bold and
-// italics. It escapes all else, so there are no links, images or HTML to render.
+// The Markdown that models and the reporter write: headings, paragraphs, quotes, lists, tables,
+// code, links, bold and italics. HTML and images stay text.
 //
 // A line is a list of glyphs, each of which knows its place in the source. That is how citations,
 // whose offsets count code points, survive the removal of markup.
@@ -9,8 +9,11 @@ import { h } from "./dom.js";
 const PUNCTUATION = /[!-/:-@[-`{-~]/;
 const HEADING = /^#{1,6} /,
   QUOTE = /^> ?/,
-  BULLET = /^ *-(?: |$)/,
+  BULLET = /^ *(?:[-*+]|\d{1,9}[.)])(?: |$)/,
+  FENCE = /^ *(?:```|~~~)/,
   ROW = /^\|/;
+
+const SPAN = /(`+)(.+?)\1|(?<!!)\[([^\]]+)\]\(((?:https?:\/\/|mailto:)[^\s)]+)\)/;
 
 const asText = (glyphs) => glyphs.map((glyph) => glyph.character).join("");
 
@@ -33,10 +36,17 @@ function linesOf(markdown) {
 
 const is = (glyph, character) => glyph?.character === character && !glyph.escaped;
 
+/** One UTF-16 unit for each glyph, in which only markup that is not escaped can match. */
+const syntax = (glyphs) =>
+  glyphs.map(({ character, escaped }) => (escaped ? "\\" : character[0])).join("");
+
+/** In code, a backslash is no escape. */
+const literal = (glyphs) =>
+  glyphs.flatMap((glyph) => (glyph.escaped ? [{ character: "\\", at: glyph.at - 1 }, glyph] : glyph));
+
 /** How many glyphs at the start of the line are this marker. Zero if it has none. */
 function marker(line, pattern) {
-  const start = line.slice(0, 80).map((glyph) => (glyph.escaped ? "\\" : glyph.character));
-  return start.join("").match(pattern)?.[0].length ?? 0;
+  return syntax(line.slice(0, 80)).match(pattern)?.[0].length ?? 0;
 }
 
 function blocks(lines, write) {
@@ -51,7 +61,12 @@ function blocks(lines, write) {
   while (next < lines.length) {
     const line = lines[next];
     if (!line.length) next++;
-    else if (marker(line, HEADING)) {
+    else if (marker(line, FENCE)) {
+      next++;
+      const code = take((each) => !marker(each, FENCE)).map((each) => asText(literal(each)));
+      nodes.push(h("pre", { tabindex: 0 }, code.join("\n")));
+      next++;
+    } else if (marker(line, HEADING)) {
       // The page has its own h1, so "#" is an h2.
       const length = marker(lines[next++], HEADING);
       nodes.push(h(`h${Math.min(length, 6)}`, {}, inline(line.slice(length), write)));
@@ -62,7 +77,7 @@ function blocks(lines, write) {
     else if (marker(line, ROW)) nodes.push(table(marked(ROW), write));
     else {
       const prose = take(
-        (each) => each.length && ![HEADING, QUOTE, BULLET].some((p) => marker(each, p)),
+        (each) => each.length && ![HEADING, QUOTE, BULLET, FENCE, ROW].some((p) => marker(each, p)),
       );
       nodes.push(
         h(
@@ -77,15 +92,20 @@ function blocks(lines, write) {
 }
 
 function list(lines, write) {
-  const open = [h("ul")];
+  const made = (line) => {
+    const start = parseInt(asText(line.slice(0, 40)));
+    return start >= 0 ? h("ol", { start }) : h("ul");
+  };
+  const open = [{ indent: marker(lines[0], /^ */), element: made(lines[0]) }];
   for (const line of lines) {
-    const depth = Math.floor(marker(line, /^ */) / 2);
-    open.length = Math.min(open.length, depth + 1);
-    const parent = open.at(-1).lastElementChild;
-    if (depth >= open.length && parent) open.push(parent.appendChild(h("ul")));
-    open.at(-1).append(h("li", {}, inline(line.slice(marker(line, BULLET)), write)));
+    const indent = marker(line, /^ */);
+    while (open.length > 1 && indent < open.at(-1).indent) open.pop();
+    const parent = open.at(-1).element.lastElementChild;
+    if (indent > open.at(-1).indent && parent)
+      open.push({ indent, element: parent.appendChild(made(line)) });
+    open.at(-1).element.append(h("li", {}, inline(line.slice(marker(line, BULLET)), write)));
   }
-  return open[0];
+  return open[0].element;
 }
 
 function table(lines, write) {
@@ -126,20 +146,28 @@ function cells(line) {
   return found.slice(0, -1);
 }
 
-/** An asterisk that is not escaped always opens or closes emphasis. */
+/** The nodes for code spans, links and emphasis. An asterisk between spaces is only itself. */
 function inline(glyphs, write) {
-  const nodes = [];
+  const nodes = [],
+    text = syntax(glyphs),
+    marks = new RegExp(`${SPAN.source}|\\*\\*|(?<! )\\*|\\*(?! )|$`, "g");
   let bold = false,
     italic = false,
     start = 0;
-  for (let at = 0; at <= glyphs.length; at++) {
-    if (at < glyphs.length && !is(glyphs[at], "*")) continue;
-    let stretch = at > start && write(glyphs.slice(start, at));
-    if (stretch && italic) stretch = h("em", {}, stretch);
-    nodes.push(stretch && bold ? h("strong", {}, stretch) : stretch);
-    if (is(glyphs[at + 1], "*")) [bold, at] = [!bold, at + 1];
+  function add(node) {
+    if (node && italic) node = h("em", {}, node);
+    nodes.push(node && bold ? h("strong", {}, node) : node);
+  }
+  for (const { 0: mark, 1: ticks, 3: label, index } of text.matchAll(marks)) {
+    add(index > start && write(glyphs.slice(start, index)));
+    const inside = glyphs.slice(index, (start = index + mark.length));
+    if (ticks) add(h("code", {}, write(literal(inside.slice(ticks.length, -ticks.length)))));
+    else if (label) {
+      const href = asText(inside.slice(label.length + 3, -1));
+      const words = inline(inside.slice(1, label.length + 1), asText);
+      add(h("a", { href, rel: "noopener noreferrer", target: "_blank" }, words));
+    } else if (mark === "**") bold = !bold;
     else italic = !italic;
-    start = at + 1;
   }
   return nodes;
 }

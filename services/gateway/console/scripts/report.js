@@ -11,6 +11,7 @@ const STEPS = { ArrowRight: 1, ArrowLeft: -1 };
 export function reportView(openTask) {
   const body = region();
   const popover = sourcePopover(openTask);
+  const previews = new Map();
   let run;
 
   function article({ markdown, citations, commentary, maker }) {
@@ -38,21 +39,35 @@ export function reportView(openTask) {
     );
   }
 
+  function draw() {
+    // The stored report takes over once it has caught up with what was streamed.
+    const stored = run.report?.markdown ?? "";
+    const ahead = previews.get("") ?? (stored ? "" : [...previews.values()].join("\n\n"));
+    const isAhead = run.state === "RUN_STATE_RUNNING" && ahead.length > stored.length;
+    const report = isAhead ? { markdown: ahead, citations: [], commentary: [] } : run.report;
+    body.show([report?.markdown, isAhead, run.output_json], () => [
+      report?.markdown && article(report),
+      run.output_json &&
+        h(
+          "section.card.stack",
+          {},
+          h("h2", {}, t("output")),
+          h("pre", { tabindex: 0 }, pretty(run.output_json)),
+        ),
+    ]);
+  }
+
   return {
     element: [body, popover.element],
     show(latest) {
       run = latest;
-      body.show([run.report?.markdown, run.output_json], () => [
-        run.report?.markdown && article(run.report),
-        run.output_json &&
-          h(
-            "section.card.stack",
-            {},
-            h("h2", {}, t("output")),
-            h("pre", { tabindex: 0 }, pretty(run.output_json)),
-          ),
-      ]);
+      draw();
     },
+    preview({ task_id = "", text = "", discard }) {
+      previews.set(task_id, (discard ? "" : (previews.get(task_id) ?? "")) + text);
+      draw();
+    },
+    forgetPreviews: () => previews.clear(),
   };
 }
 

@@ -56,6 +56,7 @@ async function follow(run, view, signal) {
     onConnection: view.connected,
     onEvent(event) {
       if (event.progress) view.progress(event.progress);
+      if (event.text) view.text(event.text);
       wanted = Math.max(wanted, event.number);
       catchUp();
     },
@@ -123,7 +124,9 @@ function runView(settings, onChange) {
     ],
     show,
     progress: graph.progress,
+    text: report.preview,
     connected(is) {
+      if (is && !offline.hidden) report.forgetPreviews();
       offline.hidden = is;
     },
   };
