@@ -54,6 +54,8 @@ class RunOptions(TypedDict, total=False):
 class ResumeOptions(TypedDict, total=False):
     answer: str
     approve: bool
+    input: Mapping[str, Any]
+    """With `approve`: values to change in the input of the task or the tool call."""
     reject: str | bool
     """The reason, or True to give none."""
     plan: Plan
@@ -89,6 +91,8 @@ def resume_request(request_id: str, options: ResumeOptions) -> pb.ResumeRunReque
         raise TypeError("give exactly one of answer, approve, reject, plan and result")
     if "plan" in fields:
         fields["plan"] = pb.EditedPlan(tasks=tasks_from(fields["plan"]))
+    if values := fields.pop("input", None):
+        fields["input_json"] = payloads.dumps(dict(values))
     if "result" in fields:
         fields["result_json"] = payloads.dumps(fields.pop("result"))
     return pb.ResumeRunRequest(request_id=request_id, **_sendable(fields))

@@ -248,6 +248,7 @@ class TeamSettings(SettingsModel):
     output_schema: JsonSchema | None = None
     output_from: dict[str, str] = {}
 
+    record_prompts: bool | None = None
     skip_report: bool = False
     report: Literal["auto", "written", "verbatim"] = "auto"
     title: Localized = ""

@@ -3,6 +3,7 @@
 Importing this module installs the hook. It covers a skill's own models and agents too.
 """
 
+import json
 import time
 from asyncio import CancelledError
 from contextvars import ContextVar
@@ -17,6 +18,7 @@ from opentelemetry.trace import SpanKind
 
 from cardmesh import telemetry
 from cardmesh import v1 as pb
+from cardmesh.models import recording
 from cardmesh.models.failures import status_of
 from cardmesh.models.meter import current_meter
 from cardmesh.telemetry.metrics import Counter, Timer
@@ -67,12 +69,27 @@ def _cost(metadata: dict[str, Any], tokens: dict[str, Any]) -> float | None:
 
 def _count(about: dict[str, Any], call: pb.Usage) -> None:
     model = about["model"]
-    _CALLS.add(model=model, outcome="answered")
-    _CALL_TIME.record(time.monotonic() - about["started"], model=model)
+    _CALLS.add(call.model_calls, model=model, outcome="answered")
+    if "started" in about:
+        _CALL_TIME.record(time.monotonic() - about["started"], model=model)
     _TOKENS.add(call.input_tokens, model=model, direction="input")
     _TOKENS.add(call.output_tokens, model=model, direction="output")
     if call.HasField("cost_usd"):
         _COST.add(call.cost_usd, model=model)
+
+
+def count_call(model: str, input_tokens: int, output_tokens: int, calls: int) -> None:
+    """Counts what another library has spent, as the hook counts LangChain's calls."""
+    usage = pb.Usage(model_calls=calls, input_tokens=input_tokens, output_tokens=output_tokens)
+    provider, _, name = model.rpartition(":")
+    tokens = {"input_tokens": input_tokens, "output_tokens": output_tokens}
+    if (
+        cost := _cost({"ls_model_name": name, "ls_provider": provider or None}, tokens)
+    ) is not None:
+        usage.cost_usd = cost
+    if meter := current_meter.get():
+        meter.add(usage)
+    _count({"model": name or "model"}, usage)
 
 
 class _MeteringHandler(BaseCallbackHandler):
@@ -105,7 +122,13 @@ class _MeteringHandler(BaseCallbackHandler):
         )
         if telemetry.capturing_content():
             span.set_attribute("gen_ai.input.messages", [m.text for m in messages[0]])
-        meter.open_calls[run_id] = span, about | {"model": model, "started": time.monotonic()}
+        meter.system_prompts.update(each.text for each in messages[0] if each.type == "system")
+        about = about | {"model": model, "started": time.monotonic()}
+        if meter.recorded is not None:
+            tools = (kwargs.get("invocation_params") or {}).get("tools")
+            meter.recorded.append(record := recording.sent(model, messages[0], tools))
+            about["record"] = record
+        meter.open_calls[run_id] = span, about
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
         meter = current_meter.get()
@@ -123,6 +146,8 @@ class _MeteringHandler(BaseCallbackHandler):
                 span.set_attribute("cardmesh.cost_usd", cost)
         if reply is not None and telemetry.capturing_content():
             span.set_attribute("gen_ai.output.messages", [reply.text])
+        if "record" in about:
+            about["record"].reply_json = recording.as_json(getattr(reply, "message", ""))
         span.end()
         meter.add(call)
         _count(about, call)
@@ -133,6 +158,10 @@ class _MeteringHandler(BaseCallbackHandler):
             span, about = meter.open_calls.pop(run_id)
             # A provider's own words may quote the key or the prompt.
             status = status_of(error)
+            if "record" in about:
+                about["record"].reply_json = json.dumps(
+                    {"error": type(error).__name__, "status": status}
+                )
             if isinstance(error, CancelledError):
                 span.set_attribute("cardmesh.cancelled", True)
             else:
@@ -158,7 +187,8 @@ class _MeteringHandler(BaseCallbackHandler):
 
     def on_tool_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
         if (meter := current_meter.get()) and (span := meter.open_tools.pop(run_id, None)):
-            telemetry.mark_failed(span, type(error).__name__, str(error))
+            if type(error).__name__ != "GraphInterrupt":  # Stopping for a person is no failure.
+                telemetry.mark_failed(span, type(error).__name__, str(error))
             span.end()
 
 

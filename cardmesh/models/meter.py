@@ -20,6 +20,9 @@ class Meter:
         self.usage = pb.Usage(cost_usd=0)
         self.open_calls: dict[object, tuple[Span, dict[str, Any]]] = {}
         self.open_tools: dict[object, Span] = {}
+        self.system_prompts: set[str] = set()
+        self.recorded: list[pb.ModelCall] | None = None
+        """Give it a list to have each call kept there."""
         self._budget = budget
         self._on_change = on_change
         self._lock = threading.Lock()
@@ -46,6 +49,11 @@ class Meter:
         with self._lock:
             add_usage(self.usage, call)
         self._on_change()
+
+    def calls_of(self, source: str) -> list[pb.ModelCall]:
+        for call in self.recorded or ():
+            call.source = source
+        return self.recorded or []
 
     @contextmanager
     def running(self) -> Iterator["Meter"]:

@@ -94,8 +94,17 @@ class Model:
             raise Invalid("; ".join(validation_problems(error))) from None
 
     async def chat(self) -> "BaseChatModel":
-        """The LangChain chat model, for `create_agent` and the like."""
-        return await asyncio.to_thread(self._servers.next().client, retrying=True)
+        """A LangChain chat model, for `create_agent` and the like, with this model's handling."""
+        await self._loaded()
+        from cardmesh.models.chat import PooledChat
+
+        async def call(model: Model, send: Callable[["BaseChatModel"], Awaitable[T]]) -> T:
+            return await model._servers.call(lambda server: send(server.client()))
+
+        def pooled(send: Callable[["BaseChatModel"], Awaitable[T]]) -> Awaitable[T]:
+            return self._or_fallback(lambda model: call(model, send))
+
+        return PooledChat(pooled, self._servers.all[0].client())
 
     async def calls_tools(self) -> bool:
         """Whether the model can call tools. Ollama is asked; others can until they refuse to."""
@@ -145,15 +154,21 @@ class Model:
         turns out to take no tools, `write` is called again, with a model that says so.
         With `on_text`, the reply is streamed.
         """
+        return await self._or_fallback(lambda model: model._complete(write, on_text))
+
+    async def _or_fallback(self, ask: Callable[["Model"], Awaitable[T]]) -> T:
         try:
-            if not all(server.loaded for server in self._servers.all):
-                await asyncio.to_thread(self._load)
-            return await self._complete(write, on_text)
+            await self._loaded()
+            return await ask(self)
         except ModelUnavailable as outage:
             if self._fallback is None or outage.reason == "BUDGET_EXHAUSTED":
                 raise
             log.warning("Moving to %s: %s", self._fallback.name, outage)
-            return await self._fallback.complete(write, on_text)
+            return await self._fallback._or_fallback(ask)
+
+    async def _loaded(self) -> None:
+        if not all(server.loaded for server in self._servers.all):
+            await asyncio.to_thread(self._load)
 
     def _load(self) -> None:
         for server in self._servers.all:

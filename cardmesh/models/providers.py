@@ -62,12 +62,12 @@ class Provider:
         self.extra = settings.model_extra or {}
         self.key = settings.api_key.get_secret_value() if settings.api_key else ""
 
-    def chat_model(self, base_url: str | None, retrying: bool) -> "BaseChatModel":
+    def chat_model(self, base_url: str | None) -> "BaseChatModel":
         from langchain.chat_models import init_chat_model
 
         from cardmesh.models.callbacks import PRICE
 
-        arguments = self._address(base_url) | self._chat_arguments(2 if retrying else 0)
+        arguments = self._address(base_url) | self._chat_arguments()
         if self.settings.temperature is not None:
             arguments["temperature"] = self.settings.temperature
         if self.settings.price:
@@ -125,8 +125,8 @@ class Provider:
         given = {"base_url": base_url, "api_key": self.key}
         return {name: value for name, value in given.items() if value}
 
-    def _chat_arguments(self, retries: int) -> Arguments:
-        return {"max_retries": retries, "timeout": self.settings.timeout_seconds}
+    def _chat_arguments(self) -> Arguments:
+        return {"max_retries": 0, "timeout": self.settings.timeout_seconds}
 
     def _embedding_arguments(self, base_url: str | None) -> Arguments:
         return self._address(base_url)
@@ -176,9 +176,10 @@ class OpenAI(Provider):
                 text = text if meant == given else payloads.dumps(meant)
         return Completion(text, reply.calls)
 
-    def _chat_arguments(self, retries: int) -> Arguments:
-        # LangChain asks only OpenAI's own servers to count the tokens of a stream.
-        return super()._chat_arguments(retries) | {"stream_usage": True}
+    def _chat_arguments(self) -> Arguments:
+        # By itself LangChain asks only OpenAI's own servers to count the tokens of a stream, and
+        # gives up on a stream after two quiet minutes, whatever `timeout_seconds` says.
+        return super()._chat_arguments() | {"stream_usage": True, "stream_chunk_timeout": None}
 
     def _address(self, base_url: str | None) -> Arguments:
         # Local servers want no key, but the SDK insists on one.
@@ -229,8 +230,8 @@ class Anthropic(Provider):
 class Bedrock(Provider):
     """Bedrock's embeddings, and its chat through InvokeModel."""
 
-    def _chat_arguments(self, retries: int) -> Arguments:
-        return {"max_retries": retries, "timeout": math.ceil(self.settings.timeout_seconds)}
+    def _chat_arguments(self) -> Arguments:
+        return {"max_retries": 0, "timeout": math.ceil(self.settings.timeout_seconds)}
 
     def _embedding_arguments(self, base_url: str | None) -> Arguments:
         from botocore.config import Config
@@ -280,9 +281,9 @@ class Google(Provider):
             arguments["response_json_schema"] = schemas.for_gemini(request.schema)
         return client.bind(**arguments)
 
-    def _chat_arguments(self, retries: int) -> Arguments:
+    def _chat_arguments(self) -> Arguments:
         return {
-            "max_retries": retries + 1,  # It counts the first try.
+            "max_retries": 1,  # It counts the first try.
             "timeout": max(self.settings.timeout_seconds, 10),  # The API refuses a shorter one.
             "temperature": None,  # LangChain has a default of its own.
         }
@@ -333,7 +334,7 @@ class Ollama(Provider):
         client = {"headers": headers, "timeout": self.settings.timeout_seconds}
         return {"base_url": base_url, "client_kwargs": client}
 
-    def _chat_arguments(self, retries: int) -> Arguments:
+    def _chat_arguments(self) -> Arguments:
         # Ollama cuts a prompt to its own small default without a word, and lets a small model
         # repeat itself for ever.
         return {

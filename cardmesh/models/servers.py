@@ -45,17 +45,17 @@ class ModelServer:
         """How many rests in a row have ended in another rate limit."""
         self._resting_until = 0.0
         self._provider = provider
-        self._clients: dict[bool, BaseChatModel] = {}
+        self._client: BaseChatModel | None = None
 
     @property
     def loaded(self) -> bool:
-        return False in self._clients
+        return self._client is not None
 
-    def client(self, *, retrying: bool = False) -> "BaseChatModel":
+    def client(self) -> "BaseChatModel":
         """The LangChain model. The first call imports the provider, which takes seconds."""
-        if retrying not in self._clients:
-            self._clients[retrying] = self._provider.chat_model(self.base_url, retrying)
-        return self._clients[retrying]
+        if self._client is None:
+            self._client = self._provider.chat_model(self.base_url)
+        return self._client
 
     @property
     def hung(self) -> bool:

@@ -28,10 +28,10 @@ _propagator = TraceContextTextMapPropagator()
 def capturing_content() -> bool:
     """Whether prompts and payloads may go into spans."""
     setting = os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "")
-    return setting.lower() == "true" and not _is_private()
+    return setting.lower() == "true" and not is_private()
 
 
-def _is_private() -> bool:
+def is_private() -> bool:
     return redaction.is_private() or bool(context.get_value(_PRIVATE_HEADER))
 
 
@@ -48,7 +48,7 @@ def outgoing_metadata() -> tuple[tuple[str, str], ...]:
     _propagator.inject(carrier)
     if request_id := current_request_id.get():
         carrier[REQUEST_ID_HEADER] = request_id
-    if _is_private():
+    if is_private():
         carrier[_PRIVATE_HEADER] = "1"
     return tuple(carrier.items())
 

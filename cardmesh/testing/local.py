@@ -81,6 +81,7 @@ class LocalWorker:
             idempotency_key=uuid.uuid4().hex,
             tenant="default",
             skill=skill,
+            storage=pb.StorageAccess(address="memory"),
             goal=options.get("goal", ""),
             earlier_goals=options.get("earlier_goals"),
             user=options.get("user", ""),
@@ -98,9 +99,11 @@ class LocalWorker:
         async with runner.open():
             result = await runner.run(card, storage)
             for answer in options.get("answers", ()):
-                if result.status != pb.RESULT_STATUS_NEEDS_INPUT:
+                asked = (pause.question for pause in result.pauses if not pause.HasField("call"))
+                question = next(asked, result.question)
+                if not question.text:
                     raise AssertionError(f"the worker did not ask for the answer {answer!r}")
-                card.answers.add(question=result.question, text=answer, task_id=card.task_id)
+                card.answers.add(question=question, text=answer, task_id=card.task_id)
                 result = await runner.run(card, storage)
         text = await unspill(storage, result.data_json, result.data_artifact)
         return Outcome(
@@ -115,6 +118,7 @@ class _MemoryStorage:
     def __init__(self, files: dict[str, bytes], state: dict[str, pb.GetStateResponse]) -> None:
         self._files = files
         self._state = state
+        self._logs: dict[str, list[bytes]] = defaultdict(list)
 
     async def put(self, content: bytes) -> pb.Artifact:
         digest = hashlib.sha256(content).hexdigest()
@@ -136,3 +140,12 @@ class _MemoryStorage:
         stored = pb.GetStateResponse(value_json=request.value_json, version=version + 1)
         self._state[request.key] = stored
         return stored.version
+
+    async def read_log(self, name: pb.LogName) -> list[bytes]:
+        return self._logs[name.name][:]
+
+    async def append_log(self, request: pb.AppendLogRequest) -> None:
+        self._logs[request.log.name] += request.entries
+
+    async def record(self, calls: Sequence[pb.ModelCall]) -> None:
+        """A ScriptedModel's `requests` serve for this."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import logging
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -13,14 +14,17 @@ from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
 from cardmesh.transport import rpc
 from cardmesh.transport.errors import calling
+from cardmesh.transport.logs import LogStore
 from cardmesh.v1.storage_pb2_grpc import StorageServiceStub
+
+log = logging.getLogger(__name__)
 
 TOKEN_HEADER = "x-cardmesh-token"
 CHUNK_BYTES = 2**20
 INLINE_BYTES = 256 * 2**10
 """JSON larger than this travels as an artifact."""
 
-_PAUSES = (0.1, 0.4, 1.5)
+_PAUSES = (0.1, 0.4, 1.5, 3, 5)
 
 T = TypeVar("T")
 
@@ -31,10 +35,12 @@ class FileStore(Protocol):
     async def get(self, digest: str) -> bytes: ...
 
 
-class Storage(FileStore, Protocol):
+class Storage(FileStore, LogStore, Protocol):
     async def get_state(self, key: str) -> pb.GetStateResponse: ...
 
     async def put_state(self, request: pb.PutStateRequest) -> int: ...
+
+    async def record(self, calls: Sequence[pb.ModelCall]) -> None: ...
 
 
 async def spill(files: FileStore, text: str) -> tuple[str, pb.Artifact | None]:
@@ -133,3 +139,28 @@ class RemoteStorage:
         with calling(self._peer):
             stub = StorageServiceStub(self._channel())
             return (await stub.PutState(request, metadata=self._metadata)).version
+
+    async def read_log(self, name: pb.LogName) -> list[bytes]:
+        async def read() -> list[bytes]:
+            stub = StorageServiceStub(self._channel())
+            parts = stub.ReadLog(pb.ReadLogRequest(log=name), metadata=self._metadata)
+            return [entry async for part in parts for entry in part.entries]
+
+        return await self._at_any_replica(read)
+
+    async def append_log(self, request: pb.AppendLogRequest) -> None:
+        await self._at_any_replica(
+            lambda: StorageServiceStub(self._channel()).AppendLog(request, metadata=self._metadata)
+        )
+
+    async def record(self, calls: Sequence[pb.ModelCall]) -> None:
+        """Never fails: the record is only for debugging."""
+        try:
+            with calling(self._peer):
+                stub, request = (
+                    StorageServiceStub(self._channel()),
+                    pb.RecordModelCallsRequest(calls=calls),
+                )
+                await stub.RecordModelCalls(request, metadata=self._metadata, timeout=10)
+        except CardmeshError as error:
+            log.warning("The model calls were not recorded: %s", error)

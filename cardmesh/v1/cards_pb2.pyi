@@ -128,6 +128,9 @@ class TaskCard(_message.Message):
     INPUT_DECIDED_FIELD_NUMBER: _builtins.int
     TEAM_INSTRUCTIONS_FIELD_NUMBER: _builtins.int
     HISTORY_FIELD_NUMBER: _builtins.int
+    SETTLEMENTS_FIELD_NUMBER: _builtins.int
+    IN_CONVERSATION_FIELD_NUMBER: _builtins.int
+    RECORD_PROMPTS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run that the task belongs to."""
     task_id: _builtins.str
@@ -176,6 +179,10 @@ class TaskCard(_message.Message):
     """
     team_instructions: _builtins.str
     """What the team tells every model."""
+    in_conversation: _builtins.bool
+    """The task may use the conversation's logs. No other task of its skill runs beside it."""
+    record_prompts: _builtins.bool
+    """Send each model call to StorageService.RecordModelCalls."""
     @_builtins.property
     def deadline(self) -> _timestamp_pb2.Timestamp:
         """When the attempt is abandoned. It is also the deadline of the call."""
@@ -207,6 +214,10 @@ class TaskCard(_message.Message):
     @_builtins.property
     def history(self) -> _containers.RepeatedCompositeFieldContainer[Global___Message]:
         """The remembered turns of the conversation, oldest first, without the request itself."""
+
+    @_builtins.property
+    def settlements(self) -> _containers.RepeatedCompositeFieldContainer[Global___Settlement]:
+        """What people have decided about this task's pauses for tool calls, oldest first."""
 
     def __init__(
         self,
@@ -242,10 +253,13 @@ class TaskCard(_message.Message):
         input_decided: _builtins.bool = ...,
         team_instructions: _builtins.str = ...,
         history: _abc.Iterable[Global___Message] | None = ...,
+        settlements: _abc.Iterable[Global___Settlement] | None = ...,
+        in_conversation: _builtins.bool = ...,
+        record_prompts: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "deadline", b"deadline", "input_artifact", b"input_artifact", "storage", b"storage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "attempt", b"attempt", "budget", b"budget", "constraints_json", b"constraints_json", "deadline", b"deadline", "earlier_goals", b"earlier_goals", "feedback", b"feedback", "files", b"files", "follow_up", b"follow_up", "goal", b"goal", "history", b"history", "idempotency_key", b"idempotency_key", "input_artifact", b"input_artifact", "input_decided", b"input_decided", "input_final", b"input_final", "input_json", b"input_json", "instruction", b"instruction", "language", b"language", "maker", b"maker", "output_format", b"output_format", "remembered_json", b"remembered_json", "request_id", b"request_id", "skill", b"skill", "storage", b"storage", "task_id", b"task_id", "team", b"team", "team_instructions", b"team_instructions", "tenant", b"tenant", "timezone", b"timezone", "today", b"today", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "attempt", b"attempt", "budget", b"budget", "constraints_json", b"constraints_json", "deadline", b"deadline", "earlier_goals", b"earlier_goals", "feedback", b"feedback", "files", b"files", "follow_up", b"follow_up", "goal", b"goal", "history", b"history", "idempotency_key", b"idempotency_key", "in_conversation", b"in_conversation", "input_artifact", b"input_artifact", "input_decided", b"input_decided", "input_final", b"input_final", "input_json", b"input_json", "instruction", b"instruction", "language", b"language", "maker", b"maker", "output_format", b"output_format", "record_prompts", b"record_prompts", "remembered_json", b"remembered_json", "request_id", b"request_id", "settlements", b"settlements", "skill", b"skill", "storage", b"storage", "task_id", b"task_id", "team", b"team", "team_instructions", b"team_instructions", "tenant", b"tenant", "timezone", b"timezone", "today", b"today", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -259,19 +273,23 @@ class Message(_message.Message):
 
     ROLE_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     role: _builtins.str
     """"user" or "assistant"."""
     text: _builtins.str
     """What was said."""
+    request_id: _builtins.str
+    """The run that it belongs to."""
     def __init__(
         self,
         *,
         role: _builtins.str = ...,
         text: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["role", b"role", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["request_id", b"request_id", "role", b"role", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -294,6 +312,9 @@ class ResultCard(_message.Message):
     FILLED_JSON_FIELD_NUMBER: _builtins.int
     READING_FIELD_NUMBER: _builtins.int
     WORKER_VERSION_FIELD_NUMBER: _builtins.int
+    TOOL_CALLS_FIELD_NUMBER: _builtins.int
+    PAUSES_FIELD_NUMBER: _builtins.int
+    ANNOTATIONS_JSON_FIELD_NUMBER: _builtins.int
     status: Global___ResultStatus.ValueType
     """The outcome."""
     data_json: _builtins.str
@@ -306,6 +327,8 @@ class ResultCard(_message.Message):
     """The version of the worker that took the attempt. The supervisor copies it from the response
     header `x-cardmesh-worker-version`, which also reaches it when the attempt is cut off.
     """
+    annotations_json: _builtins.str
+    """If the worker has checked its own reply: a Report, without its text, as protobuf JSON."""
     @_builtins.property
     def error(self) -> Global___Error:
         """Why the attempt failed, was declined or is degraded."""
@@ -330,6 +353,14 @@ class ResultCard(_message.Message):
     def reading(self) -> Global___Reading:
         """Set if code alone read the request for this task. Absent, the task is taken to have read it all."""
 
+    @_builtins.property
+    def tool_calls(self) -> _containers.RepeatedCompositeFieldContainer[Global___ToolCall]:
+        """The task's tool calls and steps so far, over all its attempts; at most the latest 200."""
+
+    @_builtins.property
+    def pauses(self) -> _containers.RepeatedCompositeFieldContainer[Global___Pause]:
+        """With the status needs input, in place of `question`: all that people must settle first."""
+
     def __init__(
         self,
         *,
@@ -344,14 +375,189 @@ class ResultCard(_message.Message):
         filled_json: _builtins.str = ...,
         reading: Global___Reading | None = ...,
         worker_version: _builtins.str = ...,
+        tool_calls: _abc.Iterable[Global___ToolCall] | None = ...,
+        pauses: _abc.Iterable[Global___Pause] | None = ...,
+        annotations_json: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["data_artifact", b"data_artifact", "error", b"error", "metrics", b"metrics", "question", b"question", "reading", b"reading"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["artifacts", b"artifacts", "data_artifact", b"data_artifact", "data_json", b"data_json", "error", b"error", "filled_json", b"filled_json", "metrics", b"metrics", "question", b"question", "reading", b"reading", "status", b"status", "summary", b"summary", "worker_version", b"worker_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["annotations_json", b"annotations_json", "artifacts", b"artifacts", "data_artifact", b"data_artifact", "data_json", b"data_json", "error", b"error", "filled_json", b"filled_json", "metrics", b"metrics", "pauses", b"pauses", "question", b"question", "reading", b"reading", "status", b"status", "summary", b"summary", "tool_calls", b"tool_calls", "worker_version", b"worker_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ResultCard: _TypeAlias = ResultCard  # noqa: Y015
+
+@_typing.final
+class ToolCall(_message.Message):
+    """A call that an agent made to a tool, or a step of a skill."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CALL_ID_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    ARGUMENTS_JSON_FIELD_NUMBER: _builtins.int
+    RESULT_FIELD_NUMBER: _builtins.int
+    DONE_FIELD_NUMBER: _builtins.int
+    FAILED_FIELD_NUMBER: _builtins.int
+    call_id: _builtins.str
+    """The model's id for the call, or the step's."""
+    name: _builtins.str
+    """The tool's or the step's name."""
+    arguments_json: _builtins.str
+    """The arguments, as a JSON object."""
+    result: _builtins.str
+    """What it returned. A long result is cut."""
+    done: _builtins.bool
+    """It has returned."""
+    failed: _builtins.bool
+    """What it returned is an error."""
+    def __init__(
+        self,
+        *,
+        call_id: _builtins.str = ...,
+        name: _builtins.str = ...,
+        arguments_json: _builtins.str = ...,
+        result: _builtins.str = ...,
+        done: _builtins.bool = ...,
+        failed: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments_json", b"arguments_json", "call_id", b"call_id", "done", b"done", "failed", b"failed", "name", b"name", "result", b"result"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ToolCall: _TypeAlias = ToolCall  # noqa: Y015
+
+@_typing.final
+class Pause(_message.Message):
+    """A place at which a task has stopped for a person: a question, or a call to approve."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAUSE_ID_FIELD_NUMBER: _builtins.int
+    QUESTION_FIELD_NUMBER: _builtins.int
+    CALL_FIELD_NUMBER: _builtins.int
+    UNCLEAR_FIELD_NUMBER: _builtins.int
+    RESPONSES_FIELD_NUMBER: _builtins.int
+    pause_id: _builtins.str
+    """The same if the task stops at the same place again."""
+    unclear: _builtins.bool
+    """The call was cut off, and may or may not have taken effect."""
+    @_builtins.property
+    def question(self) -> Global___Question:
+        """The question, or anything that the approver of `call` should be told."""
+
+    @_builtins.property
+    def call(self) -> Global___ToolCall:
+        """The call that is to be approved, or whose outcome is unclear."""
+
+    @_builtins.property
+    def responses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Which of "approve", "edit" and "reject" are allowed. Empty allows all."""
+
+    def __init__(
+        self,
+        *,
+        pause_id: _builtins.str = ...,
+        question: Global___Question | None = ...,
+        call: Global___ToolCall | None = ...,
+        unclear: _builtins.bool = ...,
+        responses: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["call", b"call", "question", b"question"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["call", b"call", "pause_id", b"pause_id", "question", b"question", "responses", b"responses", "unclear", b"unclear"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Pause: _TypeAlias = Pause  # noqa: Y015
+
+@_typing.final
+class Settlement(_message.Message):
+    """What a person decided about a pause for a call. A question gets an Answer instead."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAUSE_ID_FIELD_NUMBER: _builtins.int
+    APPROVE_FIELD_NUMBER: _builtins.int
+    REJECT_FIELD_NUMBER: _builtins.int
+    RESULT_JSON_FIELD_NUMBER: _builtins.int
+    INPUT_JSON_FIELD_NUMBER: _builtins.int
+    pause_id: _builtins.str
+    """The pause."""
+    approve: _builtins.bool
+    """Make the call, or make it again."""
+    reject: _builtins.str
+    """Do not, for this reason, which may be empty."""
+    result_json: _builtins.str
+    """The unclear call did take effect, and gave this."""
+    input_json: _builtins.str
+    """With `approve`: all the arguments, if the person changed any."""
+    def __init__(
+        self,
+        *,
+        pause_id: _builtins.str = ...,
+        approve: _builtins.bool = ...,
+        reject: _builtins.str = ...,
+        result_json: _builtins.str = ...,
+        input_json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["approve", b"approve", "reject", b"reject", "response", b"response", "result_json", b"result_json"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approve", b"approve", "input_json", b"input_json", "pause_id", b"pause_id", "reject", b"reject", "response", b"response", "result_json", b"result_json"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_response: _TypeAlias = _typing.Literal["approve", "reject", "result_json"]  # noqa: Y015
+    _WhichOneofArgType_response: _TypeAlias = _typing.Literal["response", b"response"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_response) -> _WhichOneofReturnType_response | None: ...
+
+Global___Settlement: _TypeAlias = Settlement  # noqa: Y015
+
+@_typing.final
+class ModelCall(_message.Message):
+    """One call to a model, as it was sent and answered, less what is redacted."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    MESSAGES_JSON_FIELD_NUMBER: _builtins.int
+    TOOLS_JSON_FIELD_NUMBER: _builtins.int
+    REPLY_JSON_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    """A task's id, "(decision)" or "(report)"."""
+    model: _builtins.str
+    """The model's name."""
+    tools_json: _builtins.str
+    """The tools on offer, as a JSON list. Empty if there were none."""
+    reply_json: _builtins.str
+    """The reply as such a message, or an object with an `error`."""
+    @_builtins.property
+    def time(self) -> _timestamp_pb2.Timestamp:
+        """When it was sent."""
+
+    @_builtins.property
+    def messages_json(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Each message, as a JSON object with a `role` and `content`."""
+
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        model: _builtins.str = ...,
+        time: _timestamp_pb2.Timestamp | None = ...,
+        messages_json: _abc.Iterable[_builtins.str] | None = ...,
+        tools_json: _builtins.str = ...,
+        reply_json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["messages_json", b"messages_json", "model", b"model", "reply_json", b"reply_json", "source", b"source", "time", b"time", "tools_json", b"tools_json"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ModelCall: _TypeAlias = ModelCall  # noqa: Y015
 
 @_typing.final
 class Reading(_message.Message):
@@ -563,10 +769,13 @@ class Question(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     FIELD_FIELD_NUMBER: _builtins.int
     CHOICES_FIELD_NUMBER: _builtins.int
+    PAUSE_ID_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """In the language of the request."""
     field: _builtins.str
     """The input field that the answer fills, if any."""
+    pause_id: _builtins.str
+    """The pause that the answer settles, if it is an agent's question."""
     @_builtins.property
     def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Likely answers. Others are allowed."""
@@ -577,10 +786,11 @@ class Question(_message.Message):
         text: _builtins.str = ...,
         field: _builtins.str = ...,
         choices: _abc.Iterable[_builtins.str] | None = ...,
+        pause_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choices", b"choices", "field", b"field", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choices", b"choices", "field", b"field", "pause_id", b"pause_id", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -629,6 +839,7 @@ class Progress(_message.Message):
     USAGE_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     DISCARD_FIELD_NUMBER: _builtins.int
+    TOOL_CALL_FIELD_NUMBER: _builtins.int
     message: _builtins.str
     """What the task is doing. Empty when only the usage has changed."""
     fraction: _builtins.float
@@ -641,6 +852,10 @@ class Progress(_message.Message):
     def usage(self) -> Global___Usage:
         """What the attempt has spent so far, so that a cancelled one is still counted."""
 
+    @_builtins.property
+    def tool_call(self) -> Global___ToolCall:
+        """A tool call or a step that has just begun or ended."""
+
     def __init__(
         self,
         *,
@@ -649,10 +864,11 @@ class Progress(_message.Message):
         usage: Global___Usage | None = ...,
         text: _builtins.str = ...,
         discard: _builtins.bool = ...,
+        tool_call: Global___ToolCall | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_fraction", b"_fraction", "fraction", b"fraction", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_fraction", b"_fraction", "fraction", b"fraction", "tool_call", b"tool_call", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fraction", b"_fraction", "discard", b"discard", "fraction", b"fraction", "message", b"message", "text", b"text", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fraction", b"_fraction", "discard", b"discard", "fraction", b"fraction", "message", b"message", "text", b"text", "tool_call", b"tool_call", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__fraction: _TypeAlias = _typing.Literal["fraction"]  # noqa: Y015
     _WhichOneofArgType__fraction: _TypeAlias = _typing.Literal["_fraction", b"_fraction"]  # noqa: Y015

@@ -103,6 +103,7 @@ class Citation(_message.Message):
     TASK_ID_FIELD_NUMBER: _builtins.int
     POINTER_FIELD_NUMBER: _builtins.int
     DERIVATION_FIELD_NUMBER: _builtins.int
+    CALL_ID_FIELD_NUMBER: _builtins.int
     start: _builtins.int
     """Where the piece starts."""
     end: _builtins.int
@@ -117,6 +118,8 @@ class Citation(_message.Message):
     """How the piece follows from the value, such as "rounded" or "sum". Empty if it is the value.
     A piece computed from several values has one citation for each.
     """
+    call_id: _builtins.str
+    """If set, `pointer` leads into the result of this tool call, of the task or of an earlier turn."""
     def __init__(
         self,
         *,
@@ -126,10 +129,11 @@ class Citation(_message.Message):
         task_id: _builtins.str = ...,
         pointer: _builtins.str = ...,
         derivation: _builtins.str = ...,
+        call_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["derivation", b"derivation", "end", b"end", "pointer", b"pointer", "start", b"start", "task_id", b"task_id", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["call_id", b"call_id", "derivation", b"derivation", "end", b"end", "pointer", b"pointer", "start", b"start", "task_id", b"task_id", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

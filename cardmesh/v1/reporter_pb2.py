@@ -27,7 +27,7 @@ from cardmesh.v1 import report_pb2 as cardmesh_dot_v1_dot_report__pb2
 from cardmesh.v1 import run_pb2 as cardmesh_dot_v1_dot_run__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63\x61rdmesh/v1/reporter.proto\x12\x0b\x63\x61rdmesh.v1\x1a\x17\x63\x61rdmesh/v1/cards.proto\x1a\x18\x63\x61rdmesh/v1/report.proto\x1a\x15\x63\x61rdmesh/v1/run.proto\"{\n\x0cReportedTask\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.cardmesh.v1.Task\x12\x1a\n\x12output_schema_json\x18\x02 \x01(\t\x12\x19\n\x11skill_description\x18\x03 \x01(\t\x12\x13\n\x0bshown_input\x18\x04 \x01(\t\"\x8f\x01\n\x0cMergeRequest\x12(\n\x05tasks\x18\x01 \x03(\x0b\x32\x19.cardmesh.v1.ReportedTask\x12\x10\n\x08language\x18\x02 \x01(\t\x12+\n\x07storage\x18\x03 \x01(\x0b\x32\x1a.cardmesh.v1.StorageAccess\x12\x16\n\x0e\x63onflicts_only\x18\x04 \x01(\x08\"[\n\rMergeResponse\x12 \n\x05\x66\x61\x63ts\x18\x01 \x03(\x0b\x32\x11.cardmesh.v1.Fact\x12(\n\tconflicts\x18\x02 \x03(\x0b\x32\x15.cardmesh.v1.Conflict\"\xb8\x03\n\x0e\x43omposeRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04team\x18\x02 \x01(\t\x12\x0c\n\x04goal\x18\x03 \x01(\t\x12\x10\n\x08language\x18\x04 \x01(\t\x12(\n\x05tasks\x18\x05 \x03(\x0b\x32\x19.cardmesh.v1.ReportedTask\x12\'\n\x05style\x18\x06 \x01(\x0b\x32\x18.cardmesh.v1.ReportStyle\x12\x0c\n\x04gaps\x18\x07 \x03(\t\x12\x13\n\x0bpreferences\x18\x08 \x03(\t\x12\"\n\x07history\x18\t \x03(\x0b\x32\x11.cardmesh.v1.Turn\x12#\n\x06\x62udget\x18\n \x01(\x0b\x32\x13.cardmesh.v1.Budget\x12+\n\x07storage\x18\x0b \x01(\x0b\x32\x1a.cardmesh.v1.StorageAccess\x12\x0f\n\x07written\x18\x0c \x03(\t\x12\x15\n\rtemplate_only\x18\r \x01(\x08\x12\r\n\x05today\x18\x0e \x01(\t\x12\x10\n\x08timezone\x18\x0f \x01(\t\x12\x0e\n\x06unread\x18\x10 \x01(\t\x12\x0f\n\x07reading\x18\x11 \x01(\t\x12\x0e\n\x06stream\x18\x12 \x01(\x08\"\x9b\x01\n\x0bReportStyle\x12\r\n\x05title\x18\x01 \x01(\t\x12\r\n\x05voice\x18\x02 \x01(\t\x12*\n\x08sections\x18\x03 \x03(\x0b\x32\x18.cardmesh.v1.SectionPlan\x12\x0e\n\x06prompt\x18\x04 \x01(\t\x12\x0e\n\x06strict\x18\x05 \x01(\x08\x12\x14\n\x0cinstructions\x18\x06 \x01(\t\x12\x0c\n\x04mode\x18\x07 \x01(\t\"9\n\x0bSectionPlan\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0f\n\x07workers\x18\x03 \x03(\t\"\xa2\x01\n\x0f\x43omposeResponse\x12-\n\x07section\x18\x01 \x01(\x0b\x32\x1a.cardmesh.v1.ReportSectionH\x00\x12.\n\x07summary\x18\x02 \x01(\x0b\x32\x1b.cardmesh.v1.ComposeSummaryH\x00\x12&\n\x04text\x18\x03 \x01(\x0b\x32\x16.cardmesh.v1.TextPieceH\x00\x42\x08\n\x06update\"\x91\x01\n\x0e\x43omposeSummary\x12!\n\x05usage\x18\x01 \x01(\x0b\x32\x12.cardmesh.v1.Usage\x12\x0f\n\x07notices\x18\x02 \x03(\t\x12(\n\tconflicts\x18\x03 \x03(\x0b\x32\x15.cardmesh.v1.Conflict\x12!\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x12.cardmesh.v1.Error\"/\n\x0c\x43heckRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x11\n\tdata_json\x18\x02 \x01(\t\"7\n\rCheckResponse\x12&\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x14.cardmesh.v1.Finding2\xd9\x01\n\x0fReporterService\x12>\n\x05Merge\x12\x19.cardmesh.v1.MergeRequest\x1a\x1a.cardmesh.v1.MergeResponse\x12\x46\n\x07\x43ompose\x12\x1b.cardmesh.v1.ComposeRequest\x1a\x1c.cardmesh.v1.ComposeResponse0\x01\x12>\n\x05\x43heck\x12\x19.cardmesh.v1.CheckRequest\x1a\x1a.cardmesh.v1.CheckResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63\x61rdmesh/v1/reporter.proto\x12\x0b\x63\x61rdmesh.v1\x1a\x17\x63\x61rdmesh/v1/cards.proto\x1a\x18\x63\x61rdmesh/v1/report.proto\x1a\x15\x63\x61rdmesh/v1/run.proto\"{\n\x0cReportedTask\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.cardmesh.v1.Task\x12\x1a\n\x12output_schema_json\x18\x02 \x01(\t\x12\x19\n\x11skill_description\x18\x03 \x01(\t\x12\x13\n\x0bshown_input\x18\x04 \x01(\t\"\x8f\x01\n\x0cMergeRequest\x12(\n\x05tasks\x18\x01 \x03(\x0b\x32\x19.cardmesh.v1.ReportedTask\x12\x10\n\x08language\x18\x02 \x01(\t\x12+\n\x07storage\x18\x03 \x01(\x0b\x32\x1a.cardmesh.v1.StorageAccess\x12\x16\n\x0e\x63onflicts_only\x18\x04 \x01(\x08\"[\n\rMergeResponse\x12 \n\x05\x66\x61\x63ts\x18\x01 \x03(\x0b\x32\x11.cardmesh.v1.Fact\x12(\n\tconflicts\x18\x02 \x03(\x0b\x32\x15.cardmesh.v1.Conflict\"\xd0\x03\n\x0e\x43omposeRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04team\x18\x02 \x01(\t\x12\x0c\n\x04goal\x18\x03 \x01(\t\x12\x10\n\x08language\x18\x04 \x01(\t\x12(\n\x05tasks\x18\x05 \x03(\x0b\x32\x19.cardmesh.v1.ReportedTask\x12\'\n\x05style\x18\x06 \x01(\x0b\x32\x18.cardmesh.v1.ReportStyle\x12\x0c\n\x04gaps\x18\x07 \x03(\t\x12\x13\n\x0bpreferences\x18\x08 \x03(\t\x12\"\n\x07history\x18\t \x03(\x0b\x32\x11.cardmesh.v1.Turn\x12#\n\x06\x62udget\x18\n \x01(\x0b\x32\x13.cardmesh.v1.Budget\x12+\n\x07storage\x18\x0b \x01(\x0b\x32\x1a.cardmesh.v1.StorageAccess\x12\x0f\n\x07written\x18\x0c \x03(\t\x12\x15\n\rtemplate_only\x18\r \x01(\x08\x12\r\n\x05today\x18\x0e \x01(\t\x12\x10\n\x08timezone\x18\x0f \x01(\t\x12\x0e\n\x06unread\x18\x10 \x01(\t\x12\x0f\n\x07reading\x18\x11 \x01(\t\x12\x0e\n\x06stream\x18\x12 \x01(\x08\x12\x16\n\x0erecord_prompts\x18\x13 \x01(\x08\"\x9b\x01\n\x0bReportStyle\x12\r\n\x05title\x18\x01 \x01(\t\x12\r\n\x05voice\x18\x02 \x01(\t\x12*\n\x08sections\x18\x03 \x03(\x0b\x32\x18.cardmesh.v1.SectionPlan\x12\x0e\n\x06prompt\x18\x04 \x01(\t\x12\x0e\n\x06strict\x18\x05 \x01(\x08\x12\x14\n\x0cinstructions\x18\x06 \x01(\t\x12\x0c\n\x04mode\x18\x07 \x01(\t\"9\n\x0bSectionPlan\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0f\n\x07workers\x18\x03 \x03(\t\"\xa2\x01\n\x0f\x43omposeResponse\x12-\n\x07section\x18\x01 \x01(\x0b\x32\x1a.cardmesh.v1.ReportSectionH\x00\x12.\n\x07summary\x18\x02 \x01(\x0b\x32\x1b.cardmesh.v1.ComposeSummaryH\x00\x12&\n\x04text\x18\x03 \x01(\x0b\x32\x16.cardmesh.v1.TextPieceH\x00\x42\x08\n\x06update\"\x91\x01\n\x0e\x43omposeSummary\x12!\n\x05usage\x18\x01 \x01(\x0b\x32\x12.cardmesh.v1.Usage\x12\x0f\n\x07notices\x18\x02 \x03(\t\x12(\n\tconflicts\x18\x03 \x03(\x0b\x32\x15.cardmesh.v1.Conflict\x12!\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x12.cardmesh.v1.Error\"/\n\x0c\x43heckRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x11\n\tdata_json\x18\x02 \x01(\t\"7\n\rCheckResponse\x12&\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x14.cardmesh.v1.Finding2\xd9\x01\n\x0fReporterService\x12>\n\x05Merge\x12\x19.cardmesh.v1.MergeRequest\x1a\x1a.cardmesh.v1.MergeResponse\x12\x46\n\x07\x43ompose\x12\x1b.cardmesh.v1.ComposeRequest\x1a\x1c.cardmesh.v1.ComposeResponse0\x01\x12>\n\x05\x43heck\x12\x19.cardmesh.v1.CheckRequest\x1a\x1a.cardmesh.v1.CheckResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,19 +41,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MERGERESPONSE']._serialized_start=388
   _globals['_MERGERESPONSE']._serialized_end=479
   _globals['_COMPOSEREQUEST']._serialized_start=482
-  _globals['_COMPOSEREQUEST']._serialized_end=922
-  _globals['_REPORTSTYLE']._serialized_start=925
-  _globals['_REPORTSTYLE']._serialized_end=1080
-  _globals['_SECTIONPLAN']._serialized_start=1082
-  _globals['_SECTIONPLAN']._serialized_end=1139
-  _globals['_COMPOSERESPONSE']._serialized_start=1142
-  _globals['_COMPOSERESPONSE']._serialized_end=1304
-  _globals['_COMPOSESUMMARY']._serialized_start=1307
-  _globals['_COMPOSESUMMARY']._serialized_end=1452
-  _globals['_CHECKREQUEST']._serialized_start=1454
-  _globals['_CHECKREQUEST']._serialized_end=1501
-  _globals['_CHECKRESPONSE']._serialized_start=1503
-  _globals['_CHECKRESPONSE']._serialized_end=1558
-  _globals['_REPORTERSERVICE']._serialized_start=1561
-  _globals['_REPORTERSERVICE']._serialized_end=1778
+  _globals['_COMPOSEREQUEST']._serialized_end=946
+  _globals['_REPORTSTYLE']._serialized_start=949
+  _globals['_REPORTSTYLE']._serialized_end=1104
+  _globals['_SECTIONPLAN']._serialized_start=1106
+  _globals['_SECTIONPLAN']._serialized_end=1163
+  _globals['_COMPOSERESPONSE']._serialized_start=1166
+  _globals['_COMPOSERESPONSE']._serialized_end=1328
+  _globals['_COMPOSESUMMARY']._serialized_start=1331
+  _globals['_COMPOSESUMMARY']._serialized_end=1476
+  _globals['_CHECKREQUEST']._serialized_start=1478
+  _globals['_CHECKREQUEST']._serialized_end=1525
+  _globals['_CHECKRESPONSE']._serialized_start=1527
+  _globals['_CHECKRESPONSE']._serialized_end=1582
+  _globals['_REPORTERSERVICE']._serialized_start=1585
+  _globals['_REPORTERSERVICE']._serialized_end=1802
 # @@protoc_insertion_point(module_scope)

@@ -149,6 +149,7 @@ class ComposeRequest(_message.Message):
     UNREAD_FIELD_NUMBER: _builtins.int
     READING_FIELD_NUMBER: _builtins.int
     STREAM_FIELD_NUMBER: _builtins.int
+    RECORD_PROMPTS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run's id."""
     team: _builtins.str
@@ -169,6 +170,8 @@ class ComposeRequest(_message.Message):
     """A sentence that says how the request was read without a model."""
     stream: _builtins.bool
     """Send the answer's text as it is written, ahead of its section."""
+    record_prompts: _builtins.bool
+    """Send each model call to StorageService.RecordModelCalls."""
     @_builtins.property
     def tasks(self) -> _containers.RepeatedCompositeFieldContainer[Global___ReportedTask]:
         """The tasks that count toward the outcome, failed ones too."""
@@ -222,10 +225,11 @@ class ComposeRequest(_message.Message):
         unread: _builtins.str = ...,
         reading: _builtins.str = ...,
         stream: _builtins.bool = ...,
+        record_prompts: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "storage", b"storage", "style", b"style"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "gaps", b"gaps", "goal", b"goal", "history", b"history", "language", b"language", "preferences", b"preferences", "reading", b"reading", "request_id", b"request_id", "storage", b"storage", "stream", b"stream", "style", b"style", "tasks", b"tasks", "team", b"team", "template_only", b"template_only", "timezone", b"timezone", "today", b"today", "unread", b"unread", "written", b"written"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "gaps", b"gaps", "goal", b"goal", "history", b"history", "language", b"language", "preferences", b"preferences", "reading", b"reading", "record_prompts", b"record_prompts", "request_id", b"request_id", "storage", b"storage", "stream", b"stream", "style", b"style", "tasks", b"tasks", "team", b"team", "template_only", b"template_only", "timezone", b"timezone", "today", b"today", "unread", b"unread", "written", b"written"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

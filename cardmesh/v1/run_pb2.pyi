@@ -167,7 +167,7 @@ class _WaitKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WaitKind.Val
     WAIT_KIND_PLAN_APPROVAL: _WaitKind.ValueType  # 2
     """Approval of the pending tasks, which may be edited."""
     WAIT_KIND_TASK_APPROVAL: _WaitKind.ValueType  # 3
-    """Approval of one task's input."""
+    """Approval of the input of one task, or of one of an agent's tool calls."""
     WAIT_KIND_UNCLEAR_OUTCOME: _WaitKind.ValueType  # 4
     """A task with side effects may or may not have happened. Approving runs it again."""
 
@@ -181,7 +181,7 @@ WAIT_KIND_QUESTION: WaitKind.ValueType  # 1
 WAIT_KIND_PLAN_APPROVAL: WaitKind.ValueType  # 2
 """Approval of the pending tasks, which may be edited."""
 WAIT_KIND_TASK_APPROVAL: WaitKind.ValueType  # 3
-"""Approval of one task's input."""
+"""Approval of the input of one task, or of one of an agent's tool calls."""
 WAIT_KIND_UNCLEAR_OUTCOME: WaitKind.ValueType  # 4
 """A task with side effects may or may not have happened. Approving runs it again."""
 Global___WaitKind: _TypeAlias = WaitKind  # noqa: Y015
@@ -199,7 +199,7 @@ class _VerdictEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Verdict.Value
     VERDICT_APPROVED: _Verdict.ValueType  # 2
     """Go ahead."""
     VERDICT_EDITED: _Verdict.ValueType  # 3
-    """Go ahead with what the person supplied instead: a plan, or a task's result."""
+    """Go ahead with what the person supplied instead: a plan, an input or a result."""
     VERDICT_REJECTED: _Verdict.ValueType  # 4
     """Do not go ahead."""
     VERDICT_EXPIRED: _Verdict.ValueType  # 5
@@ -217,7 +217,7 @@ VERDICT_ANSWERED: Verdict.ValueType  # 1
 VERDICT_APPROVED: Verdict.ValueType  # 2
 """Go ahead."""
 VERDICT_EDITED: Verdict.ValueType  # 3
-"""Go ahead with what the person supplied instead: a plan, or a task's result."""
+"""Go ahead with what the person supplied instead: a plan, an input or a result."""
 VERDICT_REJECTED: Verdict.ValueType  # 4
 """Do not go ahead."""
 VERDICT_EXPIRED: Verdict.ValueType  # 5
@@ -605,6 +605,7 @@ class Decision(_message.Message):
     EDITED_FIELD_NUMBER: _builtins.int
     IF_DECLINED_FIELD_NUMBER: _builtins.int
     RULED_OUT_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """Counts from 1."""
     kind: Global___DecisionKind.ValueType
@@ -663,6 +664,10 @@ class Decision(_message.Message):
     def ruled_out(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Phrases of the request, such as "no slides", for which the matcher left a skill out."""
 
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the user should know, such as that this message closed an earlier approval."""
+
     def __init__(
         self,
         *,
@@ -687,10 +692,11 @@ class Decision(_message.Message):
         edited: _builtins.bool = ...,
         if_declined: Global___DecisionKind.ValueType = ...,
         ruled_out: _abc.Iterable[_builtins.str] | None = ...,
+        notices: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edited", b"edited", "fallback", b"fallback", "follow_up", b"follow_up", "if_declined", b"if_declined", "inherited", b"inherited", "kind", b"kind", "maker", b"maker", "needs_approval", b"needs_approval", "number", b"number", "otherwise", b"otherwise", "reason", b"reason", "rejections", b"rejections", "replaces", b"replaces", "revision", b"revision", "ruled_out", b"ruled_out", "tasks", b"tasks", "text", b"text", "time", b"time", "uncovered", b"uncovered", "understanding", b"understanding", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edited", b"edited", "fallback", b"fallback", "follow_up", b"follow_up", "if_declined", b"if_declined", "inherited", b"inherited", "kind", b"kind", "maker", b"maker", "needs_approval", b"needs_approval", "notices", b"notices", "number", b"number", "otherwise", b"otherwise", "reason", b"reason", "rejections", b"rejections", "replaces", b"replaces", "revision", b"revision", "ruled_out", b"ruled_out", "tasks", b"tasks", "text", b"text", "time", b"time", "uncovered", b"uncovered", "understanding", b"understanding", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -710,6 +716,9 @@ class Wait(_message.Message):
     OPEN_TIME_FIELD_NUMBER: _builtins.int
     EXPIRE_TIME_FIELD_NUMBER: _builtins.int
     RESOLUTION_FIELD_NUMBER: _builtins.int
+    TOOL_FIELD_NUMBER: _builtins.int
+    PAUSE_ID_FIELD_NUMBER: _builtins.int
+    RESPONSES_FIELD_NUMBER: _builtins.int
     wait_id: _builtins.str
     """Unique within the run."""
     kind: Global___WaitKind.ValueType
@@ -717,7 +726,11 @@ class Wait(_message.Message):
     task_id: _builtins.str
     """The task that is held up. Empty if it is the whole run."""
     input_json: _builtins.str
-    """For a task's approval, the input that it will run with."""
+    """The input that the task or the tool will run with, or may have run with."""
+    tool: _builtins.str
+    """The tool or step that it is about, if it is not about the whole task."""
+    pause_id: _builtins.str
+    """The pause of the task that it stands for, if any. The task goes on when all are settled."""
     @_builtins.property
     def question(self) -> _cards_pb2.Question:
         """What to put to the person."""
@@ -734,6 +747,10 @@ class Wait(_message.Message):
     def resolution(self) -> Global___Resolution:
         """How it ended. Absent while it is open."""
 
+    @_builtins.property
+    def responses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Which of "approve", "edit" and "reject" are allowed. Empty allows all that its kind does."""
+
     def __init__(
         self,
         *,
@@ -745,10 +762,13 @@ class Wait(_message.Message):
         open_time: _timestamp_pb2.Timestamp | None = ...,
         expire_time: _timestamp_pb2.Timestamp | None = ...,
         resolution: Global___Resolution | None = ...,
+        tool: _builtins.str = ...,
+        pause_id: _builtins.str = ...,
+        responses: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["expire_time", b"expire_time", "open_time", b"open_time", "question", b"question", "resolution", b"resolution"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["expire_time", b"expire_time", "input_json", b"input_json", "kind", b"kind", "open_time", b"open_time", "question", b"question", "resolution", b"resolution", "task_id", b"task_id", "wait_id", b"wait_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["expire_time", b"expire_time", "input_json", b"input_json", "kind", b"kind", "open_time", b"open_time", "pause_id", b"pause_id", "question", b"question", "resolution", b"resolution", "responses", b"responses", "task_id", b"task_id", "tool", b"tool", "wait_id", b"wait_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -764,12 +784,18 @@ class Resolution(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     DECIDED_BY_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
+    INPUT_JSON_FIELD_NUMBER: _builtins.int
+    RESULT_JSON_FIELD_NUMBER: _builtins.int
     verdict: Global___Verdict.ValueType
     """What was done."""
     text: _builtins.str
     """The answer, or the reason for a rejection."""
     decided_by: _builtins.str
     """Who did it."""
+    input_json: _builtins.str
+    """The input as the person changed it."""
+    result_json: _builtins.str
+    """The result that the person gave for a tool call or a step."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
         """When."""
@@ -781,10 +807,12 @@ class Resolution(_message.Message):
         text: _builtins.str = ...,
         decided_by: _builtins.str = ...,
         time: _timestamp_pb2.Timestamp | None = ...,
+        input_json: _builtins.str = ...,
+        result_json: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decided_by", b"decided_by", "text", b"text", "time", b"time", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decided_by", b"decided_by", "input_json", b"input_json", "result_json", b"result_json", "text", b"text", "time", b"time", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -939,6 +967,8 @@ class RunCreated(_message.Message):
     ANSWERS_FIELD_NUMBER: _builtins.int
     ORIGINAL_GOAL_FIELD_NUMBER: _builtins.int
     TIMEZONE_FIELD_NUMBER: _builtins.int
+    TODAY_GIVEN_FIELD_NUMBER: _builtins.int
+    RECORD_PROMPTS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run's id."""
     team: _builtins.str
@@ -975,6 +1005,10 @@ class RunCreated(_message.Message):
     """The earlier run's goal, when this run's own only answers a question about it."""
     timezone: _builtins.str
     """The user's time zone, as an IANA name. Empty if it is not known."""
+    today_given: _builtins.bool
+    """`today` was given by the caller, and so carries over to later turns."""
+    record_prompts: _builtins.bool
+    """Model calls are recorded."""
     @_builtins.property
     def files(self) -> _containers.RepeatedCompositeFieldContainer[_cards_pb2.Artifact]:
         """The caller's files."""
@@ -1021,10 +1055,12 @@ class RunCreated(_message.Message):
         answers: _abc.Iterable[_cards_pb2.Answer] | None = ...,
         original_goal: _builtins.str = ...,
         timezone: _builtins.str = ...,
+        today_given: _builtins.bool = ...,
+        record_prompts: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "deadline", b"deadline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "approve_plan", b"approve_plan", "budget", b"budget", "conversation_id", b"conversation_id", "deadline", b"deadline", "files", b"files", "goal", b"goal", "inherits_from", b"inherits_from", "input_json", b"input_json", "labels", b"labels", "language", b"language", "lineage", b"lineage", "original_goal", b"original_goal", "parent_span_id", b"parent_span_id", "request_id", b"request_id", "sampled", b"sampled", "skip_report", b"skip_report", "team", b"team", "team_digest", b"team_digest", "timezone", b"timezone", "today", b"today", "trace_id", b"trace_id", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "approve_plan", b"approve_plan", "budget", b"budget", "conversation_id", b"conversation_id", "deadline", b"deadline", "files", b"files", "goal", b"goal", "inherits_from", b"inherits_from", "input_json", b"input_json", "labels", b"labels", "language", b"language", "lineage", b"lineage", "original_goal", b"original_goal", "parent_span_id", b"parent_span_id", "record_prompts", b"record_prompts", "request_id", b"request_id", "sampled", b"sampled", "skip_report", b"skip_report", "team", b"team", "team_digest", b"team_digest", "timezone", b"timezone", "today", b"today", "today_given", b"today_given", "trace_id", b"trace_id", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1226,6 +1262,8 @@ class Turn(_message.Message):
     TASKS_FIELD_NUMBER: _builtins.int
     FILES_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
+    TODAY_FIELD_NUMBER: _builtins.int
+    TIMEZONE_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run's id."""
     goal: _builtins.str
@@ -1234,6 +1272,10 @@ class Turn(_message.Message):
     """The start of what the user was told."""
     language: _builtins.str
     """The language of the run."""
+    today: _builtins.str
+    """The date that its caller gave, if any."""
+    timezone: _builtins.str
+    """The user's time zone."""
     @_builtins.property
     def tasks(self) -> _containers.RepeatedCompositeFieldContainer[Global___TurnTask]:
         """The tasks that gave a validated result."""
@@ -1251,10 +1293,12 @@ class Turn(_message.Message):
         tasks: _abc.Iterable[Global___TurnTask] | None = ...,
         files: _abc.Iterable[_cards_pb2.Artifact] | None = ...,
         language: _builtins.str = ...,
+        today: _builtins.str = ...,
+        timezone: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "goal", b"goal", "language", b"language", "reply", b"reply", "request_id", b"request_id", "tasks", b"tasks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "goal", b"goal", "language", b"language", "reply", b"reply", "request_id", b"request_id", "tasks", b"tasks", "timezone", b"timezone", "today", b"today"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from cardmesh.v1 import cards_pb2 as cardmesh_dot_v1_dot_cards__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63\x61rdmesh/v1/storage.proto\x12\x0b\x63\x61rdmesh.v1\x1a\x17\x63\x61rdmesh/v1/cards.proto\"#\n\x12PutArtifactRequest\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\">\n\x13PutArtifactResponse\x12\'\n\x08\x61rtifact\x18\x01 \x01(\x0b\x32\x15.cardmesh.v1.Artifact\"$\n\x12GetArtifactRequest\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\"$\n\x13GetArtifactResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"\x1e\n\x0fGetStateRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\"7\n\x10GetStateResponse\x12\x12\n\nvalue_json\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x03\"f\n\x0fPutStateRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x12\n\nvalue_json\x18\x02 \x01(\t\x12\x1d\n\x10\x65xpected_version\x18\x03 \x01(\x03H\x00\x88\x01\x01\x42\x13\n\x11_expected_version\"#\n\x10PutStateResponse\x12\x0f\n\x07version\x18\x01 \x01(\x03\x32\xca\x02\n\x0eStorageService\x12R\n\x0bPutArtifact\x12\x1f.cardmesh.v1.PutArtifactRequest\x1a .cardmesh.v1.PutArtifactResponse(\x01\x12R\n\x0bGetArtifact\x12\x1f.cardmesh.v1.GetArtifactRequest\x1a .cardmesh.v1.GetArtifactResponse0\x01\x12G\n\x08GetState\x12\x1c.cardmesh.v1.GetStateRequest\x1a\x1d.cardmesh.v1.GetStateResponse\x12G\n\x08PutState\x12\x1c.cardmesh.v1.PutStateRequest\x1a\x1d.cardmesh.v1.PutStateResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63\x61rdmesh/v1/storage.proto\x12\x0b\x63\x61rdmesh.v1\x1a\x17\x63\x61rdmesh/v1/cards.proto\"#\n\x12PutArtifactRequest\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\">\n\x13PutArtifactResponse\x12\'\n\x08\x61rtifact\x18\x01 \x01(\x0b\x32\x15.cardmesh.v1.Artifact\"$\n\x12GetArtifactRequest\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\"$\n\x13GetArtifactResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"\x1e\n\x0fGetStateRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\"7\n\x10GetStateResponse\x12\x12\n\nvalue_json\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x03\"f\n\x0fPutStateRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x12\n\nvalue_json\x18\x02 \x01(\t\x12\x1d\n\x10\x65xpected_version\x18\x03 \x01(\x03H\x00\x88\x01\x01\x42\x13\n\x11_expected_version\"#\n\x10PutStateResponse\x12\x0f\n\x07version\x18\x01 \x01(\x03\"0\n\x07LogName\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x17\n\x0fof_conversation\x18\x02 \x01(\x08\"3\n\x0eReadLogRequest\x12!\n\x03log\x18\x01 \x01(\x0b\x32\x14.cardmesh.v1.LogName\"\"\n\x0fReadLogResponse\x12\x0f\n\x07\x65ntries\x18\x01 \x03(\x0c\"X\n\x10\x41ppendLogRequest\x12!\n\x03log\x18\x01 \x01(\x0b\x32\x14.cardmesh.v1.LogName\x12\x10\n\x08position\x18\x02 \x01(\x03\x12\x0f\n\x07\x65ntries\x18\x03 \x03(\x0c\"\x13\n\x11\x41ppendLogResponse\"@\n\x17RecordModelCallsRequest\x12%\n\x05\x63\x61lls\x18\x01 \x03(\x0b\x32\x16.cardmesh.v1.ModelCall\"\x1a\n\x18RecordModelCallsResponse2\xbf\x04\n\x0eStorageService\x12R\n\x0bPutArtifact\x12\x1f.cardmesh.v1.PutArtifactRequest\x1a .cardmesh.v1.PutArtifactResponse(\x01\x12R\n\x0bGetArtifact\x12\x1f.cardmesh.v1.GetArtifactRequest\x1a .cardmesh.v1.GetArtifactResponse0\x01\x12G\n\x08GetState\x12\x1c.cardmesh.v1.GetStateRequest\x1a\x1d.cardmesh.v1.GetStateResponse\x12G\n\x08PutState\x12\x1c.cardmesh.v1.PutStateRequest\x1a\x1d.cardmesh.v1.PutStateResponse\x12\x46\n\x07ReadLog\x12\x1b.cardmesh.v1.ReadLogRequest\x1a\x1c.cardmesh.v1.ReadLogResponse0\x01\x12J\n\tAppendLog\x12\x1d.cardmesh.v1.AppendLogRequest\x1a\x1e.cardmesh.v1.AppendLogResponse\x12_\n\x10RecordModelCalls\x12$.cardmesh.v1.RecordModelCallsRequest\x1a%.cardmesh.v1.RecordModelCallsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -48,6 +48,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PUTSTATEREQUEST']._serialized_end=435
   _globals['_PUTSTATERESPONSE']._serialized_start=437
   _globals['_PUTSTATERESPONSE']._serialized_end=472
-  _globals['_STORAGESERVICE']._serialized_start=475
-  _globals['_STORAGESERVICE']._serialized_end=805
+  _globals['_LOGNAME']._serialized_start=474
+  _globals['_LOGNAME']._serialized_end=522
+  _globals['_READLOGREQUEST']._serialized_start=524
+  _globals['_READLOGREQUEST']._serialized_end=575
+  _globals['_READLOGRESPONSE']._serialized_start=577
+  _globals['_READLOGRESPONSE']._serialized_end=611
+  _globals['_APPENDLOGREQUEST']._serialized_start=613
+  _globals['_APPENDLOGREQUEST']._serialized_end=701
+  _globals['_APPENDLOGRESPONSE']._serialized_start=703
+  _globals['_APPENDLOGRESPONSE']._serialized_end=722
+  _globals['_RECORDMODELCALLSREQUEST']._serialized_start=724
+  _globals['_RECORDMODELCALLSREQUEST']._serialized_end=788
+  _globals['_RECORDMODELCALLSRESPONSE']._serialized_start=790
+  _globals['_RECORDMODELCALLSRESPONSE']._serialized_end=816
+  _globals['_STORAGESERVICE']._serialized_start=819
+  _globals['_STORAGESERVICE']._serialized_end=1394
 # @@protoc_insertion_point(module_scope)

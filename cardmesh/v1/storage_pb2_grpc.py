@@ -56,6 +56,21 @@ class StorageServiceStub:
                 request_serializer=cardmesh_dot_v1_dot_storage__pb2.PutStateRequest.SerializeToString,
                 response_deserializer=cardmesh_dot_v1_dot_storage__pb2.PutStateResponse.FromString,
                 _registered_method=True)
+        self.ReadLog = channel.unary_stream(
+                '/cardmesh.v1.StorageService/ReadLog',
+                request_serializer=cardmesh_dot_v1_dot_storage__pb2.ReadLogRequest.SerializeToString,
+                response_deserializer=cardmesh_dot_v1_dot_storage__pb2.ReadLogResponse.FromString,
+                _registered_method=True)
+        self.AppendLog = channel.unary_unary(
+                '/cardmesh.v1.StorageService/AppendLog',
+                request_serializer=cardmesh_dot_v1_dot_storage__pb2.AppendLogRequest.SerializeToString,
+                response_deserializer=cardmesh_dot_v1_dot_storage__pb2.AppendLogResponse.FromString,
+                _registered_method=True)
+        self.RecordModelCalls = channel.unary_unary(
+                '/cardmesh.v1.StorageService/RecordModelCalls',
+                request_serializer=cardmesh_dot_v1_dot_storage__pb2.RecordModelCallsRequest.SerializeToString,
+                response_deserializer=cardmesh_dot_v1_dot_storage__pb2.RecordModelCallsResponse.FromString,
+                _registered_method=True)
 
 
 class StorageServiceServicer:
@@ -91,6 +106,27 @@ class StorageServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReadLog(self, request, context):
+        """Reads one of the token's worker's logs. One that was never written is empty.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AppendLog(self, request, context):
+        """Adds to such a log. Fails with ABORTED if other entries are at that position.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RecordModelCalls(self, request, context):
+        """Keeps model calls with the token's run, for ListModelCalls.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_StorageServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -113,6 +149,21 @@ def add_StorageServiceServicer_to_server(servicer, server):
                     servicer.PutState,
                     request_deserializer=cardmesh_dot_v1_dot_storage__pb2.PutStateRequest.FromString,
                     response_serializer=cardmesh_dot_v1_dot_storage__pb2.PutStateResponse.SerializeToString,
+            ),
+            'ReadLog': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReadLog,
+                    request_deserializer=cardmesh_dot_v1_dot_storage__pb2.ReadLogRequest.FromString,
+                    response_serializer=cardmesh_dot_v1_dot_storage__pb2.ReadLogResponse.SerializeToString,
+            ),
+            'AppendLog': grpc.unary_unary_rpc_method_handler(
+                    servicer.AppendLog,
+                    request_deserializer=cardmesh_dot_v1_dot_storage__pb2.AppendLogRequest.FromString,
+                    response_serializer=cardmesh_dot_v1_dot_storage__pb2.AppendLogResponse.SerializeToString,
+            ),
+            'RecordModelCalls': grpc.unary_unary_rpc_method_handler(
+                    servicer.RecordModelCalls,
+                    request_deserializer=cardmesh_dot_v1_dot_storage__pb2.RecordModelCallsRequest.FromString,
+                    response_serializer=cardmesh_dot_v1_dot_storage__pb2.RecordModelCallsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -225,6 +276,87 @@ class StorageService:
             '/cardmesh.v1.StorageService/PutState',
             cardmesh_dot_v1_dot_storage__pb2.PutStateRequest.SerializeToString,
             cardmesh_dot_v1_dot_storage__pb2.PutStateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadLog(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/cardmesh.v1.StorageService/ReadLog',
+            cardmesh_dot_v1_dot_storage__pb2.ReadLogRequest.SerializeToString,
+            cardmesh_dot_v1_dot_storage__pb2.ReadLogResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AppendLog(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardmesh.v1.StorageService/AppendLog',
+            cardmesh_dot_v1_dot_storage__pb2.AppendLogRequest.SerializeToString,
+            cardmesh_dot_v1_dot_storage__pb2.AppendLogResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RecordModelCalls(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardmesh.v1.StorageService/RecordModelCalls',
+            cardmesh_dot_v1_dot_storage__pb2.RecordModelCallsRequest.SerializeToString,
+            cardmesh_dot_v1_dot_storage__pb2.RecordModelCallsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -43,6 +43,12 @@ class StorageServiceStub:
     """Reads a value that the token's worker keeps for the token's user."""
     PutState: _grpc.UnaryUnaryMultiCallable[_storage_pb2.PutStateRequest, _storage_pb2.PutStateResponse]
     """Writes such a value. Fails with ABORTED if it is not at the expected version."""
+    ReadLog: _grpc.UnaryStreamMultiCallable[_storage_pb2.ReadLogRequest, _storage_pb2.ReadLogResponse]
+    """Reads one of the token's worker's logs. One that was never written is empty."""
+    AppendLog: _grpc.UnaryUnaryMultiCallable[_storage_pb2.AppendLogRequest, _storage_pb2.AppendLogResponse]
+    """Adds to such a log. Fails with ABORTED if other entries are at that position."""
+    RecordModelCalls: _grpc.UnaryUnaryMultiCallable[_storage_pb2.RecordModelCallsRequest, _storage_pb2.RecordModelCallsResponse]
+    """Keeps model calls with the token's run, for ListModelCalls."""
 
 @_typing.type_check_only
 class StorageServiceAsyncStub(StorageServiceStub):
@@ -59,6 +65,12 @@ class StorageServiceAsyncStub(StorageServiceStub):
     """Reads a value that the token's worker keeps for the token's user."""
     PutState: _aio.UnaryUnaryMultiCallable[_storage_pb2.PutStateRequest, _storage_pb2.PutStateResponse]  # type: ignore[assignment]
     """Writes such a value. Fails with ABORTED if it is not at the expected version."""
+    ReadLog: _aio.UnaryStreamMultiCallable[_storage_pb2.ReadLogRequest, _storage_pb2.ReadLogResponse]  # type: ignore[assignment]
+    """Reads one of the token's worker's logs. One that was never written is empty."""
+    AppendLog: _aio.UnaryUnaryMultiCallable[_storage_pb2.AppendLogRequest, _storage_pb2.AppendLogResponse]  # type: ignore[assignment]
+    """Adds to such a log. Fails with ABORTED if other entries are at that position."""
+    RecordModelCalls: _aio.UnaryUnaryMultiCallable[_storage_pb2.RecordModelCallsRequest, _storage_pb2.RecordModelCallsResponse]  # type: ignore[assignment]
+    """Keeps model calls with the token's run, for ListModelCalls."""
 
 class StorageServiceServicer(metaclass=_abc_1.ABCMeta):
     """Hosted by the supervisor. Callers use it as they use the SupervisorService. Workers and
@@ -96,5 +108,29 @@ class StorageServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_storage_pb2.PutStateResponse, _abc.Awaitable[_storage_pb2.PutStateResponse]]:
         """Writes such a value. Fails with ABORTED if it is not at the expected version."""
+
+    @_abc_1.abstractmethod
+    def ReadLog(
+        self,
+        request: _storage_pb2.ReadLogRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_storage_pb2.ReadLogResponse], _abc.AsyncIterator[_storage_pb2.ReadLogResponse]]:
+        """Reads one of the token's worker's logs. One that was never written is empty."""
+
+    @_abc_1.abstractmethod
+    def AppendLog(
+        self,
+        request: _storage_pb2.AppendLogRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_storage_pb2.AppendLogResponse, _abc.Awaitable[_storage_pb2.AppendLogResponse]]:
+        """Adds to such a log. Fails with ABORTED if other entries are at that position."""
+
+    @_abc_1.abstractmethod
+    def RecordModelCalls(
+        self,
+        request: _storage_pb2.RecordModelCallsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_storage_pb2.RecordModelCallsResponse, _abc.Awaitable[_storage_pb2.RecordModelCallsResponse]]:
+        """Keeps model calls with the token's run, for ListModelCalls."""
 
 def add_StorageServiceServicer_to_server(servicer: StorageServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

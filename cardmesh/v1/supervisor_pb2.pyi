@@ -435,6 +435,7 @@ class ResumeRunRequest(_message.Message):
     REJECT_FIELD_NUMBER: _builtins.int
     PLAN_FIELD_NUMBER: _builtins.int
     RESULT_JSON_FIELD_NUMBER: _builtins.int
+    INPUT_JSON_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run's id."""
     wait_id: _builtins.str
@@ -451,6 +452,8 @@ class ResumeRunRequest(_message.Message):
     """Refuses, for this reason, which may be empty."""
     result_json: _builtins.str
     """Says that a task with an unclear outcome did happen, and gives its output as JSON."""
+    input_json: _builtins.str
+    """With `approve`, for a task or a tool call: a JSON object of values to change in its input."""
     @_builtins.property
     def plan(self) -> Global___EditedPlan:
         """Replaces a plan that awaits approval, and approves the replacement."""
@@ -467,10 +470,11 @@ class ResumeRunRequest(_message.Message):
         reject: _builtins.str = ...,
         plan: Global___EditedPlan | None = ...,
         result_json: _builtins.str = ...,
+        input_json: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "approve", b"approve", "plan", b"plan", "reject", b"reject", "response", b"response", "result_json", b"result_json"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "approve", b"approve", "decided_by", b"decided_by", "plan", b"plan", "reject", b"reject", "request_id", b"request_id", "response", b"response", "result_json", b"result_json", "wait", b"wait", "wait_id", b"wait_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "approve", b"approve", "decided_by", b"decided_by", "input_json", b"input_json", "plan", b"plan", "reject", b"reject", "request_id", b"request_id", "response", b"response", "result_json", b"result_json", "wait", b"wait", "wait_id", b"wait_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_response: _TypeAlias = _typing.Literal["answer", "approve", "reject", "plan", "result_json"]  # noqa: Y015
     _WhichOneofArgType_response: _TypeAlias = _typing.Literal["response", b"response"]  # noqa: Y015
@@ -1215,3 +1219,61 @@ class TeamUsage(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TeamUsage: _TypeAlias = TeamUsage  # noqa: Y015
+
+@_typing.final
+class ListModelCallsRequest(_message.Message):
+    """Asks for a run's model calls."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """The run's id."""
+    page_size: _builtins.int
+    """At most this many. The default and the most is 20."""
+    page_token: _builtins.str
+    """From an earlier response."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListModelCallsRequest: _TypeAlias = ListModelCallsRequest  # noqa: Y015
+
+@_typing.final
+class ListModelCallsResponse(_message.Message):
+    """Some of a run's model calls."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CALLS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def calls(self) -> _containers.RepeatedCompositeFieldContainer[_cards_pb2.ModelCall]:
+        """The calls."""
+
+    def __init__(
+        self,
+        *,
+        calls: _abc.Iterable[_cards_pb2.ModelCall] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["calls", b"calls", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListModelCallsResponse: _TypeAlias = ListModelCallsResponse  # noqa: Y015

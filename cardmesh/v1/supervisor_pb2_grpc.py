@@ -76,6 +76,11 @@ class SupervisorServiceStub:
                 request_serializer=cardmesh_dot_v1_dot_supervisor__pb2.ReplayRunRequest.SerializeToString,
                 response_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.ReplayRunResponse.FromString,
                 _registered_method=True)
+        self.ListModelCalls = channel.unary_unary(
+                '/cardmesh.v1.SupervisorService/ListModelCalls',
+                request_serializer=cardmesh_dot_v1_dot_supervisor__pb2.ListModelCallsRequest.SerializeToString,
+                response_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.ListModelCallsResponse.FromString,
+                _registered_method=True)
         self.DeleteRun = channel.unary_unary(
                 '/cardmesh.v1.SupervisorService/DeleteRun',
                 request_serializer=cardmesh_dot_v1_dot_supervisor__pb2.DeleteRunRequest.SerializeToString,
@@ -182,6 +187,13 @@ class SupervisorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListModelCalls(self, request, context):
+        """Lists the model calls of a run whose team has `record_prompts`, oldest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DeleteRun(self, request, context):
         """Deletes a finished run, and the files that only it refers to.
         """
@@ -280,6 +292,11 @@ def add_SupervisorServiceServicer_to_server(servicer, server):
                     servicer.ReplayRun,
                     request_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.ReplayRunRequest.FromString,
                     response_serializer=cardmesh_dot_v1_dot_supervisor__pb2.ReplayRunResponse.SerializeToString,
+            ),
+            'ListModelCalls': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListModelCalls,
+                    request_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.ListModelCallsRequest.FromString,
+                    response_serializer=cardmesh_dot_v1_dot_supervisor__pb2.ListModelCallsResponse.SerializeToString,
             ),
             'DeleteRun': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteRun,
@@ -540,6 +557,33 @@ class SupervisorService:
             '/cardmesh.v1.SupervisorService/ReplayRun',
             cardmesh_dot_v1_dot_supervisor__pb2.ReplayRunRequest.SerializeToString,
             cardmesh_dot_v1_dot_supervisor__pb2.ReplayRunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListModelCalls(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardmesh.v1.SupervisorService/ListModelCalls',
+            cardmesh_dot_v1_dot_supervisor__pb2.ListModelCallsRequest.SerializeToString,
+            cardmesh_dot_v1_dot_supervisor__pb2.ListModelCallsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -57,6 +57,8 @@ class SupervisorServiceStub:
     """Runs a finished run again from its recorded decisions and results, and stores nothing.
     No worker is called, and no model unless the report is to be rewritten.
     """
+    ListModelCalls: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.ListModelCallsRequest, _supervisor_pb2.ListModelCallsResponse]
+    """Lists the model calls of a run whose team has `record_prompts`, oldest first."""
     DeleteRun: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.DeleteRunRequest, _supervisor_pb2.DeleteRunResponse]
     """Deletes a finished run, and the files that only it refers to."""
     PreviewPlan: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.PreviewPlanRequest, _supervisor_pb2.PreviewPlanResponse]
@@ -103,6 +105,8 @@ class SupervisorServiceAsyncStub(SupervisorServiceStub):
     """Runs a finished run again from its recorded decisions and results, and stores nothing.
     No worker is called, and no model unless the report is to be rewritten.
     """
+    ListModelCalls: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.ListModelCallsRequest, _supervisor_pb2.ListModelCallsResponse]  # type: ignore[assignment]
+    """Lists the model calls of a run whose team has `record_prompts`, oldest first."""
     DeleteRun: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.DeleteRunRequest, _supervisor_pb2.DeleteRunResponse]  # type: ignore[assignment]
     """Deletes a finished run, and the files that only it refers to."""
     PreviewPlan: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.PreviewPlanRequest, _supervisor_pb2.PreviewPlanResponse]  # type: ignore[assignment]
@@ -194,6 +198,14 @@ class SupervisorServiceServicer(metaclass=_abc_1.ABCMeta):
         """Runs a finished run again from its recorded decisions and results, and stores nothing.
         No worker is called, and no model unless the report is to be rewritten.
         """
+
+    @_abc_1.abstractmethod
+    def ListModelCalls(
+        self,
+        request: _supervisor_pb2.ListModelCallsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_supervisor_pb2.ListModelCallsResponse, _abc.Awaitable[_supervisor_pb2.ListModelCallsResponse]]:
+        """Lists the model calls of a run whose team has `record_prompts`, oldest first."""
 
     @_abc_1.abstractmethod
     def DeleteRun(

@@ -108,6 +108,7 @@ class SkillInfo(_message.Message):
     SIDE_EFFECTS_FIELD_NUMBER: _builtins.int
     APPROVAL_FIELD_NUMBER: _builtins.int
     AGENT_FIELD_NUMBER: _builtins.int
+    RESUMES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Unique within the worker."""
     description: _builtins.str
@@ -128,6 +129,10 @@ class SkillInfo(_message.Message):
     """The skill is an agent, which reads the request itself. A team with no other skill sends it every
     request, with no deciding call.
     """
+    resumes: _builtins.bool
+    """The skill records each side effect, and asks about those that are unclear. So a task that was
+    cut off may simply be sent again.
+    """
     @_builtins.property
     def examples(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Requests that the skill answers, as users would put them."""
@@ -145,10 +150,11 @@ class SkillInfo(_message.Message):
         side_effects: _builtins.bool = ...,
         approval: _builtins.bool = ...,
         agent: _builtins.bool = ...,
+        resumes: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_retries", b"_retries", "retries", b"retries"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_retries", b"_retries", "agent", b"agent", "approval", b"approval", "description", b"description", "examples", b"examples", "input_schema_json", b"input_schema_json", "name", b"name", "output_schema_json", b"output_schema_json", "retries", b"retries", "side_effects", b"side_effects", "timeout_seconds", b"timeout_seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_retries", b"_retries", "agent", b"agent", "approval", b"approval", "description", b"description", "examples", b"examples", "input_schema_json", b"input_schema_json", "name", b"name", "output_schema_json", b"output_schema_json", "resumes", b"resumes", "retries", b"retries", "side_effects", b"side_effects", "timeout_seconds", b"timeout_seconds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__retries: _TypeAlias = _typing.Literal["retries"]  # noqa: Y015
     _WhichOneofArgType__retries: _TypeAlias = _typing.Literal["_retries", b"_retries"]  # noqa: Y015

@@ -6,21 +6,25 @@ import inspect
 import mimetypes
 import random
 import threading
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextvars import copy_context
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_type_hints
 
 from cardmesh import v1 as pb
-from cardmesh.errors import CardmeshError, Fail, Retry, clip, whole_characters
+from cardmesh.errors import Ask, CardmeshError, Decline, Fail, Retry, clip, whole_characters
 from cardmesh.models import Model
 from cardmesh.schema import payloads
+from cardmesh.schema.conversion import Converter
 from cardmesh.schema.redaction import without_concealed
 from cardmesh.text.language import language_of
+from cardmesh.transport.logs import Log
 from cardmesh.transport.storage import Storage
+from cardmesh.worker.steps import Step, Steps
 
 T = TypeVar("T")
 
@@ -93,6 +97,8 @@ class Context:
         self.user = card.user
         self.earlier_goals = list(card.earlier_goals)
         """What the user said earlier in the conversation, oldest first."""
+        self.history = list(card.history)
+        """The conversation before this request, oldest first. Each has a `role` and `text`."""
         self.language = card.language or language_of(card.goal or card.instruction)
         self.timezone = card.timezone
         """The user's time zone, as an IANA name; empty if it is not known."""
@@ -125,6 +131,15 @@ class Context:
         self._on_progress = on_progress
         self._loop = asyncio.get_running_loop()
         self._has_streamed = False
+        self._annotations = ""
+        # A caller that offers no storage, such as `check-worker`, gets no memory.
+        self._logs = storage if card.storage.address else None
+        self._steps = Steps(
+            Log(self._logs, pb.LogName(name=f"steps/{card.idempotency_key}")),
+            card.settlements,
+            lambda call: self._send(pb.Progress(tool_call=call)),
+        )
+        self._step_names: Counter[str] = Counter()
         self._read: dict[str, bytes] = {}
         self._saved: dict[str, pb.Artifact] = {}
         self._threads: list[Future[Any]] = []
@@ -154,6 +169,50 @@ class Context:
         if text:
             self._has_streamed = True
             self._send(pb.Progress(text=whole_characters(text)))
+
+    async def step(self, name: str, function: Callable[[], Any]) -> Any:
+        """Runs `function` once for this task. Later attempts get its result from the record.
+
+        It may be sync or async. Its result comes back as JSON values, or as the type that it is
+        annotated to return.
+        """
+        self._step_names[name] += 1
+        key = f"{name} {self._step_names[name]}"
+        hints = get_type_hints(function) if inspect.isroutine(function) else {}
+        converter: Converter[Any] = Converter(hints.get("return", Any))
+        step = await self._steps.begin(Step(key, name))
+        if step.has_result:
+            return converter.from_json(step.text)
+        try:
+            text = payloads.dump_result(converter.to_json(await self._call(function)))
+        except (Ask, Decline, Fail, Retry):  # By these a skill says that nothing happened.
+            await self._steps.abandon(step)
+            raise
+        await self._steps.end(step, text)
+        return converter.from_json(text)
+
+    def add_usage(
+        self, input_tokens: int, output_tokens: int, *, model_calls: int = 1, model: str = ""
+    ) -> None:
+        """Counts calls that were made without LangChain. `model` gives their price."""
+        from cardmesh.models.callbacks import count_call
+
+        count_call(model, input_tokens, output_tokens, model_calls)
+
+    def _thread(self) -> Log:
+        """Where an agent keeps its checkpoints."""
+        card = self._card
+        name = card.skill if card.in_conversation else card.idempotency_key
+        return Log(
+            self._logs, pb.LogName(name=f"thread/{name}", of_conversation=card.in_conversation)
+        )
+
+    def _begin_again(self) -> None:
+        """Forgets what a refused try has left."""
+        self._saved.clear()
+        self._step_names.clear()
+        self._annotations = ""
+        self._discard_text()
 
     def _discard_text(self) -> None:
         if self._has_streamed:

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from cardmesh import v1 as pb
 from cardmesh.config import ModelSettings
-from cardmesh.worker.agents import AgentTask, agent_function
+from cardmesh.worker.agent import TEXT_SCHEMA, AgentTask, agent_function
 from cardmesh.worker.skill import Skill, SkillOptions
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -86,17 +86,21 @@ class Worker:
         *,
         input: type[BaseModel] = AgentTask,
         output: type[BaseModel] | None = None,
+        max_steps: int = 100,
         **options: Unpack[SkillOptions],
     ) -> None:
         """Publishes a LangChain agent as a skill, by default under the worker's own name.
 
         `agent` is what `create_agent` returns, or a function that makes one from the worker's chat
-        model. `output` is its response format.
+        model. `output` is its response format. `max_steps` is LangGraph's recursion limit.
         """
         options.setdefault("name", self.name)
         options.setdefault("description", self.description)
-        self.skill(**options)(agent_function(agent, input, output))
-        self._skills[options["name"]].is_agent = True
+        options["agent"] = True
+        self.skill(**options)(agent_function(agent, input, output, max_steps))
+        skill = self._skills[options["name"]]
+        skill.resumes = True
+        skill.output_schema = skill.output_schema if output else TEXT_SCHEMA
 
     def _current_version(self) -> str:
         if not (version := self._version or os.environ.get("CARDMESH_WORKER_VERSION", "").strip()):

@@ -41,6 +41,7 @@ from cardmesh.worker.context import Context
 from cardmesh.worker.definition import Worker
 from cardmesh.worker.inputs import InputFiller
 from cardmesh.worker.skill import Skill
+from cardmesh.worker.steps import Paused
 
 if TYPE_CHECKING:
     from cardmesh.matcher import Matcher
@@ -99,6 +100,7 @@ class Runner:
                 f"the card is malformed: {error}", reason="INVALID_REQUEST"
             ) from None
         meter: Meter = Meter(card.budget, lambda: ctx._send(pb.Progress(usage=meter.usage)))
+        meter.recorded = [] if card.record_prompts else None
         result = pb.ResultCard()
         attributes = {
             "gen_ai.operation.name": "invoke_agent",
@@ -114,8 +116,11 @@ class Runner:
                 meter.running(),
             ):
                 await self._attempt(card, ctx, result, prepare_only)
+                result.tool_calls.extend(ctx._steps.calls())
                 if result.status == pb.RESULT_STATUS_FAILED:
                     telemetry.mark_failed(span, result.error.code, result.error.message)
+        if meter.recorded:
+            await storage.record(meter.calls_of(card.task_id))
         result.metrics.CopyFrom(meter.usage)
         result.metrics.latency_ms = (time.perf_counter() - started) * 1000
         return result
@@ -156,7 +161,7 @@ class Runner:
                 result.filled_json = payloads.dumps(filler.filled) if filler.filled else ""
                 result.status = pb.RESULT_STATUS_SUCCEEDED
                 if not prepare_only:
-                    may_have_acted = skill.side_effects
+                    may_have_acted = ctx._steps.has_side_effects = skill.side_effects
                     await _perform(skill, value, ctx, result)
                 if ctx.read_by_code:
                     reading = await asyncio.to_thread(filler.reading, self._worker.description)
@@ -169,8 +174,19 @@ class Runner:
         except (Exception, asyncio.CancelledError, SystemExit) as raised:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
+            if pauses := raised.pauses if isinstance(raised, Paused) else ctx._steps.unclear():
+                result.status = pb.RESULT_STATUS_NEEDS_INPUT
+                result.pauses.extend(pauses)
+                if not isinstance(raised, Paused):
+                    result.error.CopyFrom(_redacted_error(_as_error(raised, clock.expired())))
+                return
             error = _as_error(raised, clock.expired())
-            if may_have_acted and not isinstance(raised, Retry | Fail | Decline):
+            # A skill with steps keeps its side effects in them, and none of those is in doubt.
+            if (
+                may_have_acted
+                and not (skill.resumes or ctx._steps.all)
+                and not isinstance(raised, Retry | Fail | Decline)
+            ):
                 error = CardmeshError(str(error), reason="OUTCOME_UNKNOWN")
             declined = isinstance(error, Decline)
             result.status = pb.RESULT_STATUS_DECLINED if declined else pb.RESULT_STATUS_FAILED
@@ -215,8 +231,7 @@ async def _given(card: pb.TaskCard, ctx: Context) -> dict[str, Any]:
 async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.ResultCard) -> None:
     async def generate(reason: str) -> Any:
         ctx.feedback = reason or ctx.feedback
-        ctx._saved.clear()
-        ctx._discard_text()
+        ctx._begin_again()
         attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": skill.name}
         if _may_show(skill):
             with suppress(ValueError):  # An input that cannot be shown can still be used.
@@ -240,8 +255,7 @@ async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.Resu
 
     async def degrade() -> Any:
         assert skill.fallback is not None
-        ctx._saved.clear()
-        ctx._discard_text()
+        ctx._begin_again()
         return _typed(skill, await skill.fallback(ctx, value))
 
     outcome = await guard(
@@ -263,6 +277,7 @@ async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.Resu
     if spilled is not None:
         result.data_artifact.CopyFrom(spilled)
     result.artifacts.extend(ctx._saved.values())
+    result.annotations_json = ctx._annotations
     if outcome.degraded is not None:
         result.status = pb.RESULT_STATUS_DEGRADED
         result.error.CopyFrom(_redacted_error(outcome.degraded))

@@ -103,6 +103,8 @@ class SkillOptions(TypedDict, total=False):
     """The skill changes the world, so it is never repeated after an unclear outcome."""
     approval: bool
     """A person must approve the input first."""
+    agent: bool
+    """The skill reads the request itself, so a team with no other needs no decision."""
 
 
 class NoInput(BaseModel):
@@ -145,7 +147,8 @@ class Skill:
         if options.get("timeout", 1) <= 0 or options.get("retries", 0) < 0:
             raise ValueError(f"skill {self.name}: `timeout` must be above 0, `retries` 0 or more")
         self.options = options
-        self.is_agent = False
+        self.is_agent = options.get("agent", False)
+        self.resumes = False
         self.run = Callback(function)
         self.reader = Callback(options["reader"]) if "reader" in options else None
         self.validator = Callback(options["validator"]) if "validator" in options else None
@@ -207,4 +210,5 @@ class Skill:
             side_effects=self.side_effects,
             approval=self.options.get("approval", False),
             agent=self.is_agent,
+            resumes=self.resumes,
         )

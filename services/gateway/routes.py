@@ -36,6 +36,7 @@ ROUTES = (
     Route("GET", _RUN, "GetRun", "Read a run"),
     Route("DELETE", _RUN, "DeleteRun", "Delete a finished run"),
     Route("GET", f"{_RUN}/events", "WatchRun", "Follow a run as server-sent events"),
+    Route("GET", f"{_RUN}/model-calls", "ListModelCalls", "List a run's recorded model calls"),
     Route("POST", f"{_RUN}/cancel", "CancelRun", "Stop a run"),
     Route("POST", f"{_RUN}/resume", "ResumeRun", "Answer, approve, edit or reject"),
     Route("POST", f"{_RUN}/retry", "RetryRun", "Take up a run that fell short"),

@@ -43,7 +43,7 @@ async def compose(
 
 class _Composer:
     def __init__(self, request: pb.ComposeRequest, results: Sequence[Result], send: Send) -> None:
-        self.summary = pb.ComposeSummary(usage=pb.Usage(cost_usd=0))
+        self.summary = pb.ComposeSummary()
         self._request = request
         self._results = results
         self._send = send

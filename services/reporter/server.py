@@ -10,6 +10,7 @@ from cardmesh import v1 as pb
 from cardmesh.config import MeshFile
 from cardmesh.errors import CardmeshError
 from cardmesh.models import Models
+from cardmesh.models.meter import Meter
 from cardmesh.telemetry.spans import REQUEST_ID_HEADER, incoming_context
 from cardmesh.transport import rpc
 from cardmesh.transport.storage import RemoteStorage
@@ -46,13 +47,19 @@ class ReporterService:
             return response
 
     async def Compose(self, request: pb.ComposeRequest, call: rpc.Call) -> None:
-        started = time.monotonic()
+        started, meter = time.monotonic(), Meter(request.budget)
+        meter.recorded = [] if request.record_prompts else None
         with (
             telemetry.request_scope(request.request_id, incoming_context(rpc.metadata_of(call))),
             telemetry.span("invoke_agent reporter", _COMPOSE),
+            meter.running(),
         ):
             model = None if request.template_only else self._models.get("reporter", request.team)
             summary = await compose(request, await self._read(request), model, call.write)
+        if meter.recorded:
+            storage = RemoteStorage.for_run(self._channels, request.storage)
+            await storage.record(meter.calls_of("(report)"))
+        summary.usage.CopyFrom(meter.usage)
         summary.usage.latency_ms = (time.monotonic() - started) * 1000
         await call.write(pb.ComposeResponse(summary=summary))
 

@@ -19,6 +19,7 @@ from .api.runs import Runs
 from .api.storage_service import StorageService
 from .api.supervisor_service import SupervisorService
 from .engine.bus import POLL_SECONDS, Bus
+from .engine.conversations import Conversations
 from .engine.fairness import Turns
 from .engine.heartbeat import Lease
 from .engine.journal import Journal
@@ -40,7 +41,9 @@ from .store.artifacts import Artifacts
 from .store.feedback import Feedback
 from .store.keys import Keys
 from .store.leases import Leases
+from .store.logs import Logs
 from .store.output import SharedOutput
+from .store.prompts import Prompts
 from .store.retention import Retention
 from .store.runs import RunStore
 from .store.state import WorkerState
@@ -64,13 +67,13 @@ async def serve(mesh: MeshFile, listen: str, drives: bool = True) -> AsyncIterat
     async with AsyncExitStack() as stack:
         stack.enter_context(database.open())
         store = await stack.enter_async_context(aclosing(RunStore(database)))
-        artifacts, feedback = Artifacts(database), Feedback(database)
+        artifacts, feedback, prompts = Artifacts(database), Feedback(database), Prompts(database)
         lease = Lease(Leases(database), lease_seconds, alone=database.is_sqlite)
 
         channels = await stack.enter_async_context(aclosing(rpc.Channels(healthy_only=True)))
         directory, models = Directory(mesh, channels), Models(mesh)
         reporter = Reporter(directory, feedback, storage_for)
-        decider = Decider(models, store, reporter)
+        decider = Decider(models, store, reporter, prompts)
         executor = Executor(mesh, directory, storage_for, lease.held)
         webhooks = await stack.enter_async_context(aclosing(WebhookSender(mesh)))
 
@@ -78,16 +81,29 @@ async def serve(mesh: MeshFile, listen: str, drives: bool = True) -> AsyncIterat
         journal = Journal(mesh, store, artifacts, bus, waker)
         live = LiveOutput(None if database.is_sqlite else SharedOutput(database))
         dispatcher = Dispatcher(decider, executor, reporter)
-        stretch = partial(Stretch, journal, dispatcher, bus, live, turns)
+        conversations = Conversations(store, journal, bus)
+        stretch = partial(Stretch, journal, dispatcher, conversations, bus, live, turns)
         retention = Retention(mesh, store, artifacts)
         engine = Engine(mesh, database, lease, journal, waker, stretch, webhooks, retention)
 
         intake = Intake(store, journal, directory)
         runs = Runs(store, journal, bus, live, turns, drives=drives)
         supervisor = SupervisorService(
-            mesh, intake, runs, journal, directory, decider, reporter, store, feedback, database
+            mesh,
+            intake,
+            runs,
+            journal,
+            directory,
+            decider,
+            reporter,
+            store,
+            feedback,
+            prompts,
+            database,
         )
-        storage = StorageService(artifacts, WorkerState(database), store, database.secret)
+        storage = StorageService(
+            artifacts, WorkerState(database), Logs(database), prompts, store, database.secret
+        )
         add_SupervisorServiceServicer_to_server(supervisor, server.grpc)  # type: ignore[arg-type]
         add_StorageServiceServicer_to_server(storage, server.grpc)  # type: ignore[arg-type]
 

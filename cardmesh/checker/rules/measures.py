@@ -44,8 +44,8 @@ def wrong_unit(claim: Claim, quantity: Quantity, fits: bool) -> Fault | None:
         currencies = claim.evidence.currencies_of(quantity.fact)
         is_pieces = _is_count(quantity) or _PIECES.search(field.label)
         is_money = _MONEY.search(field.label) and not is_pieces
-        if currencies and unit.dimension in CURRENCIES:
-            if not any(ratio(currency, unit) for currency in currencies):
+        if (currencies or is_money) and unit.dimension in CURRENCIES:
+            if currencies and not any(ratio(currency, unit) for currency in currencies):
                 message = f"{claim.written} has the wrong currency; the data's is the "
                 return Fault("unit", f"{message}{currencies[0].dimension}.")
             if is_money:

@@ -95,7 +95,6 @@ class _Chat:
         self._unsent_files = files
         self._verbose = verbose
         self._last_id = ""
-        self._unapproved: list[str] = []
 
     def take(self, line: str) -> None:
         command, _, rest = line.partition(" ")
@@ -129,15 +128,6 @@ class _Chat:
                 run = self._stream(resumed, answer, after=run.last_event)
         answer.finish(run)
         self._close(run)
-        self._remind(run)
-
-    def _remind(self, latest: pb.Run) -> None:
-        """Whoever wrote "yes" must not believe that they have approved."""
-        earlier, self._unapproved = self._unapproved, []
-        waiting = list(filter(_awaits_approval, map(self._client.get, earlier)))
-        for run in waiting:
-            terminal.note(f"A message approves nothing, so the run {run.request_id} still waits.")
-        self._unapproved = [run.request_id for run in (*waiting, latest) if _awaits_approval(run)]
 
     def _stream(self, run: pb.Run, answer: AnswerView, after: int) -> pb.Run:
         on_event = Progress(run).show if self._verbose else lambda _: None

@@ -109,7 +109,8 @@ def _supervisor(mesh: MeshFile, listen: str, lock: int, *, drives: bool = True) 
     arguments = ["supervisor", f"--mesh={mesh.path}", "--alone"]
     arguments.append("--drives" if drives else "--no-drives")
     # It shares the lock, so that if its parent is killed no new host starts until it has ended too.
-    return Launch("supervisor", arguments, listen=listen, keeps_port=True, inherits=[lock])
+    env = {"_CARDMESH_LOCAL": "1"}
+    return Launch("supervisor", arguments, env, listen=listen, keeps_port=True, inherits=[lock])
 
 
 def _has_running_runs(mesh: MeshFile, host: Host) -> bool:

@@ -15,7 +15,7 @@ from cardmesh.cli import following, options, saving, terminal
 from cardmesh.cli.connection import Connection, Target
 from cardmesh.cli.exits import BadInput
 from cardmesh.cli.local import spans
-from cardmesh.cli.views import record, waits, waterfall, words
+from cardmesh.cli.views import model_calls, record, waits, waterfall, words
 from cardmesh.cli.views.answer import AnswerView
 from cardmesh.client.plans import plan_from, plan_of
 from cardmesh.config import suggest
@@ -30,6 +30,9 @@ def show(
     sources: Annotated[
         bool, Option("--sources", help="Print where each figure in the report came from.")
     ] = False,
+    prompts: Annotated[
+        bool, Option("--prompts", help="Print each model call as it was sent and answered.")
+    ] = False,
     save_plan: Annotated[
         Path | None, Option(metavar="FILE", help="Save the tasks as a plan for `run --plan`.")
     ] = None,
@@ -43,13 +46,18 @@ def show(
     with Target(file, address).for_run(request_id, drives=False) as connection:
         client = connection.client
         run = client.get(request_id)
+        request = pb.ListModelCallsRequest(request_id=request_id)
+        calls = list(connection.pages(request, "calls")) if prompts else []
         if as_json:
-            terminal.print_json(following.run_as_json(client, run))
+            more = {"model_calls": [*map(cards.as_dict, calls)]} if prompts else {}
+            terminal.print_json(following.run_as_json(client, run) | more)
         else:
             record.draw(run)
             AnswerView().finish(run)
             if sources:
                 record.draw_sources(run, client.data)
+            if prompts:
+                model_calls.draw(run, calls)
             waits.show_how_to_resume(connection, run)
         if out:
             following.save_files(client, run, out)

@@ -42,7 +42,11 @@ def resume(
         str | None, Argument(metavar="[TEXT]", help="The answer, or the reason for --reject.")
     ] = None,
     answer: Annotated[str | None, Option(metavar="TEXT", help="Answer a question.")] = None,
-    approve: Annotated[bool, Option("--approve", help="Approve a plan or a task.")] = False,
+    approve: Annotated[bool, Option("--approve", help="Approve a plan, a task or a call.")] = False,
+    edits: Annotated[
+        list[str] | None,
+        Option("--input", metavar="KEY=VALUE", help="With --approve: change this value first."),
+    ] = None,
     reject: Annotated[bool, Option("--reject", help="Refuse it.")] = False,
     plan: Annotated[
         Path | None, Option(metavar="FILE", help="Approve this plan in its place.")
@@ -73,7 +77,9 @@ def resume(
     if answer is not None:
         responses.append({"answer": answer})
     if approve:
-        responses.append({"approve": True})
+        responses.append({"approve": True, "input": options.input_values(edits)})
+    elif edits:
+        raise BadInput("--input goes with --approve")
     if plan:
         responses.append({"plan": tasks_from(options.file_value("--plan", plan, read_plan))})
     if result is not None:

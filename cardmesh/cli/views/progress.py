@@ -73,7 +73,10 @@ class Progress:
 
     def _tick(self, tick: pb.TaskProgress) -> None:
         now = time.monotonic()
-        if tick.progress.message and now - self._ticked.get(tick.task_id, 0) >= _TICK_SECONDS:
+        if (call := tick.progress.tool_call).name:
+            said = f"→ {call.result}" if call.done else call.arguments_json
+            tell((f"    {tick.task_id} {call.name} {clip(said, _SUMMARY_LENGTH)}", "dim"))
+        elif tick.progress.message and now - self._ticked.get(tick.task_id, 0) >= _TICK_SECONDS:
             self._ticked[tick.task_id] = now
             done = f" ({tick.progress.fraction:.0%})" if tick.progress.HasField("fraction") else ""
             tell((f"    {tick.task_id} {tick.progress.message}{done}", "dim"))

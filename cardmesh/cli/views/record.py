@@ -48,15 +48,28 @@ def draw_sources(run: pb.Run, data_of: Callable[[pb.Task], Any]) -> None:
     table = Table(box=None, pad_edge=False, header_style="dim")
     for title in ("IN THE REPORT", "TASK", "POINTER", "VALUE"):
         table.add_column(title, overflow="fold")
+    calls = {call.call_id: call for task in run.tasks for call in task.result.tool_calls}
     for citation in run.report.citations:
-        try:
-            value = payloads.dumps(resolve_pointer(result_of(citation.task_id), citation.pointer))
-        except (KeyError, JsonPointerException):
-            value = "(in no task's result)"
+        source, call = citation.task_id, calls.get(citation.call_id)
+        if citation.call_id:
+            source += f" {call.name}" if call else ""
+            value = _in_call(call, citation.pointer) if call else "(in an earlier tool call)"
+        else:
+            try:
+                value = payloads.dumps(resolve_pointer(result_of(source), citation.pointer))
+            except (KeyError, JsonPointerException):
+                value = "(in no task's result)"
         how = f" ({citation.derivation})" if citation.derivation else ""
-        cells = citation.text, citation.task_id, citation.pointer
+        cells = citation.text, source, citation.pointer
         table.add_row(*map(text, cells), text(clip(value, 200), (how, "dim")))
     terminal.draw(table)
+
+
+def _in_call(call: pb.ToolCall, pointer: str) -> str:
+    try:
+        return payloads.dumps(resolve_pointer(payloads.loads(call.result), pointer))
+    except (ValueError, JsonPointerException):  # It is text, or was cut.
+        return call.result
 
 
 def _heading(title: str) -> None:
@@ -132,6 +145,10 @@ def _task_label(task: pb.Task) -> Text:
     result = task.result
     notes = [
         f"input: {clip(task.plan.input_json, 200)}" if len(task.plan.input_json) > 2 else "",
+        *(
+            f"called {c.name} {clip(c.arguments_json, 120)}: {clip(c.result, 80)}"
+            for c in result.tool_calls
+        ),
         clip(result.summary, 200),
         result.error.code and f"{result.error.code}: {result.error.message}",
         *(

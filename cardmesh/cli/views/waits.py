@@ -90,6 +90,8 @@ def _responses(wait: pb.Wait) -> list[list[str]]:
     responses = [["--approve"], ["--reject"]]
     if wait.kind == pb.WAIT_KIND_PLAN_APPROVAL:
         responses.append(["--plan", "EDITED.json"])
+    if wait.kind == pb.WAIT_KIND_TASK_APPROVAL and "edit" in (wait.responses or ["edit"]):
+        responses.append(["--approve", "--input", "KEY=VALUE"])
     if wait.kind == pb.WAIT_KIND_UNCLEAR_OUTCOME:
         responses.append(["--result", "RESULT.json"])
     return responses

@@ -2,7 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
+
+from google.protobuf import json_format
 
 from cardmesh import v1 as pb
 from cardmesh.checker.annotations import annotate
@@ -24,9 +27,20 @@ def reply_of(result: Result, request: pb.ComposeRequest) -> pb.Report:
     text = encodable(inert(result.reply))
     said = [request.goal, *(words for turn in request.history for words in (turn.goal, turn.reply))]
     facts = [fact for fact in result.facts() if not fact.mark.reply]
-    report = annotate(text, [*facts, *facts_of([*said, result.shown_input])])
+    report = _checked_by_worker(result, text)
+    report = report or annotate(text, [*facts, *facts_of([*said, result.shown_input])])
     report.maker = pb.MAKER_MODEL if result.task.usage.model_calls else pb.MAKER_TEMPLATE
     return report
+
+
+def _checked_by_worker(result: Result, text: str) -> pb.Report | None:
+    """An agent checks its own reply, because only it has the tool results of earlier turns."""
+    with suppress(json_format.ParseError):
+        report = json_format.Parse(result.task.result.annotations_json, pb.Report(markdown=text))
+        spans: list[pb.Citation | pb.Finding] = [*report.citations, *report.findings]
+        if report.markdown == text and all(text[s.start : s.end] == s.text for s in spans):
+            return report
+    return None
 
 
 def key_figures(

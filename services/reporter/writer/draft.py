@@ -12,7 +12,6 @@ from cardmesh.cards import error_message
 from cardmesh.errors import Invalid, ModelUnavailable, clip
 from cardmesh.models import Model, ModelRejected
 from cardmesh.models.guard import Guarded, guard
-from cardmesh.models.meter import Meter
 from cardmesh.models.prompts import Prompt
 from cardmesh.telemetry.metrics import Counter
 from cardmesh.text.causes import cause_in
@@ -52,18 +51,16 @@ async def write(
     on_text: OnText,
     summary: pb.ComposeSummary,
 ) -> Written | None:
-    """None if the template must stand in. The cost, and any such cause, go in `summary`."""
+    """None if the template must stand in. The cause then goes in `summary`."""
     writer = await asyncio.to_thread(_Writer, model, request, results, sections, on_text)
-    with Meter(request.budget).running() as meter:
-        try:
-            outcome: Guarded[Written | None] = await guard(
-                "report", writer.draft, writer.mend, lambda: None, tries=1
-            )
-            written, cause = outcome.value, outcome.degraded
-        except ModelRejected as rejection:
-            written, cause = None, rejection
-            summary.error.CopyFrom(error_message(rejection))
-    summary.usage.CopyFrom(meter.usage)
+    try:
+        outcome: Guarded[Written | None] = await guard(
+            "report", writer.draft, writer.mend, lambda: None, tries=1
+        )
+        written, cause = outcome.value, outcome.degraded
+    except ModelRejected as rejection:
+        written, cause = None, rejection
+        summary.error.CopyFrom(error_message(rejection))
     if cause is not None:
         why = cause_in(request.language, cause.reason, clip(str(cause)))
         summary.notices.append(say("template", request.language, why))

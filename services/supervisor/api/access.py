@@ -36,6 +36,7 @@ RIGHTS: dict[str, tuple[str, ...]] = {
     "SupervisorService/GetRun": (READ,),
     "SupervisorService/WatchRun": (READ,),
     "SupervisorService/ListRuns": (READ,),
+    "SupervisorService/ListModelCalls": (READ,),
     "SupervisorService/ListFeedback": (READ,),
     "SupervisorService/GetUsage": (READ,),
     "SupervisorService/ListTeams": (RUN, READ),
@@ -46,6 +47,9 @@ RIGHTS: dict[str, tuple[str, ...]] = {
     "StorageService/GetArtifact": (READ, TASK),
     "StorageService/GetState": (TASK,),
     "StorageService/PutState": (TASK,),
+    "StorageService/ReadLog": (TASK,),
+    "StorageService/AppendLog": (TASK,),
+    "StorageService/RecordModelCalls": (TASK,),
 }
 
 _FRESH_SECONDS = 2

@@ -21,14 +21,15 @@ _WORDS = {
     "Decision.uncovered",
     "Decision.rejections",
     "Decision.ruled_out",
+    "ToolCall.result",
 }
 """The user's own words, and what quotes them."""
 _RETELLINGS = {"Decision.reason", "Decision.understanding", "PlannedTask.description"}
 """These may quote them too, and read better empty than redacted."""
-_INPUTS = {"input_json", "filled_json", "constraints_json"}
+_INPUTS = {"input_json", "filled_json", "constraints_json", "arguments_json"}
 _NAMES = {"team", "assignee", "skill", "field", "code", "depends_on", "after", "replaces"}
 _NAMES |= {"input_from", "inherits_from", "lineage", "digest", "team_digest", "today", "name"}
-_NAMES |= {"worker_version"}
+_NAMES |= {"worker_version", "tool", "responses"}
 """Watchers find things by these, and by every `*_id`."""
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+import os
 import time
 import uuid
 from collections.abc import Sequence
@@ -32,7 +33,7 @@ from ..run import messages as m
 from ..run.graph import Graph, seconds, timestamp
 from ..run.inheritance import answers_in
 from ..run.inputs import converted
-from ..run.memory import REMEMBERED_RUNS
+from ..run.memory import REMEMBERED_RUNS, turn_so_far
 from ..run.roster import Roster
 from ..run.validation import checked_plan
 from ..store.runs import RunRow, RunStore, turns_in, unknown_run
@@ -40,6 +41,8 @@ from ..store.runs import RunRow, RunStore, turns_in, unknown_run
 _RETRYABLE = (pb.RUN_STATE_FAILED, pb.RUN_STATE_NEEDS_HUMAN, pb.RUN_STATE_DEGRADED)
 _GIVEN_UP = ("CANCELLED", "REJECTED")
 _SMALL_BYTES = 2000
+_IS_LOCAL = bool(os.environ.get("_CARDMESH_LOCAL"))
+"""The command sets it for the supervisor of a mesh that it keeps on this machine."""
 
 
 @dataclass
@@ -81,17 +84,23 @@ class Intake:
             user=request.user,
             conversation_id=request.conversation_id,
             language=language_of(request.goal),
-            today=str(_today(request)),
+            today=request.today,
             timezone=request.timezone,
             budget=_tighter(request.budget, settings.budget.model_dump(exclude_none=True)),
             labels=request.labels,
             approve_plan=request.approve_plan or settings.approve_plan,
             skip_report=request.skip_report,
+            record_prompts=_IS_LOCAL
+            if settings.record_prompts is None
+            else settings.record_prompts,
         )
         if allowed := [s for s in (request.deadline_seconds, settings.deadline_seconds) if s]:
             created.deadline.CopyFrom(timestamp(time.time() + min(allowed)))
         earlier = await self._join_conversation(tenant, created, may_answer=not request.plan)
-        if earlier is not None:
+        if earlier is None:
+            created.today_given = bool(created.today)
+            created.today = str(_today(created))
+        else:
             roster, values = earlier.roster, earlier.graph.inputs | values
         new = NewRun(Graph(uuid.uuid4().hex, tenant), roster, earlier)
         _begin(new, created, values, trace)
@@ -161,17 +170,25 @@ class Intake:
         rows = await self._runs.conversation(
             tenant, created.user, created.conversation_id, REMEMBERED_RUNS
         )
-        files: Sequence[pb.Artifact] = ()
-        if turns := turns_in(rows):
-            files = turns[-1].files
+        last, files = next(reversed(turns_in(rows)), None), list[pb.Artifact]()
+        if (
+            rows
+            and rows[-1].owner is not None
+            and (run := await self._journal.read(rows[-1].run_id))
+        ):
+            last = turn_so_far(run.graph, run.roster)
+        if last is not None:
+            files = list(last.files)
+            created.today = created.today or last.today
+            created.timezone = created.timezone or last.timezone
             if not any(letter.isalpha() for letter in created.goal):
-                created.language = turns[-1].language
+                created.language = last.language
         earlier = None
         # Small talk in between leaves a question open.
         said = [row for row in rows if row.turn is None or pb.Turn.FromString(row.turn).tasks]
         is_waiting = bool(said) and said[-1].state == pb.RUN_STATE_WAITING
         if is_waiting and (waiting := await self._journal.read(said[-1].run_id)):
-            graph, files = waiting.graph, waiting.graph.created.files
+            graph, files = waiting.graph, _overlaid(waiting.graph.created.files, files)
             still_open = graph.run.state == pb.RUN_STATE_WAITING  # It may have moved on since.
             if may_answer and still_open and graph.run.team == created.team:
                 read = partial(answers_in, graph, waiting.roster, just_asked=said[-1] is rows[-1])
@@ -183,7 +200,7 @@ class Intake:
             created.inherits_from, created.lineage = before.request_id, before.lineage
             created.original_goal = before.original_goal or before.goal
             created.language, created.today = before.language, before.today
-            created.timezone = created.timezone or before.timezone
+            created.today_given = before.today_given
             created.approve_plan |= before.approve_plan
         merged = _overlaid(files, list(created.files))
         del created.files[:]
@@ -222,7 +239,7 @@ def fingerprint(request: pb.CreateRunRequest | pb.RetryRunRequest) -> str:
     return hashlib.sha256(content.encode()).hexdigest()
 
 
-def _today(request: pb.CreateRunRequest) -> date:
+def _today(request: pb.RunCreated) -> date:
     if request.today:
         return date.fromisoformat(request.today)
     return datetime.now(ZoneInfo(request.timezone) if request.timezone else None).date()

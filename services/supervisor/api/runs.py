@@ -1,7 +1,6 @@
 """What callers can do to runs. Any replica can do any of it to any run."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
@@ -11,9 +10,8 @@ from cardmesh.errors import CardmeshError
 
 from ..engine.bus import Bus, Feed
 from ..engine.fairness import Turns
-from ..engine.journal import Journal, StoredRun
+from ..engine.journal import Journal, StoredRun, step_from_outside
 from ..engine.live import LiveOutput
-from ..run import core
 from ..run import messages as m
 from ..run.graph import Graph
 from ..run.resuming import wait_to_settle
@@ -83,12 +81,12 @@ class Runs:
         blank = pb.RUN_STATE_UNSPECIFIED
         row = RunRow(
             graph.run_id, graph.tenant, graph.run.request_id, mark, blank, 0, graph.run.team
-        )
+        )._replace(user_id=graph.run.user, conversation_id=graph.run.conversation_id)
         if earlier is not None and not earlier.graph.finished:
             # A run that answers a waiting one takes its place.
             reason = f"the run {row.request_id} took over"
             stop = m.Stopped(pb.RUN_STATE_CANCELLED, "CONTINUED", reason)
-            closing = earlier, _step(earlier, stop, is_driven=False)
+            closing = earlier, step_from_outside(earlier, stop, is_driven=False)
         run = StoredRun(row, graph, new.roster, new.events)
         return await self._journal.create(run, earlier.row.run_id if earlier else "", closing)
 
@@ -142,7 +140,9 @@ class Runs:
             run = await self.read(row)
             if run.graph.finished and isinstance(happening, m.Resumed):
                 wait_to_settle(run.graph, happening.request.wait_id)  # It says why not.
-            step = _step(run, happening, is_driven=self._drives and run.row.owner != UNCLAIMED)
+            step = step_from_outside(
+                run, happening, is_driven=self._drives and run.row.owner != UNCLAIMED
+            )
             with suppress(Outdated):
                 if step.events and (write := self._journal.prepare(run, step, run.row.owner)):
                     await self._journal.commit(run, write)
@@ -162,9 +162,3 @@ class Runs:
     def _check_drives(self) -> None:
         if not self._drives:
             raise CardmeshError("this supervisor only shows stored runs", reason="WRONG_STATE")
-
-
-def _step(run: StoredRun, happening: m.Happening, *, is_driven: bool) -> core.Step:
-    """A run that nobody drives has no jobs out, so all that needs no job can be done here."""
-    jobs = None if is_driven else dict[str, m.Job]()
-    return core.step(run.graph, run.roster, [happening], time.time(), jobs, draining=True)

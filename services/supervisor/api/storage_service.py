@@ -17,7 +17,9 @@ from cardmesh.transport.storage import CHUNK_BYTES, TOKEN_HEADER
 from ..run import limits
 from ..store.artifacts import Artifacts, StoredFiles
 from ..store.database import through_outages
-from ..store.runs import RunStore
+from ..store.logs import Logs, id_of
+from ..store.prompts import Prompts
+from ..store.runs import RunRow, RunStore
 from ..store.state import WorkerState
 from ..store.tokens import Grant
 from .access import caller
@@ -25,10 +27,18 @@ from .access import caller
 
 class StorageService:
     def __init__(
-        self, artifacts: Artifacts, state: WorkerState, runs: RunStore, secret: bytes
+        self,
+        artifacts: Artifacts,
+        state: WorkerState,
+        logs: Logs,
+        prompts: Prompts,
+        runs: RunStore,
+        secret: bytes,
     ) -> None:
         self._artifacts = artifacts
         self._state = state
+        self._logs = logs
+        self._prompts = prompts
         self._runs = runs
         self._secret = secret
 
@@ -68,6 +78,34 @@ class StorageService:
         version = await self._state.put(grant.tenant, grant.user, grant.worker, request)
         return pb.PutStateResponse(version=version)
 
+    async def ReadLog(self, request: pb.ReadLogRequest, call: rpc.Call) -> None:
+        place, part, size = await self._log(request.log, call), pb.ReadLogResponse(), 0
+        for entry in await through_outages(lambda: self._logs.read(*place)):
+            if size > CHUNK_BYTES:
+                await call.write(part)
+                part, size = pb.ReadLogResponse(), 0
+            part.entries.append(entry)
+            size += len(entry)
+        await call.write(part)
+
+    async def AppendLog(self, request: pb.AppendLogRequest, call: rpc.Call) -> pb.AppendLogResponse:
+        place = await self._log(request.log, call)
+        await through_outages(lambda: self._logs.append(*place, request.position, request.entries))
+        return pb.AppendLogResponse()
+
+    async def RecordModelCalls(
+        self, request: pb.RecordModelCallsRequest, call: rpc.Call
+    ) -> pb.RecordModelCallsResponse:
+        _, run = await self._granted(call)
+        await self._prompts.add(run, request.calls)
+        return pb.RecordModelCallsResponse()
+
+    async def _log(self, name: pb.LogName, call: rpc.Call) -> tuple[str, str]:
+        """The log's id, and its owner."""
+        grant, run = await self._granted(call)
+        scope, owner = (run.memory, run.memory) if name.of_conversation else ("", run.run_id)
+        return id_of(grant.tenant, grant.user, scope, grant.worker, name.name), owner
+
     async def _files(self, call: rpc.Call) -> StoredFiles:
         if TOKEN_HEADER not in rpc.metadata_of(call):
             return self._artifacts.of(caller().tenant)
@@ -75,7 +113,10 @@ class StorageService:
         return self._artifacts.of(grant.tenant, grant.run_id)
 
     async def _grant(self, call: rpc.Call) -> Grant:
+        return (await self._granted(call))[0]
+
+    async def _granted(self, call: rpc.Call) -> tuple[Grant, RunRow]:
         grant = Grant.read(rpc.metadata_of(call).get(TOKEN_HEADER, ""), self._secret)
-        if not await through_outages(lambda: self._runs.is_live(grant.run_id)):
+        if not (run := await through_outages(lambda: self._runs.unfinished(grant.run_id))):
             raise CardmeshError("the storage token's run has ended", reason="UNAUTHENTICATED")
-        return grant
+        return grant, run

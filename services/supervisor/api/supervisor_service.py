@@ -28,6 +28,7 @@ from ..run import limits
 from ..run.resuming import wait_to_settle
 from ..store import Database
 from ..store.feedback import Feedback
+from ..store.prompts import Prompts
 from ..store.runs import RunRow, RunStore, unknown_run
 from ..store.usage import usage_by_team
 from .access import APPROVE, READ, RUN, caller, denied
@@ -37,6 +38,7 @@ from .replay import replay
 from .runs import Runs
 
 _PAGE = 50
+_CALLS_PAGE = 20
 _LARGEST_PAGE = 200
 _SMALL_EVENT_BYTES = 2**15
 
@@ -52,6 +54,7 @@ class SupervisorService:
     reporter: Reporter
     store: RunStore
     feedback: Feedback
+    prompts: Prompts
     database: Database
 
     async def CreateRun(self, request: pb.CreateRunRequest, call: rpc.Call) -> pb.CreateRunResponse:
@@ -118,6 +121,17 @@ class SupervisorService:
         limits.check_text("the reason", request.reason, may_be_empty=True)
         row = await self._row(request.request_id)
         return pb.CancelRunResponse(run=await self.runs.cancel(row, request.reason))
+
+    async def ListModelCalls(
+        self, request: pb.ListModelCallsRequest, call: rpc.Call
+    ) -> pb.ListModelCallsResponse:
+        token = request.page_token or "0"
+        if not (token.isdecimal() and len(token) < 10):
+            raise limits.invalid("page_token is not one that ListModelCalls returned")
+        start, size = int(token), min(_page_size(request.page_size), _CALLS_PAGE)
+        calls = await self.prompts.page(await self._row(request.request_id), start, size + 1)
+        next_token = str(start + size) if calls[size:] else ""
+        return pb.ListModelCallsResponse(calls=calls[:size], next_page_token=next_token)
 
     async def DeleteRun(self, request: pb.DeleteRunRequest, call: rpc.Call) -> pb.DeleteRunResponse:
         await self.runs.delete(await self._row(request.request_id))

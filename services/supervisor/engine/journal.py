@@ -14,13 +14,15 @@ from cardmesh.models.embeddings import embeddings_for
 from ..jobs.context import RunContext
 from ..jobs.notify import messages_about
 from ..observability import metrics, spans
+from ..run import core
+from ..run import messages as m
 from ..run.core import Step
 from ..run.graph import Graph
-from ..run.memory import REMEMBERED_RUNS, turn_of, turn_so_far
+from ..run.memory import turn_of
 from ..run.roster import Roster
 from ..store.artifacts import Artifacts
 from ..store.queues import UNCLAIMED, Queued, stretch_of
-from ..store.runs import RunRow, RunStore, Write, turns_in
+from ..store.runs import RunRow, RunStore, Write
 from .bus import Bus
 
 _KEPT_ROSTERS = 64
@@ -36,6 +38,12 @@ class StoredRun:
     roster: Roster
     events: Sequence[pb.RunEvent] = ()
     """Those that it was read with."""
+
+
+def step_from_outside(run: StoredRun, happening: m.Happening, *, is_driven: bool) -> Step:
+    """A run that nobody drives has no jobs out, so all that needs no job can be done at once."""
+    jobs = None if is_driven else dict[str, m.Job]()
+    return core.step(run.graph, run.roster, [happening], time.time(), jobs, draining=True)
 
 
 class Journal:
@@ -69,21 +77,6 @@ class Journal:
 
     def context(self, graph: Graph, roster: Roster, history: Sequence[pb.Turn] = ()) -> RunContext:
         return RunContext(graph, roster, self._artifacts.of(graph.tenant, graph.run_id), history)
-
-    async def history(self, graph: Graph) -> list[pb.Turn]:
-        """The earlier turns of the run's conversation."""
-        created = graph.created
-        if not created.conversation_id:
-            return []
-        rows = await self._runs.conversation(
-            graph.tenant, created.user, created.conversation_id, REMEMBERED_RUNS
-        )
-        turns = turns_in(rows)
-        # This message may take up a question that an earlier run is still waiting on.
-        for row in [row for row in rows if row.run_id != graph.run_id][-1:]:
-            if row.state == pb.RUN_STATE_WAITING and (waiting := await self.read(row.run_id)):
-                turns.append(turn_so_far(waiting.graph, waiting.roster))
-        return turns
 
     async def create(
         self, run: StoredRun, inherits_from: str, closing: tuple[StoredRun, Step] | None

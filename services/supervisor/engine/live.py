@@ -1,4 +1,4 @@
-"""What tasks and the report have written so far, for watchers at any replica.
+"""The text and tool calls of running tasks and of the report, for watchers at any replica.
 
 The replica that drives a run holds each text whole, and a watcher is sent the difference from what
 it has had. So one that joins late or reads slowly misses nothing, and one whose text is no longer
@@ -6,16 +6,18 @@ true is told to discard it.
 """
 
 import asyncio
+import base64
 import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT, piece_between, text_after, text_ended_by
-from cardmesh.errors import Retry
+from cardmesh.errors import Retry, clip
 
 from ..run.graph import Graph, timestamp
 from ..store.output import SharedOutput
@@ -23,6 +25,7 @@ from ..store.output import SharedOutput
 EXCHANGE_SECONDS = 0.1
 
 _LINGER_SECONDS = 2
+_RESULT_LENGTH = 1000
 _MAX_TEXT = 1_000_000
 
 
@@ -30,6 +33,8 @@ class Output(NamedTuple):
     since: int
     """The run's last event when the job began. A later event that ends the job ends its output."""
     text: str = ""
+    calls: Mapping[str, str] = {}
+    """The start and the end of each tool call, serialized."""
 
 
 Outputs = Mapping[str, Output]
@@ -60,9 +65,13 @@ class LiveOutput:
         outputs = self._own.setdefault(run_id, {})
         output = outputs.get(news.task_id)
         output = output if output and output.since == since else Output(since)
-        outputs[news.task_id] = output._replace(
-            text=text_after(news.progress, output.text)[:_MAX_TEXT]
-        )
+        if news.progress.HasField("tool_call"):
+            call = news.progress.tool_call
+            call.result = clip(call.result, _RESULT_LENGTH)
+            packed = base64.b64encode(call.SerializeToString()).decode()
+            output = output._replace(calls={**output.calls, f"{call.call_id}/{call.done}": packed})
+        text = text_after(news.progress, output.text)[:_MAX_TEXT]
+        outputs[news.task_id] = output._replace(text=text)
         self._unshared.add(run_id)
         self._tell(run_id, outputs)
 
@@ -143,7 +152,7 @@ class Follower:
 
     def _end(self, source: str, event: pb.RunEvent) -> list[pb.RunEvent]:
         stands = event.HasField("section_written") or event.task_changed.state in STATES_WITH_RESULT
-        last = self._news(source) if stands else self._send(source, Output(0))
+        last = self._news(source) + ([] if stands else self._send(source, Output(0)))
         self._ended[source] = event.number
         self._sent.pop(source, None)
         return last
@@ -155,6 +164,17 @@ class Follower:
 
     def _send(self, source: str, output: Output) -> list[pb.RunEvent]:
         sent, self._sent[source] = self._sent.get(source, Output(0)), output
+        event = partial(pb.RunEvent, time=timestamp(time.time()), state=pb.RUN_STATE_RUNNING)
+        events = [
+            event(progress=pb.TaskProgress(task_id=source, progress=_about(packed)))
+            for key, packed in output.calls.items()
+            if sent.calls.get(key) != packed
+        ]
         piece = piece_between(sent.text, output.text, source)
-        now = timestamp(time.time())
-        return [pb.RunEvent(time=now, state=pb.RUN_STATE_RUNNING, text=piece)] if piece else []
+        return [*events, event(text=piece)] if piece else events
+
+
+def _about(packed: str) -> pb.Progress:
+    call = pb.ToolCall.FromString(base64.b64decode(packed))
+    state = "failed" if call.failed else "done" if call.done else "started"
+    return pb.Progress(tool_call=call, message=f"{call.name} {state}")

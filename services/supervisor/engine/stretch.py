@@ -18,6 +18,7 @@ from cardmesh import v1 as pb
 from cardmesh.cards import run_state_name
 from cardmesh.schema import redaction
 
+from ..jobs.context import Notify
 from ..jobs.dispatch import INTERNAL_ERROR, Dispatcher
 from ..observability import metrics, spans
 from ..run import core
@@ -27,6 +28,7 @@ from ..store.database import through_outages
 from ..store.queues import UNCLAIMED
 from ..store.runs import Outdated
 from .bus import Bus
+from .conversations import Arrival, Conversations
 from .fairness import Turns
 from .heartbeat import replica_of
 from .journal import Journal, StoredRun
@@ -53,6 +55,7 @@ class Stretch:
         self,
         journal: Journal,
         dispatcher: Dispatcher,
+        conversations: Conversations,
         bus: Bus,
         live: LiveOutput,
         turns: Turns,
@@ -61,6 +64,7 @@ class Stretch:
     ) -> None:
         self._journal = journal
         self._dispatcher = dispatcher
+        self._conversations = conversations
         self._bus = bus
         self._live = live
         self._turns = turns
@@ -106,7 +110,8 @@ class Stretch:
             spans.resend(run.graph, run.events)
             self._happenings.append(m.Recovered(replica_of(self._owner)))
         run.events = ()
-        self._history = await through_outages(lambda: self._journal.history(run.graph))
+        if run.graph.run.decisions:
+            self._history = await through_outages(lambda: self._conversations.history(run.graph))
         while True:
             if self._out and time.time() >= self._drain_by:
                 await self._cancel_jobs()
@@ -154,12 +159,26 @@ class Stretch:
         self._run, run.events = run, ()
 
     def _start(self, job: m.Job) -> None:
-        context = self._journal.context(self._run.graph, self._run.roster, self._history)
         so_far = pb.ResultCard()
         notify = partial(self._notify, self._run.graph.run.last_event)
-        task = asyncio.create_task(self._dispatcher.run(job, context, so_far, notify))
+        task = asyncio.create_task(self._do(job, so_far, notify))
         task.add_done_callback(lambda _: self._wake.set())
         self._out[job.key] = _Out(job, task, so_far)
+
+    async def _do(self, job: m.Job, so_far: pb.ResultCard, notify: Notify) -> m.Happening:
+        run, arrival = self._run, Arrival()
+        if isinstance(job, m.Decide) and not run.graph.run.decisions:
+            arrival = await through_outages(lambda: self._conversations.arrive(run))
+            self._history = arrival.history
+        if arrival.reply:
+            kind, maker = pb.DECISION_KIND_REPLY, pb.MAKER_MATCHER
+            reason = "a message cannot grant an approval"
+            return m.Decided(pb.Decision(kind=kind, maker=maker, reason=reason, text=arrival.reply))
+        context = self._journal.context(run.graph, run.roster, self._history)
+        happening = await self._dispatcher.run(job, context, so_far, notify)
+        if isinstance(happening, m.Decided):
+            happening.decision.notices.extend(arrival.notices)
+        return happening
 
     def _collect(self) -> None:
         for key, out in list(self._out.items()):

@@ -75,8 +75,32 @@ async def card_for(run: RunContext, task: pb.Task, values: dict[str, Any]) -> pb
         earlier_goals=[turn.goal for turn in run.history],
         history=messages_in(run.history, run.roster),
         timezone=created.timezone,
+        settlements=[
+            _settlement(wait)
+            for wait in graph.run.closed_waits
+            if wait.task_id == task.task_id and wait.tool
+        ],
+        in_conversation=bool(created.conversation_id) and _is_first_of_its_skill(decision, task),
+        record_prompts=created.record_prompts,
         team_instructions=run.roster.settings.instructions,
     )
+
+
+def _settlement(wait: pb.Wait) -> pb.Settlement:
+    resolution, settlement = wait.resolution, pb.Settlement(pause_id=wait.pause_id)
+    if resolution.result_json:
+        settlement.result_json = resolution.result_json
+    elif resolution.verdict in (pb.VERDICT_APPROVED, pb.VERDICT_EDITED):
+        settlement.approve, settlement.input_json = True, resolution.input_json
+    else:
+        settlement.reject = resolution.text
+    return settlement
+
+
+def _is_first_of_its_skill(decision: pb.Decision, task: pb.Task) -> bool:
+    """Tasks of one decision may run at once, and a thread can take only one of them."""
+    alike = (t for t in decision.tasks if (t.assignee, t.skill) == (task.assignee, task.skill))
+    return next(alike).task_id == task.task_id
 
 
 def _typed_by_caller(graph: Graph, task: pb.Task, skill: TeamSkill, values: dict[str, Any]) -> bool:

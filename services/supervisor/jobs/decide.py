@@ -4,9 +4,11 @@ import asyncio
 import logging
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from cardmesh import v1 as pb
+from cardmesh.errors import Retry
 from cardmesh.matcher import Candidate, Match, Matcher, Selection
 from cardmesh.models import Models
 from cardmesh.models.meter import Meter
@@ -14,7 +16,9 @@ from cardmesh.models.meter import Meter
 from ..observability import spans
 from ..planning import Precedent, Situation, next_decision
 from ..run.graph import Graph
+from ..run.messages import Decide
 from ..run.roster import Roster, TeamSkill
+from ..store.prompts import Prompts
 from ..store.runs import RunStore
 from .context import RunContext
 from .report import Reporter
@@ -31,6 +35,7 @@ class Decider:
     models: Models
     runs: RunStore
     reporter: Reporter
+    prompts: Prompts
 
     async def decide(self, run: RunContext, meter: Meter) -> pb.Decision:
         graph, roster = run.graph, run.roster
@@ -45,10 +50,14 @@ class Decider:
             conflicts=lambda: self.reporter.conflicts(run),
             precedents=lambda: _precedents(self.runs, graph, roster),
         )
+        meter.recorded = [] if graph.created.record_prompts else None
         started = time.perf_counter()
         with spans.deciding(graph) as span, meter.running():
             decision = await next_decision(situation)
             spans.describe(span, decision)
+        with suppress(Retry):  # The record is only for debugging.
+            if meter.recorded and (row := await self.runs.unfinished(graph.run_id)):
+                await self.prompts.add(row, meter.calls_of(Decide.key))
         decision.usage.CopyFrom(meter.usage)
         decision.usage.latency_ms = (time.perf_counter() - started) * 1000
         return decision

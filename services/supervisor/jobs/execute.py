@@ -24,7 +24,7 @@ from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 from ..run import messages as m
 from ..run.graph import timestamp
 from ..run.results import accept
-from ..run.transitions import OUTCOME_UNKNOWN, task_deadline
+from ..run.transitions import OUTCOME_UNKNOWN, may_be_sent_again, task_deadline
 from ..store.database import through_outages
 from .cards import card_for, input_of
 from .context import RunContext, StorageFor
@@ -91,7 +91,8 @@ class Executor:
                 await through_outages(lambda: self._verify(run, task, result))
                 return m.Returned(job, result)
         except CardmeshError as error:
-            if skill.info.side_effects and (was_answered or isinstance(error, _NoAnswer)):
+            is_unclear = isinstance(error, _NoAnswer) and not may_be_sent_again(skill, so_far)
+            if is_unclear or (was_answered and skill.info.side_effects):
                 error = CardmeshError(str(error), reason=OUTCOME_UNKNOWN)
             return _failed(job, error, so_far)
         result.ClearField("data_json")
@@ -195,7 +196,9 @@ async def _execute(
                 result = response.result
             elif response.progress.HasField("usage"):
                 so_far.metrics.CopyFrom(response.progress.usage)
-            if response.progress.message or response.progress.text or response.progress.discard:
+            if response.progress.HasField("tool_call") and not so_far.tool_calls:
+                so_far.tool_calls.add(name=response.progress.tool_call.name)
+            if {field.name for field, _ in response.progress.ListFields()} - {"usage", "fraction"}:
                 on_progress(pb.TaskProgress(task_id=card.task_id, progress=response.progress))
     except grpc.aio.AioRpcError:
         if result is None:
@@ -224,7 +227,9 @@ def _tidied(result: pb.ResultCard) -> pb.ResultCard:
         result.ClearField("filled_json")
     if result.status not in pb.ResultStatus.values() or not result.status:
         raise Fail("the worker's result has no status", reason="INVALID_RESULT")
-    if result.status == pb.RESULT_STATUS_NEEDS_INPUT and not result.question.text:
+    if result.status == pb.RESULT_STATUS_NEEDS_INPUT and not (
+        result.question.text or result.pauses
+    ):
         raise Fail("the worker needs input, but asks no question", reason="INVALID_RESULT")
     if result.status in (pb.RESULT_STATUS_FAILED, pb.RESULT_STATUS_DECLINED):
         declined = result.status == pb.RESULT_STATUS_DECLINED

@@ -166,6 +166,7 @@ class Reporter:
             preferences=[entry.text for entry in feedback],
             history=[_told(turn, run.roster) for turn in run.history[-_TURNS:]],
             stream=True,
+            record_prompts=created.record_prompts,
             budget=remaining(created.budget, graph.run.usage),
             storage=self.storage_for(graph, ""),
             written=graph.sections,

@@ -33,6 +33,7 @@ TASK_TRANSITIONS = {
     RETRYING: {PENDING, RUNNING, RETRYING, WAITING, FAILED, CANCELLED},
     WAITING: {PENDING, SUCCEEDED, FAILED, CANCELLED},
 }
+_GRANTED = (pb.VERDICT_APPROVED, pb.VERDICT_EDITED)
 CONCLUSIONS = {pb.DECISION_KIND_REPLY, pb.DECISION_KIND_FINISH, pb.DECISION_KIND_ESCALATE}
 
 
@@ -193,8 +194,7 @@ class Graph:
         self.run.decisions.append(decision)
         self.run.decisions[-1].time.CopyFrom(at)
         add_usage(self.run.usage, decision.usage)
-        if decision.fallback:
-            self._notify([decision.fallback])
+        self._notify(filter(None, [decision.fallback, *decision.notices]))
         for task_id in decision.replaces:
             # A task that was edited out, or that an answer makes needless, leaves the graph.
             if self.tasks[task_id].state == PENDING or not decision.tasks:
@@ -297,9 +297,13 @@ class Graph:
         if resolution.verdict == pb.VERDICT_ANSWERED:
             answer = pb.Answer(question=wait.question, text=resolution.text, task_id=wait.task_id)
             self.answers.append(answer)
+        if wait.pause_id:
+            return
+        if resolution.verdict == pb.VERDICT_ANSWERED:
             self.approved.pop(wait.task_id, None)  # The answer may change the input.
-        elif resolution.verdict == pb.VERDICT_APPROVED and wait.kind == pb.WAIT_KIND_TASK_APPROVAL:
-            self.approved[wait.task_id] = self.tasks[wait.task_id].result.filled_json
+        elif resolution.verdict in _GRANTED and wait.kind == pb.WAIT_KIND_TASK_APPROVAL:
+            prepared = self.tasks[wait.task_id].result.filled_json
+            self.approved[wait.task_id] = resolution.input_json or prepared
 
     def _section_written(self, section: pb.ReportSection) -> None:
         self.sections.append(section.id)

@@ -31,7 +31,9 @@ def answers_in(
     if question is None or any(wait.kind == pb.WAIT_KIND_UNCLEAR_OUTCOME for wait in waits):
         return []
     gives_value = message.strip() in question.question.choices
-    if question.task_id:
+    if question.pause_id and roster.lone_agent:  # The agent asked, and will read whatever it is.
+        gives_value = True
+    elif question.task_id:
         skill, field = roster.skill_of(earlier.tasks[question.task_id]), question.question.field
         schema = skill.fields.get(field, {"type": "string"})
         # Any words at all would fill a plain string, so they prove nothing.
@@ -41,7 +43,9 @@ def answers_in(
         selection = roster.matcher.select(message)
         asked_for = {f"{m.candidate.worker}.{m.candidate.skill}" for m in selection.matches}
         under_way = {roster.skill_of(task).key for task in earlier.standing()}
-        elsewhere = (asked_for or selection.uncovered) and not asked_for & under_way
+        elsewhere = (
+            asked_for or (selection.uncovered and not question.pause_id)
+        ) and not asked_for & under_way
         if elsewhere and (selection.confident or not gives_value):
             return []
     if not gives_value and (not just_asked or _NEVER_MIND.fullmatch(message)):
@@ -54,6 +58,8 @@ def answers_in(
 
 def inherit(graph: Graph, roster: Roster, earlier: Graph, *, keep_degraded: bool) -> None:
     """Copies the earlier run's graph and the results that stand, but no approval of a task."""
+    # What was worked out from a file that has since been replaced is worked out again.
+    has_same_files = all(file in graph.created.files for file in earlier.created.files)
     for decision in earlier.run.decisions:
         tasks = [task for task in earlier.tasks.values() if task.decision == decision.number]
         if not tasks:
@@ -87,11 +93,15 @@ def inherit(graph: Graph, roster: Roster, earlier: Graph, *, keep_degraded: bool
             stands = task.state == SUCCEEDED or (
                 task.state == DEGRADED and (keep_degraded or acted)
             )
+            stands &= has_same_files or acted
             # Only a person's retry reopens what a person turned down.
             refused = keep_degraded and task.result.error.code == "REJECTED"
             if stands or refused or task.replaced:
                 graph.move(task.task_id, task.state, result=task.result, inherited=True)
-            elif task.result.error.code == transitions.OUTCOME_UNKNOWN:
+            elif (
+                task.result.error.code == transitions.OUTCOME_UNKNOWN
+                and not roster.skill_of(task).info.resumes
+            ):
                 unclear = transitions.failure(task.result.error.code, task.result.error.message)
                 transitions.ask_about_outcome(graph, roster, task.task_id, unclear)
     plans = [w for w in earlier.run.closed_waits if w.kind == pb.WAIT_KIND_PLAN_APPROVAL]

@@ -14,7 +14,9 @@ from cardmesh.schema.walking import REDACTED, Schema, has_sensitive
 
 from .graph import Graph
 from .inputs import used_input
+from .phrases import say
 from .roster import Roster
+from .superseding import SUPERSEDED
 
 REMEMBERED_RUNS = 24
 
@@ -26,16 +28,24 @@ _VALUE_LENGTH = 2000
 def turn_of(graph: Graph, roster: Roster) -> pb.Turn | None:
     """What to remember of a run, once it has finished."""
     run = graph.run
-    if not graph.finished or not run.conversation_id or run.state == pb.RUN_STATE_CANCELLED:
+    is_superseded = run.error.code == SUPERSEDED
+    is_forgotten = run.state == pb.RUN_STATE_CANCELLED and not is_superseded
+    if not graph.finished or not run.conversation_id or is_forgotten:
         return None
+    reply = run.report.markdown
+    if is_superseded:  # A correction makes sense only beside what it corrects.
+        asked = [w for w in run.closed_waits if w.resolution.verdict == pb.VERDICT_WITHDRAWN]
+        reply = f"{_asked(asked, roster)}\n{say(graph, 'withdrawn')}"
     # A file that a task has refused would spoil every later turn as well.
     refusals = "\n".join(task.result.error.message for task in graph.standing())
     turn = pb.Turn(
         request_id=run.request_id,
         goal=clip(_said(graph, roster), _TEXT_LENGTH),
-        reply=clip(run.report.markdown, _TEXT_LENGTH),
+        reply=clip(reply, _TEXT_LENGTH),
         files=[f for f in graph.created.files if not _is_named(f, refusals)],
         language=run.language,
+        today=graph.created.today if graph.created.today_given else "",
+        timezone=graph.created.timezone,
     )
     for task in [task for task in graph.standing() if task.state in STATES_WITH_RESULT][-_TASKS:]:
         skill = roster.skill_of(task)
@@ -57,8 +67,22 @@ def turn_of(graph: Graph, roster: Roster) -> pb.Turn | None:
 
 def turn_so_far(graph: Graph, roster: Roster) -> pb.Turn:
     """The request of a run that is waiting, and what it has asked."""
-    asked = "\n".join(wait.question.text for wait in graph.run.waits)
-    return pb.Turn(goal=clip(_said(graph, roster), _TEXT_LENGTH), reply=clip(asked, _TEXT_LENGTH))
+    created = graph.created
+    return pb.Turn(
+        request_id=created.request_id,
+        goal=clip(_said(graph, roster), _TEXT_LENGTH),
+        reply=clip(_asked(graph.run.waits, roster), _TEXT_LENGTH),
+        files=created.files,
+        language=created.language,
+        today=created.today if created.today_given else "",
+        timezone=created.timezone,
+    )
+
+
+def _asked(waits: Sequence[pb.Wait], roster: Roster) -> str:
+    is_private = roster.takes_sensitive or roster.gives_sensitive
+    lines = (f"{wait.question.text} {'' if is_private else wait.input_json}" for wait in waits)
+    return "\n".join(map(str.strip, lines))
 
 
 def _excerpt(result: pb.ResultCard, schema: Schema) -> str:
@@ -75,7 +99,7 @@ def reply_in(turn: pb.Turn, roster: Roster) -> str:
 
 def messages_in(history: Sequence[pb.Turn], roster: Roster) -> list[pb.Message]:
     return [
-        pb.Message(role=role, text=text)
+        pb.Message(role=role, text=text, request_id=turn.request_id)
         for turn in history
         for role, text in (("user", turn.goal), ("assistant", reply_in(turn, roster)))
     ]

@@ -76,6 +76,23 @@ _PHRASES = {
         "en": "The worker {worker} could not be reached, so its skills were not considered.",
         "zh": "无法连接 {worker}，因此未使用它的能力。",
     },
+    "cut_off": {"en": "it was cut off", "zh": "执行被中断"},
+    "supersedes": {
+        "en": "This message closed what the run {run} was waiting for, so that will not be done.",
+        "zh": "这条消息已关闭运行 {run} 的待处理事项，该操作不会执行。",
+    },
+    "superseded": {
+        "en": "a later message, the run {run}, took its place",
+        "zh": "已被后来的消息（运行 {run}）取代",
+    },
+    "withdrawn": {
+        "en": "(That was not done, because the next message took its place.)",
+        "zh": "（该操作未执行，已被下一条消息取代。）",
+    },
+    "approves_nothing": {
+        "en": "A message approves nothing, so the run {run} still waits for its approval.",
+        "zh": "消息不能代替批准，运行 {run} 仍在等待批准。",
+    },
     "summaries": {
         "en": "The report is only the tasks' summaries: {cause}",
         "zh": "报告服务不可用，因此报告只列出各任务的摘要。",

@@ -1,14 +1,18 @@
 """What a person's response to a wait does to a run."""
 
-from typing import NoReturn
+from contextlib import suppress
+from typing import Any, NoReturn
 
 from cardmesh import v1 as pb
 from cardmesh.cards import run_state_name
+from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError
 from cardmesh.schema import payloads
+from cardmesh.schema.validation import problems
 
 from .graph import FAILED, PENDING, SUCCEEDED, Graph, seconds
-from .limits import check_text
+from .inputs import converted, today_of
+from .limits import check_text, checked_input
 from .phrases import say
 from .results import accept
 from .roster import Roster
@@ -30,7 +34,16 @@ def resume(graph: Graph, roster: Roster, request: pb.ResumeRunRequest, by: str) 
     response = request.WhichOneof("response")
     if response not in _RESPONSES[wait.kind] or (response == "approve" and not request.approve):
         _refuse(f"the wait {wait.wait_id} takes one of: {', '.join(_RESPONSES[wait.kind])}")
+    edits = checked_input(request.input_json)
+    if edits and (response != "approve" or wait.kind != pb.WAIT_KIND_TASK_APPROVAL):
+        _refuse("input can be changed only when approving a task or a tool call")
+    if wait.responses and ("edit" if edits else response) not in wait.responses:
+        _refuse(f"the wait {wait.wait_id} allows only: {', '.join(wait.responses)}")
     match response:
+        case "approve" if edits:
+            edited = payloads.dumps(_edited_input(graph, roster, wait, edits))
+            close_wait(graph, wait, pb.VERDICT_EDITED, by=by, input_json=edited)
+            _go_on(graph, wait)
         case "answer":
             check_text("the answer", request.answer)
             for alike in same_question(graph, wait):
@@ -40,7 +53,7 @@ def resume(graph: Graph, roster: Roster, request: pb.ResumeRunRequest, by: str) 
             close_wait(graph, wait, pb.VERDICT_APPROVED, by=by)
             _go_on(graph, wait)
         case "reject":
-            _reject(graph, wait, request.reject, by)
+            _reject(graph, roster, wait, request.reject, by)
         case "plan":
             _edit(graph, roster, wait, request.plan, by)
         case "result_json":
@@ -81,18 +94,43 @@ def wait_to_settle(graph: Graph, wait_id: str) -> pb.Wait:
 
 
 def _go_on(graph: Graph, wait: pb.Wait) -> None:
-    if wait.task_id:
+    if wait.task_id and not any(other.task_id == wait.task_id for other in graph.run.waits):
         graph.move(wait.task_id, PENDING)
 
 
-def _reject(graph: Graph, wait: pb.Wait, reason: str, by: str) -> None:
+def _edited_input(
+    graph: Graph, roster: Roster, wait: pb.Wait, edits: dict[str, Any]
+) -> dict[str, Any]:
+    if wait.tool:  # Its schema is not known here, but its arguments show their types.
+        values = payloads.load_object(wait.input_json)
+        for name in (name for name in edits if not isinstance(values.get(name, ""), str)):
+            with suppress(TypeError, ValueError):  # A command line has only text.
+                edits[name] = (
+                    payloads.loads(edits[name]) if isinstance(edits[name], str) else edits[name]
+                )
+        return values | edits
+    task = graph.tasks[wait.task_id]
+    skill = roster.skill_of(task)
+    for name in (name for name in edits if not skill.takes(name)):
+        _refuse(f"{skill.key} has no input {name[:64]!r}; {suggest(name, skill.fields)}")
+    edits = converted(edits, skill.input_schema, today_of(graph))
+    if found := problems(edits, skill.input_schema, partial=True):
+        _refuse(f"the input is not valid: {'; '.join(found)}")
+    return payloads.load_object(task.result.filled_json) | edits
+
+
+def _reject(graph: Graph, roster: Roster, wait: pb.Wait, reason: str, by: str) -> None:
     check_text("the reason", reason, may_be_empty=True)
     close_wait(graph, wait, pb.VERDICT_REJECTED, reason, by)
     message = say(graph, "rejected", who=by or say(graph, "caller"))
     message += say(graph, "because", reason=reason) if reason else ""
     if not wait.task_id:
         stop(graph, pb.RUN_STATE_CANCELLED, "REJECTED", message)
+    elif wait.tool and roster.skill_of(graph.tasks[wait.task_id]).info.resumes:
+        _go_on(graph, wait)  # An agent hears of it.
     else:
+        for other in [each for each in graph.run.waits if each.task_id == wait.task_id]:
+            close_wait(graph, other, pb.VERDICT_WITHDRAWN)
         unclear = wait.kind == pb.WAIT_KIND_UNCLEAR_OUTCOME
         result = failure(OUTCOME_UNKNOWN if unclear else "REJECTED", message)
         graph.move(wait.task_id, FAILED, result=result)
@@ -130,6 +168,9 @@ def _supply(graph: Graph, roster: Roster, wait: pb.Wait, output: str, by: str) -
         data = payloads.loads(output)
     except ValueError as error:
         _refuse(f"the result is not JSON: {error}")
+    if wait.tool:
+        close_wait(graph, wait, pb.VERDICT_EDITED, by=by, result_json=output)
+        return _go_on(graph, wait)
     if found := accept(result, data, task.plan, roster.skill_of(task), graph.created.language):
         _refuse(f"the result is not valid: {'; '.join(found)}")
     close_wait(graph, wait, pb.VERDICT_EDITED, by=by)

@@ -24,9 +24,9 @@ from .graph import (
     seconds,
     timestamp,
 )
-from .inputs import literal_input
+from .inputs import literal_input, used_input
 from .phrases import say
-from .roster import Roster
+from .roster import Roster, TeamSkill
 from .unread import unread_words
 
 OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN"
@@ -72,10 +72,37 @@ def ask_about_plan(graph: Graph, roster: Roster) -> None:
 
 
 def ask_about_outcome(graph: Graph, roster: Roster, task_id: str, result: pb.ResultCard) -> None:
-    skill = roster.skill_of(graph.tasks[task_id]).key
+    task = graph.tasks[task_id]
+    skill = roster.skill_of(task)
+    values = used_input(graph, task, skill) | payloads.load_object(graph.approved.get(task_id, ""))
     graph.move(task_id, WAITING, result=result)
-    question = pb.Question(text=say(graph, "unclear", skill=skill, cause=result.error.message))
-    open_wait(graph, roster, pb.WAIT_KIND_UNCLEAR_OUTCOME, question, task_id)
+    question = pb.Question(text=say(graph, "unclear", skill=skill.key, cause=result.error.message))
+    shown = payloads.dumps(values) if values else ""
+    open_wait(graph, roster, pb.WAIT_KIND_UNCLEAR_OUTCOME, question, task_id, shown)
+
+
+def ask_about_pauses(graph: Graph, roster: Roster, task_id: str, result: pb.ResultCard) -> None:
+    """Opens a wait for each place at which the task has stopped."""
+    cause = result.error.message or say(graph, "cut_off")
+    if any(pause.unclear for pause in result.pauses):
+        result.error.CopyFrom(pb.Error(code=OUTCOME_UNKNOWN, message=cause))
+    graph.move(task_id, WAITING, result=result)
+    for pause in result.pauses:
+        kind, question, tool = pb.WAIT_KIND_QUESTION, pause.question, pause.call.name
+        if pause.unclear:
+            kind = pb.WAIT_KIND_UNCLEAR_OUTCOME
+            question = pb.Question(text=say(graph, "unclear", skill=tool, cause=cause))
+        elif tool:
+            kind = pb.WAIT_KIND_TASK_APPROVAL
+            asked = say(graph, "approve_task", skill=tool)
+            question = pb.Question(text=f"{pause.question.text}\n\n{asked}".strip())
+        about = pb.Wait(tool=tool, pause_id=pause.pause_id, responses=pause.responses)
+        open_wait(graph, roster, kind, question, task_id, pause.call.arguments_json, about)
+
+
+def may_be_sent_again(skill: TeamSkill, so_far: pb.ResultCard) -> bool:
+    """For a task that was cut off. One that records its steps will ask about any in doubt."""
+    return not skill.info.side_effects or skill.info.resumes or bool(so_far.tool_calls)
 
 
 def must_be_prepared(graph: Graph, roster: Roster, task_id: str) -> bool:
@@ -121,6 +148,7 @@ def open_wait(
     question: pb.Question,
     task_id: str = "",
     input_json: str = "",
+    about: pb.Wait | None = None,
 ) -> None:
     wait = pb.Wait(
         wait_id=f"w{len(graph.run.waits) + len(graph.run.closed_waits) + 1}",
@@ -131,13 +159,22 @@ def open_wait(
         open_time=timestamp(graph.now),
         expire_time=timestamp(graph.now + roster.settings.wait_seconds),
     )
+    wait.MergeFrom(about or pb.Wait())
     graph.record(wait_opened=wait)
 
 
 def close_wait(
-    graph: Graph, wait: pb.Wait, verdict: pb.Verdict.ValueType, text: str = "", by: str = ""
+    graph: Graph,
+    wait: pb.Wait,
+    verdict: pb.Verdict.ValueType,
+    text: str = "",
+    by: str = "",
+    *,
+    input_json: str = "",
+    result_json: str = "",
 ) -> None:
     resolution = pb.Resolution(verdict=verdict, text=text, decided_by=by, time=timestamp(graph.now))
+    resolution.input_json, resolution.result_json = input_json, result_json
     closed = pb.Wait(resolution=resolution)
     closed.MergeFrom(wait)
     graph.record(wait_closed=closed)
@@ -149,6 +186,8 @@ def settle(graph: Graph, roster: Roster, task_id: str, result: pb.ResultCard) ->
         graph.move(task_id, SUCCEEDED, result=result)
     elif result.status == pb.RESULT_STATUS_DEGRADED:
         graph.move(task_id, DEGRADED, result=result)
+    elif result.status == pb.RESULT_STATUS_NEEDS_INPUT and result.pauses:
+        ask_about_pauses(graph, roster, task_id, result)
     elif result.status == pb.RESULT_STATUS_NEEDS_INPUT:
         graph.move(task_id, WAITING, result=result)
         open_wait(graph, roster, pb.WAIT_KIND_QUESTION, result.question, task_id)
@@ -223,7 +262,7 @@ def interrupt(graph: Graph, roster: Roster, cut_off: Mapping[str, pb.ResultCard]
         result = failure("INTERRUPTED", say(graph, "interrupted"), retryable=True)
         result.MergeFrom(cut_off.get(task_id, pb.ResultCard()))
         # The event that started the task is the marker: it was stored before anything was sent.
-        if roster.skill_of(graph.tasks[task_id]).info.side_effects:
+        if not may_be_sent_again(roster.skill_of(graph.tasks[task_id]), result):
             result.error.code, result.error.retryable = OUTCOME_UNKNOWN, False
             ask_about_outcome(graph, roster, task_id, result)
         elif graph.crashes >= _SUSPECT_CRASHES:
@@ -267,7 +306,9 @@ def pass_time(graph: Graph) -> None:
         close_wait(graph, wait, pb.VERDICT_EXPIRED)
         if not wait.task_id:
             stop(graph, pb.RUN_STATE_FAILED, "WAIT_EXPIRED", say(graph, "unanswered"))
-        elif wait.kind == pb.WAIT_KIND_UNCLEAR_OUTCOME:
+        elif graph.tasks[wait.task_id].state != WAITING:
+            continue  # Another of its waits has expired with this one.
+        elif graph.tasks[wait.task_id].result.error.code == OUTCOME_UNKNOWN:
             result = failure(OUTCOME_UNKNOWN, say(graph, "unconfirmed"))
             graph.move(wait.task_id, FAILED, result=result)
         else:

@@ -13,8 +13,9 @@ from cardmesh.errors import CardmeshError, Retry
 from .artifacts import link_artifacts, unlink_artifacts
 from .batches import APPEND, CREATE, Batches
 from .database import Database
+from .logs import id_of
 from .queues import UNCLAIMED, Queued
-from .tables import events, labels, leases, rosters, runs
+from .tables import events, labels, leases, logs, rosters, runs
 
 _SUMMARY_FIELDS = (
     "request_id",
@@ -55,6 +56,14 @@ class RunRow(NamedTuple):
     owner: str | None = UNCLAIMED
     stretch: str = ""
     turn: bytes | None = None
+    user_id: str = ""
+    conversation_id: str = ""
+
+    @property
+    def memory(self) -> str:
+        """What owns the logs that the runs of its conversation share."""
+        parts = self.tenant, self.user_id, self.conversation_id
+        return id_of(*parts) if self.conversation_id else self.run_id
 
 
 class Write(NamedTuple):
@@ -70,6 +79,7 @@ class Write(NamedTuple):
 
 _ROW = sa.select(*(runs.c[name] for name in RunRow._fields))
 _ROW_BY_ID = _ROW.where(runs.c.run_id == sa.bindparam("id"))
+_ARRIVAL = sa.func.coalesce(runs.c.arrived_at, runs.c.created_at)
 _UNFINISHED = sa.select(sa.func.count()).where(
     runs.c.owner.is_not(None), runs.c.tenant == sa.bindparam("tenant")
 )
@@ -115,20 +125,24 @@ class RunStore:
         values = {
             **row._asdict(),
             **_columns(new),
-            "user_id": run.user,
-            "conversation_id": run.conversation_id,
             "created_at": run.create_time.ToMicroseconds(),
         }
         # Counting takes as long as there are runs, so it is done only if the limit may be near.
         count, at = self._counted.get(row.tenant, (limit, 0))
         has_room = count + _UNSEEN_RUNS + (time.monotonic() - at) * _RUNS_PER_SECOND < limit
         is_plain = not (created.labels or created.files or inherits_from or new.queued[1:])
-        is_plain &= has_room and created.team_digest in self._stored_rosters
+        is_plain &= (
+            has_room and not row.conversation_id and created.team_digest in self._stored_rosters
+        )
         if is_plain and await self._creations.write(values | {"events": _serialized(new.events)}):
             return True
 
         def work(connection: sa.Connection) -> bool:
             insert = self._database.insert(runs).on_conflict_do_nothing().returning(runs.c.run_id)
+            if row.conversation_id:
+                # Under the lock, a run that comes later in the order is also committed later.
+                self._lock(connection, row.memory)
+                insert = insert.values(arrived_at=self._database.clock())
             if connection.scalar(insert, values) is None:
                 return False
             if closing is not None and not self._advance(connection, closing):
@@ -150,15 +164,20 @@ class RunStore:
             self._stored_rosters.add(created.team_digest)
         return stored
 
+    def _lock(self, connection: sa.Connection, name: str) -> None:
+        """Until the transaction ends. On SQLite, there is only ever one."""
+        if not self._database.is_sqlite:
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(name))))
+
     def _check_room(self, connection: sa.Connection, tenant: str, limit: int) -> None:
         """The count includes the run that is being stored."""
         at, count = (
             time.monotonic(),
             connection.execute(_UNFINISHED, {"tenant": tenant}).scalar_one(),
         )
-        if limit - _UNSEEN_RUNS < count <= limit and not self._database.is_sqlite:
+        if limit - _UNSEEN_RUNS < count <= limit:
             # Near the limit, a tenant's runs are let in one at a time, so that it is exact.
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(tenant))))
+            self._lock(connection, tenant)
             count = connection.execute(_UNFINISHED, {"tenant": tenant}).scalar_one()
         self._counted[tenant] = count, at
         if count > limit:
@@ -234,9 +253,9 @@ class RunStore:
         query = _ROW.where(runs.c.tenant == tenant, runs.c.request_id == request_id)
         return _row(await self._database.run(lambda connection: connection.execute(query).first()))
 
-    async def is_live(self, run_id: str) -> bool:
-        query = sa.select(runs.c.owner).where(runs.c.run_id == run_id)
-        return await self._database.run(lambda connection: connection.scalar(query)) is not None
+    async def unfinished(self, run_id: str) -> RunRow | None:
+        found = map(_row, await self._database.rows(_ROW_BY_ID, {"id": run_id}))
+        return next((row for row in found if row and row.owner is not None), None)
 
     async def events(self, run_id: str, after: int = 0) -> list[pb.RunEvent]:
         return await self._database.run(lambda connection: _read_events(connection, run_id, after))
@@ -247,16 +266,23 @@ class RunStore:
         return found
 
     async def conversation(
-        self, tenant: str, user: str, conversation_id: str, limit: int | None = None
+        self,
+        tenant: str,
+        user: str,
+        conversation_id: str,
+        limit: int | None = None,
+        until: str = "",
     ) -> list[RunRow]:
-        """The conversation's latest runs, oldest first."""
+        """The conversation's latest runs, oldest first, or those before the run `until`."""
         query = _ROW.where(
             runs.c.tenant == tenant,
             runs.c.user_id == user,
             runs.c.conversation_id == conversation_id,
         )
-        query = query.order_by(runs.c.created_at.desc()).limit(limit)
-        rows = await self._database.run(lambda connection: connection.execute(query).all())
+        if until:
+            last = sa.select(_ARRIVAL).where(runs.c.run_id == until).correlate(None)
+            query = query.where(last.scalar_subquery() > _ARRIVAL)
+        rows = await self._database.rows(query.order_by(_ARRIVAL.desc()).limit(limit), {})
         return [RunRow(*row) for row in reversed(rows)]
 
     async def successes(self, tenant: str, team: str, limit: int) -> list[tuple[str, str]]:
@@ -306,9 +332,23 @@ class RunStore:
         return [pb.Run.FromString(summary) for summary in found]
 
     async def delete(self, row: RunRow, files_stored_before: int | None = None) -> None:
+        """Agents' threads go with the last run to expire, or with any that is deleted by hand.
+
+        They cannot forget one turn, but they stay while another run of the conversation needs them.
+        """
+        others = sa.exists().where(
+            runs.c.tenant == row.tenant,
+            runs.c.user_id == row.user_id,
+            runs.c.conversation_id == row.conversation_id,
+            sa.true() if files_stored_before is not None else runs.c.owner.is_not(None),
+        )
+
         def work(connection: sa.Connection) -> None:
             for table in (runs, events, labels):
                 connection.execute(table.delete().where(table.c.run_id == row.run_id))
+            is_needed = row.conversation_id and connection.scalar(sa.select(others))
+            owners = [row.run_id] if is_needed else [row.run_id, row.memory]
+            connection.execute(logs.delete().where(logs.c.owner.in_(owners)))
             unlink_artifacts(connection, row.tenant, row.run_id, files_stored_before)
 
         await self._database.run(work)

@@ -55,6 +55,8 @@ runs = _table(
     # The one DBOS workflow that may drive it, and its last event when that was queued.
     sa.Column("stretch", sa.Text, nullable=False, server_default=""),
     sa.Column("queued_event", sa.BigInteger, nullable=False, server_default="0"),
+    # Orders a conversation's runs as they were committed. Those of format 1 have none.
+    sa.Column("arrived_at", sa.BigInteger),
     sa.UniqueConstraint("tenant", "request_id"),
     _index("runs_by_time", "tenant", "created_at"),
     _index("runs_by_conversation", "tenant", "user_id", "conversation_id", "created_at"),
@@ -118,6 +120,17 @@ worker_state = _table(
     _text("key", key=True),
     _blob("value_json"),
     _number("version"),
+)
+
+# Steps, agents' threads and recorded prompts. Rows are deleted with their owner: a run's id, or the
+# `memory` of a conversation's runs.
+logs = _table(
+    "logs",
+    _text("log_id", key=True),
+    _number("position", key=True),
+    _text("owner"),
+    _blob("entry"),
+    _index("logs_by_owner", "owner"),
 )
 
 feedback = _table(

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import sqlalchemy as sa
 
 from .queues import UNCLAIMED, Queues, delivery_of, stretch_of
-from .tables import leases, live_output, outbox, runs
+from .tables import leases, live_output, logs, outbox, runs
 
 LEASE_SUFFIX = "/2"
 """Tells the lease of a replica that uses the queues from that of a replica of format 1."""
@@ -17,10 +17,11 @@ _BATCH = 200
 
 
 def _to_format_2(connection: sa.Connection) -> None:
-    for column in (runs.c.stretch, runs.c.queued_event):
+    for column in (runs.c.stretch, runs.c.queued_event, runs.c.arrived_at):
         definition = sa.schema.CreateColumn(column).compile(connection)
         connection.exec_driver_sql(f"ALTER TABLE {runs.name} ADD COLUMN {definition}")
     live_output.create(connection)
+    logs.create(connection)
     # A replica of format 1 takes over every run whose owner has no lease.
     connection.execute(leases.insert(), {"lease_id": UNCLAIMED, "expires_at": 2**62})
 

@@ -8,6 +8,16 @@ import { t } from "./language.js";
 
 const MARGIN = 8;
 
+/** The call may be of an earlier turn, and its result may have been cut short. */
+function valueIn(call, pointer) {
+  try {
+    const value = resolve(parse(call.result), pointer);
+    return typeof value === "string" ? value : indented(value);
+  } catch {
+    return call?.result ?? "…";
+  }
+}
+
 export function sourcePopover(openTask) {
   const element = h("div.source", {
     popover: "auto",
@@ -19,26 +29,27 @@ export function sourcePopover(openTask) {
   const results = new Map();
   let anchor;
 
-  async function valueOf(task, pointer) {
+  async function valueOf(task, pointer, callId) {
+    if (callId) return valueIn(task.result.tool_calls?.find((call) => call.call_id === callId), pointer);
     if (!results.has(task.task_id)) results.set(task.task_id, parse(await dataOf(task)));
     const value = resolve(results.get(task.task_id), pointer);
     return typeof value === "string" ? value : indented(value);
   }
 
-  async function describe({ task_id, pointer, derivation }, run) {
+  async function describe({ task_id, pointer, derivation, call_id }, run) {
     const task = run.tasks.find((each) => each.task_id === task_id);
     const open = () => {
       element.hidePopover();
       openTask(task_id);
     };
     return facts([
-      [t("value"), task && h("strong.value", {}, await valueOf(task, pointer))],
+      [t("value"), task && h("strong.value", {}, await valueOf(task, pointer, call_id))],
       [t("derivation"), derivation],
       [
         t("task"),
         task ? [button("link", task_id, open), " ", h("span.muted", {}, skillName(task))] : task_id,
       ],
-      [t("pointer"), h("code", {}, pointer)],
+      [t("pointer"), h("code", {}, `${call_id ?? ""}${pointer}`)],
     ]);
   }
 

@@ -93,10 +93,11 @@ function taskApproval({ wait, reject }) {
   };
 }
 
-function unclearOutcome({ respond, reject }) {
+function unclearOutcome({ wait, respond, reject }) {
   const result = h("textarea.code", { rows: 3, required: true, spellcheck: "false" });
   return {
     controls: [
+      wait.input_json && h("pre", {}, pretty(wait.input_json)),
       field(t("itsResult"), result),
       h(
         "div.actions",
