@@ -97,6 +97,8 @@ class Worker:
         options.setdefault("name", self.name)
         options.setdefault("description", self.description)
         options["agent"] = True
+        if input is AgentTask:  # It gets the whole request, so there is nothing to read out of it.
+            options.setdefault("reader", lambda given: given)
         self.skill(**options)(agent_function(agent, input, output, max_steps))
         skill = self._skills[options["name"]]
         skill.resumes = True

@@ -59,7 +59,7 @@ class ToolCalls:
         arguments = json.dumps(shown, ensure_ascii=False, default=str)
         step = Step(f"{namespace} {call_id}", tool.name, arguments, call_id)
         if like := self._finished.get((tool.name, arguments)):
-            return Step(step.key, step.name, arguments, call_id, "supplied", text=like.text)
+            return Step(step.key, step.name, arguments, call_id, "done", text=like.text)
         return await self._steps.begin(step)
 
     async def end(self, step: Step, result: Any) -> None:
@@ -90,7 +90,9 @@ def _result_of(step: Step) -> Any:
         text = "This call was cut off, and may or may not have taken effect. A person decided"
         text += f" against running it again. {step.text}"
         return ToolMessage(text.strip(), tool_call_id=step.call_id, name=step.name, status="error")
-    return ToolMessage(step.text, tool_call_id=step.call_id, name=step.name)
+    given = json.loads(step.text) if step.state == "supplied" else None
+    text = given if isinstance(given, str) else step.text
+    return ToolMessage(text, tool_call_id=step.call_id, name=step.name)
 
 
 _current: ContextVar[ToolCalls | None] = ContextVar("tool calls", default=None)

@@ -9,7 +9,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from cardmesh import Context, Worker
 from cardmesh import v1 as pb
-from cardmesh.testing import Reply
+from cardmesh.testing import Reply, ScriptedModel
 from tests.mesh import state, task
 
 from .bank import Bank, call, said, talking, worker_of
@@ -87,15 +87,15 @@ async def test_an_agent_that_joins_late_and_a_plain_skill_are_told_what_was_said
         heard.append(([each.text for each in ctx.history], str(ctx.today), ctx.timezone))
         return "Hello"
 
-    async with talking(mesh, Bank().agent, "Ann.") as client:
-        async with mesh.team(greeter, worker_of(Bank().agent, client.model)):
+    with ScriptedModel("Ann.") as model:
+        async with mesh.team(greeter, worker_of(Bank().agent, model)) as client:
             options = {"conversation_id": "late", "plan": [task("g", "greeter.greet")]}
             day = {"today": "2026-02-03", "timezone": "Asia/Tokyo"}
             await client.run("team", "I am Ann", **options, **day)
             plan = [task("b", "bank.bank")]
             await client.run("team", "Who am I?", conversation_id="late", plan=plan)
             assert state(await client.run("team", "Bye", **options)) == "succeeded"
-    told = said(client.model.requests[0])
+    told = said(model.requests[0])
     assert (told[0], "Hello" in told[1], told[2]) == ("I am Ann", True, "Who am I?")
     assert heard[1] == ([*told, "Ann."], "2026-02-03", "Asia/Tokyo")
 

@@ -73,6 +73,13 @@ def test_an_agent_without_a_response_format_gives_text_or_repaired_json():
         assert LocalWorker(store(create_agent), model=server).call(goal="Count").data["count"] == 2
 
 
+def test_the_users_words_reach_the_agent_unchanged():
+    goal = 'Count the "M8" bolts'
+    with ScriptedModel(answer(1)) as server:
+        LocalWorker(store(), model=server).call(goal=goal)
+    assert server.requests[0]["messages"] == [{"role": "user", "content": goal}]
+
+
 def test_an_agents_wrong_key_is_named_without_quoting_the_provider():
     with ScriptedModel(Reply("bad key sk-test-123", status=401)) as server:
         error = LocalWorker(store(), model=server).call(goal="Count").card.error
