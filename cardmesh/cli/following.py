@@ -127,6 +127,8 @@ def detach(connection: Connection, run: pb.Run, *, as_json: bool) -> Status:
 
 
 def print_troubles(run: pb.Run) -> None:
+    for finding in (each for each in run.report.findings if each.contradicted):
+        terminal.tell(("check: ", "yellow"), finding.message)
     for notice in run.notices:
         terminal.tell(("note: ", "yellow"), notice)
     if run.error.message and run.error.message not in run.notices:

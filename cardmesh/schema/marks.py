@@ -32,7 +32,7 @@ class Mark:
 
     # On outputs.
     key: bool = False
-    """A key figure: it is in the task's summary, and in every report."""
+    """A key figure: it is in the task's summary, and a report adds it if the answer lacks it."""
     notice: bool = False
     """Text that every report shows word for word."""
     reply: bool = False

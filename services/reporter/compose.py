@@ -92,15 +92,16 @@ class _Composer:
             await self._add_replies()
         self._stated.update(_meaning(f) for r in results for f in r.facts() if f.mark.reply)
         # A team's own sections make a document, which the template keeps whole under a short lead.
-        is_document = (
-            request.style.sections and not answer and self._template.detail != Detail.BRIEF
-        )
+        is_document = request.style.sections and len(sections) > 1 and not answer
+        is_document = is_document and self._template.detail != Detail.BRIEF
         most = _LEAD_FIGURES if is_document else _KEY_FIGURES
+        if answer and not answer.evidence:
+            most = 0
         figures = await self._add(
             "figures", lambda: key_figures(results, self._template, self._states, most)
         )
         self._note_stated(Page() if is_document else figures)
-        await self._add("notices", lambda: notices(results, language))
+        await self._add("notices", lambda: notices(results, language, run_on=bool(answer)))
         if self._template.detail is Detail.BRIEF:
             sections = arrange(results, request.style, Detail.BRIEF)
         if answer and self._template.detail is not Detail.FULL:

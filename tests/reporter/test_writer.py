@@ -60,6 +60,22 @@ async def test_the_writer_chooses_the_evidence_and_key_figures_are_added_below(s
     assert "Findings" not in report.text
 
 
+async def test_an_answer_that_its_writer_calls_complete_gets_only_the_notices(script):
+    script("Its daily traffic is {A4}.\n\n{evidence: none}")
+
+    report = await compose(task(Survey(warning="Close it.")))
+
+    assert report.text.strip() == "Its daily traffic is 48,200.\n\n> Close it."
+
+
+async def test_a_strict_team_keeps_a_workers_advice_in_other_words_but_not_its_denial(script):
+    kept = "For now, run less and keep to flat ground."
+    script(f"{kept} Do not run less or keep to flat ground. Rest {{A2}} days.")
+    advice = {"advice": "It is common. Run less, and keep to flat ground.", "days": 3}
+
+    assert (await compose(task(advice), style=STRICT)).answer == f"{kept} Rest 3 days."
+
+
 @pytest.mark.parametrize(
     "draft",
     [
@@ -143,7 +159,7 @@ async def test_a_mended_sentence_takes_the_place_of_the_wrong_one(script):
 
 
 @pytest.mark.parametrize(
-    "draft", ["It cost 9,731 dollars. Sorry.", "", "Do not repeat notices or copy tables."]
+    "draft", ["It cost 9,731 dollars. Sorry.", "", "Code shows each notice below your answer."]
 )
 async def test_an_answer_with_nothing_left_gives_way_to_the_template(script, draft):
     script(then=draft)

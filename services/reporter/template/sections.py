@@ -99,13 +99,14 @@ def opening(results: Sequence[Result], title: str, unread: str, language: str) -
     return join("\n\n", [title and f"# {escape(title)}", urgent, unread and f"> {escape(unread)}"])
 
 
-def notices(results: Sequence[Result], language: str) -> Page:
+def notices(results: Sequence[Result], language: str, *, run_on: bool = False) -> Page:
+    """If they `run_on` they are one paragraph, so that they do not outweigh a short answer."""
     facts = [fact for result in results for fact in result.notices]
     urgent = {fact.text for fact in facts if fact.mark.key}
-    return _quotes([f for f in facts if not f.mark.key and f.text not in urgent], language)
+    return _quotes([f for f in facts if not f.mark.key and f.text not in urgent], language, run_on)
 
 
-def _quotes(facts: Sequence[Fact], language: str) -> Page:
+def _quotes(facts: Sequence[Fact], language: str, run_on: bool = False) -> Page:
     distinct: dict[str, Fact] = {}
     for fact in facts:
         distinct.setdefault(fact.text.strip() if _is_worded(fact) else repr(fact), fact)
@@ -115,7 +116,7 @@ def _quotes(facts: Sequence[Fact], language: str) -> Page:
         blocks.append(f"> {label}" + value_page(fact, newline="\n>\n> "))
     if len(distinct) > _MAX_NOTICES:
         blocks.append(f"> *{say('more', language, len(distinct) - _MAX_NOTICES)}*")
-    return join("\n\n", blocks)
+    return join("\n" if run_on else "\n\n", blocks)
 
 
 def closing(

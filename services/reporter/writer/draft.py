@@ -38,7 +38,7 @@ class Written(NamedTuple):
     page: Page
     commentary: list[Span]
     evidence: list[Section]
-    """The sections that the writer wants shown."""
+    """The sections that the writer wants shown. With none, its answer is complete."""
     notes: list[str]
     """What the reader must know of how it was written."""
 

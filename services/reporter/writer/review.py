@@ -10,6 +10,7 @@ from typing import Any
 
 from cardmesh import v1 as pb
 from cardmesh.checker import Examination, Examiner, Finding
+from cardmesh.checker.parse.words import terms
 from cardmesh.errors import Invalid, clip
 from cardmesh.text.markdown import inert
 from cardmesh.text.numbers import find_numbers
@@ -25,6 +26,9 @@ _KNOWN = re.compile(r"(?i)known\s*[:：]\s*")
 _MEANT_FOR_CODE = re.compile(r"[\w .]+|.*\b[A-Z]{1,2}\d+\b.*|\w+\(.*\).*")
 _QUOTATION = re.compile(r'“[^”]*”|"[^"]*"|「[^」]*」|`[^`]*`')
 _FRAME = re.compile(r"#.*|\|.*|.*[:：]\**|[\W_]*")
+_SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
+_DENIAL = re.compile(r"(?i)\b(?:no|not|never|cannot|avoid)\b|n['’]t\b|[不别勿没无未]")
+_RETOLD = 0.6
 _SMALL_COUNT = 12
 _REASONS = 3
 
@@ -39,7 +43,7 @@ class Reviewed:
     fault: str = ""
     """Why it may not be shown, for the model."""
     is_unchecked: bool = False
-    """It states nothing from the data, and is more than a heading or a lead-in."""
+    """It states and retells nothing from the data, and is more than a heading or a lead-in."""
 
 
 class Reviewer:
@@ -53,6 +57,8 @@ class Reviewer:
         self._given_numbers = {found.value for found in find_numbers(given)}
         self._is_private = any(fact.mark.sensitive for fact in facts)
         self._cell_texts = {text for result in results for text in result.cell_texts}
+        texts = {fact.value for fact in facts if isinstance(fact.value, str)} - self._cell_texts
+        self._workers_sentences = [own for text in texts for own in _SENTENCE_END.split(text)]
         self._language = request.language
         self._is_strict = request.style.strict
         self._sheet = sheet
@@ -83,8 +89,16 @@ class Reviewer:
                 False,
             )
         else:
-            commentary, is_unchecked = [(0, len(page.text))], True
+            commentary, is_unchecked = [(0, len(page.text))], not self._retells(page.text)
         return Reviewed(sentence, cited, commentary, " ".join(faults[:_REASONS]), is_unchecked)
+
+    def _retells(self, text: str) -> bool:
+        """Whether it is a sentence of a worker's text in nearly the same words."""
+        said, is_denial = terms(text), bool(_DENIAL.search(text))
+        return any(
+            len(said & terms(own)) > _RETOLD * len(said) and bool(_DENIAL.search(own)) == is_denial
+            for own in self._workers_sentences
+        )
 
     def _fill(self, text: str) -> tuple[Page, list[Span]]:
         """The text with values in place of cells and formulas, and where its known figures are."""

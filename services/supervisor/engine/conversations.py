@@ -50,9 +50,15 @@ class Conversations:
                 return Arrival(reply=say(graph, "approves_nothing", run=", ".join(held)))
             for earlier in waiting:
                 if await asyncio.to_thread(supersedes, graph.request, run.roster, earlier.graph):
+                    unclear = [
+                        say(graph, "left_unclear", tool=wait.tool or wait.task_id)
+                        for wait in earlier.graph.run.waits
+                        if wait.kind == pb.WAIT_KIND_UNCLEAR_OUTCOME
+                    ]
                     with suppress(Outdated):
                         await self._close(earlier, graph)
                         notices.append(say(graph, "supersedes", run=earlier.row.request_id))
+                        notices += unclear
                     break
             else:
                 return Arrival(await self._turns(rows), notices)

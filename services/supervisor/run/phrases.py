@@ -78,16 +78,20 @@ _PHRASES = {
     },
     "cut_off": {"en": "it was cut off", "zh": "执行被中断"},
     "supersedes": {
-        "en": "This message closed what the run {run} was waiting for, so that will not be done.",
-        "zh": "这条消息已关闭运行 {run} 的待处理事项，该操作不会执行。",
+        "en": "This message closed what the run {run} was waiting for, so it will do no more.",
+        "zh": "这条消息已关闭运行 {run} 的待处理事项，该运行不会再执行任何操作。",
+    },
+    "left_unclear": {
+        "en": "Its call to {tool} may or may not have taken effect.",
+        "zh": "无法确定其对 {tool} 的调用是否已生效。",
     },
     "superseded": {
         "en": "a later message, the run {run}, took its place",
         "zh": "已被后来的消息（运行 {run}）取代",
     },
     "withdrawn": {
-        "en": "(That was not done, because the next message took its place.)",
-        "zh": "（该操作未执行，已被下一条消息取代。）",
+        "en": "(It went no further, because the next message took its place.)",
+        "zh": "（此事未再继续，已被下一条消息取代。）",
     },
     "approves_nothing": {
         "en": "A message approves nothing, so the run {run} still waits for its approval.",

@@ -49,7 +49,7 @@ def settle_scope(ledger: Ledger, region: str | None, asked: Period | None, ctx: 
         for name in unlisted_places_in(words, known)
         if not ctx.answers
     ]
-    if region is None and not regions and len(known) > 1:
+    if words and region is None and not regions and len(known) > 1:
         notices.append(say("no_region_named", n=len(known)))
     if regions and (unplaced := ledger.rows_without_region()):
         notices.append(say("no_region_rows", source=ledger.source, n=unplaced))

@@ -3,8 +3,10 @@
 import asyncio
 import json
 import time
+from functools import partial
 
 import pytest
+from langchain.agents import create_agent
 
 from cardmesh import Context, Invalid, Retry, Worker
 from cardmesh import v1 as pb
@@ -49,6 +51,19 @@ async def test_a_side_effect_in_flight_goes_to_a_person_who_sees_the_call(fragil
         run = await client.resume(run.request_id, result={"receipt": 7})
     assert (run.report.markdown, len(bank.calls)) == ("Paid.", 2)
     assert json.loads(said(client.model.requests[-1])[-1]) == {"receipt": 7}
+
+
+async def test_a_message_that_closes_an_unclear_call_is_told_that_it_may_have_run(mesh):
+    def pay(to: str, amount: int) -> str:
+        """Pays."""
+        raise ConnectionError("the line dropped")
+
+    agent = partial(create_agent, tools=[pay])
+    async with talking(mesh, agent, PAY, "I am not sure.", side_effects=True) as client:
+        unclear = await client.run("team", "Pay Ann", conversation_id="unclear")
+        run = await client.run("team", "Did it work?", conversation_id="unclear")
+    assert unclear.waits[0].tool == "pay" and "pay may or may not" in run.notices[1]
+    assert "may or may not" in said(client.model.requests[1])[2]
 
 
 async def test_a_plain_skills_steps_run_once_and_an_unclear_one_is_asked_about(mesh):
