@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from cardmesh.testing import Reply, ScriptedModel
 from cardmesh.transport.errors import STATUS_BY_REASON
 from tests.mesh import clean_environment
 
@@ -13,19 +14,37 @@ ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 
 
-def test_the_readmes_own_worker_runs_as_printed(tmp_path):
-    section = (ROOT / "README.md").read_text("utf-8").partition("## Your own worker")[2]
+def run_readme_section(title, file_name, folder, **env):
+    section = (ROOT / "README.md").read_text("utf-8").partition(f"## {title}")[2]
     worker, mesh, command = re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)[:3]
-    (tmp_path / "nutrition.py").write_text(worker)
-    (tmp_path / "mesh.yaml").write_text(mesh)
-    output = subprocess.check_output(
+    assert len(worker.splitlines()) < 20
+    (folder / file_name).write_text(worker)
+    (folder / "mesh.yaml").write_text(mesh)
+    return subprocess.check_output(
         [sys.executable, "-m", *shlex.split(command)],
-        cwd=tmp_path,
-        env=clean_environment(CARDMESH_HOME=str(tmp_path / "home")),
+        cwd=folder,
+        env=clean_environment(CARDMESH_HOME=str(folder / "home"), **env),
         text=True,
     )
-    assert "265" in output
-    assert len(worker.splitlines()) < 20
+
+
+def test_the_readmes_own_worker_runs_as_printed(tmp_path):
+    assert "265" in run_readme_section("Your own worker", "nutrition.py", tmp_path)
+
+
+def test_the_readmes_agent_runs_as_printed_and_its_prompts_can_be_shown(tmp_path):
+    look_up = Reply(tool_calls=[("order_total", {"order": "A7"})])
+    with ScriptedModel(look_up, "It cost 42.50.") as model:
+        output = run_readme_section("Your agent", "support.py", tmp_path, **model.env)
+    assert output.strip() == "It cost 42.50."
+
+    def cardmesh(*arguments):
+        env = clean_environment(CARDMESH_HOME=str(tmp_path / "home"))
+        command = [sys.executable, "-m", "cardmesh", *arguments]
+        return subprocess.check_output(command, cwd=tmp_path, env=env, text=True)
+
+    run_id = re.search(r"[0-9a-f]{32}", cardmesh("runs", "--json"))[0]
+    assert "What did order A7 cost?" in cardmesh("show", run_id, "--prompts")
 
 
 def anchors(page):

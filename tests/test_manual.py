@@ -18,8 +18,9 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text("utf-8"), re.S | re.M)
 
 
-def test_the_worker_examples_run_as_printed(tmp_path):
-    examples = blocks("workers.md", "python")
+@pytest.mark.parametrize("page", ["workers.md", "agents.md"])
+def test_the_examples_run_as_printed(page, tmp_path):
+    examples = blocks(page, "python")
     assert examples
     (tmp_path / "examples.py").write_text("\n\n".join(examples), "utf-8")
     ran = subprocess.run([sys.executable, tmp_path / "examples.py"], capture_output=True, text=True)
