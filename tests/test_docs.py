@@ -43,7 +43,7 @@ def test_the_readmes_agent_runs_as_printed_and_its_prompts_can_be_shown(tmp_path
         command = [sys.executable, "-m", "cardmesh", *arguments]
         return subprocess.check_output(command, cwd=tmp_path, env=env, text=True)
 
-    run_id = re.search(r"[0-9a-f]{32}", cardmesh("runs", "--json"))[0]
+    run_id = re.search(r"[0-9a-f]{32}", cardmesh("list", "--json"))[0]
     assert "What did order A7 cost?" in cardmesh("show", run_id, "--prompts")
 
 
