@@ -3,7 +3,7 @@
     python benchmarks/sales_scale.py online_retail.csv
 
 Each size is run twice through the `cardmesh` command, which starts and stops a mesh. The run with
-no model is timed. The other has a scripted model that only records the prompts that it is sent.
+no model is timed. The other has a scripted model, which asks for the deck and keeps its prompts.
 """
 
 import argparse
@@ -15,10 +15,15 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 from resource import struct_rusage
+from typing import Any
 
-from cardmesh.testing import ScriptedModel
+from cardmesh.testing import Reply, ScriptedModel
 
 REQUEST = "Sum up sales by week, find the products that swing abnormally, and make slides"
+
+
+def play(request: dict[str, Any]) -> Reply | str:
+    return Reply(tasks=[("deck_builder.build_deck", {})]) if "tools" in request else "{}"
 
 
 def run(sales: Path, folder: Path, model: Mapping[str, str]) -> tuple[float, struct_rusage]:
@@ -54,7 +59,7 @@ def main() -> None:
             with sales.open("wb") as file:
                 file.writelines(line + b"\n" for line in [header, *rows * times])
             seconds, usage = run(sales, folder, {})
-            with ScriptedModel(then="{}") as model:
+            with ScriptedModel(then=play) as model:
                 run(sales, folder, model.env)
             prompt = max(sum(len(m["content"]) for m in r["messages"]) for r in model.requests)
             megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
