@@ -70,9 +70,8 @@ class _Composer:
     async def written(self, model: Model | None) -> None:
         request, results, language = self._request, self._results, self._language
         # Warnings go out before the model is asked, so that a slow model cannot hold one back.
-        top = await self._add(
-            "opening", lambda: opening(results, request.style.title, request.unread, language)
-        )
+        title = "" if model else request.style.title
+        top = await self._add("opening", lambda: opening(results, title, request.unread, language))
         sections = await in_thread_unless(
             self._small, arrange, results, request.style, Detail.NORMAL
         )
@@ -88,29 +87,37 @@ class _Composer:
             report.commentary.extend(pb.TextRange(start=a, end=b) for a, b in answer.commentary)
             await self._deliver("answer", report)
             self._note_stated(answer.page)
-        elif any(result.reply for result in results):
+        is_complete = answer is not None and not answer.evidence
+        if request.style.title and not (title or answer):
+            await self._add_title()
+        if not answer and any(result.reply for result in results):
             await self._add_replies()
         self._stated.update(_meaning(f) for r in results for f in r.facts() if f.mark.reply)
         # A team's own sections make a document, which the template keeps whole under a short lead.
         is_document = request.style.sections and len(sections) > 1 and not answer
         is_document = is_document and self._template.detail != Detail.BRIEF
-        most = _LEAD_FIGURES if is_document else _KEY_FIGURES
-        if answer and not answer.evidence:
-            most = 0
+        most = 0 if is_complete else _LEAD_FIGURES if is_document else _KEY_FIGURES
         figures = await self._add(
             "figures", lambda: key_figures(results, self._template, self._states, most)
         )
         self._note_stated(Page() if is_document else figures)
-        await self._add("notices", lambda: notices(results, language, run_on=bool(answer)))
+        await self._add(
+            "notices", lambda: notices(results, language, answer.page.text if answer else "")
+        )
+        if request.style.title and answer and not is_complete:
+            await self._add_title()
         if self._template.detail is Detail.BRIEF:
             sections = arrange(results, request.style, Detail.BRIEF)
         if answer and self._template.detail is not Detail.FULL:
             sections = [s for s in sections if s.id in {each.id for each in answer.evidence}]
             self._template = replace(self._template, detail=Detail.EVIDENCE)
         await self._add_evidence(sections)
-        await self._close(brief=False)
+        await self._close(brief=is_complete)
         await self._add("notes", lambda: _in_italics([*(answer.notes if answer else ())]))
         await self._add("reading", lambda: _in_italics([request.reading]))
+
+    async def _add_title(self) -> None:
+        await self._add("title", lambda: Page(f"# {escape(self._request.style.title)}"))
 
     async def _add_replies(self) -> None:
         for number, result in enumerate(each for each in self._results if each.reply):

@@ -68,6 +68,29 @@ async def test_an_answer_that_its_writer_calls_complete_gets_only_the_notices(sc
     assert report.text.strip() == "Its daily traffic is 48,200.\n\n> Close it."
 
 
+async def test_the_writer_places_a_notice_and_the_title_heads_only_evidence(script):
+    script(
+        *(f"{{notice: 1}}. Its daily traffic is {{A4}}.{end}" for end in ("{evidence: none}", ""))
+    )
+    survey, style = (
+        task(Survey(warning="Close the bridge to lorries.")),
+        pb.ReportStyle(title="Span"),
+    )
+    answer = "Close the bridge to lorries. Its daily traffic is 48,200.\n\n"
+
+    assert (await compose(survey, style=style)).text == answer
+    whole = (await compose(survey, style=style)).text
+    assert whole.startswith(f"{answer}Length: **1,284.5 m**\n\n# Span\n") and ">" not in whole
+
+
+async def test_an_amount_that_looks_like_a_year_is_written_like_the_rest_of_its_column(script):
+    script("They sold {B1}, and then {B2}.")
+
+    report = await compose(task({"weeks": [{"sold": 1925}, {"sold": 2880}]}))
+
+    assert report.answer == "They sold 1,925, and then 2,880."
+
+
 async def test_a_strict_team_keeps_a_workers_advice_in_other_words_but_not_its_denial(script):
     kept = "For now, run less and keep to flat ground."
     script(f"{kept} Do not run less or keep to flat ground. Rest {{A2}} days.")
@@ -159,7 +182,7 @@ async def test_a_mended_sentence_takes_the_place_of_the_wrong_one(script):
 
 
 @pytest.mark.parametrize(
-    "draft", ["It cost 9,731 dollars. Sorry.", "", "Code shows each notice below your answer."]
+    "draft", ["It cost 9,731 dollars. Sorry.", "", "One that you leave out is added below."]
 )
 async def test_an_answer_with_nothing_left_gives_way_to_the_template(script, draft):
     script(then=draft)

@@ -99,14 +99,16 @@ def opening(results: Sequence[Result], title: str, unread: str, language: str) -
     return join("\n\n", [title and f"# {escape(title)}", urgent, unread and f"> {escape(unread)}"])
 
 
-def notices(results: Sequence[Result], language: str, *, run_on: bool = False) -> Page:
-    """If they `run_on` they are one paragraph, so that they do not outweigh a short answer."""
+def notices(results: Sequence[Result], language: str, answer: str = "") -> Page:
+    """Those that are neither in the opening nor, word for word, in the answer."""
     facts = [fact for result in results for fact in result.notices]
-    urgent = {fact.text for fact in facts if fact.mark.key}
-    return _quotes([f for f in facts if not f.mark.key and f.text not in urgent], language, run_on)
+    shown = {
+        f.text for f in facts if f.mark.key or (_is_worded(f) and value_page(f).text in answer)
+    }
+    return _quotes([fact for fact in facts if fact.text not in shown], language)
 
 
-def _quotes(facts: Sequence[Fact], language: str, run_on: bool = False) -> Page:
+def _quotes(facts: Sequence[Fact], language: str) -> Page:
     distinct: dict[str, Fact] = {}
     for fact in facts:
         distinct.setdefault(fact.text.strip() if _is_worded(fact) else repr(fact), fact)
@@ -116,7 +118,7 @@ def _quotes(facts: Sequence[Fact], language: str, run_on: bool = False) -> Page:
         blocks.append(f"> {label}" + value_page(fact, newline="\n>\n> "))
     if len(distinct) > _MAX_NOTICES:
         blocks.append(f"> *{say('more', language, len(distinct) - _MAX_NOTICES)}*")
-    return join("\n" if run_on else "\n\n", blocks)
+    return join("\n\n", blocks)
 
 
 def closing(

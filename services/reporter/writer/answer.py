@@ -85,7 +85,8 @@ class Answer:
         reviewed = self._reviewer.review(sentence, context)
         letters = _letters(reviewed.page.text or sentence.text)
         others = (_letters(each.page.text) for each in (*before, *after) if not each.fault)
-        is_repeat = any(letters in said for said in self._said) or (
+        is_notice = any(c.fact.mark.notice and "{" in sentence.text for c in reviewed.page.cites)
+        is_repeat = (not is_notice and any(letters in said for said in self._said)) or (
             letters in others and "\n" not in sentence.lead.replace("\n\n", "")
         )
         if len(letters.encode()) >= _MIN_REPEAT and is_repeat:

@@ -83,7 +83,7 @@ class _Writer:
         self._sections = sections
         self._on_text = on_text
         self._span = trace.get_current_span()
-        self._sheet = Sheet(sections)
+        self._sheet = Sheet(sections, results)
         notices = [f.text for result in results for f in result.notices if not f.mark.sensitive]
         self._notices = list(dict.fromkeys([*notices, *request.gaps]))
 

@@ -48,7 +48,9 @@ def first_prompt(
     for turn in (each for each in request.history if each.goal and each.reply):
         messages.append({"role": "user", "content": clip(turn.goal, share)})
         messages.append({"role": "assistant", "content": clip(turn.reply, share)})
-    said = [as_data(f"Notice: {clip(text, max(80, room // 40))}") for text in notices[:_NOTICES]]
+    names = dict.fromkeys(notices[:_NOTICES], "Shown to the user anyway")
+    names |= {fact.text: f"Notice {number}" for number, fact in enumerate(sheet.notices, 1)}
+    said = [as_data(f"{name}: {clip(text, max(80, room // 40))}") for text, name in names.items()]
     goal = clip(request.goal, room // 4)
     room -= sum(map(len, [goal, *said, *(message["content"] for message in messages)]))
     asked = f"The request: {goal}" if goal else "Sum this up."

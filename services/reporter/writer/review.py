@@ -16,13 +16,14 @@ from cardmesh.text.markdown import inert
 from cardmesh.text.numbers import find_numbers
 
 from ..facts.results import Result, is_amount
-from ..template.page import Cite, Page, leaf_page, quoted
+from ..template.page import Cite, Page, leaf_page, quoted, value_page
 from .formulas import work_out
 from .sentences import Sentence
 from .sheet import Sheet
 
 _BRACES = re.compile(r"`[^`]*`|\{\{?\s*=?\s*(?P<inside>[^{}\n]*?)\s*\}\}?")
 _KNOWN = re.compile(r"(?i)known\s*[:：]\s*")
+_NOTICE = re.compile(r"(?i)notice\s*[:：]?\s*(\d{1,4})")
 _MEANT_FOR_CODE = re.compile(r"[\w .]+|.*\b[A-Z]{1,2}\d+\b.*|\w+\(.*\).*")
 _QUOTATION = re.compile(r'“[^”]*”|"[^"]*"|「[^」]*」|`[^`]*`')
 _FRAME = re.compile(r"#.*|\|.*|.*[:：]\**|[\W_]*")
@@ -110,9 +111,14 @@ class Reviewer:
             if marked := _KNOWN.match(inside):
                 value, start = inside[marked.end() :], len(page.text) + braces.start() - at
                 known.append((start, start + len(value)))
+            elif placed := _NOTICE.fullmatch(inside):
+                if not 0 < int(placed[1]) <= len(self._sheet.notices):
+                    raise Invalid(f"There is no notice {placed[1]}")
+                value = value_page(self._sheet.notices[int(placed[1]) - 1])
             elif leaf := self._sheet.cells.get(inside):
-                value = leaf_page(leaf, self._language, unit=False)
-                is_quoted = text[: braces.start()].endswith(tuple('“"「'))
+                years = self._sheet.may_hold_years(inside)
+                value = leaf_page(leaf, self._language, unit=False, years=years)
+                is_quoted = text[0] == "|" or text[: braces.start()].endswith(tuple('“"「'))
                 value = (
                     quoted(value) if leaf.fact.text in self._cell_texts and not is_quoted else value
                 )
@@ -121,6 +127,7 @@ class Reviewer:
             else:
                 continue
             page, at = page + text[at : braces.start()] + value, braces.end()
+            at += page.text.endswith((".", "。")) and text.startswith((".", "。"), at)
         page += text[at:]
         if inert(page.text) != page.text:
             raise Invalid("Write no HTML and no image")

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, product
-from string import ascii_uppercase
+from string import ascii_uppercase, digits
 
 from cardmesh.errors import clip
 from cardmesh.text.markdown import plain
@@ -12,11 +12,12 @@ from cardmesh.text.markdown import plain
 from ..facts.outline import Node
 from ..facts.results import Result, encodable, is_amount
 from ..template.layout import Row, cells_of, columns_of
-from ..template.page import has_unit
+from ..template.page import has_unit, may_be_a_year
 from ..template.sections import Section
 
 # Each step shows fewer rows of a table and fewer characters of a text.
 _STEPS = ((1000, 20_000), (300, 6000), (120, 3000), (50, 1500), (20, 600), (8, 300), (3, 100))
+_NOTICES = 10
 
 
 @dataclass
@@ -41,7 +42,11 @@ class Column:
 class Sheet:
     """Single values are in column A. Each table has columns of its own, and rows from 1."""
 
-    def __init__(self, sections: Sequence[Section]) -> None:
+    def __init__(self, sections: Sequence[Section], results: Sequence[Result]) -> None:
+        facts = (fact for result in results for fact in result.notices)
+        movable = {f.text: f for f in facts if not (f.mark.key or f.mark.sensitive)}
+        self.notices = [f for f in movable.values() if isinstance(f.value, str)][:_NOTICES]
+        """Those that the writer may place in its answer, by their numbers from 1."""
         self.cells: dict[str, Node] = {}
         self.columns: dict[str, Column] = {}
         self.cut: list[tuple[str, int, int]] = []
@@ -57,6 +62,12 @@ class Sheet:
             for result, node in section.parts:
                 self._entries.append(_source(result))
                 self._enter(node, (), is_private=False)
+        if files := [f.name for result in results for f in result.task.result.artifacts]:
+            self._entries.append(f"The user gets these files: {clip(', '.join(files), 500)}")
+
+    def may_hold_years(self, cell: str) -> bool:
+        column = self.columns.get(cell.rstrip(digits))
+        return not column or all(may_be_a_year(leaf.fact) for leaf in column.leaves)
 
     def text(self, room: int) -> str:
         """As much as fits in `room` characters. It says what it leaves out."""

@@ -57,7 +57,7 @@ class Chart(BaseModel):
     ]
     day_changes_at: Annotated[DayChange, Mark(both("The day changes at", "换日时刻"))]
     help: Help = []
-    reading: Annotated[str | None, Mark(both("Reading", "解读"), notice=True)] = None
+    reading: Annotated[str | None, Mark(both("Reading", "解读"))] = None
     notes: Annotated[list[str], Mark(both("Notes", "说明"), notice=True)]
     digest: Annotated[str, Mark(hidden=True)]
     """All that a model is shown of the chart."""

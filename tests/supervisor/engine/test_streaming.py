@@ -81,7 +81,7 @@ async def test_a_watcher_is_told_when_a_retry_discards_what_it_saw(mesh):
 async def test_the_writers_first_sentence_arrives_while_it_is_still_writing(mesh):
     slow = Reply("The note is ready. " + "And so on " * 9999, word_delay=0.02)
     with ScriptedModel(slow) as model, Client(mesh.supervisor.address) as blocking:
-        async with mesh.team(Desk().worker, models={"reporter": model.settings}, title="Notes"):
+        async with mesh.team(Desk().worker, models={"reporter": model.settings}):
             stream = await asyncio.to_thread(
                 blocking.stream, "team", plan=[task("t", "desk.quick")]
             )
@@ -89,7 +89,7 @@ async def test_the_writers_first_sentence_arrives_while_it_is_still_writing(mesh
             while "ready" not in text:
                 text += await asyncio.to_thread(next, stream)
             await asyncio.to_thread(blocking.cancel, stream.run.request_id)
-    assert text == "# Notes\n\nThe note is ready."
+    assert text == "The note is ready."
 
 
 async def test_a_stream_adds_up_to_the_report_or_ends_with_the_question(mesh):
