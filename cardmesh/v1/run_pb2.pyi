@@ -1264,6 +1264,7 @@ class Turn(_message.Message):
     LANGUAGE_FIELD_NUMBER: _builtins.int
     TODAY_FIELD_NUMBER: _builtins.int
     TIMEZONE_FIELD_NUMBER: _builtins.int
+    WITHDRAWN_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run's id."""
     goal: _builtins.str
@@ -1284,6 +1285,10 @@ class Turn(_message.Message):
     def files(self) -> _containers.RepeatedCompositeFieldContainer[_cards_pb2.Artifact]:
         """The files that the run had."""
 
+    @_builtins.property
+    def withdrawn(self) -> _containers.RepeatedCompositeFieldContainer[Global___TurnTask]:
+        """The tasks that were waiting for approval when a later message took their place."""
+
     def __init__(
         self,
         *,
@@ -1295,10 +1300,11 @@ class Turn(_message.Message):
         language: _builtins.str = ...,
         today: _builtins.str = ...,
         timezone: _builtins.str = ...,
+        withdrawn: _abc.Iterable[Global___TurnTask] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "goal", b"goal", "language", b"language", "reply", b"reply", "request_id", b"request_id", "tasks", b"tasks", "timezone", b"timezone", "today", b"today"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "goal", b"goal", "language", b"language", "reply", b"reply", "request_id", b"request_id", "tasks", b"tasks", "timezone", b"timezone", "today", b"today", "withdrawn", b"withdrawn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

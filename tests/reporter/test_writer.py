@@ -83,6 +83,15 @@ async def test_the_writer_places_a_notice_and_the_title_heads_only_evidence(scri
     assert whole.startswith(f"{answer}Length: **1,284.5 m**\n\n# Span\n") and ">" not in whole
 
 
+@pytest.mark.parametrize("wrong", ["fell by {change(B1, B2)}%", "is down {B2-B1}"])
+async def test_a_formula_with_the_wrong_direction_is_rewritten(wrong, script):
+    script(f"The distance {wrong}.", "1. The distance rose by {change(B1, B2)}%.")
+
+    report = await compose(task({"weeks": [{"distance": 32}, {"distance": 40}]}))
+
+    assert report.answer == "The distance rose by 25%."
+
+
 async def test_an_amount_that_looks_like_a_year_is_written_like_the_rest_of_its_column(script):
     script("They sold {B1}, and then {B2}.")
 

@@ -79,13 +79,14 @@ def _question(interrupt: Interrupt) -> pb.Question:
 
 
 def _typed(text: str, schema: Any) -> Any:
-    """An answer is text, unless the interrupt asks for another type."""
-    if not isinstance(schema, dict) or schema.get("type") == "string":
-        return text
+    """With no schema, a number stays text: it may be a name, such as an order's."""
     try:
-        return payloads.loads(text)
+        value = payloads.loads(text)
     except ValueError:
         return text
+    if isinstance(schema, dict):
+        return text if schema.get("type") == "string" else value
+    return value if isinstance(value, bool | dict | list) else text
 
 
 def _json(value: Any) -> str:

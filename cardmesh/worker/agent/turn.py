@@ -17,7 +17,7 @@ from langgraph.types import Command, StateSnapshot
 from cardmesh import v1 as pb
 from cardmesh.cards import piece_between
 from cardmesh.checker.annotations import annotate
-from cardmesh.errors import Fail, Invalid, ModelUnavailable, whole_characters
+from cardmesh.errors import Fail, Invalid, ModelUnavailable, clip, whole_characters
 from cardmesh.models.meter import current_meter
 from cardmesh.models.replies import said_so_far, without_thinking
 from cardmesh.schema import payloads
@@ -31,7 +31,8 @@ from cardmesh.worker.steps import Paused
 
 _THREAD = "thread"
 _EVIDENCE_LENGTH = 100_000
-_NOT_RUN = "This call was not made, because the user sent a new message first."
+_NOT_RUN = "This call was not made, because the user did not approve it."
+_FAILED = "This call gave no result, and may or may not have taken effect. It raised:"
 _CUT_OFF = "This call was cut off, and may or may not have taken effect."
 
 
@@ -66,6 +67,8 @@ class Turn:
             raise ModelUnavailable(cause, reason="LIMIT_EXCEEDED") from None
         if (structured := state.get("structured_response")) is not None:
             return structured
+        if isinstance(state["messages"][-1], HumanMessage):
+            raise Fail("the agent's graph ended without adding a reply to its `messages`")
         text = state["messages"][-1].text
         text = whole_characters(without_thinking(text) if "</think>" in text else text)
         if not text.strip():
@@ -122,7 +125,8 @@ class Turn:
         else:
             return self._resumption(state, saver), mark | {"later": str(last.get("later", ""))}
         fresh = {"structured_response": None} if "structured_response" in state.values else {}
-        return {"messages": [*_closing(state), *said], **fresh}, mark
+        closing = _closing(state, self._breakpoint(state) is not None)
+        return {"messages": [*closing, *said], **fresh}, mark
 
     def _resumption(self, state: StateSnapshot, saver: Checkpointer) -> Command[Any] | None:
         settled: dict[str, pb.Settlement | pb.Answer] = {
@@ -239,7 +243,7 @@ def _unanswered(state: StateSnapshot) -> list[Any]:
     return list(calls.values())
 
 
-def _closing(state: StateSnapshot) -> list[BaseMessage]:
+def _closing(state: StateSnapshot, is_at_a_breakpoint: bool) -> list[BaseMessage]:
     """Results for the calls of a turn that never ended. No provider takes a call without one."""
     finished = [
         message
@@ -248,8 +252,12 @@ def _closing(state: StateSnapshot) -> list[BaseMessage]:
         for message in task.result.get("messages", ())
         if isinstance(message, BaseMessage)
     ]
-    was_asked = any(task.interrupts for task in state.tasks)
+    errors = [str(task.error) for task in state.tasks if task.error]
+    why = _CUT_OFF
+    if is_at_a_breakpoint or any(task.interrupts for task in state.tasks):
+        why = _NOT_RUN
+    elif errors and "CancelledError" not in errors[0]:
+        why = f"{_FAILED} {clip(errors[0])}"
     return finished + [
-        ToolMessage(_NOT_RUN if was_asked else _CUT_OFF, tool_call_id=call["id"], status="error")
-        for call in _unanswered(state)
+        ToolMessage(why, tool_call_id=call["id"], status="error") for call in _unanswered(state)
     ]

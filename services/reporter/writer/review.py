@@ -185,6 +185,8 @@ def _counts(finding: Finding, page: Page, known: Sequence[Span]) -> bool:
     if any(start < finding.end and finding.start < end for start, end in known):
         return finding.contradicted and finding.kind == "figure"
     over = [cite for cite in page.cites if _overlap(finding, cite)]
+    if finding.kind == "direction" and finding.contradicted:
+        return all(len(cite.fact.text) < 60 for cite in over)
     return not over or (
         finding.contradicted
         and finding.kind != "figure"

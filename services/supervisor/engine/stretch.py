@@ -24,6 +24,7 @@ from ..observability import metrics, spans
 from ..run import core
 from ..run import messages as m
 from ..run.graph import timestamp
+from ..run.superseding import ONLY_ASSENTS
 from ..store.database import through_outages
 from ..store.queues import UNCLAIMED
 from ..store.runs import Outdated
@@ -171,8 +172,7 @@ class Stretch:
             arrival = await through_outages(lambda: self._conversations.arrive(run))
             self._history = arrival.history
         if arrival.reply:
-            kind, maker = pb.DECISION_KIND_REPLY, pb.MAKER_MATCHER
-            reason = "a message cannot grant an approval"
+            kind, maker, reason = pb.DECISION_KIND_REPLY, pb.MAKER_MATCHER, ONLY_ASSENTS
             return m.Decided(pb.Decision(kind=kind, maker=maker, reason=reason, text=arrival.reply))
         context = self._journal.context(run.graph, run.roster, self._history)
         happening = await self._dispatcher.run(job, context, so_far, notify)

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from cardmesh import v1 as pb
 from cardmesh.matcher import Match, is_plain_order
 from cardmesh.readers import read_input
 from cardmesh.schema.marks import Mark
@@ -52,7 +53,14 @@ async def choose(situation: Situation) -> Choice:
         parts = {skill.key: request for skill in chosen}
         return Choice(chosen, parts, [], follow_up, reason)
 
+    last = situation.history[-1] if situation.history else pb.Turn()
+    held = [s for s in _skills_of(last.withdrawn, situation) if stated_input(situation, s)]
+    if len(held) == 1 and not selection.confident:  # It will need approval again.
+        return replace(instead(held, "the request corrects the previous one", True), may_act=True)
     previous = _previous_skills(situation)
+    replaced = {file.name for file in last.files if file not in situation.graph.created.files}
+    if replaced and previous and not selection.confident:
+        return instead(previous, "the request replaces a file of the previous one", True)
     bare = not (selection.matches or selection.uncovered) and _BARE.fullmatch(request.strip())
     unsure = bare or (elliptical and not selection.confident)
     if unsure and any(stated_input(situation, skill) for skill in previous):
@@ -89,9 +97,13 @@ def stated_input(situation: Situation, skill: TeamSkill) -> set[str]:
 def _previous_skills(situation: Situation) -> list[TeamSkill]:
     """Those of the conversation's last turn with results. A side effect is never implied."""
     turn = next((turn for turn in reversed(situation.history) if turn.tasks), None)
-    keys = dict.fromkeys(f"{task.assignee}.{task.skill}" for task in turn.tasks) if turn else {}
-    skills = [situation.roster.skills[key] for key in keys if key in situation.roster.skills]
+    skills = _skills_of(turn.tasks if turn else (), situation)
     return [skill for skill in skills if not skill.info.side_effects]
+
+
+def _skills_of(tasks: Sequence[pb.TurnTask], situation: Situation) -> list[TeamSkill]:
+    keys = dict.fromkeys(f"{task.assignee}.{task.skill}" for task in tasks)
+    return [situation.roster.skills[key] for key in keys if key in situation.roster.skills]
 
 
 def _has_its_input(situation: Situation, skill: TeamSkill) -> bool:

@@ -31,8 +31,10 @@ def answers_in(
     if question is None or any(wait.kind == pb.WAIT_KIND_UNCLEAR_OUTCOME for wait in waits):
         return []
     gives_value = message.strip() in question.question.choices
-    if question.pause_id and roster.lone_agent:  # The agent asked, and will read whatever it is.
-        gives_value = True
+    if question.pause_id and roster.lone_agent:  # What is no answer, the agent hears as a message.
+        choices = [choice.casefold() for choice in question.question.choices]
+        if choices and not any(choice in message.casefold() for choice in choices):
+            return []
     elif question.task_id:
         skill, field = roster.skill_of(earlier.tasks[question.task_id]), question.question.field
         schema = skill.fields.get(field, {"type": "string"})

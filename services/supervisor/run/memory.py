@@ -15,8 +15,8 @@ from cardmesh.schema.walking import REDACTED, Schema, has_sensitive
 from .graph import Graph
 from .inputs import used_input
 from .phrases import say
-from .roster import Roster
-from .superseding import SUPERSEDED
+from .roster import Roster, TeamSkill
+from .superseding import ONLY_ASSENTS, SUPERSEDED
 
 REMEMBERED_RUNS = 24
 
@@ -32,10 +32,12 @@ def turn_of(graph: Graph, roster: Roster) -> pb.Turn | None:
     is_forgotten = run.state == pb.RUN_STATE_CANCELLED and not is_superseded
     if not graph.finished or not run.conversation_id or is_forgotten:
         return None
-    reply = run.report.markdown
+    if any(decision.reason == ONLY_ASSENTS for decision in run.decisions):
+        return None  # That the approval is still open would mislead once it has been granted.
+    reply, closed = run.report.markdown, run.closed_waits if is_superseded else ()
+    withdrawn = [wait for wait in closed if wait.resolution.verdict == pb.VERDICT_WITHDRAWN]
     if is_superseded:  # A correction makes sense only beside what it corrects.
-        asked = [w for w in run.closed_waits if w.resolution.verdict == pb.VERDICT_WITHDRAWN]
-        reply = f"{_asked(asked, roster)}\n{say(graph, 'withdrawn')}"
+        reply = f"{_asked(withdrawn, roster)}\n{say(graph, 'withdrawn')}"
     # A file that a task has refused would spoil every later turn as well.
     refusals = "\n".join(task.result.error.message for task in graph.standing())
     turn = pb.Turn(
@@ -49,20 +51,30 @@ def turn_of(graph: Graph, roster: Roster) -> pb.Turn | None:
     )
     for task in [task for task in graph.standing() if task.state in STATES_WITH_RESULT][-_TASKS:]:
         skill = roster.skill_of(task)
-        kept = {
-            name: value
-            for name, value in used_input(graph, task, skill).items()
-            if not Mark.of(skill.fields.get(name, {})).fresh
-            and len(payloads.dumps(value)) <= _VALUE_LENGTH
-        }
         turn.tasks.add(
             assignee=task.assignee,
             skill=task.skill,
-            input_json=payloads.dumps(kept),
+            input_json=_kept(used_input(graph, task, skill), skill),
             summary=task.result.summary,
             excerpt=_excerpt(task.result, skill.output_schema),
         )
+    for wait in withdrawn:
+        if wait.kind == pb.WAIT_KIND_TASK_APPROVAL and not wait.tool:
+            task = graph.tasks[wait.task_id]
+            kept = _kept(payloads.load_object(wait.input_json), roster.skill_of(task))
+            turn.withdrawn.add(assignee=task.assignee, skill=task.skill, input_json=kept)
     return turn
+
+
+def _kept(values: dict[str, Any], skill: TeamSkill) -> str:
+    return payloads.dumps(
+        {
+            name: value
+            for name, value in values.items()
+            if not Mark.of(skill.fields.get(name, {})).fresh
+            and len(payloads.dumps(value)) <= _VALUE_LENGTH
+        }
+    )
 
 
 def turn_so_far(graph: Graph, roster: Roster) -> pb.Turn:
@@ -121,7 +133,7 @@ def remembered(history: Sequence[pb.Turn], worker: str) -> dict[str, Any]:
     """The input values of the worker's latest turn."""
     for turn in reversed(history):
         values: dict[str, Any] = {}
-        for task in turn.tasks:
+        for task in (*turn.tasks, *turn.withdrawn):
             if task.assignee == worker:
                 values |= payloads.load_object(task.input_json)
         if values:

@@ -1,6 +1,5 @@
 """What a person's response to a wait does to a run."""
 
-from contextlib import suppress
 from typing import Any, NoReturn
 
 from cardmesh import v1 as pb
@@ -103,12 +102,9 @@ def _edited_input(
 ) -> dict[str, Any]:
     if wait.tool:  # Its schema is not known here, but its arguments show their types.
         values = payloads.load_object(wait.input_json)
-        for name in (name for name in edits if not isinstance(values.get(name, ""), str)):
-            with suppress(TypeError, ValueError):  # A command line has only text.
-                edits[name] = (
-                    payloads.loads(edits[name]) if isinstance(edits[name], str) else edits[name]
-                )
-        return values | edits
+        for name in (name for name in edits if name not in values):
+            _refuse(f"the call to {wait.tool} has no {name[:64]!r}; {suggest(name, values)}")
+        return values | {name: _like(values[name], name, new) for name, new in edits.items()}
     task = graph.tasks[wait.task_id]
     skill = roster.skill_of(task)
     for name in (name for name in edits if not skill.takes(name)):
@@ -117,6 +113,16 @@ def _edited_input(
     if found := problems(edits, skill.input_schema, partial=True):
         _refuse(f"the input is not valid: {'; '.join(found)}")
     return payloads.load_object(task.result.filled_json) | edits
+
+
+def _like(old: Any, name: str, new: Any) -> Any:
+    """A command line has only text, which for an argument of another type is read as JSON."""
+    if not isinstance(new, str) or isinstance(old, str | None):
+        return new
+    try:
+        return payloads.loads(new)
+    except ValueError:
+        _refuse(f"{name} is not text, so it cannot be {new[:64]!r}")
 
 
 def _reject(graph: Graph, roster: Roster, wait: pb.Wait, reason: str, by: str) -> None:

@@ -12,6 +12,7 @@ from .graph import TASK_TRANSITIONS, Graph
 from .roster import Roster
 
 SUPERSEDED = "SUPERSEDED"
+ONLY_ASSENTS = "a message cannot grant an approval"
 
 _APPROVALS = (pb.WAIT_KIND_PLAN_APPROVAL, pb.WAIT_KIND_TASK_APPROVAL)
 _ASSENT = re.compile(

@@ -44,6 +44,31 @@ async def test_each_call_is_approved_edited_or_rejected_on_its_own(mesh, bank, c
     assert any("no" in text for text in said(client.model.requests[-1])[-3:])
 
 
+@pytest.mark.parametrize("edit", [{"amout": 30}, {"amount": "thirty"}])
+async def test_a_mistyped_edit_is_refused_and_the_wait_stays_open(edit, mesh, bank, careful):
+    async with talking(mesh, careful, PAY) as client:
+        run = await client.run("team", "Pay Ann 50")
+        with pytest.raises(CardmeshError, match="amount"):
+            await client.resume(run.request_id, approve=True, input=edit)
+        assert (await client.get(run.request_id)).waits == run.waits and not bank.calls
+
+
+@pytest.mark.parametrize("message", ["Never mind", "What is my balance?"])
+async def test_a_message_that_is_no_answer_is_heard_as_a_message(message, mesh, bank):
+    async with talking(mesh, bank.agent, call("order_card"), "All right.") as client:
+        await client.run("team", "A card, please", conversation_id=message.split()[0])
+        run = await client.run("team", message, conversation_id=message.split()[0])
+    assert (run.report.markdown, said(client.model.requests[1])[-1]) == ("All right.", message)
+
+
+async def test_false_reaches_an_interrupt_as_a_value(mesh, bank):
+    async with talking(mesh, bank.agent, call("order_card"), "Ordered.") as client:
+        run = await client.run("team", "A card, please")
+        for answer in ("false", "42"):
+            await client.resume(run.request_id, answer=answer)
+    assert bank.calls == [("order_card", False, "42")]
+
+
 async def test_a_second_interrupt_gets_its_own_answer(mesh, bank):
     async with talking(mesh, bank.agent, call("order_card"), "Ordered.") as client:
         run = await client.run("team", "A card, please", conversation_id="card")
@@ -81,11 +106,14 @@ async def test_a_correction_closes_the_approval_and_says_so(mesh, bank, careful)
 
 
 async def test_a_message_never_grants_an_approval(mesh, bank, careful):
-    async with talking(mesh, careful, PAY) as client:
+    async with talking(mesh, careful, PAY, "Paid.", "It did.") as client:
         held = await client.run("team", "Pay Ann 50", conversation_id="yes")
         run = await client.run("team", "Yes, go ahead", conversation_id="yes")
         held = await client.get(held.request_id)
-    assert "approves nothing" in run.report.markdown and not bank.calls
+        assert "approves nothing" in run.report.markdown and not bank.calls
+        await client.resume(held.request_id, approve=True)
+        await client.run("team", "Did it work?", conversation_id="yes")
+    assert said(client.model.requests[-1])[-2:] == ["Paid.", "Did it work?"]
     assert held.waits[0].kind == pb.WAIT_KIND_TASK_APPROVAL
 
 
