@@ -97,7 +97,7 @@ class _Exchange:
         ]
         self._found: list[TeamSkill] = []
         self._searches = 0
-        self._native = True
+        self._native = self._may_call_tools = True
         self._reply = Completion("")
         self._response = ""
 
@@ -109,6 +109,10 @@ class _Exchange:
             except Invalid:
                 self._reply = Completion("")
                 raise
+            if self._native and not self._reply.calls and self._menu.names_a_tool(self._reply.text):
+                # A weak model writes its calls as text. A schema leaves it no way to do that.
+                self._may_call_tools = False
+                raise Invalid("the reply names a tool, but calls none")
             move = move_of(self._reply, in_json=not self._native)
             if not move.search:
                 return move
@@ -118,7 +122,7 @@ class _Exchange:
             self._response = "You are now shown the skills that fit it best. Nothing has run."
 
     async def _write(self, model: Model, room: int) -> Prompt:
-        self._native = native = await model.calls_tools()
+        self._native = native = self._may_call_tools and await model.calls_tools()
         menu, everything = self._menu, self._situation.roster.choices
         system = "\n".join(filter(None, self._system))
         retry = self._retry(room // 8)

@@ -79,6 +79,10 @@ class Menu:
             tools.append(_tool(PLAN, _ABOUT_PLANS, tasks=tasks))
         return [*tools, *map(self.tool, skills)]
 
+    def names_a_tool(self, text: str) -> bool:
+        """These names are made for the model, so a text that has one is not for the user."""
+        return any(name in text for name in (*_MOVES, *self.roster.tool_names.values()))
+
     def tool(self, skill: TeamSkill) -> dict[str, Any]:
         name = self.roster.tool_names[skill.key]
         return {"name": name, "description": self._about(skill), "parameters": self._input(skill)}

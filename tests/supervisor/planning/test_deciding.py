@@ -328,3 +328,18 @@ async def test_parallel_tasks_share_the_runs_budget(mesh, wanted, ending):
     assert state(run) == ending
     assert len(model.requests) == run.usage.model_calls <= 6
     assert {each.result.error.code for each in run.tasks} <= {"", "BUDGET_EXHAUSTED"}
+
+
+@pytest.mark.parametrize("text", ['{"name": "shop__halve"}', "First I will call shop__halve."])
+async def test_a_call_written_as_text_is_no_answer_and_is_asked_for_again_as_json(mesh, text):
+    worker = Worker("shop")
+
+    @worker.skill
+    def halve(number: Number) -> float:
+        return number.value / 2
+
+    with ScriptedModel(text, Reply(tasks=[("shop.halve", {"value": 8})])) as model:
+        async with mesh.team(worker, models={"planner": model.settings}, strategy="plan") as client:
+            run = await client.run("team", "Half of eight")
+            assert await client.data(run.tasks[0]) == 4
+    assert ["tools" in request for request in model.requests] == [True, False]
