@@ -54,9 +54,10 @@ def reports_of(team: str, requests: Iterable[str], folder: Path) -> Iterator[Rep
                 if run.state != pb.RUN_STATE_SUCCEEDED and run.error.code != "NOT_COVERED":
                     raise RuntimeError(f"{run.goal!r} did not succeed: {run.error} {run.waits}")
                 data = {task.skill: client.data(task) for task in run.tasks}
-                # How the request was read is no claim about the results.
+                # How the request was read is no claim about the results. Each key figure gets a
+                # line, because in the middle of one its label would be taken for a name.
                 text = "".join(
-                    event.section_written.content.markdown
+                    event.section_written.content.markdown.replace("**; ", "**\n\n")
                     for event in client.watch(run.request_id)
                     if event.section_written.id != "reading"
                 )

@@ -83,11 +83,12 @@ async def test_the_writer_places_a_notice_and_the_title_heads_only_evidence(scri
     assert whole.startswith(f"{answer}Length: **1,284.5 m**\n\n# Span\n") and ">" not in whole
 
 
-@pytest.mark.parametrize("wrong", ["fell by {change(B1, B2)}%", "is down {B2-B1}"])
+@pytest.mark.parametrize("wrong", ["fell by {change(C1, C2)}%", "is down {C2-C1}"])
 async def test_a_formula_with_the_wrong_direction_is_rewritten(wrong, script):
-    script(f"The distance {wrong}.", "1. The distance rose by {change(B1, B2)}%.")
+    script(f"The distance {wrong}.", "1. The distance rose by {change(C1, C2)}%.")
+    weeks = [{"week": "2026-03-02", "distance": 32}, {"week": "2026-03-09", "distance": 40}]
 
-    report = await compose(task({"weeks": [{"distance": 32}, {"distance": 40}]}))
+    report = await compose(task({"weeks": weeks}))
 
     assert report.answer == "The distance rose by 25%."
 

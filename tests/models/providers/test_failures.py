@@ -242,9 +242,11 @@ async def test_asking_ollama_about_tools_is_retried_like_any_call(server, clock)
 
 
 async def test_the_errors_of_a_skills_own_calls_are_known_too(server):
-    chat = await server.model(Refuse(403)).chat()
-    [error] = await asyncio.gather(chat.ainvoke("hi"), return_exceptions=True)
-    assert isinstance(classify(error), ModelRejected)
+    chat = await server.model(Refuse(403), Refuse(403)).chat()
+    [unwrapped] = await asyncio.gather(chat._first.ainvoke("hi"), return_exceptions=True)
+    assert isinstance(classify(unwrapped), ModelRejected)
+    with pytest.raises(ModelRejected):
+        await chat.ainvoke("hi")
 
 
 def test_a_skills_other_errors_are_not_a_models():
