@@ -140,7 +140,7 @@ def test_a_mesh_that_is_up_is_not_started_twice(running):
 
 def test_a_yes_in_a_chat_is_told_that_it_approves_nothing(running):
     said = running("chat", "office", stdin="pay an invoice with the amount 5\nyes\n")
-    assert said.stderr.count("approves nothing") == 1
+    assert said.stdout.count("approves nothing") == 1
 
 
 def test_a_plan_needs_no_goal_and_a_teams_output_is_saved(project):

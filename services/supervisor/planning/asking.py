@@ -98,6 +98,7 @@ class _Exchange:
         self._found: list[TeamSkill] = []
         self._searches = 0
         self._native = self._may_call_tools = True
+        """A weak model rambles, or writes its calls as text. A schema then leaves it no way to."""
         self._reply = Completion("")
         self._response = ""
 
@@ -107,10 +108,9 @@ class _Exchange:
             try:
                 self._reply = await self._model.complete(self._write)
             except Invalid:
-                self._reply = Completion("")
+                self._reply, self._may_call_tools = Completion(""), False
                 raise
             if self._native and not self._reply.calls and self._menu.names_a_tool(self._reply.text):
-                # A weak model writes its calls as text. A schema leaves it no way to do that.
                 self._may_call_tools = False
                 raise Invalid("the reply names a tool, but calls none")
             move = move_of(self._reply, in_json=not self._native)
