@@ -63,6 +63,7 @@ def reaching_for(name, digest, feedback_id):
         "SupervisorService/ResumeRun": {**run, "approve": True},
         "SupervisorService/RetryRun": run,
         "SupervisorService/ReplayRun": run,
+        "SupervisorService/ListModelCalls": run,
         "SupervisorService/DeleteRun": run,
         "SupervisorService/ListRuns": chat,
         "SupervisorService/PreviewPlan": {"team": "clinic"},
@@ -74,6 +75,9 @@ def reaching_for(name, digest, feedback_id):
         "SupervisorService/GetUsage": {},
         "StorageService/GetArtifact": {"digest": digest},
         "StorageService/PutArtifact": {"chunk": name.encode()},
+        "StorageService/ReadLog": {"log": {"name": name}},
+        "StorageService/AppendLog": {"log": {"name": name}, "entries": [b"1"]},
+        "StorageService/RecordModelCalls": {},
         "StorageService/GetState": {"key": name},
         "StorageService/PutState": {"key": name, "value_json": "1"},
     }
