@@ -16,9 +16,9 @@ from tests.desk import Desk, start
 from tests.mesh import state, task, until
 
 
-async def test_a_full_tenant_is_told_when_to_return_and_its_runs_still_finish(configured):
-    desk = Desk()
-    async with configured(max_runs_per_tenant=2).team(desk.worker) as client:
+async def test_a_full_tenant_is_told_when_to_return_and_its_runs_still_finish(own_mesh):
+    desk, own_mesh.settings["supervisor"] = Desk(), {"max_runs_per_tenant": 2}
+    async with own_mesh.team(desk.worker) as client:
         first = await start(client, "full-1", "slow")
         await start(client, "full-2", "slow")
         with pytest.raises(CardmeshError, match="max_runs_per_tenant") as refused:
