@@ -48,6 +48,8 @@ _COMMON_OPTIONS = [
     ("grpc.enable_http_proxy", 0),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
+    # Otherwise a channel that nothing uses goes on dialling a lost address for half an hour.
+    ("grpc.client_idle_timeout_ms", 10_000),
 ]
 _HEALTH_CHECKS = {"healthCheckConfig": {"serviceName": ""}}
 
