@@ -1,6 +1,5 @@
 """A mesh of processes with scripted models, and an eventful run to send through it."""
 
-import json
 from contextlib import ExitStack, contextmanager
 from itertools import cycle
 from pathlib import Path
@@ -71,11 +70,8 @@ def shop(folder, env, reports=("There are 999 kettles in stock.", REPORT)):
     drafts = cycle(["Buy it now!", "A kettle that lasts."])
     reports = cycle(reports)
 
-    def report(request):
-        if isinstance(reply := next(reports), Reply):
-            return reply
-        [key] = request["response_format"]["json_schema"]["schema"]["properties"]
-        return Reply(json.dumps({key: reply}), delay=0.2)
+    def report(_):
+        return reply if isinstance(reply := next(reports), Reply) else Reply(reply, delay=0.2)
 
     scripts = {
         "planner": _plan,
