@@ -84,7 +84,6 @@ def test_the_trace_tells_what_happened_and_marks_each_failure_where_it_was(event
         f"{describe} > guard describe",
         f"{describe} > guard describe > execute_tool describe",
         f"{reorder} > attempt 2 (interrupted)",
-        "invoke_agent reporter > guard report",
     }
     assert told.keys() >= {
         "decide: add tasks",
@@ -94,7 +93,7 @@ def test_the_trace_tells_what_happened_and_marks_each_failure_where_it_was(event
         "recovered by a supervisor",
         f"{reorder} > attempt 3",
         "decide: finish",
-        "invoke_agent reporter > guard report (try 2) > chat scripted",
+        "invoke_agent reporter > guard report > chat scripted",
     }
     call = told[f"{describe} > guard describe (try 2) > execute_tool describe > chat scripted"]
     assert call.attributes["gen_ai.usage.output_tokens"] > 0
