@@ -173,7 +173,9 @@ async def test_a_key_is_asked_for_and_then_serves_edits_files_retries_and_cancel
             await page.get_by_label("Input values").fill(json.dumps(values))
             await button(page, "Approve edited plan").click()
             # The emoji is two units in JavaScript, and one in a citation's offsets.
-            await expect(page.locator(".cite")).to_have_text([markup, f"{2**63 - 1:,}"])
+            await expect(page.locator(".cite")).to_have_text(
+                [*markup.split("**"), f"{2**63 - 1:,}"]
+            )
             await expect(page.locator("h1")).to_have_text(markup)
             await expect(page.locator("main img, .report a")).to_have_count(0)
             await page.locator(".cite").last.click()
