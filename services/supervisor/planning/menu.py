@@ -95,7 +95,7 @@ class Menu:
             lines += [f"  input: {payloads.dumps(self._input(skill))}"]
         lines += ["", "Answer with one JSON object, on one line. Its keys:"]
         lines += [f"- tasks: the skills to call, each as {payloads.dumps(self._task(_TEXT))}"]
-        lines += ["- answer: what you say yourself, if you call no skill."]
+        lines += ["- answer: your final reply, only if no skill fits. Nothing is done after it."]
         lines += [f"- {name}: {about}" for name, (_, about) in self._other_moves(skills).items()]
         example = '{"tasks":[{"skill":"mail.search","input":{"sender":"bank"}}]}'
         return "\n".join([*lines, f'For example: {example} or {{"tasks":[],"answer":"Hello!"}}'])
