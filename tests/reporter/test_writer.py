@@ -68,6 +68,12 @@ async def test_an_answer_that_its_writer_calls_complete_gets_only_the_notices(sc
     assert report.text.strip() == "Its daily traffic is 48,200.\n\n> Close it."
 
 
+async def test_an_answer_that_cites_nothing_is_not_complete(script):
+    script("I have looked into it.\n\n{evidence: none}")
+
+    assert "1,284.5" in (await compose(task(Survey()))).text
+
+
 async def test_the_writer_places_a_notice_and_the_title_heads_only_evidence(script):
     script(
         *(f"{{notice: 1}}. Its daily traffic is {{A4}}.{end}" for end in ("{evidence: none}", ""))

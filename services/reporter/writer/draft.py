@@ -136,7 +136,8 @@ class _Writer:
         notes += [] if is_whole and not cut[3:] else [say("did not fit", language)]
         if count := answer.left_out:
             notes.append(say("one left out" if count == 1 else "left out", language, count))
-        numbers = range(1, len(self._sections) + 1) if answer.evidence is None else answer.evidence
+        is_complete = answer.evidence == set() and page.cites and not answer.left_out
+        numbers = () if is_complete else answer.evidence or range(1, len(self._sections) + 1)
         evidence = [each for number, each in enumerate(self._sections, 1) if number in numbers]
         return Written(page, commentary, evidence, notes)
 
