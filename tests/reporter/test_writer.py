@@ -357,10 +357,10 @@ async def test_a_lone_reply_is_the_whole_report_and_is_only_annotated(script):
 
 @pytest.mark.parametrize(
     ("mode", "count", "expected"),
-    [("written", 1, "Rewritten."), ("auto", 2, "Rewritten."), ("verbatim", 2, "Rest.\n\nRest.")],
+    [("written", 1, "So: Rest."), ("auto", 2, "So: Rest."), ("verbatim", 2, "Rest.\n\nRest.")],
 )
 async def test_the_team_says_whether_replies_are_rewritten(script, mode, count, expected):
-    script(then="Rewritten.\n{evidence: none}")
+    script(then="So: {A1}\n{evidence: none}")
     tasks = [task(Advice(text="Rest."), f"t{n}") for n in range(count)]
 
     assert (await compose(*tasks, style=pb.ReportStyle(mode=mode))).text.strip() == expected
