@@ -22,7 +22,7 @@ test: $(DEV) ## Run the tests that need only Python
 
 test-infra: $(DEV) ## Run the tests against real servers and a local model; needs micromamba
 	$(BIN)/python -m scripts.install_components
-	$(BIN)/pytest tests/infra tests/robustness
+	$(BIN)/pytest -n 2 --dist loadfile tests/infra tests/robustness
 
 test-live: ## Run the shipped teams against the model in CARDMESH_MODEL
 	@test -n "$$CARDMESH_MODEL" || { \
