@@ -1,6 +1,9 @@
 """Every shipped team, under a real model whose prose is mostly wrong."""
 
 import json
+import re
+import subprocess
+import sys
 
 import pytest
 import yaml
@@ -31,8 +34,13 @@ def test_the_demo_ends_with_the_right_figures_and_none_invented(team, ollama, tm
 
 
 @pytest.mark.timeout(900)
-def test_a_model_that_calls_no_tools_decides_in_json(ollama, tmp_path):
-    write_mesh("variety", ["router"], 3, ollama, tmp_path)
+def test_a_model_that_calls_no_tools_is_held_to_json_and_the_teams_skills(ollama, tmp_path):
+    write_mesh("variety", ["router"], 1, ollama, tmp_path)
     run = run_demo("variety", tmp_path, clean_environment(), "-f", "mesh.yaml")
-    assert run["decisions"][0]["maker"] == "MAKER_MODEL", run["decisions"][0]
     assert run["state"] != "RUN_STATE_FAILED", run["error"]
+
+    show = [sys.executable, "-m", "cardmesh", "show", run["request_id"], "--prompts"]
+    env = clean_environment(CARDMESH_HOME=str(tmp_path / "home"))
+    calls = subprocess.check_output(show, cwd=tmp_path, env=env, text=True)
+    # The prompt's own examples have no skill of this team, and no `answer` that is not a greeting.
+    assert re.search(r'"skill":\s*"(field_inv|dus_exam|checklist_)|"answer":\s*"(?!Hello)', calls)

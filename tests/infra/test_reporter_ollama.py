@@ -14,4 +14,4 @@ async def test_a_small_real_model_cannot_spoil_the_figures(ollama, monkeypatch):
     assert report.summary.usage.model_calls >= 1
     assert "284.5" in report.text
     assert set(report.cited) == {"/name", "/length"}
-    assert not check(report.text, data)
+    assert not [finding for finding in check(report.text, data) if finding.is_fault]

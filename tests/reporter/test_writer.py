@@ -68,6 +68,12 @@ async def test_an_answer_that_its_writer_calls_complete_gets_only_the_notices(sc
     assert report.text.strip() == "Its daily traffic is 48,200.\n\n> Close it."
 
 
+async def test_a_copied_line_of_the_sheet_is_rewritten(script):
+    script("A3 Length = 1284.5 m", f"1. {GOOD}")
+
+    assert (await compose(task(Survey()))).answer == SHOWN
+
+
 async def test_an_answer_that_cites_nothing_is_not_complete(script):
     script("I have looked into it.\n\n{evidence: none}")
 

@@ -22,6 +22,7 @@ from .sentences import Sentence
 from .sheet import Sheet
 
 _BRACES = re.compile(r"`[^`]*`|\{\{?\s*=?\s*(?P<inside>[^{}\n]*?)\s*\}\}?")
+_COPIED_CELL = re.compile(r"(?<![{\w])(A\d+) [^{}=\n]{1,200} = ")
 _KNOWN = re.compile(r"(?i)known\s*[:：]\s*")
 _NOTICE = re.compile(r"(?i)notice\s*[:：]?\s*(\d{1,4})")
 _MEANT_FOR_CODE = re.compile(r"[\w .]+|.*\b[A-Z]{1,2}\d+\b.*|\w+\(.*\).*")
@@ -103,6 +104,8 @@ class Reviewer:
 
     def _fill(self, text: str) -> tuple[Page, list[Span]]:
         """The text with values in place of cells and formulas, and where its known figures are."""
+        if any(cell in self._sheet.cells for cell in _COPIED_CELL.findall(text)):
+            raise Invalid("It copies a line of the data; say it in words, with the cell in braces")
         text, page, known, at = inert(text), Page(), [], 0
         for braces in _BRACES.finditer(text):
             if not (inside := braces["inside"]):
