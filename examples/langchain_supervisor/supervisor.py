@@ -2,8 +2,8 @@
 
 import sys
 
-from agents import flight_agent, hotel_agent, model, weather_agent
 from langchain.agents import create_agent
+from specialists import flight_agent, hotel_agent, model, weather_agent
 
 
 def ask(agent, request: str) -> str:

@@ -1,6 +1,6 @@
 """After: the same agents, each a service. mesh.yaml takes the place of supervisor.py."""
 
-from agents import Flight, Hotel, Weather, flight_agent, hotel_agent, weather_agent
+from specialists import Flight, Hotel, Weather, flight_agent, hotel_agent, weather_agent
 
 from cardmesh import Worker
 
