@@ -66,10 +66,10 @@ _SERVER_OPTIONS = [
     ("grpc.http2.min_ping_interval_without_data_ms", 1000),
     # A client looks a name up again only when it must reconnect, so this is how a new replica is
     # found. Calls in flight keep their old connection for as long as they take.
+    ("grpc.max_connection_age_ms", 15_000),
     # By default gRPC cancels calls at random once 1,000 have arrived and not been taken up.
     ("grpc.server.max_pending_requests", 20_000),
     ("grpc.server.max_pending_requests_hard_limit", 30_000),
-    ("grpc.max_connection_age_ms", 15_000),
     # Without this, a second server on the same port would silently share its traffic.
     ("grpc.so_reuseport", 0),
 ]

@@ -11,12 +11,11 @@ from cardmesh.models.prompting import the_date
 from cardmesh.models.prompts import Prompt
 from cardmesh.text.markdown import plain
 
-from .sheet import Sheet, as_data
+from .sheet import MOST_NOTICES, Sheet, as_data
 
 _PROMPTS = Path(__file__).parent / "prompts"
 _MOST_ROOM = 60_000
 _PREFERENCES = 5
-_NOTICES = 10
 
 
 @cache
@@ -48,7 +47,7 @@ def first_prompt(
     for turn in (each for each in request.history if each.goal and each.reply):
         messages.append({"role": "user", "content": clip(turn.goal, share)})
         messages.append({"role": "assistant", "content": clip(turn.reply, share)})
-    names = dict.fromkeys(notices[:_NOTICES], "Shown to the user anyway")
+    names = dict.fromkeys(notices[:MOST_NOTICES], "Shown to the user anyway")
     names |= {fact.text: f"Notice {number}" for number, fact in enumerate(sheet.notices, 1)}
     said = [as_data(f"{name}: {clip(text, max(80, room // 40))}") for text, name in names.items()]
     goal = clip(request.goal, room // 4)

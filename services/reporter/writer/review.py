@@ -6,6 +6,7 @@ A sentence is never edited. It stands whole, or has a fault for the model to men
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from cardmesh import v1 as pb
@@ -45,7 +46,7 @@ class Reviewed:
     fault: str = ""
     """Why it may not be shown, for the model."""
     is_unchecked: bool = False
-    """It states and retells nothing from the data, and is more than a heading or a lead-in."""
+    """It states nothing from the data, and is no heading, lead-in or (if strict) retelling."""
 
 
 class Reviewer:
@@ -59,8 +60,7 @@ class Reviewer:
         self._given_numbers = {found.value for found in find_numbers(given)}
         self._is_private = any(fact.mark.sensitive for fact in facts)
         self._cell_texts = {text for result in results for text in result.cell_texts}
-        texts = {fact.value for fact in facts if isinstance(fact.value, str)} - self._cell_texts
-        self._workers_sentences = [own for text in texts for own in _SENTENCE_END.split(text)]
+        self._facts = facts
         self._language = request.language
         self._is_strict = request.style.strict
         self._sheet = sheet
@@ -91,8 +91,14 @@ class Reviewer:
                 False,
             )
         else:
-            commentary, is_unchecked = [(0, len(page.text))], not self._retells(page.text)
+            commentary = [(0, len(page.text))]
+            is_unchecked = not (self._is_strict and self._retells(page.text))
         return Reviewed(sentence, cited, commentary, " ".join(faults[:_REASONS]), is_unchecked)
+
+    @cached_property
+    def _workers_sentences(self) -> list[str]:
+        texts = {fact.value for fact in self._facts if isinstance(fact.value, str)}
+        return [own for text in texts - self._cell_texts for own in _SENTENCE_END.split(text)]
 
     def _retells(self, text: str) -> bool:
         """Whether it is a sentence of a worker's text in nearly the same words."""

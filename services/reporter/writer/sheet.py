@@ -17,7 +17,7 @@ from ..template.sections import Section
 
 # Each step shows fewer rows of a table and fewer characters of a text.
 _STEPS = ((1000, 20_000), (300, 6000), (120, 3000), (50, 1500), (20, 600), (8, 300), (3, 100))
-_NOTICES = 10
+MOST_NOTICES = 10
 
 
 @dataclass
@@ -45,7 +45,7 @@ class Sheet:
     def __init__(self, sections: Sequence[Section], results: Sequence[Result]) -> None:
         facts = (fact for result in results for fact in result.notices)
         movable = {f.text: f for f in facts if not (f.mark.key or f.mark.sensitive)}
-        self.notices = [f for f in movable.values() if isinstance(f.value, str)][:_NOTICES]
+        self.notices = [f for f in movable.values() if isinstance(f.value, str)][:MOST_NOTICES]
         """Those that the writer may place in its answer, by their numbers from 1."""
         self.cells: dict[str, Node] = {}
         self.columns: dict[str, Column] = {}
