@@ -15,7 +15,7 @@ from a2a.utils import errors
 from cardmesh import telemetry
 from cardmesh.adapters.remote import Interrupted, cause_of, origin
 from cardmesh.config import ConfigError
-from cardmesh.config.settings import A2aSettings
+from cardmesh.config.adapters import A2aSettings
 from cardmesh.errors import Fail, Retry
 from cardmesh.transport import rpc
 

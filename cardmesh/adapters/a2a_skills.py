@@ -14,7 +14,7 @@ from cardmesh.adapters.a2a_connection import A2aConnection
 from cardmesh.adapters.publishing import publish
 from cardmesh.adapters.remote import save_file
 from cardmesh.config import ConfigError, suggest
-from cardmesh.config.settings import A2aSettings, AdaptedSkill
+from cardmesh.config.adapters import A2aSettings, AdaptedSkill
 from cardmesh.errors import Ask, Decline, Fail
 from cardmesh.schema import redaction
 from cardmesh.worker.context import Context

@@ -21,7 +21,7 @@ from mcp.shared.dispatcher import ProgressFnT
 from mcp.types import CallToolResult, Tool
 
 from cardmesh.adapters.remote import Interrupted, cause_of, origin
-from cardmesh.config.settings import McpSettings
+from cardmesh.config.adapters import McpSettings
 from cardmesh.errors import Retry
 from cardmesh.transport import rpc
 

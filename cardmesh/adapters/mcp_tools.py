@@ -13,7 +13,7 @@ from cardmesh.adapters.mcp_connection import McpConnection
 from cardmesh.adapters.publishing import publish
 from cardmesh.adapters.remote import Interrupted, save_file
 from cardmesh.config import ConfigError, suggest
-from cardmesh.config.settings import AdaptedSkill, McpSettings
+from cardmesh.config.adapters import AdaptedSkill, McpSettings
 from cardmesh.errors import Fail
 from cardmesh.schema import payloads
 from cardmesh.worker.context import Context

@@ -5,7 +5,7 @@ from typing import Any, NoReturn, Self, Unpack
 
 from pydantic import RootModel, model_validator
 
-from cardmesh.config.settings import AdaptedSkill
+from cardmesh.config.adapters import AdaptedSkill
 from cardmesh.errors import Fail, Invalid
 from cardmesh.schema import payloads
 from cardmesh.schema.dialects import check_schema

@@ -210,7 +210,7 @@ def _anchor(settings: MeshSettings, folder: Path) -> MeshSettings:
         source, _, attribute = (worker.module or "").rpartition(":")
         if source.endswith(".py"):
             worker = worker.model_copy(update={"module": f"{folder / source}:{attribute}"})
-        workers[name] = worker
+        workers[name] = worker.anchored(folder)
     teams = {}
     for name, team in settings.teams.items():
         prompts = {}

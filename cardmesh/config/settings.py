@@ -1,15 +1,11 @@
 """The keys of a mesh file, with their defaults. docs/configuration.md describes them for users."""
 
 import base64
-import shlex
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeFloat,
@@ -21,11 +17,10 @@ from pydantic import (
     model_validator,
 )
 
+from cardmesh.config.adapters import AdapterKeys
+from cardmesh.config.values import Count, Localized, Name, SettingsModel, Url
+
 Role = Literal["default", "planner", "router", "worker", "reporter"]
-# The length is not in the pattern: a counted run of Unicode letters is slow to compile.
-Name = Annotated[str, Field(pattern=r"^\w[\w-]*$", max_length=63)]
-Count = Annotated[int, Field(ge=0, lt=2**31)]
-Localized = str | dict[str, str]
 
 
 def check_listen(address: str) -> str:
@@ -47,12 +42,6 @@ def _check_schema(schema: dict[str, Any]) -> dict[str, Any]:
 
 Listen = Annotated[str, AfterValidator(check_listen)]
 JsonSchema = Annotated[dict[str, Any], AfterValidator(_check_schema)]
-
-
-class SettingsModel(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
-    )
 
 
 class Price(SettingsModel):
@@ -116,87 +105,15 @@ class ModelSettings(SettingsModel):
         return urls
 
 
-class AdaptedSkill(SettingsModel):
-    """What a mesh file says about an MCP tool or an A2A skill. It outranks the server's word."""
-
-    description: str | None = None
-    examples: list[str] | None = None
-    side_effects: bool | None = None
-    approval: bool | None = None
-    timeout: PositiveFloat | None = None
-    retries: Count | None = None
-
-
-def _with_options(skills: Any) -> Any:
-    """A list of names, or a name with nothing after it, takes the defaults."""
-    if isinstance(skills, list) and all(isinstance(name, str) for name in skills):
-        skills = dict.fromkeys(skills)
-    if skills in (None, {}):
-        raise ValueError("name at least one")
-    if isinstance(skills, dict):
-        return {name: {} if options is None else options for name, options in skills.items()}
-    return skills
-
-
-def _check_url(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("write it like https://HOST/PATH")
-    return url
-
-
-def _check_header(value: SecretStr) -> SecretStr:
-    # A token read from a file ends in a newline, and the HTTP client's complaint would quote it.
-    text = value.get_secret_value().strip()
-    if not (text.isascii() and text.isprintable()):
-        raise ValueError("a header must be one line of ASCII")
-    return SecretStr(text)
-
-
-AdaptedSkills = Annotated[dict[str, AdaptedSkill], BeforeValidator(_with_options)]
-Url = Annotated[str, AfterValidator(_check_url)]
-Headers = dict[str, Annotated[SecretStr, AfterValidator(_check_header)]]
-
-
-class McpSettings(SettingsModel):
-    command: list[str] = []
-    url: Url | None = None
-    headers: Headers = {}
-    description: str = ""
-    tools: AdaptedSkills
-
-    @field_validator("command", mode="before")
-    @classmethod
-    def _words_or_a_line(cls, value: Any) -> Any:
-        return shlex.split(value) if isinstance(value, str) else value
-
-    @model_validator(mode="after")
-    def _has_one_transport(self) -> Self:
-        if bool(self.command) == bool(self.url):
-            raise ValueError("give either `command` to start the server, or its `url`")
-        if self.command and self.headers:
-            raise ValueError("`headers` go with `url`; give a `command` the worker's `env`")
-        return self
-
-
-class A2aSettings(SettingsModel):
-    url: Url
-    headers: Headers = {}
-    description: str = ""
-    skills: AdaptedSkills = {}
-
-
-class WorkerSettings(SettingsModel):
+class WorkerSettings(AdapterKeys):
     module: str | None = None
-    mcp: McpSettings | None = None
-    a2a: A2aSettings | None = None
     address: str | None = None
     env: dict[str, str] = {}
     model: ModelSettings | None = None
 
     @model_validator(mode="after")
     def _has_one_home(self) -> Self:
-        sources = [key for key in ("module", "mcp", "a2a") if getattr(self, key)]
+        sources = [key for key in ("module", *AdapterKeys.model_fields) if getattr(self, key)]
         if len(sources) > 1:
             raise ValueError(f"`{sources[0]}` and `{sources[1]}` cannot both be given; remove one")
         if not sources and not self.address:
@@ -223,6 +140,14 @@ class SectionSettings(SettingsModel):
         return {"id": value, "title": value} if isinstance(value, str) else value
 
 
+class FileSettings(SettingsModel):
+    """A name under which a team's skills look for the caller's files."""
+
+    description: Localized = ""
+    suffixes: list[str] = []
+    """A file that is sent under an unknown name comes here if it ends in one of these."""
+
+
 class DemoRequest(SettingsModel):
     goal: str
     input: dict[str, Any] = {}
@@ -243,6 +168,7 @@ class TeamSettings(SettingsModel):
     models: dict[Role, ModelSettings] = {}
     prompts: dict[Literal["planner", "router", "worker", "reporter"], str] = {}
     demo: list[DemoRequest] = []
+    files: dict[Name, FileSettings] = {}
 
     input_schema: JsonSchema | None = None
     output_schema: JsonSchema | None = None

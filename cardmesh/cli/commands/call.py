@@ -78,7 +78,7 @@ def _load(reference: str, file: Path | None) -> tuple[Worker, LocalWorker]:
         return worker, LocalWorker(worker)
     path, settings = _mesh_with(reference, file)
     entry = settings.workers[reference]
-    if not (entry.module or entry.mcp or entry.a2a):
+    if not (entry.module or entry.adapter):
         raise BadInput(f"worker {reference} runs at {entry.address}; try it with `run --plan`")
     os.environ.update(entry.env)
     sys.path.append(str(path.absolute().parent))

@@ -86,7 +86,7 @@ def worker(
             os.environ.update(entry.env)
             name, reference = name or reference, entry.module or reference
         sys.path.append(str(mesh.path.parent if mesh else Path.cwd()))
-        if mesh and entry and (entry.mcp or entry.a2a):
+        if mesh and entry and entry.adapter:
             loaded = adapted_worker(reference, entry, mesh.path.parent)
         else:
             loaded = load_worker(reference)

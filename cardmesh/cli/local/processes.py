@@ -79,7 +79,7 @@ class MeshProcesses:
             if worker.module and not worker.address:
                 arguments = ["worker", worker.module, file, f"--name={name}"]
                 launches[name] = Launch(name, arguments, worker.env)
-            elif (adapter := worker.mcp or worker.a2a) and not worker.address:
+            elif (adapter := worker.adapter) and not worker.address:
                 launches[name] = Launch(name, ["worker", name, file], worker.env, settings=adapter)
         return launches
 
