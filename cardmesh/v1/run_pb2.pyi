@@ -969,6 +969,7 @@ class RunCreated(_message.Message):
     TIMEZONE_FIELD_NUMBER: _builtins.int
     TODAY_GIVEN_FIELD_NUMBER: _builtins.int
     RECORD_PROMPTS_FIELD_NUMBER: _builtins.int
+    HISTORY_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run's id."""
     team: _builtins.str
@@ -1029,6 +1030,10 @@ class RunCreated(_message.Message):
     def answers(self) -> _containers.RepeatedCompositeFieldContainer[_cards_pb2.Answer]:
         """The answers that the earlier run was given, and the message that continues it."""
 
+    @_builtins.property
+    def history(self) -> _containers.RepeatedCompositeFieldContainer[Global___Turn]:
+        """The conversation so far, if the caller supplied it."""
+
     def __init__(
         self,
         *,
@@ -1057,10 +1062,11 @@ class RunCreated(_message.Message):
         timezone: _builtins.str = ...,
         today_given: _builtins.bool = ...,
         record_prompts: _builtins.bool = ...,
+        history: _abc.Iterable[Global___Turn] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "deadline", b"deadline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "approve_plan", b"approve_plan", "budget", b"budget", "conversation_id", b"conversation_id", "deadline", b"deadline", "files", b"files", "goal", b"goal", "inherits_from", b"inherits_from", "input_json", b"input_json", "labels", b"labels", "language", b"language", "lineage", b"lineage", "original_goal", b"original_goal", "parent_span_id", b"parent_span_id", "record_prompts", b"record_prompts", "request_id", b"request_id", "sampled", b"sampled", "skip_report", b"skip_report", "team", b"team", "team_digest", b"team_digest", "timezone", b"timezone", "today", b"today", "today_given", b"today_given", "trace_id", b"trace_id", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "approve_plan", b"approve_plan", "budget", b"budget", "conversation_id", b"conversation_id", "deadline", b"deadline", "files", b"files", "goal", b"goal", "history", b"history", "inherits_from", b"inherits_from", "input_json", b"input_json", "labels", b"labels", "language", b"language", "lineage", b"lineage", "original_goal", b"original_goal", "parent_span_id", b"parent_span_id", "record_prompts", b"record_prompts", "request_id", b"request_id", "sampled", b"sampled", "skip_report", b"skip_report", "team", b"team", "team_digest", b"team_digest", "timezone", b"timezone", "today", b"today", "today_given", b"today_given", "trace_id", b"trace_id", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -64,6 +64,7 @@ class CreateRunRequest(_message.Message):
     APPROVE_PLAN_FIELD_NUMBER: _builtins.int
     SKIP_REPORT_FIELD_NUMBER: _builtins.int
     TIMEZONE_FIELD_NUMBER: _builtins.int
+    HISTORY_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run's id and idempotency key: up to 128 printable ASCII characters, without spaces.
     If empty, the call's x-request-id metadata, or else a new id.
@@ -108,6 +109,12 @@ class CreateRunRequest(_message.Message):
     def labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """For finding the run again."""
 
+    @_builtins.property
+    def history(self) -> _containers.RepeatedCompositeFieldContainer[_cards_pb2.Message]:
+        """The conversation so far, oldest first, for a caller that keeps it itself. The run is then told
+        these messages as text, with no earlier tool calls. It cannot go with `conversation_id`.
+        """
+
     def __init__(
         self,
         *,
@@ -127,10 +134,11 @@ class CreateRunRequest(_message.Message):
         approve_plan: _builtins.bool = ...,
         skip_report: _builtins.bool = ...,
         timezone: _builtins.str = ...,
+        history: _abc.Iterable[_cards_pb2.Message] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["approve_plan", b"approve_plan", "budget", b"budget", "conversation_id", b"conversation_id", "deadline_seconds", b"deadline_seconds", "files", b"files", "goal", b"goal", "input_json", b"input_json", "labels", b"labels", "plan", b"plan", "request_id", b"request_id", "skip_report", b"skip_report", "team", b"team", "timezone", b"timezone", "today", b"today", "user", b"user", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approve_plan", b"approve_plan", "budget", b"budget", "conversation_id", b"conversation_id", "deadline_seconds", b"deadline_seconds", "files", b"files", "goal", b"goal", "history", b"history", "input_json", b"input_json", "labels", b"labels", "plan", b"plan", "request_id", b"request_id", "skip_report", b"skip_report", "team", b"team", "timezone", b"timezone", "today", b"today", "user", b"user", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -16,6 +16,8 @@ from ..run.roster import Roster, TeamSkill
 _WORDS = {
     "RunCreated.goal",
     "RunCreated.original_goal",
+    "Turn.goal",
+    "Turn.reply",
     "Answer.text",
     "Resolution.text",
     "Decision.uncovered",

@@ -33,7 +33,7 @@ from ..run import messages as m
 from ..run.graph import Graph, seconds, timestamp
 from ..run.inheritance import answers_in
 from ..run.inputs import converted
-from ..run.memory import REMEMBERED_RUNS, turn_so_far
+from ..run.memory import REMEMBERED_RUNS, turn_so_far, turns_from
 from ..run.roster import Roster
 from ..run.validation import checked_plan
 from ..store.runs import RunRow, RunStore, turns_in, unknown_run
@@ -88,6 +88,7 @@ class Intake:
             timezone=request.timezone,
             budget=_tighter(request.budget, settings.budget.model_dump(exclude_none=True)),
             labels=request.labels,
+            history=turns_from(request.history),
             approve_plan=request.approve_plan or settings.approve_plan,
             skip_report=request.skip_report,
             record_prompts=_IS_LOCAL

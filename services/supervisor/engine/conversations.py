@@ -33,7 +33,7 @@ class Conversations:
         self._bus = bus
 
     async def history(self, graph: Graph) -> list[pb.Turn]:
-        return await self._turns(await self._before(graph))
+        return [*graph.created.history, *await self._turns(await self._before(graph))]
 
     async def arrive(self, run: StoredRun) -> Arrival:
         """Returns when every earlier run has ended or waits for a person."""
@@ -61,7 +61,7 @@ class Conversations:
                         notices += unclear
                     break
             else:
-                return Arrival(await self._turns(rows), notices)
+                return Arrival([*graph.created.history, *await self._turns(rows)], notices)
 
     async def _before(self, graph: Graph) -> list[RunRow]:
         created = graph.created

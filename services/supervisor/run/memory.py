@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 from cardmesh import v1 as pb
@@ -64,6 +65,17 @@ def turn_of(graph: Graph, roster: Roster) -> pb.Turn | None:
             kept = _kept(payloads.load_object(wait.input_json), roster.skill_of(task))
             turn.withdrawn.add(assignee=task.assignee, skill=task.skill, input_json=kept)
     return turn
+
+
+def turns_from(messages: Sequence[pb.Message]) -> list[pb.Turn]:
+    """A caller's own record of a conversation. Messages that follow from one side are joined."""
+    turns: list[pb.Turn] = []
+    for role, said in groupby(messages, key=lambda message: message.role):
+        if role == "user" or not turns:
+            turns.append(pb.Turn())
+        text = "\n\n".join(message.text for message in said)
+        setattr(turns[-1], "goal" if role == "user" else "reply", text)
+    return turns
 
 
 def _kept(values: dict[str, Any], skill: TeamSkill) -> str:
