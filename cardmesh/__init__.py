@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from cardmesh.errors import Invalid as Invalid
     from cardmesh.errors import ModelUnavailable as ModelUnavailable
     from cardmesh.errors import Retry as Retry
+    from cardmesh.plans import Plan as Plan
     from cardmesh.schema.example import Example as Example
     from cardmesh.schema.marks import Mark as Mark
     from cardmesh.schema.marks import Period as Period
@@ -44,6 +45,7 @@ _HOMES = {
     "Mark": "schema.marks",
     "ModelUnavailable": "errors",
     "Period": "schema.marks",
+    "Plan": "plans",
     "Retry": "errors",
     "Worker": "worker.definition",
     "check": "checker",

@@ -10,6 +10,8 @@ from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError, clip
 
 WORKER_VERSION_HEADER = "x-cardmesh-worker-version"
+CONDITION_FALSE = "CONDITION_FALSE"
+"""The error code of a task that was skipped as its plan intends."""
 
 _END_A_REPORT = ("recovered", "finished")
 FINAL_RUN_STATES = frozenset(
@@ -45,6 +47,11 @@ def enum_name(enum: Any, value: int, separator: str = " ") -> str:
 run_state_name = partial(enum_name, pb.RunState, separator="-")
 task_state_name = partial(enum_name, pb.TaskState)
 maker_name = partial(enum_name, pb.Maker)
+
+
+def whole_of(task_id: str) -> str:
+    """The id of the map or repeat that a task is a part of, at any depth; or else its own."""
+    return task_id.partition("[")[0].partition("@")[0]
 
 
 def add_usage(total: pb.Usage, part: pb.Usage) -> None:

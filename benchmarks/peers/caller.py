@@ -11,7 +11,7 @@ import grpc
 
 from benchmarks.peers.workloads import COUNT_GOAL, LOOKUPS, TRIP_GOAL, Step, expected_counts
 from cardmesh import v1 as pb
-from cardmesh.client.plans import tasks_from
+from cardmesh.plans import tasks_from
 from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceStub
 
 CARDMESH = "cardmesh"

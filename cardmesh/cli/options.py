@@ -99,7 +99,7 @@ def file_value(flag: str, path: Path, read: Callable[[str], Any] = payloads.load
     except CardmeshError as error:
         raise BadInput(f"{flag}: {error}") from None
     except ValueError as error:
-        raise BadInput(f"{flag}: {path} is not JSON: {error}") from None
+        raise BadInput(f"{flag}: {path} cannot be read: {error}") from None
 
 
 def iso_date(flag: str, text: str) -> str:

@@ -15,8 +15,8 @@ from typing import IO, Any, TypedDict
 from google.protobuf.message import Message
 
 from cardmesh import v1 as pb
-from cardmesh.client.plans import Plan, tasks_from
 from cardmesh.errors import CardmeshError, whole_characters
+from cardmesh.plans import PlanSource, tasks_from
 from cardmesh.schema import payloads
 
 FileSource = str | os.PathLike[str] | bytes
@@ -32,10 +32,12 @@ class RunOptions(TypedDict, total=False):
     input: Mapping[str, Any]
     files: Files
     """By the name that workers ask for: a path, a folder, bytes, or a list of those."""
-    plan: Plan
+    plan: PlanSource
     """A plan file's JSON value or its text, to run in place of the team's strategy."""
     request_id: str
     conversation_id: str
+    history: Sequence[Mapping[str, str]]
+    """In place of `conversation_id`: the earlier messages, each with a `role` and `text`."""
     user: str
     today: date | str
     timezone: str
@@ -58,7 +60,7 @@ class ResumeOptions(TypedDict, total=False):
     """With `approve`: values to change in the input of the task or the tool call."""
     reject: str | bool
     """The reason, or True to give none."""
-    plan: Plan
+    plan: PlanSource
     result: Any
     """The output of a task with an unclear outcome that did in fact happen."""
     wait_id: str

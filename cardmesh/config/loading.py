@@ -7,17 +7,19 @@ import typing
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from cardmesh.config.settings import MeshSettings, ModelSettings
 from cardmesh.errors import CardmeshError
+from cardmesh.plans import plan_from, read_plan, tasks_from
 from cardmesh.schema.validation import message_of
 from cardmesh.text.encoding import decode
+from cardmesh.text.yaml_files import YamlError, parse_yaml
 
 VARIABLE = re.compile(r"\$(\$?)\{(\w+)(?::-([^}]*))?\}")
 
@@ -36,7 +38,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def load_mesh(path: Path) -> MeshSettings:
-    """The file's settings, with variables expanded, prompts read and paths made absolute."""
+    """The file's settings, with variables expanded, prompts and plans read, and paths made absolute."""
     with _reading(path, variables=True) as raw:
         return _anchor(_validated(raw), path.resolve().parent)
 
@@ -62,7 +64,7 @@ def _reading(path: Path, *, variables: bool) -> Iterator[dict[str, Any]]:
     except ValidationError as error:
         if certain := [e for e in error.errors() if variables or not _depends_on_a_variable(e)]:
             raise ConfigError(f"{path}: {'; '.join(map(_explain, certain[:5]))}") from None
-    except ConfigError as error:
+    except (ConfigError, YamlError) as error:
         raise ConfigError(f"{path}: {error}") from None
 
 
@@ -86,33 +88,6 @@ def model_from_environment(base: ModelSettings | None) -> ModelSettings | None:
         first = error.errors()[0]
         variable = "CARDMESH_MODEL" if first["loc"] == ("name",) else "CARDMESH_MODEL_BASE_URL"
         raise ConfigError(f"{variable}: {message_of(first)}") from None
-
-
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, of which YAML would silently keep the last."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
-                if key.value in seen:
-                    line = key.start_mark.line + 1
-                    raise ConfigError(f"line {line}: {key.value!r} appears twice; remove one")
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
-
-
-def parse_yaml(text: str) -> Any:
-    try:
-        return yaml.load(text, _Loader)
-    except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        line = f"line {mark.line + 1}: " if mark else ""
-        is_at_a_tab = mark and text.startswith("\t", mark.index)
-        hint = "indent with spaces" if is_at_a_tab else "check the YAML there"
-        raise ConfigError(f"{line}{error.problem}; {hint}") from None
-    except (yaml.YAMLError, ValueError) as error:
-        raise ConfigError(f"not YAML: {str(error).splitlines()[0]}") from None
 
 
 def _read(path: Path) -> str:
@@ -201,7 +176,37 @@ def _validated(raw: dict[str, Any]) -> MeshSettings:
                         f"teams.{name}.{key}: {worker!r} is not under `workers`;"
                         f" {suggest(worker, settings.workers)}"
                     )
+    _check_teams_as_workers(settings)
+    for name, schedule in settings.schedules.items():
+        if schedule.team not in settings.teams:
+            known = suggest(schedule.team, settings.teams)
+            raise ConfigError(f"schedules.{name}.team: there is no team {schedule.team!r}; {known}")
+        if not (schedule.goal.strip() or settings.teams[schedule.team].plan):
+            raise ConfigError(f"schedules.{name}.goal: missing; its team has no fixed plan")
     return settings
+
+
+def _check_teams_as_workers(settings: MeshSettings) -> None:
+    for name, worker in settings.workers.items():
+        if worker.team and worker.team not in settings.teams:
+            known = suggest(worker.team, settings.teams)
+            raise ConfigError(f"workers.{name}.team: there is no team {worker.team!r}; {known}")
+    try:
+        TopologicalSorter({name: settings.sub_teams(name) for name in settings.teams}).prepare()
+    except CycleError as error:
+        cycle = " -> ".join(reversed(error.args[1]))
+        raise ConfigError(
+            f"teams: a cycle of teams, {cycle}; list each one's `workers` so that none is inside itself"
+        ) from None
+
+
+def _fixed_plan(plan: Any, folder: Path) -> list[dict[str, Any]]:
+    """The tasks of a team's `plan`, which is a file's name or the plan itself."""
+    try:
+        tasks = tasks_from(read_plan(_read(folder / plan)) if isinstance(plan, str) else plan)
+    except (CardmeshError, ValueError) as error:
+        raise ConfigError(f"{plan}: {error}" if isinstance(plan, str) else str(error)) from None
+    return list(plan_from(tasks)["plan"])
 
 
 def _anchor(settings: MeshSettings, folder: Path) -> MeshSettings:
@@ -225,7 +230,11 @@ def _anchor(settings: MeshSettings, folder: Path) -> MeshSettings:
             )
             for request in team.demo
         ]
-        teams[name] = team.model_copy(update={"prompts": prompts, "demo": demo})
+        try:
+            plan = None if team.plan is None else _fixed_plan(team.plan, folder)
+        except ConfigError as error:
+            raise ConfigError(f"teams.{name}.plan: {error}") from None
+        teams[name] = team.model_copy(update={"prompts": prompts, "demo": demo, "plan": plan})
     database = settings.database
     if database and database.startswith("sqlite:///"):
         database = f"sqlite:///{folder / database.removeprefix('sqlite:///')}"

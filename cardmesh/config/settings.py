@@ -3,6 +3,7 @@
 import base64
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -107,17 +108,22 @@ class ModelSettings(SettingsModel):
 
 class WorkerSettings(AdapterKeys):
     module: str | None = None
+    team: str | None = None
     address: str | None = None
     env: dict[str, str] = {}
     model: ModelSettings | None = None
 
     @model_validator(mode="after")
     def _has_one_home(self) -> Self:
-        sources = [key for key in ("module", *AdapterKeys.model_fields) if getattr(self, key)]
+        sources = [
+            key for key in ("module", "team", *AdapterKeys.model_fields) if getattr(self, key)
+        ]
         if len(sources) > 1:
             raise ValueError(f"`{sources[0]}` and `{sources[1]}` cannot both be given; remove one")
         if not sources and not self.address:
             raise ValueError("give `module: FILE.py:NAME` to start it, or `address: HOST:PORT`")
+        if self.team and (self.address or self.env or self.model):
+            raise ValueError("a `team` is no process, so it takes no `address`, `env` or `model`")
         if self.module and not all(self.module.rpartition(":")):
             raise ValueError(f"module {self.module!r} must be written FILE.py:NAME")
         return self
@@ -147,6 +153,11 @@ class FileSettings(SettingsModel):
     suffixes: list[str] = []
     """A file that is sent under an unknown name comes here if it ends in one of these."""
 
+    @field_validator("suffixes")
+    @classmethod
+    def _with_dots(cls, suffixes: list[str]) -> list[str]:
+        return [f".{each.lower().lstrip('.')}" for each in suffixes]
+
 
 class DemoRequest(SettingsModel):
     goal: str
@@ -163,6 +174,8 @@ class DemoRequest(SettingsModel):
 class TeamSettings(SettingsModel):
     description: str = ""
     strategy: Literal["loop", "router", "plan", "handoff"] = "plan"
+    plan: str | list[Any] | dict[str, Any] | None = None
+    """A file's name, or what the file would hold. Once loaded, it is the list of tasks."""
     workers: list[str] = []
     instructions: str = ""
     models: dict[Role, ModelSettings] = {}
@@ -195,12 +208,41 @@ class TeamSettings(SettingsModel):
     max_revisions: NonNegativeInt = 2
     max_hops: PositiveInt = 3
     max_tasks: PositiveInt = 1000
+    max_items: PositiveInt = 50_000
     retries: NonNegativeInt = 2
     task_timeout_seconds: PositiveFloat = 300
     deadline_seconds: PositiveFloat | None = None
     worker_wait_seconds: NonNegativeFloat = 300
     wait_seconds: PositiveFloat = 7 * 24 * 3600
     budget: BudgetSettings = BudgetSettings()
+
+
+class ScheduleSettings(SettingsModel):
+    cron: str
+    timezone: str = "UTC"
+    team: str
+    goal: str = ""
+    input: dict[str, Any] = {}
+    tenant: Name = "default"
+    overlap: Literal["skip", "allow"] = "skip"
+
+    @field_validator("cron")
+    @classmethod
+    def _is_cron(cls, cron: str) -> str:
+        from croniter import croniter
+
+        if not croniter.is_valid(cron, second_at_beginning=True, strict=True):
+            raise ValueError(f"{cron!r} is no cron expression; 08:30 on weekdays is '30 8 * * 1-5'")
+        return cron
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{name!r} is no IANA name, such as Europe/Oslo") from None
+        return name
 
 
 class WebhookSettings(SettingsModel):
@@ -257,6 +299,7 @@ class ReporterSettings(SettingsModel):
 class MeshSettings(SettingsModel):
     workers: dict[Name, WorkerSettings]
     teams: dict[Name, TeamSettings]
+    schedules: dict[Name, ScheduleSettings] = {}
     supervisor: SupervisorSettings = SupervisorSettings()
     reporter: ReporterSettings = ReporterSettings()
     gateway: GatewaySettings | None = None
@@ -272,5 +315,9 @@ class MeshSettings(SettingsModel):
         return url or None
 
     def members(self, team: str) -> list[str]:
-        """A team's workers. A team that lists none has them all."""
-        return list(dict.fromkeys(self.teams[team].workers or self.workers))
+        """A team's workers. A team that lists none has them all, but for itself."""
+        others = [name for name, worker in self.workers.items() if worker.team != team]
+        return list(dict.fromkeys(self.teams[team].workers or others))
+
+    def sub_teams(self, team: str) -> list[str]:
+        return [inner for name in self.members(team) if (inner := self.workers[name].team)]

@@ -171,9 +171,12 @@ def child_pointer(pointer: str, key: str) -> str:
     return f"{pointer}/{jsonpointer.escape(key)}"
 
 
-def schema_at(root: Schema, pointer: str) -> Schema | None:
-    """The schema of the value at `pointer`, or None if no valid value has one there."""
-    schema = resolve(root, root)
+def schema_at(root: Schema, pointer: str, start: Schema | None = None) -> Schema | None:
+    """The schema of the value at `pointer`, or None if no valid value has one there.
+
+    The pointer leads from `start`, a part of `root`, or else from the top.
+    """
+    schema = resolve(root if start is None else start, root)
     for step in pointer_steps(pointer):
         kind = schema.get("type")
         if kind == "array" and step.isascii() and step.isdigit():

@@ -315,6 +315,7 @@ class ResultCard(_message.Message):
     TOOL_CALLS_FIELD_NUMBER: _builtins.int
     PAUSES_FIELD_NUMBER: _builtins.int
     ANNOTATIONS_JSON_FIELD_NUMBER: _builtins.int
+    UNREAD_FILES_FIELD_NUMBER: _builtins.int
     status: Global___ResultStatus.ValueType
     """The outcome."""
     data_json: _builtins.str
@@ -361,6 +362,10 @@ class ResultCard(_message.Message):
     def pauses(self) -> _containers.RepeatedCompositeFieldContainer[Global___Pause]:
         """With the status needs input, in place of `question`: all that people must settle first."""
 
+    @_builtins.property
+    def unread_files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of the caller's files that the task did not open. Empty if the worker cannot tell."""
+
     def __init__(
         self,
         *,
@@ -378,10 +383,11 @@ class ResultCard(_message.Message):
         tool_calls: _abc.Iterable[Global___ToolCall] | None = ...,
         pauses: _abc.Iterable[Global___Pause] | None = ...,
         annotations_json: _builtins.str = ...,
+        unread_files: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["data_artifact", b"data_artifact", "error", b"error", "metrics", b"metrics", "question", b"question", "reading", b"reading"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["annotations_json", b"annotations_json", "artifacts", b"artifacts", "data_artifact", b"data_artifact", "data_json", b"data_json", "error", b"error", "filled_json", b"filled_json", "metrics", b"metrics", "pauses", b"pauses", "question", b"question", "reading", b"reading", "status", b"status", "summary", b"summary", "tool_calls", b"tool_calls", "worker_version", b"worker_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["annotations_json", b"annotations_json", "artifacts", b"artifacts", "data_artifact", b"data_artifact", "data_json", b"data_json", "error", b"error", "filled_json", b"filled_json", "metrics", b"metrics", "pauses", b"pauses", "question", b"question", "reading", b"reading", "status", b"status", "summary", b"summary", "tool_calls", b"tool_calls", "unread_files", b"unread_files", "worker_version", b"worker_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -77,7 +77,7 @@ class _TaskStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TaskState.V
     TASK_STATE_PENDING: _TaskState.ValueType  # 1
     """Waiting for its dependencies or for a free slot."""
     TASK_STATE_RUNNING: _TaskState.ValueType  # 2
-    """With its worker."""
+    """With its worker. A map or a repeat is running until its last part has ended."""
     TASK_STATE_RETRYING: _TaskState.ValueType  # 3
     """Between attempts, or waiting for a worker that cannot be reached."""
     TASK_STATE_WAITING: _TaskState.ValueType  # 4
@@ -89,7 +89,9 @@ class _TaskStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TaskState.V
     TASK_STATE_FAILED: _TaskState.ValueType  # 7
     """Final: it has no result."""
     TASK_STATE_SKIPPED: _TaskState.ValueType  # 8
-    """Final: it never ran, because a dependency gave no result."""
+    """Final: it never ran, because a dependency gave no result, or with the error code
+    CONDITION_FALSE because its `when` or a dependency's was false.
+    """
     TASK_STATE_CANCELLED: _TaskState.ValueType  # 9
     """Final: it was stopped."""
 
@@ -101,7 +103,7 @@ TASK_STATE_UNSPECIFIED: TaskState.ValueType  # 0
 TASK_STATE_PENDING: TaskState.ValueType  # 1
 """Waiting for its dependencies or for a free slot."""
 TASK_STATE_RUNNING: TaskState.ValueType  # 2
-"""With its worker."""
+"""With its worker. A map or a repeat is running until its last part has ended."""
 TASK_STATE_RETRYING: TaskState.ValueType  # 3
 """Between attempts, or waiting for a worker that cannot be reached."""
 TASK_STATE_WAITING: TaskState.ValueType  # 4
@@ -113,7 +115,9 @@ TASK_STATE_DEGRADED: TaskState.ValueType  # 6
 TASK_STATE_FAILED: TaskState.ValueType  # 7
 """Final: it has no result."""
 TASK_STATE_SKIPPED: TaskState.ValueType  # 8
-"""Final: it never ran, because a dependency gave no result."""
+"""Final: it never ran, because a dependency gave no result, or with the error code
+CONDITION_FALSE because its `when` or a dependency's was false.
+"""
 TASK_STATE_CANCELLED: TaskState.ValueType  # 9
 """Final: it was stopped."""
 Global___TaskState: _TypeAlias = TaskState  # noqa: Y015
@@ -274,6 +278,7 @@ class Run(_message.Message):
     LABELS_FIELD_NUMBER: _builtins.int
     INHERITS_FROM_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
+    PARENT_REQUEST_ID_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run's id, unique within its tenant."""
     trace_id: _builtins.str
@@ -296,6 +301,8 @@ class Run(_message.Message):
     """The request id of the earlier run whose finished tasks this one took over."""
     language: _builtins.str
     """The language of the request: "en" or "zh"."""
+    parent_request_id: _builtins.str
+    """The run that started this one, if its team is a worker of that run's."""
     @_builtins.property
     def tasks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Task]:
         """The task graph, in the order in which tasks were added."""
@@ -365,10 +372,11 @@ class Run(_message.Message):
         labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         inherits_from: _builtins.str = ...,
         language: _builtins.str = ...,
+        parent_request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "error", b"error", "finish_time", b"finish_time", "report", b"report", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed_waits", b"closed_waits", "conversation_id", b"conversation_id", "create_time", b"create_time", "decisions", b"decisions", "error", b"error", "finish_time", b"finish_time", "goal", b"goal", "inherits_from", b"inherits_from", "labels", b"labels", "language", b"language", "last_event", b"last_event", "notices", b"notices", "output_json", b"output_json", "report", b"report", "request_id", b"request_id", "state", b"state", "tasks", b"tasks", "team", b"team", "trace_id", b"trace_id", "usage", b"usage", "user", b"user", "waits", b"waits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed_waits", b"closed_waits", "conversation_id", b"conversation_id", "create_time", b"create_time", "decisions", b"decisions", "error", b"error", "finish_time", b"finish_time", "goal", b"goal", "inherits_from", b"inherits_from", "labels", b"labels", "language", b"language", "last_event", b"last_event", "notices", b"notices", "output_json", b"output_json", "parent_request_id", b"parent_request_id", "report", b"report", "request_id", b"request_id", "state", b"state", "tasks", b"tasks", "team", b"team", "trace_id", b"trace_id", "usage", b"usage", "user", b"user", "waits", b"waits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -411,6 +419,10 @@ class PlannedTask(_message.Message):
     OUTPUT_FORMAT_FIELD_NUMBER: _builtins.int
     DEADLINE_SECONDS_FIELD_NUMBER: _builtins.int
     AFTER_FIELD_NUMBER: _builtins.int
+    WHEN_FIELD_NUMBER: _builtins.int
+    FOR_EACH_FIELD_NUMBER: _builtins.int
+    SKIP_FAILED_FIELD_NUMBER: _builtins.int
+    REPEAT_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """Unique within the run: letters, digits, "_", "." and "-"."""
     assignee: _builtins.str
@@ -427,6 +439,16 @@ class PlannedTask(_message.Message):
     """The form that the result must take: a file type, a JSON Schema, or words."""
     deadline_seconds: _builtins.float
     """The time that all attempts together may take. Zero means no limit but each attempt's own."""
+    when: _builtins.str
+    """A CEL expression over `input`, `tasks.ID` and `item`. It implies its dependencies. If it is
+    false, the task or the item is skipped, which is no gap.
+    """
+    for_each: _builtins.str
+    """Points to a list, as a value of `input_from` does. The task runs for each item, and its result
+    is the list of their results, in order.
+    """
+    skip_failed: _builtins.bool
+    """With `for_each`: go on without the items that fail. The task is then degraded, and names them."""
     @_builtins.property
     def depends_on(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The tasks that must succeed first."""
@@ -434,7 +456,8 @@ class PlannedTask(_message.Message):
     @_builtins.property
     def input_from(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Maps an input field to a task id and a JSON Pointer into its result, as "a/kcal".
-        It implies the dependency.
+        It implies the dependency. In place of a task id it may have "$input" for the run's input,
+        "$item" for the item of `for_each`, or "$previous" for the last round's result under `repeat`.
         """
 
     @_builtins.property
@@ -442,6 +465,10 @@ class PlannedTask(_message.Message):
         """Tasks that must end first, but need not succeed. An optional input that is bound to one of
         them is left out if that task gives no result.
         """
+
+    @_builtins.property
+    def repeat(self) -> Global___Repeat:
+        """Runs the task more than once. Its result is the last round's."""
 
     def __init__(
         self,
@@ -457,14 +484,46 @@ class PlannedTask(_message.Message):
         output_format: _builtins.str = ...,
         deadline_seconds: _builtins.float = ...,
         after: _abc.Iterable[_builtins.str] | None = ...,
+        when: _builtins.str = ...,
+        for_each: _builtins.str = ...,
+        skip_failed: _builtins.bool = ...,
+        repeat: Global___Repeat | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["repeat", b"repeat"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "assignee", b"assignee", "constraints_json", b"constraints_json", "deadline_seconds", b"deadline_seconds", "depends_on", b"depends_on", "description", b"description", "input_from", b"input_from", "input_json", b"input_json", "output_format", b"output_format", "skill", b"skill", "task_id", b"task_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "assignee", b"assignee", "constraints_json", b"constraints_json", "deadline_seconds", b"deadline_seconds", "depends_on", b"depends_on", "description", b"description", "for_each", b"for_each", "input_from", b"input_from", "input_json", b"input_json", "output_format", b"output_format", "repeat", b"repeat", "skill", b"skill", "skip_failed", b"skip_failed", "task_id", b"task_id", "when", b"when"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PlannedTask: _TypeAlias = PlannedTask  # noqa: Y015
+
+@_typing.final
+class Repeat(_message.Message):
+    """How often a task runs."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UNTIL_FIELD_NUMBER: _builtins.int
+    MAX_FIELD_NUMBER: _builtins.int
+    until: _builtins.str
+    """A CEL expression over `result` and all that `when` may use. If it never holds, the task is
+    degraded. If empty, every round runs.
+    """
+    max: _builtins.int
+    """The most rounds."""
+    def __init__(
+        self,
+        *,
+        until: _builtins.str = ...,
+        max: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["max", b"max", "until", b"until"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Repeat: _TypeAlias = Repeat  # noqa: Y015
 
 @_typing.final
 class Task(_message.Message):
@@ -507,6 +566,8 @@ class Task(_message.Message):
     INHERITED_FIELD_NUMBER: _builtins.int
     WORKER_VERSIONS_FIELD_NUMBER: _builtins.int
     WORKER_WAIT_DEADLINE_FIELD_NUMBER: _builtins.int
+    PART_OF_FIELD_NUMBER: _builtins.int
+    CHILD_REQUEST_ID_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """Unique within the run."""
     assignee: _builtins.str
@@ -523,6 +584,12 @@ class Task(_message.Message):
     """A later decision put other tasks in its place, so it no longer counts toward the outcome."""
     inherited: _builtins.bool
     """The result was taken over from an earlier run."""
+    part_of: _builtins.str
+    """The map or repeat that this task is a part of. Items have ids such as "rate[0]", counted from
+    0, and rounds such as "note@1", counted from 1.
+    """
+    child_request_id: _builtins.str
+    """The run that does the task, if its worker is a team."""
     @_builtins.property
     def result(self) -> _cards_pb2.ResultCard:
         """The latest attempt's result."""
@@ -569,10 +636,12 @@ class Task(_message.Message):
         inherited: _builtins.bool = ...,
         worker_versions: _abc.Mapping[_builtins.int, _builtins.str] | None = ...,
         worker_wait_deadline: _timestamp_pb2.Timestamp | None = ...,
+        part_of: _builtins.str = ...,
+        child_request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["finish_time", b"finish_time", "plan", b"plan", "result", b"result", "start_time", b"start_time", "usage", b"usage", "worker_wait_deadline", b"worker_wait_deadline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignee", b"assignee", "attempts", b"attempts", "decision", b"decision", "finish_time", b"finish_time", "inherited", b"inherited", "plan", b"plan", "replaced", b"replaced", "result", b"result", "skill", b"skill", "start_time", b"start_time", "state", b"state", "task_id", b"task_id", "usage", b"usage", "worker_versions", b"worker_versions", "worker_wait_deadline", b"worker_wait_deadline"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignee", b"assignee", "attempts", b"attempts", "child_request_id", b"child_request_id", "decision", b"decision", "finish_time", b"finish_time", "inherited", b"inherited", "part_of", b"part_of", "plan", b"plan", "replaced", b"replaced", "result", b"result", "skill", b"skill", "start_time", b"start_time", "state", b"state", "task_id", b"task_id", "usage", b"usage", "worker_versions", b"worker_versions", "worker_wait_deadline", b"worker_wait_deadline"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -606,6 +675,7 @@ class Decision(_message.Message):
     IF_DECLINED_FIELD_NUMBER: _builtins.int
     RULED_OUT_FIELD_NUMBER: _builtins.int
     NOTICES_FIELD_NUMBER: _builtins.int
+    PLANNED_BY_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """Counts from 1."""
     kind: Global___DecisionKind.ValueType
@@ -636,6 +706,8 @@ class Decision(_message.Message):
     """A person edited these tasks, so their values outrank the caller's input."""
     if_declined: Global___DecisionKind.ValueType
     """With `otherwise`, the move that stands if that skill declines."""
+    planned_by: _builtins.str
+    """The task whose skill returned these tasks as a plan. The maker is then the caller."""
     @_builtins.property
     def tasks(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlannedTask]:
         """The tasks to add."""
@@ -693,10 +765,11 @@ class Decision(_message.Message):
         if_declined: Global___DecisionKind.ValueType = ...,
         ruled_out: _abc.Iterable[_builtins.str] | None = ...,
         notices: _abc.Iterable[_builtins.str] | None = ...,
+        planned_by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edited", b"edited", "fallback", b"fallback", "follow_up", b"follow_up", "if_declined", b"if_declined", "inherited", b"inherited", "kind", b"kind", "maker", b"maker", "needs_approval", b"needs_approval", "notices", b"notices", "number", b"number", "otherwise", b"otherwise", "reason", b"reason", "rejections", b"rejections", "replaces", b"replaces", "revision", b"revision", "ruled_out", b"ruled_out", "tasks", b"tasks", "text", b"text", "time", b"time", "uncovered", b"uncovered", "understanding", b"understanding", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edited", b"edited", "fallback", b"fallback", "follow_up", b"follow_up", "if_declined", b"if_declined", "inherited", b"inherited", "kind", b"kind", "maker", b"maker", "needs_approval", b"needs_approval", "notices", b"notices", "number", b"number", "otherwise", b"otherwise", "planned_by", b"planned_by", "reason", b"reason", "rejections", b"rejections", "replaces", b"replaces", "revision", b"revision", "ruled_out", b"ruled_out", "tasks", b"tasks", "text", b"text", "time", b"time", "uncovered", b"uncovered", "understanding", b"understanding", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -719,6 +792,7 @@ class Wait(_message.Message):
     TOOL_FIELD_NUMBER: _builtins.int
     PAUSE_ID_FIELD_NUMBER: _builtins.int
     RESPONSES_FIELD_NUMBER: _builtins.int
+    CHILD_WAIT_ID_FIELD_NUMBER: _builtins.int
     wait_id: _builtins.str
     """Unique within the run."""
     kind: Global___WaitKind.ValueType
@@ -731,6 +805,10 @@ class Wait(_message.Message):
     """The tool or step that it is about, if it is not about the whole task."""
     pause_id: _builtins.str
     """The pause of the task that it stands for, if any. The task goes on when all are settled."""
+    child_wait_id: _builtins.str
+    """Set if this is a wait of the task's child run: its id there. Settling either settles both. For
+    a child's plan, `input_json` holds the tasks as a plan file would.
+    """
     @_builtins.property
     def question(self) -> _cards_pb2.Question:
         """What to put to the person."""
@@ -765,10 +843,11 @@ class Wait(_message.Message):
         tool: _builtins.str = ...,
         pause_id: _builtins.str = ...,
         responses: _abc.Iterable[_builtins.str] | None = ...,
+        child_wait_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["expire_time", b"expire_time", "open_time", b"open_time", "question", b"question", "resolution", b"resolution"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["expire_time", b"expire_time", "input_json", b"input_json", "kind", b"kind", "open_time", b"open_time", "pause_id", b"pause_id", "question", b"question", "resolution", b"resolution", "responses", b"responses", "task_id", b"task_id", "tool", b"tool", "wait_id", b"wait_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["child_wait_id", b"child_wait_id", "expire_time", b"expire_time", "input_json", b"input_json", "kind", b"kind", "open_time", b"open_time", "pause_id", b"pause_id", "question", b"question", "resolution", b"resolution", "responses", b"responses", "task_id", b"task_id", "tool", b"tool", "wait_id", b"wait_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -970,6 +1049,8 @@ class RunCreated(_message.Message):
     TODAY_GIVEN_FIELD_NUMBER: _builtins.int
     RECORD_PROMPTS_FIELD_NUMBER: _builtins.int
     HISTORY_FIELD_NUMBER: _builtins.int
+    PARENT_FIELD_NUMBER: _builtins.int
+    REMEMBERED_FILES_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run's id."""
     team: _builtins.str
@@ -1034,6 +1115,14 @@ class RunCreated(_message.Message):
     def history(self) -> _containers.RepeatedCompositeFieldContainer[Global___Turn]:
         """The conversation so far, if the caller supplied it."""
 
+    @_builtins.property
+    def parent(self) -> Global___ParentTask:
+        """The task that this run does, if it is a child run."""
+
+    @_builtins.property
+    def remembered_files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The digests of those files that came with earlier turns of the conversation, not with this one."""
+
     def __init__(
         self,
         *,
@@ -1063,14 +1152,42 @@ class RunCreated(_message.Message):
         today_given: _builtins.bool = ...,
         record_prompts: _builtins.bool = ...,
         history: _abc.Iterable[Global___Turn] | None = ...,
+        parent: Global___ParentTask | None = ...,
+        remembered_files: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "deadline", b"deadline"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "deadline", b"deadline", "parent", b"parent"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "approve_plan", b"approve_plan", "budget", b"budget", "conversation_id", b"conversation_id", "deadline", b"deadline", "files", b"files", "goal", b"goal", "history", b"history", "inherits_from", b"inherits_from", "input_json", b"input_json", "labels", b"labels", "language", b"language", "lineage", b"lineage", "original_goal", b"original_goal", "parent_span_id", b"parent_span_id", "record_prompts", b"record_prompts", "request_id", b"request_id", "sampled", b"sampled", "skip_report", b"skip_report", "team", b"team", "team_digest", b"team_digest", "timezone", b"timezone", "today", b"today", "today_given", b"today_given", "trace_id", b"trace_id", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "approve_plan", b"approve_plan", "budget", b"budget", "conversation_id", b"conversation_id", "deadline", b"deadline", "files", b"files", "goal", b"goal", "history", b"history", "inherits_from", b"inherits_from", "input_json", b"input_json", "labels", b"labels", "language", b"language", "lineage", b"lineage", "original_goal", b"original_goal", "parent", b"parent", "parent_span_id", b"parent_span_id", "record_prompts", b"record_prompts", "remembered_files", b"remembered_files", "request_id", b"request_id", "sampled", b"sampled", "skip_report", b"skip_report", "team", b"team", "team_digest", b"team_digest", "timezone", b"timezone", "today", b"today", "today_given", b"today_given", "trace_id", b"trace_id", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RunCreated: _TypeAlias = RunCreated  # noqa: Y015
+
+@_typing.final
+class ParentTask(_message.Message):
+    """A task whose worker is a team."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    TASK_ID_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Its run's request id."""
+    task_id: _builtins.str
+    """The task."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        task_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["request_id", b"request_id", "task_id", b"task_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ParentTask: _TypeAlias = ParentTask  # noqa: Y015
 
 @_typing.final
 class TaskChanged(_message.Message):
@@ -1086,6 +1203,8 @@ class TaskChanged(_message.Message):
     ATTEMPT_FIELD_NUMBER: _builtins.int
     WORKER_WAIT_DEADLINE_FIELD_NUMBER: _builtins.int
     INTERRUPTED_FIELD_NUMBER: _builtins.int
+    UNFOLDING_FIELD_NUMBER: _builtins.int
+    CHILD_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """The task."""
     state: Global___TaskState.ValueType
@@ -1110,6 +1229,14 @@ class TaskChanged(_message.Message):
         attempt that was started does not count, and the next one has its number.
         """
 
+    @_builtins.property
+    def unfolding(self) -> Global___Unfolding:
+        """Set if the task's `when` held, or it adds items or a round."""
+
+    @_builtins.property
+    def child(self) -> Global___ChildRun:
+        """Set if the task's worker is a team."""
+
     def __init__(
         self,
         *,
@@ -1121,14 +1248,76 @@ class TaskChanged(_message.Message):
         attempt: _builtins.int = ...,
         worker_wait_deadline: _timestamp_pb2.Timestamp | None = ...,
         interrupted: _builtins.bool = ...,
+        unfolding: Global___Unfolding | None = ...,
+        child: Global___ChildRun | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result", "retry_time", b"retry_time", "worker_wait_deadline", b"worker_wait_deadline"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["child", b"child", "result", b"result", "retry_time", b"retry_time", "unfolding", b"unfolding", "worker_wait_deadline", b"worker_wait_deadline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "inherited", b"inherited", "interrupted", b"interrupted", "result", b"result", "retry_time", b"retry_time", "state", b"state", "task_id", b"task_id", "worker_wait_deadline", b"worker_wait_deadline"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "child", b"child", "inherited", b"inherited", "interrupted", b"interrupted", "result", b"result", "retry_time", b"retry_time", "state", b"state", "task_id", b"task_id", "unfolding", b"unfolding", "worker_wait_deadline", b"worker_wait_deadline"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TaskChanged: _TypeAlias = TaskChanged  # noqa: Y015
+
+@_typing.final
+class Unfolding(_message.Message):
+    """What came of a task's `when`, `for_each` or `repeat`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PARTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The numbers of the items, or of the round, that become tasks."""
+
+    def __init__(
+        self,
+        *,
+        parts: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["parts", b"parts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Unfolding: _TypeAlias = Unfolding  # noqa: Y015
+
+@_typing.final
+class ChildRun(_message.Message):
+    """What a run knows of the child run that does one of its tasks."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    LAST_EVENT_FIELD_NUMBER: _builtins.int
+    BUDGET_FIELD_NUMBER: _builtins.int
+    INHERITS_FROM_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """The child's request id."""
+    last_event: _builtins.int
+    """The last of its events that the parent has taken in."""
+    inherits_from: _builtins.str
+    """The request id of an earlier child for this task, whose finished tasks it takes over."""
+    @_builtins.property
+    def budget(self) -> _cards_pb2.Budget:
+        """Its share of the parent's budget."""
+
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        last_event: _builtins.int = ...,
+        budget: _cards_pb2.Budget | None = ...,
+        inherits_from: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "inherits_from", b"inherits_from", "last_event", b"last_event", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChildRun: _TypeAlias = ChildRun  # noqa: Y015
 
 @_typing.final
 class RunEnding(_message.Message):

@@ -72,7 +72,7 @@ class CreateRunRequest(_message.Message):
     team: _builtins.str
     """The team to ask."""
     goal: _builtins.str
-    """What is wanted, in words. It may be empty if there is a `plan`."""
+    """What is wanted, in words. It may be empty if there is a `plan`, or the team has a fixed one."""
     input_json: _builtins.str
     """A JSON object. Each value goes to every task whose skill has an input of that name."""
     conversation_id: _builtins.str
@@ -710,22 +710,28 @@ class PreviewPlanRequest(_message.Message):
     TEAM_FIELD_NUMBER: _builtins.int
     GOAL_FIELD_NUMBER: _builtins.int
     INPUT_JSON_FIELD_NUMBER: _builtins.int
+    PLAN_FIELD_NUMBER: _builtins.int
     team: _builtins.str
     """The team to ask."""
     goal: _builtins.str
     """What is wanted, in words."""
     input_json: _builtins.str
-    """A JSON object of input values."""
+    """A JSON object of input values. With a plan, those that the team requires may be left out."""
+    @_builtins.property
+    def plan(self) -> _containers.RepeatedCompositeFieldContainer[_run_pb2.PlannedTask]:
+        """Tasks to check, in place of the team's own strategy or plan."""
+
     def __init__(
         self,
         *,
         team: _builtins.str = ...,
         goal: _builtins.str = ...,
         input_json: _builtins.str = ...,
+        plan: _abc.Iterable[_run_pb2.PlannedTask] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["goal", b"goal", "input_json", b"input_json", "team", b"team"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["goal", b"goal", "input_json", b"input_json", "plan", b"plan", "team", b"team"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -848,6 +854,8 @@ class Team(_message.Message):
     ABSENT_WORKERS_FIELD_NUMBER: _builtins.int
     INPUT_SCHEMA_JSON_FIELD_NUMBER: _builtins.int
     OUTPUT_SCHEMA_JSON_FIELD_NUMBER: _builtins.int
+    FIXED_PLAN_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name that requests use."""
     description: _builtins.str
@@ -858,6 +866,8 @@ class Team(_message.Message):
     """The JSON Schema that a request's input must meet, if there is one."""
     output_schema_json: _builtins.str
     """The JSON Schema that a run's output meets, if there is one."""
+    fixed_plan: _builtins.bool
+    """The team runs the same plan for every request, and needs no goal."""
     @_builtins.property
     def workers(self) -> _containers.RepeatedCompositeFieldContainer[_worker_pb2.WorkerInfo]:
         """The workers that have described themselves."""
@@ -865,6 +875,10 @@ class Team(_message.Message):
     @_builtins.property
     def absent_workers(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The workers that have not, each with the reason."""
+
+    @_builtins.property
+    def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___TeamFile]:
+        """The names under which its skills look for files."""
 
     def __init__(
         self,
@@ -876,14 +890,70 @@ class Team(_message.Message):
         absent_workers: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         input_schema_json: _builtins.str = ...,
         output_schema_json: _builtins.str = ...,
+        fixed_plan: _builtins.bool = ...,
+        files: _abc.Iterable[Global___TeamFile] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent_workers", b"absent_workers", "description", b"description", "input_schema_json", b"input_schema_json", "name", b"name", "output_schema_json", b"output_schema_json", "strategy", b"strategy", "workers", b"workers"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent_workers", b"absent_workers", "description", b"description", "files", b"files", "fixed_plan", b"fixed_plan", "input_schema_json", b"input_schema_json", "name", b"name", "output_schema_json", b"output_schema_json", "strategy", b"strategy", "workers", b"workers"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Team: _TypeAlias = Team  # noqa: Y015
+
+@_typing.final
+class TeamFile(_message.Message):
+    """A name under which a team takes files."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class DescriptionEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    NAME_FIELD_NUMBER: _builtins.int
+    DESCRIPTION_FIELD_NUMBER: _builtins.int
+    SUFFIXES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The name."""
+    @_builtins.property
+    def description(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """What to send, by language, such as "en" and "zh". A text for any language is under "en"."""
+
+    @_builtins.property
+    def suffixes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A file that is sent under an unknown name comes here if it ends in one of these, as ".csv"."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        description: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        suffixes: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "name", b"name", "suffixes", b"suffixes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TeamFile: _TypeAlias = TeamFile  # noqa: Y015
 
 @_typing.final
 class DeleteConversationRequest(_message.Message):

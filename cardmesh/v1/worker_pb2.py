@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from cardmesh.v1 import cards_pb2 as cardmesh_dot_v1_dot_cards__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63\x61rdmesh/v1/worker.proto\x12\x0b\x63\x61rdmesh.v1\x1a\x17\x63\x61rdmesh/v1/cards.proto\"\x11\n\x0f\x44\x65scribeRequest\";\n\x10\x44\x65scribeResponse\x12\'\n\x06worker\x18\x01 \x01(\x0b\x32\x17.cardmesh.v1.WorkerInfo\"W\n\nWorkerInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12&\n\x06skills\x18\x03 \x03(\x0b\x32\x16.cardmesh.v1.SkillInfo\"\xfa\x01\n\tSkillInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x19\n\x11input_schema_json\x18\x03 \x01(\t\x12\x1a\n\x12output_schema_json\x18\x04 \x01(\t\x12\x10\n\x08\x65xamples\x18\x05 \x03(\t\x12\x17\n\x0ftimeout_seconds\x18\x06 \x01(\x01\x12\x14\n\x07retries\x18\x07 \x01(\x05H\x00\x88\x01\x01\x12\x14\n\x0cside_effects\x18\x08 \x01(\x08\x12\x10\n\x08\x61pproval\x18\t \x01(\x08\x12\r\n\x05\x61gent\x18\n \x01(\x08\x12\x0f\n\x07resumes\x18\x0b \x01(\x08\x42\n\n\x08_retries\"5\n\x0e\x45xecuteRequest\x12#\n\x04\x63\x61rd\x18\x01 \x01(\x0b\x32\x15.cardmesh.v1.TaskCard\"q\n\x0f\x45xecuteResponse\x12)\n\x08progress\x18\x01 \x01(\x0b\x32\x15.cardmesh.v1.ProgressH\x00\x12)\n\x06result\x18\x02 \x01(\x0b\x32\x17.cardmesh.v1.ResultCardH\x00\x42\x08\n\x06update\"5\n\x0ePrepareRequest\x12#\n\x04\x63\x61rd\x18\x01 \x01(\x0b\x32\x15.cardmesh.v1.TaskCard\":\n\x0fPrepareResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.cardmesh.v1.ResultCard2\xe6\x01\n\rWorkerService\x12G\n\x08\x44\x65scribe\x12\x1c.cardmesh.v1.DescribeRequest\x1a\x1d.cardmesh.v1.DescribeResponse\x12\x46\n\x07\x45xecute\x12\x1b.cardmesh.v1.ExecuteRequest\x1a\x1c.cardmesh.v1.ExecuteResponse0\x01\x12\x44\n\x07Prepare\x12\x1b.cardmesh.v1.PrepareRequest\x1a\x1c.cardmesh.v1.PrepareResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63\x61rdmesh/v1/worker.proto\x12\x0b\x63\x61rdmesh.v1\x1a\x17\x63\x61rdmesh/v1/cards.proto\"\x11\n\x0f\x44\x65scribeRequest\";\n\x10\x44\x65scribeResponse\x12\'\n\x06worker\x18\x01 \x01(\x0b\x32\x17.cardmesh.v1.WorkerInfo\"W\n\nWorkerInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12&\n\x06skills\x18\x03 \x03(\x0b\x32\x16.cardmesh.v1.SkillInfo\"\x88\x02\n\tSkillInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x19\n\x11input_schema_json\x18\x03 \x01(\t\x12\x1a\n\x12output_schema_json\x18\x04 \x01(\t\x12\x10\n\x08\x65xamples\x18\x05 \x03(\t\x12\x17\n\x0ftimeout_seconds\x18\x06 \x01(\x01\x12\x14\n\x07retries\x18\x07 \x01(\x05H\x00\x88\x01\x01\x12\x14\n\x0cside_effects\x18\x08 \x01(\x08\x12\x10\n\x08\x61pproval\x18\t \x01(\x08\x12\r\n\x05\x61gent\x18\n \x01(\x08\x12\x0f\n\x07resumes\x18\x0b \x01(\x08\x12\x0c\n\x04team\x18\x0c \x01(\tB\n\n\x08_retries\"5\n\x0e\x45xecuteRequest\x12#\n\x04\x63\x61rd\x18\x01 \x01(\x0b\x32\x15.cardmesh.v1.TaskCard\"q\n\x0f\x45xecuteResponse\x12)\n\x08progress\x18\x01 \x01(\x0b\x32\x15.cardmesh.v1.ProgressH\x00\x12)\n\x06result\x18\x02 \x01(\x0b\x32\x17.cardmesh.v1.ResultCardH\x00\x42\x08\n\x06update\"5\n\x0ePrepareRequest\x12#\n\x04\x63\x61rd\x18\x01 \x01(\x0b\x32\x15.cardmesh.v1.TaskCard\":\n\x0fPrepareResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.cardmesh.v1.ResultCard2\xe6\x01\n\rWorkerService\x12G\n\x08\x44\x65scribe\x12\x1c.cardmesh.v1.DescribeRequest\x1a\x1d.cardmesh.v1.DescribeResponse\x12\x46\n\x07\x45xecute\x12\x1b.cardmesh.v1.ExecuteRequest\x1a\x1c.cardmesh.v1.ExecuteResponse0\x01\x12\x44\n\x07Prepare\x12\x1b.cardmesh.v1.PrepareRequest\x1a\x1c.cardmesh.v1.PrepareResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,15 +39,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WORKERINFO']._serialized_start=146
   _globals['_WORKERINFO']._serialized_end=233
   _globals['_SKILLINFO']._serialized_start=236
-  _globals['_SKILLINFO']._serialized_end=486
-  _globals['_EXECUTEREQUEST']._serialized_start=488
-  _globals['_EXECUTEREQUEST']._serialized_end=541
-  _globals['_EXECUTERESPONSE']._serialized_start=543
-  _globals['_EXECUTERESPONSE']._serialized_end=656
-  _globals['_PREPAREREQUEST']._serialized_start=658
-  _globals['_PREPAREREQUEST']._serialized_end=711
-  _globals['_PREPARERESPONSE']._serialized_start=713
-  _globals['_PREPARERESPONSE']._serialized_end=771
-  _globals['_WORKERSERVICE']._serialized_start=774
-  _globals['_WORKERSERVICE']._serialized_end=1004
+  _globals['_SKILLINFO']._serialized_end=500
+  _globals['_EXECUTEREQUEST']._serialized_start=502
+  _globals['_EXECUTEREQUEST']._serialized_end=555
+  _globals['_EXECUTERESPONSE']._serialized_start=557
+  _globals['_EXECUTERESPONSE']._serialized_end=670
+  _globals['_PREPAREREQUEST']._serialized_start=672
+  _globals['_PREPAREREQUEST']._serialized_end=725
+  _globals['_PREPARERESPONSE']._serialized_start=727
+  _globals['_PREPARERESPONSE']._serialized_end=785
+  _globals['_WORKERSERVICE']._serialized_start=788
+  _globals['_WORKERSERVICE']._serialized_end=1018
 # @@protoc_insertion_point(module_scope)

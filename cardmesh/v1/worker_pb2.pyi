@@ -109,6 +109,7 @@ class SkillInfo(_message.Message):
     APPROVAL_FIELD_NUMBER: _builtins.int
     AGENT_FIELD_NUMBER: _builtins.int
     RESUMES_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Unique within the worker."""
     description: _builtins.str
@@ -116,7 +117,9 @@ class SkillInfo(_message.Message):
     input_schema_json: _builtins.str
     """The JSON Schema (2020-12) of the input, an object."""
     output_schema_json: _builtins.str
-    """The JSON Schema of the output. Its title is the type by which other skills take it as input."""
+    """The JSON Schema of the output. Its title is the type by which other skills take it as input.
+    With the title "cardmesh.Plan", the output is a plan file's JSON, whose tasks join the run.
+    """
     timeout_seconds: _builtins.float
     """The longest that one attempt may take. Zero means the team's limit."""
     retries: _builtins.int
@@ -133,6 +136,8 @@ class SkillInfo(_message.Message):
     """The skill records each side effect, and asks about those that are unclear. So a task that was
     cut off may simply be sent again.
     """
+    team: _builtins.str
+    """The team that the skill stands for. Only a supervisor sets this; a worker's is ignored."""
     @_builtins.property
     def examples(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Requests that the skill answers, as users would put them."""
@@ -151,10 +156,11 @@ class SkillInfo(_message.Message):
         approval: _builtins.bool = ...,
         agent: _builtins.bool = ...,
         resumes: _builtins.bool = ...,
+        team: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_retries", b"_retries", "retries", b"retries"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_retries", b"_retries", "agent", b"agent", "approval", b"approval", "description", b"description", "examples", b"examples", "input_schema_json", b"input_schema_json", "name", b"name", "output_schema_json", b"output_schema_json", "resumes", b"resumes", "retries", b"retries", "side_effects", b"side_effects", "timeout_seconds", b"timeout_seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_retries", b"_retries", "agent", b"agent", "approval", b"approval", "description", b"description", "examples", b"examples", "input_schema_json", b"input_schema_json", "name", b"name", "output_schema_json", b"output_schema_json", "resumes", b"resumes", "retries", b"retries", "side_effects", b"side_effects", "team", b"team", "timeout_seconds", b"timeout_seconds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__retries: _TypeAlias = _typing.Literal["retries"]  # noqa: Y015
     _WhichOneofArgType__retries: _TypeAlias = _typing.Literal["_retries", b"_retries"]  # noqa: Y015

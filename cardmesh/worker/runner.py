@@ -117,6 +117,8 @@ class Runner:
             ):
                 await self._attempt(card, ctx, result, prepare_only)
                 result.tool_calls.extend(ctx._steps.calls())
+                opened = {file.name for file in card.files if file.digest in ctx._read}
+                result.unread_files.extend(name for name in ctx.file_names if name not in opened)
                 if result.status == pb.RESULT_STATUS_FAILED:
                     telemetry.mark_failed(span, result.error.code, result.error.message)
         if meter.recorded:

@@ -14,8 +14,10 @@ from cardmesh.v1.storage_pb2_grpc import add_StorageServiceServicer_to_server
 from cardmesh.v1.supervisor_pb2_grpc import add_SupervisorServiceServicer_to_server
 
 from .api.access import KeyGate
+from .api.children import Children
 from .api.intake import Intake
 from .api.runs import Runs
+from .api.schedules import Schedules
 from .api.storage_service import StorageService
 from .api.supervisor_service import SupervisorService
 from .engine.bus import POLL_SECONDS, Bus
@@ -28,12 +30,14 @@ from .engine.periodic import repeating
 from .engine.stretch import Stretch
 from .engine.waking import QueueWaker
 from .engine.workflows import Engine
+from .jobs.conditions import Conditions
 from .jobs.decide import Decider
 from .jobs.directory import Directory
 from .jobs.dispatch import Dispatcher
 from .jobs.execute import Executor
 from .jobs.notify import WebhookSender
 from .jobs.report import Reporter
+from .jobs.unfold import Unfolder
 from .observability import metrics
 from .run.graph import Graph
 from .store import Database
@@ -80,14 +84,29 @@ async def serve(mesh: MeshFile, listen: str, drives: bool = True) -> AsyncIterat
         bus, turns, waker = Bus(), Turns(), QueueWaker()
         journal = Journal(mesh, store, artifacts, bus, waker)
         live = LiveOutput(None if database.is_sqlite else SharedOutput(database))
-        dispatcher = Dispatcher(decider, executor, reporter)
+        intake = Intake(store, journal, directory)
+        runs = Runs(store, journal, bus, live, turns, drives=drives)
+
+        unfolder = Unfolder(mesh, await stack.enter_async_context(aclosing(Conditions())))
+        follow = Children(intake, runs, store).follow
+        dispatcher = Dispatcher(decider, executor, unfolder, follow, reporter)
         conversations = Conversations(store, journal, bus)
         stretch = partial(Stretch, journal, dispatcher, conversations, bus, live, turns)
         retention = Retention(mesh, store, artifacts)
-        engine = Engine(mesh, database, lease, journal, waker, stretch, webhooks, retention)
+        tick = Schedules(mesh, intake, runs, store).tick
+        engine = Engine(
+            mesh,
+            database,
+            lease,
+            journal,
+            waker,
+            stretch,
+            webhooks,
+            retention,
+            runs.tell_parent,
+            tick,
+        )
 
-        intake = Intake(store, journal, directory)
-        runs = Runs(store, journal, bus, live, turns, drives=drives)
         supervisor = SupervisorService(
             mesh,
             intake,

@@ -9,10 +9,10 @@ from pydantic import BaseModel
 from cardmesh import CardmeshError, Period, Worker
 from cardmesh import v1 as pb
 from cardmesh.checker import examine
-from cardmesh.client.plans import plan_from, tasks_from
 from cardmesh.config import TeamSettings
 from cardmesh.errors import Invalid
 from cardmesh.models.replies import parse_object, without_thinking
+from cardmesh.plans import plan_from, tasks_from
 from cardmesh.readers import find_periods
 from cardmesh.schema import payloads
 from cardmesh.schema.facts import facts_of

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cardmesh.client.plans import plan_from, tasks_from
+from cardmesh.plans import plan_from, tasks_from
 from tests.fuzz import targets
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)

@@ -81,6 +81,7 @@ def keep(file: Path, lock: int, drives: bool = True) -> None:
     folder.keep_spans()
     # Unfinished runs are taken up again by the next command, so nothing is worth waiting for.
     os.environ.setdefault("CARDMESH_DRAIN_SECONDS", "0.5")
+    os.environ["_CARDMESH_TEMPORARY"] = "1"
     host = Host(temporary=True, drives=drives)
     held: list[BinaryIO] = []
 

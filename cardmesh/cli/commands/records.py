@@ -17,9 +17,9 @@ from cardmesh.cli.exits import BadInput
 from cardmesh.cli.local import spans
 from cardmesh.cli.views import model_calls, record, waits, waterfall, words
 from cardmesh.cli.views.answer import AnswerView
-from cardmesh.client.plans import plan_from, plan_of
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError
+from cardmesh.plans import plan_from, plan_of
 
 _STATES = {cards.run_state_name(state): state for state in pb.RunState.values() if state}
 _EXPORT_SECONDS = 0.6

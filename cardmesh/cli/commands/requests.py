@@ -14,8 +14,8 @@ from cardmesh.cli.exits import BadInput, Status
 from cardmesh.cli.local import catalog
 from cardmesh.cli.views import waits
 from cardmesh.cli.views.answer import AnswerView
-from cardmesh.client.plans import read_plan, tasks_from
 from cardmesh.client.requests import RunOptions
+from cardmesh.plans import read_plan, tasks_from
 
 _INT32 = 2**31 - 1
 

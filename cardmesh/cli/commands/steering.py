@@ -13,8 +13,8 @@ from cardmesh.cli.connection import Target
 from cardmesh.cli.exits import BadInput, Status
 from cardmesh.cli.views import waits, words
 from cardmesh.cli.views.answer import AnswerView
-from cardmesh.client.plans import read_plan, tasks_from
 from cardmesh.client.requests import ResumeOptions
+from cardmesh.plans import read_plan, tasks_from
 from cardmesh.schema import payloads
 
 

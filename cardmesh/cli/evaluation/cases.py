@@ -19,11 +19,11 @@ from pydantic import (
 from pydantic_core import ErrorDetails, to_jsonable_python
 
 from cardmesh.config import suggest
-from cardmesh.config.loading import parse_yaml
 from cardmesh.errors import CardmeshError
 from cardmesh.schema import payloads
 from cardmesh.schema.validation import message_of
 from cardmesh.text.encoding import decode
+from cardmesh.text.yaml_files import parse_yaml
 
 _EXPECTATIONS = ("workers", "skills", "edges", "facts")
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 from google.protobuf.message import Message
 
 from cardmesh import v1 as pb
+from cardmesh.cards import whole_of
 from cardmesh.schema import payloads, redaction
 from cardmesh.schema.walking import REDACTED, Schema, masked
 
@@ -31,14 +32,15 @@ _RETELLINGS = {"Decision.reason", "Decision.understanding", "PlannedTask.descrip
 _INPUTS = {"input_json", "filled_json", "constraints_json", "arguments_json"}
 _NAMES = {"team", "assignee", "skill", "field", "code", "depends_on", "after", "replaces"}
 _NAMES |= {"input_from", "inherits_from", "lineage", "digest", "team_digest", "today", "name"}
-_NAMES |= {"worker_version", "tool", "responses"}
+_NAMES |= {"worker_version", "tool", "responses", "for_each", "planned_by", "remembered_files"}
 """Watchers find things by these, and by every `*_id`."""
 
 
 class Disclosure:
     def __init__(self, graph: Graph, roster: Roster) -> None:
         self._roster = roster
-        self._skills = {key: roster.skill_of(task) for key, task in graph.tasks.items()}
+        planned = (task for task in graph.tasks.values() if not task.part_of)
+        self._skills = {task.task_id: roster.skill_of(task) for task in planned}
 
     @classmethod
     def of(cls, run: StoredRun) -> Self:
@@ -53,7 +55,16 @@ class Disclosure:
         copy.CopyFrom(event)
         if self._roster.gives_sensitive and copy.finished.output_json:
             copy.finished.output_json = ""  # It is put together from results, without their marks.
-        self._clean(copy, self._skills.get(event.task_changed.task_id))
+        for wait in (copy.wait_opened, copy.wait_closed):
+            if wait.child_wait_id:  # Only the child's own skills say what in it is sensitive.
+                wait.ClearField("input_json")
+                if wait.HasField("resolution"):
+                    wait.resolution.input_json = wait.resolution.text = ""
+        task_id = event.task_changed.task_id
+        skill = self._skills.get(whole_of(task_id))
+        self._clean(
+            copy, self._roster.skills[skill.key] if skill and task_id not in self._skills else skill
+        )
         return copy
 
     def _clean(self, message: Message, skill: TeamSkill | None) -> None:

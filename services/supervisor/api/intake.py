@@ -7,6 +7,7 @@ import os
 import time
 import uuid
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import partial
@@ -22,6 +23,7 @@ from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError, Invalid, clip
 from cardmesh.schema import payloads
 from cardmesh.schema.validation import problems
+from cardmesh.schema.walking import pointer_steps
 from cardmesh.text.language import language_of
 from cardmesh.transport.threads import in_thread_unless
 
@@ -30,10 +32,13 @@ from ..jobs.directory import Directory
 from ..observability import spans
 from ..run import core, limits
 from ..run import messages as m
-from ..run.graph import Graph, seconds, timestamp
+from ..run.conditions import names_in
+from ..run.files import place
+from ..run.graph import Graph, name_file, seconds, timestamp
 from ..run.inheritance import answers_in
-from ..run.inputs import converted
+from ..run.inputs import INPUT, converted, source_of
 from ..run.memory import REMEMBERED_RUNS, turn_so_far, turns_from
+from ..run.plans import given_plan
 from ..run.roster import Roster
 from ..run.validation import checked_plan
 from ..store.runs import RunRow, RunStore, turns_in, unknown_run
@@ -66,37 +71,10 @@ class Intake:
         self._directory = directory
 
     async def from_request(
-        self, tenant: str, request: pb.CreateRunRequest, trace: Context
+        self, tenant: str, request: pb.CreateRunRequest, trace: Context, *, is_preview: bool = False
     ) -> NewRun:
-        limits.check_request(request)
-        limits.check_files(list(request.files))
-        values = limits.checked_input(request.input_json)
-        roster = await self._directory.roster(request.team)
-        if not roster.skills:
-            cause = next(iter(roster.absent.values()), f"the team {roster.name} has no skills")
-            raise CardmeshError(cause, reason="WORKER_UNREACHABLE")
-        settings = roster.settings
-        created = pb.RunCreated(
-            request_id=request.request_id,
-            team=request.team,
-            goal=request.goal,
-            files=request.files,
-            user=request.user,
-            conversation_id=request.conversation_id,
-            language=language_of(request.goal),
-            today=request.today,
-            timezone=request.timezone,
-            budget=_tighter(request.budget, settings.budget.model_dump(exclude_none=True)),
-            labels=request.labels,
-            history=turns_from(request.history),
-            approve_plan=request.approve_plan or settings.approve_plan,
-            skip_report=request.skip_report,
-            record_prompts=_IS_LOCAL
-            if settings.record_prompts is None
-            else settings.record_prompts,
-        )
-        if allowed := [s for s in (request.deadline_seconds, settings.deadline_seconds) if s]:
-            created.deadline.CopyFrom(timestamp(time.time() + min(allowed)))
+        roster = await self._checked(request)
+        created, values = _created(request, roster), limits.checked_input(request.input_json)
         earlier = await self._join_conversation(tenant, created, may_answer=not request.plan)
         if earlier is None:
             created.today_given = bool(created.today)
@@ -104,15 +82,56 @@ class Intake:
         else:
             roster, values = earlier.roster, earlier.graph.inputs | values
         new = NewRun(Graph(uuid.uuid4().hex, tenant), roster, earlier)
-        _begin(new, created, values, trace)
-        if earlier is not None:
+        plan = request.plan or roster.fixed_plan
+        _begin(new, created, values, trace, plan, may_lack_input=is_preview and bool(plan))
+        if earlier is not None and earlier.graph.tasks:
             new.record(m.Inherited(earlier.graph, keep_degraded=True))
-        elif request.plan:
-            tasks = await _callers_plan(request, roster, new.graph)
-            kind, reason = pb.DECISION_KIND_ADD_TASKS, "the caller supplied the plan"
-            decision = pb.Decision(kind=kind, maker=pb.MAKER_CALLER, reason=reason, tasks=tasks)
-            new.record(m.Decided(decision))
+        elif plan:
+            new.record(m.Decided(await _plan(request, roster, new.graph)))
         return new
+
+    async def for_child(
+        self,
+        tenant: str,
+        request: pb.CreateRunRequest,
+        shared: pb.RunCreated,
+        trace: Context,
+        earlier: StoredRun | None,
+        answers: Sequence[pb.Answer],
+    ) -> NewRun:
+        """`shared` is what it has from its parent, and `answers` are to the `earlier` one's waits."""
+        roster = await self._checked(request)
+        created, values = _created(request, roster), limits.checked_input(request.input_json)
+        created.MergeFrom(shared)
+        created.skip_report = bool(roster.settings.output_schema)
+        if not roster.settings.input_schema:
+            created.goal = values.pop("goal", "") or created.goal
+        if earlier is not None:
+            _check_still_possible(earlier.graph, roster)
+            created.inherits_from = earlier.row.request_id
+            created.answers.extend(earlier.graph.answers)
+            for wait in earlier.graph.run.closed_waits:
+                said = [answer.text for answer in answers if answer.question == wait.question]
+                if said and wait.resolution.verdict == pb.VERDICT_WITHDRAWN:
+                    created.answers.add(question=wait.question, text=said[-1], task_id=wait.task_id)
+        new = NewRun(Graph(uuid.uuid4().hex, tenant), roster, earlier)
+        _begin(new, created, values, trace, roster.fixed_plan)
+        if earlier is not None and earlier.graph.tasks:
+            new.record(m.Inherited(earlier.graph, keep_degraded=bool(answers)))
+        elif roster.fixed_plan:
+            new.record(m.Decided(await _plan(request, roster, new.graph)))
+        return new
+
+    async def _checked(self, request: pb.CreateRunRequest) -> Roster:
+        limits.check_request(request)
+        limits.check_files(list(request.files))
+        roster = await self._directory.roster(request.team)
+        if not (request.plan or roster.fixed_plan):
+            limits.check_text("the goal", request.goal)
+        if not roster.skills:
+            cause = next(iter(roster.absent.values()), f"the team {roster.name} has no skills")
+            raise CardmeshError(cause, reason="WORKER_UNREACHABLE")
+        return roster
 
     async def from_retry(
         self, tenant: str, request: pb.RetryRunRequest, trace: Context
@@ -140,25 +159,23 @@ class Intake:
         earlier = stored.graph
         # The fix may have changed the team, so the new run has it as it is now.
         roster = await self._directory.roster(earlier.run.team)
-        for task in earlier.tasks.values():
-            if task.assignee in roster.absent:
-                raise CardmeshError(roster.absent[task.assignee], reason="WORKER_UNREACHABLE")
-            if f"{task.assignee}.{task.skill}" not in roster.skills:
-                message = f"the team no longer has {task.assignee}.{task.skill}; start a new run"
-                raise CardmeshError(message, reason="WRONG_STATE")
+        _check_still_possible(earlier, roster)
         created = pb.RunCreated()
         created.CopyFrom(earlier.created)
         created.request_id, created.inherits_from = request.new_request_id, earlier.run.request_id
         created.approve_plan |= roster.settings.approve_plan
+        created.ClearField("parent")
         if created.HasField("deadline"):
             allowed = seconds(created.deadline) - seconds(earlier.run.create_time)
             created.deadline.CopyFrom(timestamp(time.time() + allowed))
         del created.answers[:], created.files[:]
         values = limits.checked_input(request.input_json)
         created.answers.extend(a for a in earlier.answers if a.question.field not in values)
-        created.files.extend(_overlaid(earlier.created.files, request.files))
+        sent = deepcopy(list(request.files))
+        place(sent, roster.settings.files)
+        created.files.extend(_overlaid(earlier.created.files, sent))
         new = NewRun(Graph(run_id, tenant), roster, stored)
-        _begin(new, created, earlier.inputs | values, trace)
+        _begin(new, created, earlier.inputs | values, trace, [t.plan for t in earlier.standing()])
         new.record(m.Inherited(earlier, keep_degraded=False))
         return new
 
@@ -204,13 +221,62 @@ class Intake:
             created.today_given = before.today_given
             created.approve_plan |= before.approve_plan
         merged = _overlaid(files, list(created.files))
+        sent = [*created.files, *(earlier.graph.created.files if earlier else ())]
+        created.remembered_files.extend(file.digest for file in merged if file not in sent)
         del created.files[:]
         created.files.extend(merged)
         return earlier
 
 
-def _begin(new: NewRun, created: pb.RunCreated, values: dict[str, Any], trace: Context) -> None:
-    values = _team_input(values, new.roster, date.fromisoformat(created.today))
+def _created(request: pb.CreateRunRequest, roster: Roster) -> pb.RunCreated:
+    settings = roster.settings
+    created = pb.RunCreated(
+        request_id=request.request_id,
+        team=request.team,
+        goal=request.goal,
+        files=request.files,
+        user=request.user,
+        conversation_id=request.conversation_id,
+        language=language_of(request.goal),
+        today=request.today,
+        timezone=request.timezone,
+        budget=_tighter(request.budget, settings.budget.model_dump(exclude_none=True)),
+        labels=request.labels,
+        history=turns_from(request.history),
+        approve_plan=request.approve_plan or settings.approve_plan,
+        skip_report=request.skip_report,
+        record_prompts=_IS_LOCAL if settings.record_prompts is None else settings.record_prompts,
+    )
+    if allowed := [s for s in (request.deadline_seconds, settings.deadline_seconds) if s]:
+        created.deadline.CopyFrom(timestamp(time.time() + min(allowed)))
+    place(created.files, settings.files)
+    return created
+
+
+def _check_still_possible(earlier: Graph, roster: Roster) -> None:
+    for task in earlier.tasks.values():
+        if task.assignee in roster.absent:
+            raise CardmeshError(roster.absent[task.assignee], reason="WORKER_UNREACHABLE")
+        if f"{task.assignee}.{task.skill}" not in roster.skills:
+            message = f"the team no longer has {task.assignee}.{task.skill}; start a new run"
+            raise CardmeshError(message, reason="WRONG_STATE")
+
+
+def _begin(
+    new: NewRun,
+    created: pb.RunCreated,
+    values: dict[str, Any],
+    trace: Context,
+    plan: Sequence[pb.PlannedTask],
+    *,
+    may_lack_input: bool = False,
+) -> None:
+    for answer in [each for each in created.answers if each.question.field and not each.task_id]:
+        name_file(created, answer)
+        created.answers.remove(answer)
+    values = _team_input(
+        values, new.roster, date.fromisoformat(created.today), plan, may_lack_input
+    )
     created.input_json = payloads.dumps(values) if values else ""
     created.team_digest = new.roster.digest
     created.lineage = created.lineage or new.graph.run_id
@@ -253,34 +319,51 @@ def _canonical(text: str) -> str:
         return text
 
 
-def _team_input(values: dict[str, Any], roster: Roster, today: date) -> dict[str, Any]:
+def _team_input(
+    values: dict[str, Any],
+    roster: Roster,
+    today: date,
+    plan: Sequence[pb.PlannedTask],
+    is_partial: bool,
+) -> dict[str, Any]:
     """The caller's values, if the team takes them. A misspelt key would be ignored in silence."""
     if schema := roster.settings.input_schema:
         values = converted(values, schema, today)
-        if found := problems(values, schema):
+        if found := problems(values, schema, partial=is_partial):
             raise limits.invalid(f"the input is not valid: {'; '.join(found)}")
     elif values and not roster.absent:
         known = {name: None for skill in roster.skills.values() for name in skill.fields}
-        for name in values.keys() - known.keys():
+        known |= dict.fromkeys(name for task in plan for name in _inputs_in(task))
+        for name in () if "" in known else values.keys() - known.keys():
             raise limits.invalid(f"no skill takes the input {name[:64]!r}; {suggest(name, known)}")
     return values
 
 
-async def _callers_plan(
-    request: pb.CreateRunRequest, roster: Roster, graph: Graph
-) -> list[pb.PlannedTask]:
-    assignees = {task.assignee for task in request.plan}
-    uses_all = assignees >= roster.workers.keys()
+def _inputs_in(task: pb.PlannedTask) -> list[str]:
+    """The names of the run's input that a task reads. "" stands for all of it."""
+    sources = map(source_of, (task.for_each, *task.input_from.values()))
+    bound = [[*pointer_steps(pointer), ""][0] for source, pointer in sources if source == INPUT]
+    return [*bound, *names_in(task.when, "input"), *names_in(task.repeat.until, "input")]
+
+
+async def _plan(request: pb.CreateRunRequest, roster: Roster, graph: Graph) -> pb.Decision:
+    """The caller's plan, or else the team's."""
+    plan = request.plan or roster.fixed_plan
+    assignees = {task.assignee for task in plan}
+    is_whole = not request.plan or assignees >= roster.workers.keys()
 
     def check() -> list[pb.PlannedTask]:
-        forgotten = [] if uses_all else _forgotten(assignees, roster, graph.request)
-        return checked_plan(request.plan, roster, graph, also=forgotten)
+        forgotten = [] if is_whole else _forgotten(assignees, roster, graph.request)
+        return checked_plan(plan, roster, graph, also=forgotten)
 
-    is_small = uses_all and request.ByteSize() < _SMALL_BYTES and all(t.skill for t in request.plan)
+    size = request.ByteSize() + sum(task.ByteSize() for task in roster.fixed_plan)
+    is_simple = all(task.skill and not (task.when or task.repeat.until) for task in plan)
+    whose = "the plan" if request.plan else f"the plan of the team {roster.name}"
     try:
-        return await in_thread_unless(is_small, check)
+        tasks = await in_thread_unless(is_whole and is_simple and size < _SMALL_BYTES, check)
     except Invalid as error:
-        raise CardmeshError(f"the plan is not valid: {error}", reason=error.reason) from None
+        raise CardmeshError(f"{whose} is not valid: {error}", reason=error.reason) from None
+    return given_plan(tasks, "the caller supplied the plan" if request.plan else "the team's plan")
 
 
 def _forgotten(assignees: set[str], roster: Roster, goal: str) -> list[str]:

@@ -87,10 +87,10 @@ async def _rerun(
                 checked_plan(decision.tasks, roster, graph, without=edited)
             except Invalid as error:
                 differences.append(f"Decision {decision.number} is no longer valid: {error}.")
-        elif change.state == RUNNING:
+        elif change.state == RUNNING and change.attempt:
             if change.task_id not in graph.ready and change.task_id not in graph.retrying:
                 differences.append(f"Task {change.task_id} started before it was ready.")
-        elif change.state in STATES_WITH_RESULT:
+        elif change.state in STATES_WITH_RESULT and not graph.tasks[change.task_id].plan.for_each:
             task, data = graph.tasks[change.task_id], await context.data_of(change.result)
             terms = (change.result, data, task.plan, roster.skill_of(task), graph.created.language)
             if found := await asyncio.to_thread(accept, *terms):

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from copy import deepcopy
 
 from cardmesh import v1 as pb
 from cardmesh.cards import FINAL_RUN_STATES, run_state_name
@@ -16,7 +17,7 @@ from ..run import messages as m
 from ..run.graph import Graph
 from ..run.resuming import wait_to_settle
 from ..store.queues import UNCLAIMED
-from ..store.runs import Outdated, RunRow, RunStore
+from ..store.runs import Outdated, RunRow, RunStore, unknown_run
 from .intake import NewRun, fingerprint
 
 
@@ -74,6 +75,10 @@ class Runs:
             return await self.start(tenant, request_id, request, prepare)
         return await self.get(outcome, request.wait)
 
+    async def add(self, child: NewRun) -> None:
+        """Stores a child run, unless it is there already."""
+        await asyncio.shield(self._add(child, ""))
+
     async def _add(self, new: NewRun, mark: str) -> bool:
         """Stores the run, with its first stretch on the queue. False if it is already there."""
         self._check_drives()
@@ -113,8 +118,39 @@ class Runs:
 
     async def resume(self, row: RunRow, request: pb.ResumeRunRequest, by: str) -> pb.Run:
         self._check_drives()
-        graph = await asyncio.shield(self._record(row, m.Resumed(request, by)))
-        return await self._view(graph, request.wait)
+        return await self._view(await asyncio.shield(self._resume(row, request, by)), request.wait)
+
+    async def _resume(self, row: RunRow, request: pb.ResumeRunRequest, by: str) -> Graph:
+        run = await self.read(row)
+        wait = wait_to_settle(run.graph, request.wait_id)
+        if not wait.child_wait_id:
+            return await self._record(row, m.Resumed(request, by), run)
+        child_id = run.graph.tasks[wait.task_id].child_request_id
+        if (child := await self._store.find(row.tenant, child_id)) is None:
+            raise unknown_run(child_id)
+        theirs = deepcopy(request)
+        theirs.wait_id = wait.child_wait_id
+        moved = await self._resume(child, theirs, by)
+        return await self._record(row, m.ChildMoved(wait.task_id, moved.run))
+
+    async def tell_parent(self, run_id: str) -> None:
+        """Has a child run's parent take in how the child stands now."""
+        if (child := await self._journal.read(run_id)) is not None:
+            parent = child.graph.created.parent
+            row = await self._store.find(child.row.tenant, parent.request_id)
+            if row is not None and row.state not in FINAL_RUN_STATES:
+                await self._record(row, m.ChildMoved(parent.task_id, child.graph.run))
+
+    async def until(
+        self, graph: Graph, is_enough: Callable[[pb.Run], bool], *, is_fresh: bool = False
+    ) -> None:
+        """Moves `graph` on by the run's new events, until it has finished or that is enough."""
+        feed = Feed(self._store, self._bus, graph.run_id, graph.run.last_event)
+        with feed.following(catch_up=not is_fresh):
+            while not (graph.finished or is_enough(graph.run)):
+                for event in await feed.next():
+                    if event.number:
+                        graph.apply(event)
 
     async def cancel(self, row: RunRow, reason: str) -> pb.Run:
         stop = m.Stopped(pb.RUN_STATE_CANCELLED, "CANCELLED", reason or "cancelled")
@@ -124,6 +160,15 @@ class Runs:
         if row.state not in FINAL_RUN_STATES:
             message = f"the run {row.request_id} is {run_state_name(row.state)}; cancel it first"
             raise CardmeshError(message, reason="WRONG_STATE")
+        await self._delete(row)
+
+    async def _delete(self, row: RunRow) -> None:
+        """With its child runs, and theirs."""
+        events = await self._store.events(row.run_id)
+        started = [e.task_changed for e in events if e.task_changed.HasField("child")]
+        for request_id in {change.child.request_id for change in started if change.attempt}:
+            if child := await self._store.find(row.tenant, request_id):
+                await self._delete(child)
         await self._store.delete(row)
 
     async def delete_conversation(self, tenant: str, user: str, conversation_id: str) -> int:
@@ -131,13 +176,18 @@ class Runs:
         for row in rows:
             if row.state not in FINAL_RUN_STATES:
                 await self.cancel(row, "its conversation was deleted")
-            await self._store.delete(row)
+            await self._delete(row)
         return len(rows)
 
-    async def _record(self, row: RunRow, happening: m.Resumed | m.Stopped) -> Graph:
+    async def _record(
+        self,
+        row: RunRow,
+        happening: m.Resumed | m.Stopped | m.ChildMoved,
+        read: StoredRun | None = None,
+    ) -> Graph:
         """Adds to a run. Its stretch hears of that, and if it has none, one is queued."""
         while True:
-            run = await self.read(row)
+            run, read = read or await self.read(row), None
             if run.graph.finished and isinstance(happening, m.Resumed):
                 wait_to_settle(run.graph, happening.request.wait_id)  # It says why not.
             step = step_from_outside(
@@ -151,12 +201,9 @@ class Runs:
     async def _view(self, graph: Graph, wait: bool, *, just_stored: bool = False) -> pb.Run:
         if wait and graph.run.state == pb.RUN_STATE_RUNNING:
             self._check_drives()
-            feed = Feed(self._store, self._bus, graph.run_id, graph.run.last_event)
-            with feed.following(catch_up=not just_stored):
-                while graph.run.state == pb.RUN_STATE_RUNNING:
-                    for event in await feed.next():
-                        if event.number:
-                            graph.apply(event)
+            await self.until(
+                graph, lambda run: run.state != pb.RUN_STATE_RUNNING, is_fresh=just_stored
+            )
         return graph.run
 
     def _check_drives(self) -> None:

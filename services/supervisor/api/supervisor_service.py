@@ -165,8 +165,12 @@ class SupervisorService:
             team=request.team,
             goal=request.goal,
             input_json=request.input_json,
+            plan=request.plan,
         )
-        new = await self.intake.from_request(caller().tenant, imagined, _trace_of(call))
+        tenant = caller().tenant
+        new = await self.intake.from_request(tenant, imagined, _trace_of(call), is_preview=True)
+        for given in new.graph.run.decisions:
+            return pb.PreviewPlanResponse(tasks=given.tasks, decision=given)
         with (
             redaction.concealing(private=new.roster.takes_sensitive),
             spans.previewing(new.graph, _trace_of(call)),

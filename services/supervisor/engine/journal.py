@@ -21,7 +21,7 @@ from ..run.graph import Graph
 from ..run.memory import turn_of
 from ..run.roster import Roster
 from ..store.artifacts import Artifacts
-from ..store.queues import UNCLAIMED, Queued, stretch_of
+from ..store.queues import UNCLAIMED, Queued, news_of, stretch_of
 from ..store.runs import RunRow, RunStore, Write
 from .bus import Bus
 
@@ -75,8 +75,8 @@ class Journal:
         """Saves a new run's first stretch from reading it. If it is outdated, its commit fails."""
         return self._fresh.pop(stretch, None)
 
-    def context(self, graph: Graph, roster: Roster, history: Sequence[pb.Turn] = ()) -> RunContext:
-        return RunContext(graph, roster, self._artifacts.of(graph.tenant, graph.run_id), history)
+    def context(self, graph: Graph, roster: Roster) -> RunContext:
+        return RunContext(graph, roster, self._artifacts.of(graph.tenant, graph.run_id))
 
     async def create(
         self, run: StoredRun, inherits_from: str, closing: tuple[StoredRun, Step] | None
@@ -110,7 +110,7 @@ class Journal:
         self._stored(run, write)
 
     def _write(self, run: StoredRun, step: Step, owner: str | None) -> Write:
-        graph, queued = run.graph, []
+        graph, queued, is_child = run.graph, [], bool(run.graph.run.parent_request_id)
         row = run.row._replace(state=graph.run.state, last_event=graph.run.last_event, owner=owner)
         if graph.finished:
             turn = turn_of(graph, run.roster)
@@ -118,10 +118,16 @@ class Journal:
         elif step.idle:
             # The run leaves this replica's memory, and DBOS brings it back when it is due.
             assert step.wake_at < math.inf
-            queued.append(stretch_of(row.run_id, row.tenant, step.wake_at - time.time()))
+            delay = step.wake_at - time.time()
+            queued.append(stretch_of(row.run_id, row.tenant, delay, is_child=is_child))
             row = row._replace(owner=UNCLAIMED, stretch=queued[0].workflow_id)
         if row.state != run.row.state:
             queued += messages_about(self._mesh, graph, step.events[-1])
+        # A parent whose child waits is not following it.
+        if is_child and any(
+            e.HasField("wait_closed") or e.HasField("stopping") for e in step.events
+        ):
+            queued.append(news_of(row.run_id, row.last_event))
         return Write(run.row, row, graph.run, step.events, queued)
 
     def _stored(self, run: StoredRun, write: Write) -> None:

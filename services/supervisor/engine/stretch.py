@@ -11,8 +11,9 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cardmesh import v1 as pb
 from cardmesh.cards import run_state_name
@@ -72,6 +73,7 @@ class Stretch:
         self._run = run
         self._owner = owner
         self._history: Sequence[pb.Turn] = ()
+        self._kept: dict[str, Any] = {}
         self._out: dict[str, _Out] = {}
         self._happenings: list[m.Happening] = []
         self._wake = asyncio.Event()
@@ -174,7 +176,8 @@ class Stretch:
         if arrival.reply:
             kind, maker, reason = pb.DECISION_KIND_REPLY, pb.MAKER_MATCHER, ONLY_ASSENTS
             return m.Decided(pb.Decision(kind=kind, maker=maker, reason=reason, text=arrival.reply))
-        context = self._journal.context(run.graph, run.roster, self._history)
+        context = self._journal.context(run.graph, run.roster)
+        context = replace(context, history=self._history, kept=self._kept)
         happening = await self._dispatcher.run(job, context, so_far, notify)
         if isinstance(happening, m.Decided):
             happening.decision.notices.extend(arrival.notices)

@@ -1,4 +1,4 @@
-"""The workflows that DBOS runs: a run's stretch, a webhook's delivery, and the clean-up.
+"""The workflows that DBOS runs: stretches, news for a parent run, webhooks, ticks and clean-ups.
 
 DBOS keeps a workflow on record until it returns, gives each to one replica, and holds back those
 that are not yet due. These workflows have no steps. A run's own events are its checkpoints, so
@@ -9,7 +9,7 @@ twice.
 import asyncio
 import logging
 import math
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from contextvars import Context
@@ -22,9 +22,9 @@ from cardmesh.config import MeshFile
 
 from ..jobs.notify import WebhookSender
 from ..store.database import Database, through_outages
-from ..store.queues import APPLICATION, STRETCH, UNCLAIMED, VERSION, WEBHOOK
+from ..store.queues import APPLICATION, CHILD, STRETCH, TELL_PARENT, UNCLAIMED, VERSION, WEBHOOK
 from ..store.retention import Retention
-from . import recovery
+from . import recovery, schedules
 from .heartbeat import Lease
 from .journal import Journal, StoredRun
 from .periodic import repeating
@@ -51,6 +51,8 @@ class Engine:
         new_stretch: Callable[[StoredRun, str], Stretch],
         webhooks: WebhookSender,
         retention: Retention,
+        tell_parent: Callable[[str], Awaitable[None]],
+        on_tick: Callable[[str, datetime], Awaitable[None]],
     ) -> None:
         self._mesh = mesh
         self._database = database
@@ -60,6 +62,8 @@ class Engine:
         self._new_stretch = new_stretch
         self._webhooks = webhooks
         self._retention = retention
+        self._tell_parent = tell_parent
+        self._on_tick = on_tick
         self._active: dict[str, asyncio.Task[None]] = {}
         """The work of each workflow that is running here, by the workflow's id."""
         self._stretches: set[Stretch] = set()
@@ -68,12 +72,15 @@ class Engine:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Takes work from the queues. Call `drain` before leaving."""
-        clean_up = self._declare()
+        clean_up, tick = self._declare()
+        sync = schedules.ScheduleSync(self._mesh, tick)
         watch = recovery.Watch(self._database, self._lease, self._active.keys())
 
         async def look() -> None:
             if not self._draining:
                 await watch.look()
+            if not self._draining:
+                await sync.look()
 
         async with self._lease.keeping(on_loss=self._let_go):
             if self._database.is_sqlite:
@@ -106,8 +113,8 @@ class Engine:
             await asyncio.wrap_future(stopping)
         await self._cancel_all()
 
-    def _declare(self) -> ScheduleInput:
-        """Declares the workflows, and returns the clean-up's schedule."""
+    def _declare(self) -> tuple[ScheduleInput, schedules.Tick]:
+        """Declares the workflows. Returns the clean-up's schedule, and the workflow of a tick."""
         config: DBOSConfig = {
             "name": APPLICATION,
             "application_version": VERSION,
@@ -116,6 +123,7 @@ class Engine:
             "system_database_engine": self._database.dbos_engine,
             "serializer": DBOSPortableJSONSerializer(),
             "log_level": "ERROR",
+            "scheduler_polling_interval_sec": 5,
         }
         if self._database.is_sqlite:
             # Nothing here is notified, but shutting down waits for the listener's pause to end.
@@ -135,7 +143,15 @@ class Engine:
         async def clean_up(tick: datetime, context: None) -> None:
             await self._work(self._clean(tick))
 
-        return {"schedule_name": "clean_up", "workflow_fn": clean_up, "schedule": _CLEAN_UP}
+        @DBOS.workflow(name=TELL_PARENT, max_recovery_attempts=None)
+        async def tell_parent(run_id: str) -> None:
+            await self._work(through_outages(lambda: self._tell_parent(run_id)))
+
+        @DBOS.workflow(name="tick")
+        async def tick(at: datetime, schedule: str) -> None:
+            await self._work(through_outages(lambda: self._on_tick(schedule, at)))
+
+        return {"schedule_name": "clean_up", "workflow_fn": clean_up, "schedule": _CLEAN_UP}, tick
 
     def _register_queues(self) -> None:
         register = self._database.queues.client.register_queue
@@ -146,6 +162,7 @@ class Engine:
             partition_worker_concurrency=capacity // 2,
             polling_interval_sec=_POLL_SECONDS,
         )
+        register(CHILD, polling_interval_sec=_POLL_SECONDS)
         register(
             WEBHOOK,
             partition_worker_concurrency=_WEBHOOKS_AT_ONCE,

@@ -3,39 +3,15 @@
 import hashlib
 from typing import Any
 
-from jsonpointer import JsonPointerException, resolve_pointer
-
 from cardmesh import v1 as pb
-from cardmesh.cards import STATES_WITH_RESULT
-from cardmesh.errors import Fail
 from cardmesh.schema import payloads
 from cardmesh.schema.marks import Mark
 from cardmesh.transport.storage import spill
 
 from ..run.graph import Graph
-from ..run.inputs import literal_input, source_of
 from ..run.memory import messages_in, remembered
 from ..run.roster import TeamSkill
 from .context import RunContext
-
-
-async def input_of(run: RunContext, task: pb.Task) -> dict[str, Any]:
-    """The task's values, with the results that it is bound to. Raises Fail if one is not there."""
-    graph, plan, skill = run.graph, task.plan, run.roster.skill_of(task)
-    values = {} if plan.task_id in graph.approved else literal_input(graph, plan, skill)
-    loaded: dict[str, Any] = {}
-    for name, binding in plan.input_from.items():
-        source, pointer = source_of(binding)
-        if graph.tasks[source].state not in STATES_WITH_RESULT:
-            continue  # A task that this one only follows.
-        if source not in loaded:
-            loaded[source] = await run.data_of(graph.tasks[source].result)
-        try:
-            values[name] = resolve_pointer(loaded[source], pointer)
-        except (JsonPointerException, TypeError):
-            message = f"the result of {source} has nothing at {pointer} for the input {name!r}"
-            raise Fail(message, reason="INVALID_INPUT") from None
-    return values | payloads.load_object(graph.approved.get(plan.task_id, ""))
 
 
 async def card_for(run: RunContext, task: pb.Task, values: dict[str, Any]) -> pb.TaskCard:
@@ -106,10 +82,11 @@ def _is_first_of_its_skill(decision: pb.Decision, task: pb.Task) -> bool:
 def _typed_by_caller(graph: Graph, task: pb.Task, skill: TeamSkill, values: dict[str, Any]) -> bool:
     """Whether the caller gave the whole input, so that the worker has nothing to read."""
     plan, decision = task.plan, graph.decision_of(task)
+    is_wired = plan.input_from and (not graph.request or task.part_of or decision.planned_by)
     open_fields = (field for name, field in skill.fields.items() if name not in values)
     return (
         decision.maker == pb.MAKER_CALLER
-        and bool(plan.input_json)
+        and bool(plan.input_json or is_wired)
         and (decision.edited or not plan.description)
         and values.keys() >= set(skill.required)
         and values.keys() >= payloads.load_object(plan.constraints_json).keys() & skill.fields

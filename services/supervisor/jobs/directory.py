@@ -20,6 +20,7 @@ from cardmesh.transport import rpc
 from cardmesh.transport.errors import error_from
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 
+from ..run.children import as_worker
 from ..run.roster import Roster
 
 log = logging.getLogger(__name__)
@@ -57,6 +58,7 @@ class Directory:
         self._channels = channels
         self._known: dict[str, _Known] = {}
         self._rosters: dict[str, Roster] = {}
+        self._teams: dict[str, tuple[Roster, pb.WorkerInfo]] = {}
         self._probing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def roster(self, team: str, *, afresh: bool = False) -> Roster:
@@ -65,7 +67,11 @@ class Directory:
         if team not in settings.teams:
             message = f"there is no team {team!r}; {suggest(team, settings.teams)}"
             raise CardmeshError(message, reason="UNKNOWN_TEAM")
-        known = {name: self._look_up(name, afresh) for name in settings.members(team)}
+        inner = {name: settings.workers[name].team for name in settings.members(team)}
+        known = {
+            name: await self._as_worker(name, of, afresh) if of else self._look_up(name, afresh)
+            for name, of in inner.items()
+        }
         if asking := [each.asking for each in known.values() if each.asking and each.doubted]:
             await asyncio.wait(asking)
         workers = [each.info for each in known.values() if each.info]
@@ -81,6 +87,14 @@ class Directory:
             last.unusable = {k: v for each in known.values() for k, v in each.unusable.items()}
             last.embeddings = embeddings_for(settings.embeddings)
         return last
+
+    async def _as_worker(self, name: str, team: str, afresh: bool) -> _Known:
+        roster = await self.roster(team, afresh=afresh)
+        if not roster.skills:
+            return _Known(None, problem=next(iter(roster.absent.values()), f"{team} has no skills"))
+        if name not in self._teams or self._teams[name][0] is not roster:
+            self._teams[name] = roster, as_worker(name, roster)
+        return _Known(None, info=self._teams[name][1])
 
     async def connect(self, service: str, within: float = _CONNECT_SECONDS) -> grpc.aio.Channel:
         """A channel that has reached the service. Raises Unreachable."""
@@ -162,6 +176,7 @@ def _usable(worker: pb.WorkerInfo) -> tuple[pb.WorkerInfo, dict[str, str]]:
             unusable[key] = clip(cause)
         else:
             kept.skills.append(skill)
+            kept.skills[-1].ClearField("team")
     if unusable and not kept.skills:
         raise CardmeshError(clip("; ".join(unusable.values())))
     for cause in unusable.values():

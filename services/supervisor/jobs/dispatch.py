@@ -1,6 +1,7 @@
 """Carrying out one of the core's jobs, and saying what came of it."""
 
 import logging
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import assert_never
 
@@ -16,6 +17,7 @@ from .context import Notify, RunContext
 from .decide import Decider
 from .execute import Executor
 from .report import Reporter
+from .unfold import Unfolder
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +28,9 @@ INTERNAL_ERROR = "internal error; the supervisor's log has the cause"
 class Dispatcher:
     decider: Decider
     executor: Executor
+    unfolder: Unfolder
+    follow: Callable[[m.Follow, RunContext], Awaitable[m.Happening]]
+    """A child run is started as a caller's is, so this comes from the layer above."""
     reporter: Reporter
 
     async def run(
@@ -58,6 +63,10 @@ class Dispatcher:
             case m.Execute(task_id):
                 with spans.under(graph, spans.task_key(task_id, graph.tasks[task_id].attempts)):
                     return await self.executor.execute(job, run, so_far, notify)
+            case m.Unfold():
+                return await self.unfolder.unfold(job, run)
+            case m.Follow():
+                return await self.follow(job, run)
             case m.AwaitWorker(task_id):
                 await self.executor.await_worker(graph.tasks[task_id].assignee)
                 return m.WorkerBack(job)

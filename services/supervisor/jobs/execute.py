@@ -15,6 +15,7 @@ from cardmesh import v1 as pb
 from cardmesh.cards import WORKER_VERSION_HEADER, error_message
 from cardmesh.config import MeshFile
 from cardmesh.errors import CardmeshError, Fail, Retry, clip
+from cardmesh.plans import tasks_from
 from cardmesh.schema import payloads
 from cardmesh.transport.errors import error_from
 from cardmesh.transport.storage import INLINE_BYTES, spill, unspill
@@ -23,10 +24,12 @@ from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 
 from ..run import messages as m
 from ..run.graph import timestamp
+from ..run.limits import check_plan
 from ..run.results import accept
 from ..run.transitions import OUTCOME_UNKNOWN, may_be_sent_again, task_deadline
 from ..store.database import through_outages
-from .cards import card_for, input_of
+from .bindings import input_of
+from .cards import card_for
 from .context import RunContext, StorageFor
 from .directory import Directory, Unreachable
 
@@ -89,6 +92,8 @@ class Executor:
             result.filled_json = run.graph.approved.get(job.key, result.filled_json)
             if result.status in _WITH_DATA:
                 await through_outages(lambda: self._verify(run, task, result))
+                if skill.plans:
+                    return m.Planned(job, result, await through_outages(lambda: _plan(run, result)))
                 return m.Returned(job, result)
         except CardmeshError as error:
             is_unclear = isinstance(error, _NoAnswer) and not may_be_sent_again(skill, so_far)
@@ -167,6 +172,16 @@ class Executor:
         result.data_json, spilled = await spill(run.files, result.data_json)
         if spilled is not None:
             result.data_artifact.CopyFrom(spilled)
+
+
+async def _plan(run: RunContext, result: pb.ResultCard) -> list[pb.PlannedTask]:
+    data = await run.data_of(result)
+    try:
+        tasks = tasks_from(data) if data.get("plan") else []
+        check_plan(tasks)
+    except CardmeshError as error:
+        raise Retry(str(error), reason="INVALID_RESULT") from None
+    return tasks
 
 
 async def _prepare(stub: Any, card: pb.TaskCard, **options: Any) -> pb.ResultCard:

@@ -37,7 +37,8 @@ def messages_about(mesh: MeshFile, graph: Graph, event: pb.RunEvent) -> list[Que
     """What to send now that `event` has changed the run's state. It holds no user's text."""
     if event.state == pb.RUN_STATE_RUNNING or not (hooks := mesh.settings.supervisor.webhooks):
         return []
-    run = graph.run
+    if (run := graph.run).parent_request_id:  # Its parent's messages cover it.
+        return []
     body = {
         "type": "run.finished" if graph.finished else "run.waiting",
         "timestamp": event.time.ToJsonString(),

@@ -18,6 +18,7 @@ from cardmesh.text.markdown import escape, inert
 from cardmesh.transport.errors import calling, error_from
 from cardmesh.v1.reporter_pb2_grpc import ReporterServiceStub
 
+from ..run import files
 from ..run.ending import ending_of, gaps_of, has_key_figures, may_conflict, output_of
 from ..run.inputs import used_input
 from ..run.memory import reply_in
@@ -155,6 +156,7 @@ class Reporter:
         for section in settings.sections:
             title = localize(section.title, language)
             style.sections.add(id=section.id, title=title, workers=section.workers)
+        notes = files.unread(graph, run.roster), how_it_was_read(graph, run.roster)
         return pb.ComposeRequest(
             request_id=created.request_id,
             team=created.team,
@@ -174,7 +176,7 @@ class Reporter:
             today=created.today,
             timezone=created.timezone,
             unread=unread_by_run(graph),
-            reading=how_it_was_read(graph, run.roster),
+            reading=" ".join(filter(None, notes)),
         )
 
 
@@ -196,11 +198,12 @@ def _tasks(run: RunContext) -> list[pb.ReportedTask]:
             output_schema_json=skill.info.output_schema_json,
             skill_description=skill.info.description,
             shown_input=excerpt(
-                used_input(run.graph, task, skill), skill.input_schema, _INPUT_LENGTH
+                used_input(run.graph, task, run.roster), skill.input_schema, _INPUT_LENGTH
             ),
         )
         for task in run.graph.standing()
         for skill in [run.roster.skill_of(task)]
+        if not (skill.plans and task.state == pb.TASK_STATE_SUCCEEDED)
     ]
 
 

@@ -15,7 +15,7 @@ from cardmesh.config.settings import MeshSettings
 from cardmesh.errors import Retry
 from cardmesh.telemetry.metrics import Counter, Timer, enabled, gauge
 
-from ..run.graph import RETRYING, RUNNING, TASK_TRANSITIONS, Graph, seconds
+from ..run.graph import RETRYING, RUNNING, TASK_TRANSITIONS, Graph, has_parts, seconds
 
 _STARTED = Counter("runs.started", "Requests accepted.")
 _RUNS = Counter("runs", "Runs that have ended, by final state.")
@@ -86,7 +86,7 @@ def _count_task(graph: Graph, change: pb.TaskChanged, at: float) -> None:
         _ATTEMPT_TIME.record(took, worker=task.assignee, skill=task.skill)
         if change.state == RETRYING and not change.interrupted:
             _RETRIES.add(worker=task.assignee)
-    if change.state not in TASK_TRANSITIONS:
+    if change.state not in TASK_TRANSITIONS and not has_parts(task.plan):
         _TASKS.add(worker=task.assignee, state=task_state_name(change.state))
 
 

@@ -48,7 +48,11 @@ def task_key(task_id: str, attempt: int = 0) -> str:
 
 def under(graph: Graph, key: str) -> AbstractContextManager[None]:
     """Work inside belongs to the run, beneath the span that `key` names."""
-    return telemetry.request_scope(graph.run.request_id, _context(graph, _span_id(graph, key)))
+    return telemetry.request_scope(graph.run.request_id, context_of(graph, key))
+
+
+def context_of(graph: Graph, key: str) -> Context:
+    return _context(graph, _span_id(graph, key))
 
 
 @contextmanager
@@ -127,6 +131,10 @@ def _send_task(graph: Graph, change: pb.TaskChanged, at: float) -> None:
         "cardmesh.worker": task.assignee,
         "cardmesh.skill": task.skill,
     }
+    if task.part_of:
+        attributes["cardmesh.task.part_of"] = task.part_of
+    if task.child_request_id:
+        attributes["cardmesh.task.child_request_id"] = task.child_request_id
     if change.attempt and change.state != RUNNING:
         start = graph.attempt_started[task.task_id, change.attempt]
         fault = error if change.result.status == pb.RESULT_STATUS_FAILED else None
@@ -137,12 +145,12 @@ def _send_task(graph: Graph, change: pb.TaskChanged, at: float) -> None:
         _send(graph, own, key, name, start, at, attributes, fault)
     if change.state not in TASK_TRANSITIONS:
         starts = [seconds(w.open_time) for w in graph.run.closed_waits if w.task_id == task.task_id]
-        start = min([*starts, seconds(task.start_time) if task.attempts else at])
+        start = min([*starts, seconds(task.start_time) if task.HasField("start_time") else at])
         name = f"task {task.task_id}: {task.assignee}.{task.skill}"
         attributes["cardmesh.task.inherited"] = change.inherited
-        _send(
-            graph, key, RUN, name, start, at, attributes, error if change.state == FAILED else None
-        )
+        above = task_key(task.part_of) if task.part_of else RUN
+        fault = error if change.state == FAILED else None
+        _send(graph, key, above, name, start, at, attributes, fault)
 
 
 def _cause_of_next(change: pb.TaskChanged) -> str:

@@ -31,7 +31,7 @@ class Draft:
         self._forgiving = forgiving
         known = {task.task_id for each in self._graph.run.decisions for task in each.tasks}
         numbered = [int(key[1:]) for key in known if re.fullmatch(r"t[0-9]+", key)]
-        self._number = max([len(self._graph.tasks), *numbered])
+        self._number = max([len(self._graph.tasks) - self._graph.part_count, *numbered])
 
     @property
     def next_id(self) -> str:
@@ -86,7 +86,8 @@ class Draft:
 
     def _wire(self, task: pb.PlannedTask) -> None:
         skill = self._roster.skill_of(task)
-        stated = {*task.depends_on, *(source_of(at)[0] for at in task.input_from.values())}
+        bindings = (task.for_each, *task.input_from.values())
+        stated = {*task.depends_on, *(source_of(at)[0] for at in bindings)}
         needs = self._roster.needs(skill)
         wanted = dict.fromkeys(required_types(self._situation, task), True)
         for name, kind in needs.items():

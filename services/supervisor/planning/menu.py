@@ -43,6 +43,21 @@ _TASK = {
         "description": 'Inputs from results: {"city": "t1/address/city"}, or "t1" for all of one.',
     },
     "depends_on": {"type": "array", "items": _TEXT},
+    "when": {
+        "type": "string",
+        "description": "Run only if this CEL condition holds, such as tasks.t1.total > 100.",
+    },
+    "for_each": {
+        "type": "string",
+        "description": 'Run for each item of a list, such as "t1/orders". Take it by "$item/id".',
+    },
+    "repeat": {
+        "type": "object",
+        "properties": {"until": _TEXT, "max": {"type": "integer", "minimum": 1, "maximum": 100}},
+        "required": ["max"],
+        "additionalProperties": False,
+        "description": 'Run until CEL such as result.ok holds. Take the last result by "$previous".',
+    },
     "replaces": {"type": "string", "description": "The id of the task that it stands in for."},
 }
 

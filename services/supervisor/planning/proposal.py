@@ -15,11 +15,14 @@ from cardmesh.schema import payloads
 from cardmesh.schema.marks import Mark
 from cardmesh.schema.validation import problems
 
+from ..run.conditions import with_tasks_renamed
 from ..run.inputs import source_of, today_of
 from ..run.roster import TeamSkill
 from .drafting import Draft
 from .menu import Move
 from .situation import Situation
+
+_FLOW = ("when", "for_each", "repeat")
 
 
 class BadValues(Invalid):
@@ -56,6 +59,7 @@ class Proposal:
             entry["input"] = self._quoted(skill, payloads.load_object(task.input_json))
             task.depends_on.extend(entry.get("depends_on", ()))
             task.input_from.update(entry.get("input_from", {}))
+            task.MergeFrom(pb.PlannedTask(**{key: entry[key] for key in _FLOW if key in entry}))
             if (name := entry.get("id")) in renamed:
                 self._problems.append(f"task {name}: the id is repeated")
             elif name:
@@ -165,17 +169,22 @@ class Proposal:
 
 
 def _call(task: pb.PlannedTask) -> tuple[Any, ...]:
-    return task.assignee, task.skill, payloads.load_object(task.input_json), dict(task.input_from)
+    values, flow = payloads.load_object(task.input_json), [getattr(task, key) for key in _FLOW]
+    return task.assignee, task.skill, values, dict(task.input_from), *flow
 
 
 def _carry_over(old: pb.PlannedTask, new: pb.PlannedTask, successors: dict[str, str]) -> None:
     """A revision changes the way there, never what was asked for."""
     new.constraints_json, new.output_format = old.constraints_json, old.output_format
     new.deadline_seconds = old.deadline_seconds
-    if (old.assignee, old.skill) != (new.assignee, new.skill):
-        return
     old = deepcopy(old)
     rename(old, successors)
+    new.when = new.when or old.when
+    if (old.assignee, old.skill) != (new.assignee, new.skill):
+        return
+    new.for_each, new.skip_failed = new.for_each or old.for_each, old.skip_failed
+    if old.HasField("repeat") and not new.HasField("repeat"):
+        new.repeat.CopyFrom(old.repeat)
     values = payloads.load_object(new.input_json)
     if not values:  # It is the same task, tried again.
         new.input_json, new.description = old.input_json, old.description
@@ -189,6 +198,11 @@ def _carry_over(old: pb.PlannedTask, new: pb.PlannedTask, successors: dict[str, 
 def rename(task: pb.PlannedTask, renamed: dict[str, str]) -> None:
     task.depends_on[:] = [renamed.get(other, other) for other in task.depends_on]
     task.after[:] = [renamed.get(other, other) for other in task.after]
+    source, pointer = source_of(task.for_each)
+    task.for_each = renamed.get(source, source) + pointer
+    task.when = with_tasks_renamed(task.when, renamed)
+    if task.repeat.until:
+        task.repeat.until = with_tasks_renamed(task.repeat.until, renamed)
     for name, binding in list(task.input_from.items()):
         source, pointer = source_of(binding)
         task.input_from[name] = renamed.get(source, source) + pointer

@@ -43,9 +43,9 @@ class Transcript:
     @classmethod
     async def of(cls, situation: Situation, hints: str, closing: str) -> "Transcript":
         graph, rounds = situation.graph, dict[int, list[Call]]()
-        for task in list(graph.tasks.values())[-_TASKS:]:
+        for task in [task for task in graph.tasks.values() if not task.part_of][-_TASKS:]:
             skill = situation.roster.skill_of(task)
-            values = masked(used_input(graph, task, skill), skill.input_schema)
+            values = masked(used_input(graph, task, situation.roster), skill.input_schema)
             outcome = f"Task {task.task_id} {task_state_name(task.state)}"
             call = Call(skill.key, values, f"{outcome}: {task.result.error.message}")
             if task.replaced:

@@ -15,16 +15,18 @@ from typing import NamedTuple, assert_never
 from cardmesh import v1 as pb
 from cardmesh.cards import add_usage, remaining
 
-from . import budgets, transitions
+from . import budgets, children, files, transitions, unfolding
 from . import messages as m
 from .ending import ending_of, needs_reporting, obvious_finish, stopped_ending
 from .graph import PENDING, RUNNING, Graph
 from .inheritance import inherit
+from .plans import add_returned_plan
 from .resuming import resume
 from .roster import Roster
 
 _SHORT_PAUSE_SECONDS = 3
 """A back-off up to this long is waited out in memory."""
+_UNFOLDS_AT_ONCE = 64
 
 
 class Step(NamedTuple):
@@ -89,6 +91,7 @@ class _Stepper:
         match happening:
             case m.Created(created):
                 graph.record(created=created)
+                files.ask_where(graph, roster)
             case m.Inherited(earlier, keep_degraded):
                 inherit(graph, roster, earlier, keep_degraded=keep_degraded)
             case m.Resumed(request, by):
@@ -99,11 +102,26 @@ class _Stepper:
                 transitions.decide(graph, roster, decision)
             case m.Decided(decision):
                 add_usage(self._unrecorded, decision.usage)
+            case m.Prepared(job) | m.Unfolded(job) | m.Folded(job) if job.key not in graph.tasks:
+                pass  # A person has edited it out meanwhile.
             case m.Prepared(job, result, input_json):
                 if not transitions.ask_about_input(graph, roster, job.key, result, input_json):
                     self._cleared.append(m.Execute(job.key, job.budget, result.metrics))
             case m.Returned(job, result):
                 transitions.settle(graph, roster, job.key, self._as_recorded(job, result))
+            case m.Planned(job, result, tasks):
+                add_returned_plan(graph, roster, job.key, self._as_recorded(job, result), tasks)
+            case m.Unfolded(job, parts):
+                unfolding.unfold(graph, roster, job.key, parts)
+            case m.Folded(job, result):
+                unfolding.fold(graph, job.key, result)
+            case m.ChildMoved(task_id, child):
+                children.take_in(graph, roster, task_id, child)
+            case m.ChildEnded(job, child, result):
+                if child is not None:
+                    children.take_in(graph, roster, job.key, child)
+                result = self._as_recorded(job, result)
+                children.end(graph, roster, job.key, result, began=child is not None)
             case m.Unsent(job, result):
                 transitions.wait_for_worker(graph, roster, job.key, self._as_recorded(job, result))
             case m.WorkerLost(job, result):
@@ -123,6 +141,9 @@ class _Stepper:
                     self._finish(pb.RunEnding(state=pb.RUN_STATE_FAILED, error=error))
                 else:
                     transitions.stop(graph, pb.RUN_STATE_FAILED, error.code, error.message)
+                if isinstance(job, m.Follow) and job.stops:
+                    result = transitions.failure(transitions.OUTCOME_UNKNOWN, error.message)
+                    children.end(graph, roster, job.key, result, began=True)
             case m.JobsCancelled(cut_off):
                 add_usage(self._unrecorded, cut_off.get(m.Decide.key, pb.ResultCard()).metrics)
                 end = transitions.withdraw if graph.stopping else transitions.interrupt
@@ -138,13 +159,17 @@ class _Stepper:
         graph = self._graph
         if graph.stopping is None:
             transitions.pass_time(graph)
-        only_awaiting = all(isinstance(job, m.AwaitWorker) for job in self.jobs.values())
+        kinds = {type(job) for job in self.jobs.values()}
+        in_vain = self._draining or (m.AwaitWorker in kinds and not graph.unsent)
         if graph.stopping is not None:
             self._wind_up()
-        elif self.jobs and only_awaiting and (self._draining or not graph.unsent):
+        elif in_vain and kinds and kinds <= {m.AwaitWorker, m.Follow}:
             self.commands.append(m.CancelJobs())
-        elif not self._draining and not graph.held:
-            self._start_tasks()
+        elif not self._draining:
+            if not graph.held:
+                self._start_tasks()
+            for task_id in sorted(graph.following - self.jobs.keys()):
+                self._start(m.Follow(task_id, graph.children[task_id].budget))
             if not (graph.busy or graph.run.waits or self.jobs):
                 self._conclude()
 
@@ -164,11 +189,14 @@ class _Stepper:
         self.jobs[job.key] = job
         self.commands.append(job)
 
-    def _out(self) -> list[m.Prepare | m.Execute]:
+    def _sent(self) -> list[m.Prepare | m.Execute]:
         return [job for job in self.jobs.values() if isinstance(job, m.Prepare | m.Execute)]
 
+    def _out(self) -> int:
+        return len(self._sent()) + len(self._graph.following)
+
     def _room(self) -> int:
-        return max(0, self._roster.settings.max_parallel - len(self._out()))
+        return max(0, self._roster.settings.max_parallel - self._out())
 
     def _start_tasks(self) -> None:
         graph = self._graph
@@ -176,17 +204,27 @@ class _Stepper:
             self._start(job)
         for task_id in sorted(graph.unsent.keys() - self.jobs.keys()):
             self._start(m.AwaitWorker(task_id))
+        for task_id in [key for key in islice(graph.due, _UNFOLDS_AT_ONCE) if key not in self.jobs]:
+            self._start(m.Unfold(task_id))
         due = (task_id for task_id, at in graph.retrying.items() if at <= graph.now)
         free = (task_id for task_id in chain(due, graph.ready) if task_id not in self.jobs)
         chosen = list(islice(free, self._room()))
         if alone := [task_id for task_id in chosen if budgets.needs_it_all(graph.tasks[task_id])]:
             chosen = [] if self._out() else alone[:1]
-        shares = budgets.share(graph, (job.budget for job in self._out()), len(chosen))
-        for task_id, budget in zip(chosen, shares, strict=True):
-            prepare = transitions.must_be_prepared(graph, self._roster, task_id)
-            self._start(m.Prepare(task_id, budget) if prepare else m.Execute(task_id, budget))
+        taken = [job.budget for job in self._sent()]
+        if chosen and graph.created.budget.ListFields():
+            taken += [child.budget for child in graph.children.values()]
+        for task_id, budget in zip(chosen, budgets.share(graph, taken, len(chosen)), strict=True):
+            if self._roster.skill_of(graph.tasks[task_id]).info.team:
+                children.start(graph, task_id, budget)
+            elif transitions.must_be_prepared(graph, self._roster, task_id):
+                self._start(m.Prepare(task_id, budget))
+            else:
+                self._start(m.Execute(task_id, budget))
 
-    def _as_recorded(self, job: m.Prepare | m.Execute, result: pb.ResultCard) -> pb.ResultCard:
+    def _as_recorded(
+        self, job: m.Prepare | m.Execute | m.Follow, result: pb.ResultCard
+    ) -> pb.ResultCard:
         """The result with the cost of preparing it, and marked if its budget was only a share."""
         graph, result = self._graph, deepcopy(result)
         may_repeat = True
@@ -213,10 +251,14 @@ class _Stepper:
         assert graph.stopping is not None
         if self.jobs:
             # The jobs are cancelled before their tasks end, so that what they spent is known.
-            if not all(isinstance(job, m.Report) and job.after_stop for job in self.jobs.values()):
+            if not all(map(_winds_up, self.jobs.values())):
                 self.commands.append(m.CancelJobs())
             return
         transitions.withdraw(graph, self._roster, {})
+        if graph.children:
+            for task_id, child in () if self._draining else graph.children.items():
+                self._start(m.Follow(task_id, child.budget, stops=True))
+            return
         # Whoever cancels a run wants no report, but a run that ran out of time owes one.
         is_late = graph.stopping.error.code in ("DEADLINE_EXCEEDED", "WAIT_EXPIRED")
         if not (is_late and graph.tasks and graph.crashes < transitions.MAX_CRASHES):
@@ -227,6 +269,12 @@ class _Stepper:
     def _finish(self, ending: pb.RunEnding) -> None:
         final = deepcopy(ending)
         add_usage(final.usage, self._unrecorded)
+        if self._graph.stopping is None and (unread := files.unread(self._graph, self._roster)):
+            final.notices.append(unread)
         if self._graph.stopping is not None:  # A stop that was recorded first has the last word.
             final.MergeFrom(stopped_ending(self._graph))
         self._graph.record(finished=final)
+
+
+def _winds_up(job: m.Job) -> bool:
+    return job.after_stop if isinstance(job, m.Report) else isinstance(job, m.Follow) and job.stops

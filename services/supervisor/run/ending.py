@@ -14,11 +14,11 @@ from cardmesh.schema.validation import problems
 from cardmesh.schema.walking import properties
 from cardmesh.text.causes import cause_in
 
-from .graph import SKIPPED, SUCCEEDED, Graph
+from .graph import SKIPPED, SUCCEEDED, Graph, has_parts, is_unwanted
 from .inputs import source_of
 from .phrases import say
 from .roster import Roster
-from .transitions import OUTCOME_UNKNOWN
+from .transitions import OUTCOME_UNKNOWN, cause_of
 from .unread import unread_by_run
 
 
@@ -51,6 +51,8 @@ def obvious_finish(graph: Graph, roster: Roster) -> pb.Decision | None:
     """The decision to finish, where no strategy could make another move."""
     strategy, decisions = roster.settings.strategy, graph.run.decisions
     finish = partial(pb.Decision, kind=pb.DECISION_KIND_FINISH, usage=pb.Usage(cost_usd=0))
+    if roster.fixed_plan and decisions:
+        return finish(maker=pb.MAKER_CALLER, reason="the plan has run")
     if strategy != "plan" and decisions and decisions[0].maker == pb.MAKER_CALLER:
         return finish(maker=pb.MAKER_CALLER, reason="the caller's plan has run")
     all_in = graph.tasks and all(task.state in STATES_WITH_RESULT for task in graph.standing())
@@ -74,7 +76,8 @@ def stopped_ending(graph: Graph) -> pb.RunEnding:
     """How a run that was told to stop ends. It names each side effect that may have happened."""
     assert graph.stopping is not None
     ending = pb.RunEnding(state=graph.stopping.state, error=graph.stopping.error)
-    unclear = [task for task in graph.standing() if task.result.error.code == OUTCOME_UNKNOWN]
+    unclear = [task for task in graph.tasks.values() if task.result.error.code == OUTCOME_UNKNOWN]
+    unclear = [task for task in unclear if not (task.replaced or has_parts(task.plan))]
     if unclear:
         tasks = ", ".join(f"{task.task_id} ({task.assignee}.{task.skill})" for task in unclear)
         ending.notices.append(clip(say(graph, "unknown_outcomes", tasks=tasks)))
@@ -103,7 +106,7 @@ def ending_of(graph: Graph, roster: Roster, conflicts: Sequence[pb.Conflict]) ->
         error = pb.Error(code="CONFLICT", message=clip(conflicts[0].message))
     elif roster.absent and gaps:
         error = pb.Error(code="WORKER_UNREACHABLE", message=next(iter(roster.absent.values())))
-    elif not tasks and conclusion.kind != pb.DECISION_KIND_REPLY:
+    elif not (tasks or conclusion.kind == pb.DECISION_KIND_REPLY or _skipped_some(graph)):
         error = pb.Error(code="NO_MATCHING_SKILL", message=say(graph, "no_skill"))
     elif gaps:
         error = pb.Error(code="NOT_COVERED", message=clip(gaps[0]))
@@ -121,16 +124,18 @@ def ending_of(graph: Graph, roster: Roster, conflicts: Sequence[pb.Conflict]) ->
     return _ending(pb.RUN_STATE_FAILED, error)
 
 
+def _skipped_some(graph: Graph) -> bool:
+    return any(map(is_unwanted, graph.tasks.values()))
+
+
 def _ending(state: pb.RunState.ValueType, error: pb.Error) -> pb.RunEnding:
     return pb.RunEnding(state=state, error=error)
 
 
 def _error_of(task: pb.Task) -> pb.Error:
-    cause = task.result.error
     what = f"task {task.task_id} ({task.assignee}.{task.skill}) {task_state_name(task.state)}"
-    # Why a result was refused quotes it, and so stays with the task.
-    why = "its answer did not pass its checks" if cause.code == "INVALID_RESULT" else cause.message
-    return pb.Error(code=cause.code or "TASK_FAILED", message=clip(f"{what}: {why}"))
+    code = task.result.error.code or "TASK_FAILED"
+    return pb.Error(code=code, message=clip(f"{what}: {cause_of(task)}"))
 
 
 def output_of(roster: Roster, tasks: Sequence[pb.Task], data: Mapping[str, Any]) -> str:
@@ -139,6 +144,8 @@ def output_of(roster: Roster, tasks: Sequence[pb.Task], data: Mapping[str, Any])
     assert settings.output_schema is not None
 
     def results_of(name: str) -> list[Any]:
+        if any(task.task_id == name for task in roster.fixed_plan):
+            return [data[name]] if name in data else []
         return [
             data[task.task_id]
             for task in tasks

@@ -6,12 +6,19 @@ recovered run is therefore exactly the run that was lost.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from copy import deepcopy
 from typing import Any
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from cardmesh import v1 as pb
-from cardmesh.cards import FINAL_RUN_STATES, STATES_WITH_RESULT, add_usage, task_state_name
+from cardmesh.cards import (
+    CONDITION_FALSE,
+    FINAL_RUN_STATES,
+    STATES_WITH_RESULT,
+    add_usage,
+    task_state_name,
+)
 from cardmesh.schema import payloads
 
 PENDING = pb.TASK_STATE_PENDING
@@ -26,13 +33,15 @@ CANCELLED = pb.TASK_STATE_CANCELLED
 
 # A state with no row is final. A pending task can retry, wait or fail because its input is worked
 # out before approval is asked for. A task is pending again after a crash, or when its worker is
-# back.
+# back. One that unfolds, or follows a child run, may also move between any states that are not final.
 TASK_TRANSITIONS = {
     PENDING: {RUNNING, RETRYING, WAITING, FAILED, SKIPPED, CANCELLED},
     RUNNING: {PENDING, RETRYING, WAITING, SUCCEEDED, DEGRADED, FAILED, CANCELLED},
     RETRYING: {PENDING, RUNNING, RETRYING, WAITING, FAILED, CANCELLED},
     WAITING: {PENDING, SUCCEEDED, FAILED, CANCELLED},
 }
+FILE_FIELD = "file:"
+"""With a digest, the field of a question about which name a file goes under."""
 _GRANTED = (pb.VERDICT_APPROVED, pb.VERDICT_EDITED)
 CONCLUSIONS = {pb.DECISION_KIND_REPLY, pb.DECISION_KIND_FINISH, pb.DECISION_KIND_ESCALATE}
 
@@ -49,6 +58,26 @@ def timestamp(seconds: float) -> Timestamp:
 
 def seconds(stamp: Timestamp) -> float:
     return stamp.seconds + stamp.nanos / 1e9
+
+
+def has_parts(plan: pb.PlannedTask) -> bool:
+    return bool(plan.for_each) or plan.HasField("repeat")
+
+
+def number_of(part: pb.Task) -> int:
+    """An item's place in its list, or a round's number."""
+    return int(part.task_id.removeprefix(part.part_of).strip("[]@"))
+
+
+def is_unwanted(task: pb.Task) -> bool:
+    return task.state == SKIPPED and task.result.error.code == CONDITION_FALSE
+
+
+def name_file(created: pb.RunCreated, answer: pb.Answer) -> None:
+    """Puts a file under the name that a person chose for it."""
+    for file in created.files:
+        if FILE_FIELD + file.digest == answer.question.field:
+            file.filename, file.name = file.filename or file.name, answer.text.strip()
 
 
 class Graph:
@@ -72,7 +101,15 @@ class Graph:
         """Pending tasks whose dependencies are all in, in the order in which they became so."""
         self.doomed: dict[str, str] = {}
         """Pending tasks, each with a dependency that gave no result."""
+        self.due: dict[str, None] = {}
+        """Tasks whose `when`, `for_each` or `repeat` has to be worked out now."""
         self.running: set[str] = set()
+        """Tasks that are with a worker."""
+        self.children: dict[str, pb.ChildRun] = {}
+        """Tasks that a child run is doing."""
+        self.following: set[str] = set()
+        """Those of them whose child is not waiting for a person."""
+        self.part_count = 0
         self.retrying: dict[str, float] = {}
         """When each task that is between attempts is due."""
         self.unsent: dict[str, float] = {}
@@ -88,6 +125,9 @@ class Graph:
         self._unsaved: list[pb.RunEvent] = []
         self._blockers: Counter[str] = Counter()
         self._followers: dict[str, list[str]] = defaultdict(list)
+        self._admitted: set[str] = set()
+        self._parts: dict[str, list[str]] = {}
+        self._open_parts: Counter[str] = Counter()
         for event in events:
             self.apply(event)
 
@@ -102,7 +142,8 @@ class Graph:
 
     @property
     def busy(self) -> bool:
-        return bool(self.running or self.retrying or self.unsent or self.ready or self.doomed)
+        under_way = self.running or self.following or self.retrying or self.unsent
+        return bool(under_way or self.ready or self.due or self.doomed)
 
     @property
     def conclusion(self) -> pb.Decision | None:
@@ -117,8 +158,11 @@ class Graph:
         return "\n".join([self.created.original_goal or self.created.goal, *said])
 
     def standing(self) -> list[pb.Task]:
-        """The tasks that count toward the outcome."""
-        return [task for task in self.tasks.values() if not task.replaced]
+        """The tasks that count toward the outcome. A map or a repeat stands for its parts."""
+        return [t for t in self.tasks.values() if not (t.replaced or t.part_of or is_unwanted(t))]
+
+    def parts_of(self, task: pb.Task) -> list[pb.Task]:
+        return [self.tasks[part] for part in self._parts.get(task.task_id, ())]
 
     def decision_of(self, task: pb.Task) -> pb.Decision:
         return self.run.decisions[task.decision - 1]
@@ -140,7 +184,7 @@ class Graph:
     def seal(self) -> list[pb.RunEvent]:
         """The new events. They are stored together, so only the last can leave the run waiting."""
         events, self._unsaved = self._unsaved, []
-        stuck = self.run.waits and (self.held or not self.busy)
+        stuck = self.run.waits and not (self.running or self.following if self.held else self.busy)
         if events and stuck and not self.stopping and not self.finished:
             events[-1].state = self.run.state = pb.RUN_STATE_WAITING
         return events
@@ -171,7 +215,7 @@ class Graph:
         self.run.state = event.state
 
     def _created(self, created: pb.RunCreated, at: Timestamp) -> None:
-        self.created = created
+        self.created = deepcopy(created) if created.files else created  # One may be renamed.
         self.inputs = payloads.load_object(created.input_json)
         self.answers = list(created.answers)
         self.run.MergeFrom(
@@ -185,6 +229,7 @@ class Graph:
                 language=created.language,
                 labels=created.labels,
                 inherits_from=created.inherits_from,
+                parent_request_id=created.parent.request_id,
                 create_time=at,
             )
         )
@@ -200,36 +245,65 @@ class Graph:
             if self.tasks[task_id].state == PENDING or not decision.tasks:
                 del self.run.tasks[list(self.tasks).index(task_id)]
                 del self.tasks[task_id]
+                self._admitted.discard(task_id)
             else:
                 self.tasks[task_id].replaced = True
         for planned in decision.tasks:
-            if planned.task_id in self.tasks:
-                raise IllegalTransition(f"task {planned.task_id} was added twice")
-            self.tasks[planned.task_id] = self.run.tasks.add(
-                task_id=planned.task_id,
-                assignee=planned.assignee,
-                skill=planned.skill,
-                state=PENDING,
-                plan=planned,
-                decision=decision.number,
-                usage=pb.Usage(cost_usd=0),
-            )
+            self._add(planned, decision.number)
         self._index()
+
+    def _add(self, planned: pb.PlannedTask, decision: int, part_of: str = "") -> pb.Task:
+        if planned.task_id in self.tasks:
+            raise IllegalTransition(f"task {planned.task_id} was added twice")
+        task = self.tasks[planned.task_id] = self.run.tasks.add(
+            task_id=planned.task_id,
+            assignee=planned.assignee,
+            skill=planned.skill,
+            state=PENDING,
+            plan=planned,
+            decision=decision,
+            part_of=part_of,
+            usage=pb.Usage(cost_usd=0),
+        )
+        return task
+
+    def _unfold(self, whole: pb.Task, numbers: Iterable[int]) -> None:
+        self._admitted.add(whole.task_id)
+        if not has_parts(whole.plan):
+            return self._release(whole)
+        planned = deepcopy(whole.plan)
+        # An item of a map may still repeat.
+        for name in ("when", "skip_failed", "for_each" if whole.plan.for_each else "repeat"):
+            planned.ClearField(name)  # type: ignore[arg-type]
+        parts = self._parts.setdefault(whole.task_id, [])
+        for number in numbers:
+            planned.task_id = whole.task_id + (
+                f"[{number}]" if whole.plan.for_each else f"@{number}"
+            )
+            parts.append(planned.task_id)
+            self.part_count += 1
+            self._open_parts[whole.task_id] += 1
+            self._enter(self._add(planned, whole.decision, whole.task_id))
+        if not self._open_parts[whole.task_id]:
+            self.due[whole.task_id] = None
 
     def _index(self) -> None:
         """Counts what blocks each task, so that finishing one costs only its own edges."""
         self.ready, self.doomed = {}, {}
+        self.due = {task_id: None for task_id in self.due if task_id in self._parts}
         self._blockers, self._followers = Counter(), defaultdict(list)
         for task in self.tasks.values():
-            if task.state != PENDING:
-                continue
-            for before in (*task.plan.depends_on, *task.plan.after):
-                if self.tasks[before].state in TASK_TRANSITIONS:
-                    self._blockers[task.task_id] += 1
-                    self._followers[before].append(task.task_id)
-                else:
-                    self._weigh(task, self.tasks[before])
-            self._release(task)
+            if task.state == PENDING:
+                self._enter(task)
+
+    def _enter(self, task: pb.Task) -> None:
+        for before in (*task.plan.depends_on, *task.plan.after):
+            if self.tasks[before].state in TASK_TRANSITIONS:
+                self._blockers[task.task_id] += 1
+                self._followers[before].append(task.task_id)
+            else:
+                self._weigh(task, self.tasks[before])
+        self._release(task)
 
     def _weigh(self, task: pb.Task, before: pb.Task) -> None:
         if before.state not in STATES_WITH_RESULT and before.task_id not in task.plan.after:
@@ -237,13 +311,18 @@ class Graph:
 
     def _release(self, task: pb.Task) -> None:
         if not self._blockers[task.task_id] and task.task_id not in self.doomed:
-            self.ready[task.task_id] = None
+            is_open = (
+                task.plan.when or has_parts(task.plan)
+            ) and task.task_id not in self._admitted
+            (self.due if is_open else self.ready)[task.task_id] = None
 
     def _task_changed(self, change: pb.TaskChanged, at: Timestamp) -> None:
         task_id, state = change.task_id, change.state
         task = self.tasks[task_id]
         taken_over = change.inherited and task.state == PENDING
-        if state not in TASK_TRANSITIONS.get(task.state, ()) and not taken_over:
+        unfolds, has_child = change.HasField("unfolding"), change.HasField("child")
+        goes_on = (unfolds or has_child) and {state, task.state} <= TASK_TRANSITIONS.keys()
+        if state not in TASK_TRANSITIONS.get(task.state, ()) and not (taken_over or goes_on):
             before, after = task_state_name(task.state), task_state_name(state)
             raise IllegalTransition(f"task {task_id} cannot go from {before} to {after}")
         if change.HasField("worker_wait_deadline") and task.state == RUNNING:
@@ -254,23 +333,36 @@ class Graph:
         self.ready.pop(task_id, None)
         self.doomed.pop(task_id, None)
         self.retrying.pop(task_id, None)
+        self.due.pop(task_id, None)
+        self.children.pop(task_id, None)
         self.running.discard(task_id)
+        self.following.discard(task_id)
+        if has_child:
+            task.child_request_id = change.child.request_id
         if change.HasField("result"):
             task.result.CopyFrom(change.result)
             if not change.inherited:
-                add_usage(task.usage, change.result.metrics)
-                add_usage(self.run.usage, change.result.metrics)
-                task.usage.latency_ms += change.result.metrics.latency_ms
+                self._count(task, change.result.metrics)
             if change.attempt and change.result.worker_version:
                 task.worker_versions[change.attempt] = change.result.worker_version
 
-        if state == RUNNING:
+        if state == RUNNING and not task.HasField("start_time"):
+            task.start_time.CopyFrom(at)
+        if state == RUNNING and change.attempt:
             task.attempts = change.attempt
-            self.running.add(task_id)
             self.attempt_started[task_id, change.attempt] = seconds(at)
             self.clock_started.setdefault(task_id, seconds(at))
             if change.attempt == 1:
                 task.start_time.CopyFrom(at)
+
+        if unfolds:
+            self._unfold(task, change.unfolding.parts)
+        elif has_child and state in (RUNNING, WAITING):
+            self.children[task_id] = change.child
+            if state == RUNNING:
+                self.following.add(task_id)
+        elif state == RUNNING:
+            self.running.add(task_id)
         elif change.HasField("worker_wait_deadline"):
             task.worker_wait_deadline.CopyFrom(change.worker_wait_deadline)
             self.unsent[task_id] = seconds(change.worker_wait_deadline)
@@ -282,21 +374,41 @@ class Graph:
         elif state == PENDING:
             self._release(task)
         else:
-            self.crashes = 0
-            task.finish_time.CopyFrom(at)
-            for follower in (self.tasks[each] for each in self._followers.pop(task_id, ())):
-                self._blockers[follower.task_id] -= 1
-                if follower.state == PENDING:
-                    self._weigh(follower, task)
-                    self._release(follower)
+            self._ended(task, at)
+
+    def _count(self, task: pb.Task, spent: pb.Usage) -> None:
+        add_usage(self.run.usage, spent)
+        counted: pb.Task | None = task
+        while counted is not None:
+            add_usage(counted.usage, spent)
+            counted.usage.latency_ms += spent.latency_ms
+            counted = self.tasks.get(counted.part_of)
+
+    def _ended(self, task: pb.Task, at: Timestamp) -> None:
+        self.crashes = 0
+        task.finish_time.CopyFrom(at)
+        for follower in (self.tasks[each] for each in self._followers.pop(task.task_id, ())):
+            self._blockers[follower.task_id] -= 1
+            if follower.state == PENDING:
+                self._weigh(follower, task)
+                self._release(follower)
+        if task.part_of:
+            self._open_parts[task.part_of] -= 1
+            if not self._open_parts[task.part_of] and self.tasks[task.part_of].state == RUNNING:
+                self.due[task.part_of] = None
 
     def _wait_closed(self, wait: pb.Wait) -> None:
         del self.run.waits[[each.wait_id for each in self.run.waits].index(wait.wait_id)]
         self.run.closed_waits.append(wait)
+        if wait.child_wait_id:
+            return
         resolution = wait.resolution
         if resolution.verdict == pb.VERDICT_ANSWERED:
             answer = pb.Answer(question=wait.question, text=resolution.text, task_id=wait.task_id)
-            self.answers.append(answer)
+            if wait.task_id or not wait.question.field:
+                self.answers.append(answer)
+            else:
+                name_file(self.created, answer)
         if wait.pause_id:
             return
         if resolution.verdict == pb.VERDICT_ANSWERED:

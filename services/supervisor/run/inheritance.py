@@ -3,13 +3,15 @@
 import re
 
 from cardmesh import v1 as pb
+from cardmesh.errors import CardmeshError
 from cardmesh.readers.inputs import read_answer
 from cardmesh.schema import payloads
+from cardmesh.schema.walking import pointer_steps
 
 from . import transitions
-from .graph import DEGRADED, PENDING, SUCCEEDED, Graph
-from .inputs import today_of
-from .resuming import same_question
+from .graph import DEGRADED, PENDING, RUNNING, SUCCEEDED, Graph, has_parts, number_of
+from .inputs import INPUT, source_of, today_of
+from .resuming import is_an_answer, same_question
 from .roster import Roster
 
 _NEVER_MIND = re.compile(
@@ -29,6 +31,8 @@ def answers_in(
     waits = earlier.run.waits
     question = next((wait for wait in waits if wait.kind == pb.WAIT_KIND_QUESTION), None)
     if question is None or any(wait.kind == pb.WAIT_KIND_UNCLEAR_OUTCOME for wait in waits):
+        return []
+    if not is_an_answer(question, message):
         return []
     gives_value = message.strip() in question.question.choices
     if question.pause_id and roster.lone_agent:  # What is no answer, the agent hears as a message.
@@ -60,10 +64,11 @@ def answers_in(
 
 def inherit(graph: Graph, roster: Roster, earlier: Graph, *, keep_degraded: bool) -> None:
     """Copies the earlier run's graph and the results that stand, but no approval of a task."""
-    # What was worked out from a file that has since been replaced is worked out again.
-    has_same_files = all(file in graph.created.files for file in earlier.created.files)
+    heir = _Heir(graph, roster, earlier, keep_degraded)
     for decision in earlier.run.decisions:
-        tasks = [task for task in earlier.tasks.values() if task.decision == decision.number]
+        tasks = [
+            t for t in earlier.tasks.values() if t.decision == decision.number and not t.part_of
+        ]
         if not tasks:
             continue
         copy = pb.Decision(
@@ -77,6 +82,7 @@ def inherit(graph: Graph, roster: Roster, earlier: Graph, *, keep_degraded: bool
             needs_approval=decision.needs_approval,
             edited=decision.edited,
             ruled_out=decision.ruled_out,
+            planned_by=decision.planned_by,
             inherited=True,
             replaces=[
                 key
@@ -91,24 +97,80 @@ def inherit(graph: Graph, roster: Roster, earlier: Graph, *, keep_degraded: bool
                 planned.input_json = payloads.dumps({k: values[k] for k in values.keys() - newer})
         transitions.add_decision(graph, copy)
         for task in tasks:
-            acted = roster.skill_of(task).info.side_effects
-            stands = task.state == SUCCEEDED or (
-                task.state == DEGRADED and (keep_degraded or acted)
-            )
-            stands &= has_same_files or acted
-            # Only a person's retry reopens what a person turned down.
-            refused = keep_degraded and task.result.error.code == "REJECTED"
-            if stands or refused or task.replaced:
-                graph.move(task.task_id, task.state, result=task.result, inherited=True)
-            elif (
-                task.result.error.code == transitions.OUTCOME_UNKNOWN
-                and not roster.skill_of(task).info.resumes
-            ):
-                unclear = transitions.failure(task.result.error.code, task.result.error.message)
-                transitions.ask_about_outcome(graph, roster, task.task_id, unclear)
-    plans = [w for w in earlier.run.closed_waits if w.kind == pb.WAIT_KIND_PLAN_APPROVAL]
+            heir.take_over(task)
+    own = (wait for wait in earlier.run.closed_waits if not wait.child_wait_id)
+    plans = [wait for wait in own if wait.kind == pb.WAIT_KIND_PLAN_APPROVAL]
     agreed = plans and plans[-1].resolution.verdict in (pb.VERDICT_APPROVED, pb.VERDICT_EDITED)
     pending = any(task.state == PENDING for task in graph.tasks.values())
     due = graph.created.approve_plan or any(each.needs_approval for each in graph.run.decisions)
     if due and pending and not (agreed and keep_degraded):
         transitions.ask_about_plan(graph, roster)
+
+
+class _Heir:
+    """Decides, for each of the earlier run's tasks, what of it the new run keeps."""
+
+    def __init__(self, graph: Graph, roster: Roster, earlier: Graph, keep_degraded: bool) -> None:
+        self._graph = graph
+        self._roster = roster
+        self._earlier = earlier
+        self._keep_degraded = keep_degraded
+        # What was worked out from a file that has since been replaced is worked out again.
+        self._has_same_files = all(file in graph.created.files for file in earlier.created.files)
+        unfinished = (t for t in earlier.standing() if t.plan.for_each and not self._stands(t))
+        self._lists = {source_of(t.plan.for_each)[0] for t in unfinished if self._keeps_parts(t)}
+        """Items are known by their places, so the lists of the maps that go on must not change."""
+
+    def take_over(self, task: pb.Task) -> None:
+        graph, task_id, code = self._graph, task.task_id, task.result.error.code
+        # Only a person's retry reopens what a person turned down.
+        refused = self._keep_degraded and code == "REJECTED"
+        if self._stands(task) or refused or task.replaced or task_id in self._lists:
+            graph.move(task_id, task.state, result=task.result, inherited=True)
+        elif has_parts(task.plan):
+            for parts in self._unfoldings(task) if self._keeps_parts(task) else ():
+                if (
+                    not task.plan.for_each
+                    and task_id not in graph.due
+                    and graph.parts_of(graph.tasks[task_id])
+                ):
+                    break  # The round before is to run again.
+                unfolding = pb.Unfolding(parts=map(number_of, parts))
+                graph.move(task_id, RUNNING, attempt=0, unfolding=unfolding)
+                for part in parts:
+                    self.take_over(part)
+        elif task.child_request_id:
+            graph.move(task_id, PENDING, child=pb.ChildRun(request_id=task.child_request_id))
+        elif code == transitions.OUTCOME_UNKNOWN and not self._roster.skill_of(task).info.resumes:
+            unclear = transitions.failure(code, task.result.error.message)
+            transitions.ask_about_outcome(graph, self._roster, task_id, unclear)
+
+    def _acted(self, task: pb.Task) -> bool:
+        skill = self._roster.skill_of(task)
+        return skill.info.side_effects or skill.plans
+
+    def _stands(self, task: pb.Task) -> bool:
+        # A map or a child run that fell short can go on, and repeats nothing that it has done.
+        is_over = self._acted(task) and not (task.plan.for_each or task.child_request_id)
+        is_enough = task.state == SUCCEEDED or (
+            task.state == DEGRADED and (self._keep_degraded or is_over)
+        )
+        return is_enough and (self._has_same_files or self._acted(task))
+
+    def _unfoldings(self, task: pb.Task) -> list[list[pb.Task]]:
+        parts = self._earlier.parts_of(task)
+        return [parts] if task.plan.for_each else [[part] for part in parts]
+
+    def _keeps_parts(self, task: pb.Task) -> bool:
+        if not self._earlier.parts_of(task):
+            return False
+        source, pointer = source_of(task.plan.for_each)
+        name = next(iter(pointer_steps(pointer)), "")
+        is_new = source == INPUT and self._graph.inputs.get(name) != self._earlier.inputs.get(name)
+        if is_new and self._acted(task):
+            raise CardmeshError(
+                f"{task.task_id} has acted on items of {name!r}, so a retry cannot change that list;"
+                " start a new run with the items that are left",
+                reason="INVALID_REQUEST",
+            )
+        return not is_new and (self._has_same_files or self._acted(task))

@@ -5,6 +5,8 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
+from jsonpointer import JsonPointerException, resolve_pointer
+
 from cardmesh import v1 as pb
 from cardmesh.readers.inputs import read_answer
 from cardmesh.schema import payloads
@@ -12,7 +14,10 @@ from cardmesh.schema.validation import problems
 from cardmesh.schema.walking import Schema, properties
 
 from .graph import Graph
-from .roster import TeamSkill
+from .roster import Roster
+
+INPUT, ITEM, PREVIOUS = "$input", "$item", "$previous"
+"""What a binding may point into, besides a task's result."""
 
 _LONGEST_PHRASE = 200
 """Longer text is no way to say one value, and reading it would hold the supervisor up."""
@@ -46,25 +51,39 @@ def converted(values: Mapping[str, Any], schema: Schema, today: date) -> dict[st
     return result
 
 
+def run_input(graph: Graph, roster: Roster) -> dict[str, Any]:
+    """What `input` and `$input` stand for: the caller's values, over the team's defaults."""
+    fields = properties(roster.settings.input_schema or {})
+    return {name: f["default"] for name, f in fields.items() if "default" in f} | graph.inputs
+
+
 def literal_input(
-    graph: Graph, task: pb.PlannedTask, skill: TeamSkill, *, edited: bool = False
+    graph: Graph, task: pb.PlannedTask, roster: Roster, *, edited: bool = False
 ) -> dict[str, Any]:
     """The values that are known before anything has run. `edited` is for a task not yet added."""
+    skill = roster.skill_of(task)
     # A value that the user was asked to put right is not offered to later tasks.
     asked = {answer.question.field for answer in graph.answers if answer.task_id != task.task_id}
     given = {k: v for k, v in graph.inputs.items() if k in skill.fields and k not in asked}
     values = payloads.load_object(task.input_json)
     if edited or is_edited(graph, task.task_id):
         given = {name: value for name, value in given.items() if name not in values}
-    if given:
-        values |= converted(given, skill.input_schema, today_of(graph))
-    return {name: value for name, value in values.items() if name not in task.input_from}
+    for name, binding in task.input_from.items():
+        source, pointer = source_of(binding)
+        if source != PREVIOUS:  # That one binds nothing in the first round.
+            given.pop(name, None)
+        if source == INPUT:  # If the caller gave nothing there, the plan's own value stands.
+            with suppress(JsonPointerException, TypeError):
+                given[name] = resolve_pointer(run_input(graph, roster), pointer)
+        elif source != PREVIOUS:
+            values.pop(name, None)
+    return values | converted(given, skill.input_schema, today_of(graph)) if given else values
 
 
 def is_edited(graph: Graph, task_id: str) -> bool:
     return task_id in graph.tasks and graph.decision_of(graph.tasks[task_id]).edited
 
 
-def used_input(graph: Graph, task: pb.Task, skill: TeamSkill) -> dict[str, Any]:
+def used_input(graph: Graph, task: pb.Task, roster: Roster) -> dict[str, Any]:
     """The values that a task ran with, but for other tasks' results."""
-    return literal_input(graph, task.plan, skill) | payloads.load_object(task.result.filled_json)
+    return literal_input(graph, task.plan, roster) | payloads.load_object(task.result.filled_json)

@@ -28,7 +28,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 def check_request(request: pb.CreateRunRequest) -> None:
     check_request_id(request.request_id)
-    check_text("the goal", request.goal, may_be_empty=bool(request.plan))
+    check_text("the goal", request.goal, may_be_empty=True)
     check_name("user", request.user)
     check_name("conversation_id", request.conversation_id)
     if request.history and request.conversation_id:
@@ -63,6 +63,7 @@ def check_plan(plan: Sequence[pb.PlannedTask]) -> None:
     for task in plan:
         at_most("characters in a task's description", len(task.description), MAX_TEXT)
         at_most("characters in a task's output_format", len(task.output_format), MAX_TEXT)
+        at_most("characters in a task's conditions", len(task.when + task.repeat.until), MAX_TEXT)
         at_most("characters in a worker's or skill's name", len(task.assignee + task.skill), 256)
 
 

@@ -55,7 +55,7 @@ def turn_of(graph: Graph, roster: Roster) -> pb.Turn | None:
         turn.tasks.add(
             assignee=task.assignee,
             skill=task.skill,
-            input_json=_kept(used_input(graph, task, skill), skill),
+            input_json=_kept(used_input(graph, task, roster), skill),
             summary=task.result.summary,
             excerpt=_excerpt(task.result, skill.output_schema),
         )

@@ -1,6 +1,6 @@
 """What goes into the core and what comes out: things that happened, and commands to carry out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -14,7 +14,7 @@ from .graph import Graph
 @dataclass(frozen=True)
 class Decide:
     budget: pb.Budget
-    key: ClassVar[str] = "(decision)"  # No task id holds a bracket.
+    key: ClassVar[str] = "(decision)"  # No task id holds a round bracket.
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,22 @@ class Execute:
     budget: pb.Budget
     spent: pb.Usage = field(default_factory=pb.Usage)
     """What preparing the task took."""
+
+
+@dataclass(frozen=True)
+class Unfold:
+    """Has a task's `when`, `for_each` or `repeat` worked out."""
+
+    key: str
+
+
+@dataclass(frozen=True)
+class Follow:
+    """Starts a task's child run if it is not there, and waits for news of it."""
+
+    key: str
+    budget: pb.Budget
+    stops: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,7 +67,7 @@ class CancelJobs:
     pass
 
 
-Job = Decide | Prepare | Execute | AwaitWorker | Report
+Job = Decide | Prepare | Execute | Unfold | Follow | AwaitWorker | Report
 Command = Job | CancelJobs
 
 # What callers do.
@@ -101,6 +117,46 @@ class Returned:
     """An attempt came to a result, good or bad. So does a preparation that fails or asks."""
 
     job: Prepare | Execute
+    result: pb.ResultCard
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A skill returned a plan."""
+
+    job: Execute
+    result: pb.ResultCard
+    tasks: Sequence[pb.PlannedTask]
+
+
+@dataclass(frozen=True)
+class Unfolded:
+    """The task is to run, as these items or this round if it has parts."""
+
+    job: Unfold
+    parts: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Folded:
+    """The task is over: its condition is false, or its parts have come to this result."""
+
+    job: Unfold
+    result: pb.ResultCard
+
+
+@dataclass(frozen=True)
+class ChildMoved:
+    task_id: str
+    child: pb.Run
+    job: Follow | None = None
+
+
+@dataclass(frozen=True)
+class ChildEnded:
+    job: Follow
+    child: pb.Run | None
+    """None if it could not be started."""
     result: pb.ResultCard
 
 
@@ -164,6 +220,11 @@ Happening = (
     | Decided
     | Prepared
     | Returned
+    | Planned
+    | Unfolded
+    | Folded
+    | ChildMoved
+    | ChildEnded
     | Unsent
     | WorkerLost
     | WorkerBack

@@ -20,6 +20,30 @@ _PHRASES = {
         "en": "it needs the result of {task}, which gave none",
         "zh": "它依赖的任务 {task} 没有结果",
     },
+    "is_false": {"en": "`{condition}` is false", "zh": "条件 `{condition}` 不成立"},
+    "needs_skipped": {"en": "it needs {task}, which was skipped", "zh": "它依赖的 {task} 已跳过"},
+    "never_held": {
+        "en": "`{condition}` was still false after round {count}, which was the last",
+        "zh": "到最后一轮（第 {count} 轮）为止，`{condition}` 仍不成立",
+    },
+    "parts_failed": {
+        "en": "{count} of {total} failed: {names}. The first cause: {cause}",
+        "zh": "{total} 项中有 {count} 项失败：{names}。首个原因：{cause}",
+    },
+    "parts_degraded": {
+        "en": "{count} of {total} fell short: {names}. The first cause: {cause}",
+        "zh": "{total} 项中有 {count} 项不完整：{names}。首个原因：{cause}",
+    },
+    "results": {"en": "Results: {count}", "zh": "结果数：{count}"},
+    "which_file": {
+        "en": "Which of these is the file {file}? {choices}",
+        "zh": "文件 {file} 属于哪一类？{choices}",
+    },
+    "unread_files": {"en": "Nothing read {files}.", "zh": "未读取以下文件：{files}。"},
+    "takes_files": {
+        "en": "This team takes files under these names: {names}.",
+        "zh": "本团队接受以下名称的文件：{names}。",
+    },
     "rejected": {"en": "rejected by {who}", "zh": "已被 {who} 拒绝"},
     "caller": {"en": "the caller", "zh": "调用方"},
     "because": {"en": ": {reason}", "zh": "：{reason}"},

@@ -45,6 +45,8 @@ def resume(graph: Graph, roster: Roster, request: pb.ResumeRunRequest, by: str) 
             _go_on(graph, wait)
         case "answer":
             check_text("the answer", request.answer)
+            if not is_an_answer(wait, request.answer):
+                _refuse(f"answer with one of: {', '.join(wait.question.choices)}")
             for alike in same_question(graph, wait):
                 close_wait(graph, alike, pb.VERDICT_ANSWERED, request.answer, by)
                 _go_on(graph, alike)
@@ -59,6 +61,11 @@ def resume(graph: Graph, roster: Roster, request: pb.ResumeRunRequest, by: str) 
             _supply(graph, roster, wait, request.result_json, by)
 
 
+def is_an_answer(wait: pb.Wait, text: str) -> bool:
+    """Any words may answer a question, unless it is about which name a file goes under."""
+    return bool(wait.task_id) or not wait.question.field or text.strip() in wait.question.choices
+
+
 def same_question(graph: Graph, wait: pb.Wait) -> list[pb.Wait]:
     """`wait`, and those in which other skills ask the very same, so that one answer does for all.
 
@@ -67,7 +74,8 @@ def same_question(graph: Graph, wait: pb.Wait) -> list[pb.Wait]:
     alike: dict[tuple[str, str] | None, pb.Wait] = {}
     for each in (wait, *graph.run.waits):
         task = graph.tasks.get(each.task_id)
-        if each.kind == wait.kind and each.question == wait.question:
+        is_alike = each.kind == wait.kind and each.question == wait.question
+        if each is wait or (is_alike and not (each.child_wait_id or wait.child_wait_id)):
             alike.setdefault((task.assignee, task.skill) if task else None, each)
     return list(alike.values())
 
@@ -143,7 +151,9 @@ def _reject(graph: Graph, roster: Roster, wait: pb.Wait, reason: str, by: str) -
 
 
 def _edit(graph: Graph, roster: Roster, wait: pb.Wait, plan: pb.EditedPlan, by: str) -> None:
-    pending = [key for key, task in graph.tasks.items() if task.state == PENDING]
+    pending = [
+        key for key, task in graph.tasks.items() if task.state == PENDING and not task.part_of
+    ]
     # A saved plan also lists the tasks that have run. They stay as they are.
     new = [
         task

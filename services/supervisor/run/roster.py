@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,9 +15,18 @@ from cardmesh.config import TeamSettings
 from cardmesh.matcher import Candidate, Embeddings, Matcher
 from cardmesh.matcher.skills import candidates_of
 from cardmesh.models.prompting import tool_name
+from cardmesh.plans import PLAN_TYPE, tasks_from
 from cardmesh.readers.fields import words_of
 from cardmesh.schema import payloads
-from cardmesh.schema.walking import Schema, has_mark, has_sensitive, properties, required, type_name
+from cardmesh.schema.walking import (
+    Schema,
+    definitions,
+    has_mark,
+    has_sensitive,
+    properties,
+    required,
+    type_name,
+)
 
 
 class TeamSkill:
@@ -35,7 +45,20 @@ class TeamSkill:
         self.output_type = type_name(self.output_schema)
         self.gives = bool(self.output_type or self.output_schema.get("type", "object") != "object")
         """Whether its result has a known shape, into which a binding can point."""
+        self.plans = self.output_type == PLAN_TYPE
         self.has_key_figures = has_mark(self.output_schema, "key")
+
+    @cached_property
+    def mapped(self) -> "TeamSkill":
+        """The skill as a map's result shows it: with a list of its outputs."""
+        shared = definitions(self.output_schema)
+        shared |= {key: value for key, value in self.output_schema.items() if key == "$schema"}
+        item = {key: value for key, value in self.output_schema.items() if key not in shared}
+        info = deepcopy(self.info)
+        info.output_schema_json = payloads.dumps({"type": "array", "items": item, **shared})
+        mapped = TeamSkill(self.worker, info)
+        mapped.has_key_figures, mapped.plans = False, self.plans
+        return mapped
 
     def takes(self, field: str) -> bool:
         return field in self.fields or bool(self.input_schema.get("additionalProperties"))
@@ -80,7 +103,14 @@ class Roster:
                 self.producers[skill.output_type].append(skill)
 
     def skill_of(self, task: pb.Task | pb.PlannedTask) -> TeamSkill:
-        return self.skills[f"{task.assignee}.{task.skill}"]
+        skill = self.skills[f"{task.assignee}.{task.skill}"]
+        return (
+            skill.mapped if (task.plan if isinstance(task, pb.Task) else task).for_each else skill
+        )
+
+    @cached_property
+    def fixed_plan(self) -> list[pb.PlannedTask]:
+        return tasks_from(self.settings.plan) if self.settings.plan else []
 
     def named(self, name: str) -> TeamSkill | None:
         """The skill that a model means by its key, its tool's name, or a name only it has."""
@@ -170,6 +200,17 @@ class Roster:
             name=self.name,
             description=settings.description,
             strategy=settings.strategy,
+            fixed_plan=bool(settings.plan),
+            files=[
+                pb.TeamFile(
+                    name=name,
+                    description=f.description
+                    if isinstance(f.description, dict)
+                    else {"en": f.description},
+                    suffixes=f.suffixes,
+                )
+                for name, f in settings.files.items()
+            ],
             workers=self.workers.values(),
             absent_workers=self.absent | self.unusable,
             input_schema_json=payloads.dumps(settings.input_schema)

@@ -4,9 +4,10 @@ These rules are the same under every strategy. Each records events on the graph.
 """
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from cardmesh import v1 as pb
+from cardmesh.cards import CONDITION_FALSE
 from cardmesh.errors import clip
 from cardmesh.schema import payloads
 
@@ -21,6 +22,7 @@ from .graph import (
     TASK_TRANSITIONS,
     WAITING,
     Graph,
+    is_unwanted,
     seconds,
     timestamp,
 )
@@ -37,13 +39,26 @@ _BACKOFF_SECONDS = 0.25
 _LONGEST_BACKOFF_SECONDS = 30
 _FREE_INTERRUPTIONS = 5
 """A task that loses its worker more often than this may well be what kills it."""
+_DAY_SECONDS = 24 * 3600
 _SUSPECT_CRASHES = 3
 _SUSPECT_SECONDS = 15
+_DECISIVE = (OUTCOME_UNKNOWN, "MODEL_REJECTED", "BUDGET_EXHAUSTED", "REJECTED")
 
 
 def failure(code: str, message: str, *, retryable: bool = False) -> pb.ResultCard:
     error = pb.Error(code=code, message=clip(message), retryable=retryable)
     return pb.ResultCard(status=pb.RESULT_STATUS_FAILED, error=error)
+
+
+def decisive_code(codes: Collection[str]) -> str:
+    """The one of these errors that most affects what follows, for whatever contains them."""
+    return next((code for code in _DECISIVE if code in codes), "")
+
+
+def cause_of(task: pb.Task) -> str:
+    """Why a result was refused quotes it, and so stays with the task."""
+    error = task.result.error
+    return "its answer did not pass its checks" if error.code == "INVALID_RESULT" else error.message
 
 
 def add_decision(graph: Graph, decision: pb.Decision) -> None:
@@ -56,7 +71,7 @@ def decide(graph: Graph, roster: Roster, decision: pb.Decision) -> None:
     is_held = decision.tasks and (graph.created.approve_plan or decision.needs_approval)
     for task in decision.tasks if is_held else ():
         # The person must see the caller's value where it replaces the plan's.
-        values = literal_input(graph, task, roster.skill_of(task))
+        values = literal_input(graph, task, roster)
         if planned := payloads.load_object(task.input_json):
             task.input_json = payloads.dumps({k: values.get(k, v) for k, v in planned.items()})
     add_decision(graph, decision)
@@ -74,7 +89,7 @@ def ask_about_plan(graph: Graph, roster: Roster) -> None:
 def ask_about_outcome(graph: Graph, roster: Roster, task_id: str, result: pb.ResultCard) -> None:
     task = graph.tasks[task_id]
     skill = roster.skill_of(task)
-    values = used_input(graph, task, skill) | payloads.load_object(graph.approved.get(task_id, ""))
+    values = used_input(graph, task, roster) | payloads.load_object(graph.approved.get(task_id, ""))
     graph.move(task_id, WAITING, result=result)
     question = pb.Question(text=say(graph, "unclear", skill=skill.key, cause=result.error.message))
     shown = payloads.dumps(values) if values else ""
@@ -126,8 +141,10 @@ def ask_about_input(
 ) -> bool:
     """Holds a prepared task for a person. False if it has no need of one after all."""
     skill = roster.skill_of(graph.tasks[task_id])
-    others = [task.result for task in graph.standing() if task.result.HasField("reading")]
-    words = unread_words(graph, [prepared, *others])
+    others = graph.standing() if prepared.HasField("reading") else []
+    words = unread_words(
+        graph, [prepared, *(t.result for t in others if t.result.HasField("reading"))]
+    )
     # Whoever approved the plan saw the request, but not what a worker's model has made of it since.
     was_seen = _plan_was_approved(graph, graph.tasks[task_id])
     if not (skill.info.approval or (prepared.metrics.model_calls if was_seen else words)):
@@ -159,6 +176,8 @@ def open_wait(
         open_time=timestamp(graph.now),
         expire_time=timestamp(graph.now + roster.settings.wait_seconds),
     )
+    if about and about.HasField("expire_time"):
+        wait.ClearField("expire_time")
     wait.MergeFrom(about or pb.Wait())
     graph.record(wait_opened=wait)
 
@@ -286,7 +305,8 @@ def withdraw(graph: Graph, roster: Roster, cut_off: Mapping[str, pb.ResultCard])
     for wait in list(graph.run.waits):
         close_wait(graph, wait, pb.VERDICT_WITHDRAWN)
     for task_id, task in graph.tasks.items():
-        if task.state in TASK_TRANSITIONS:
+        # A child run is stopped first, and its task ends with what it has spent.
+        if task.state in TASK_TRANSITIONS and task_id not in graph.children:
             result = failure(cause.code, cause.message)
             out = task_id in graph.running and roster.skill_of(task).info.side_effects
             if out or (task.state == WAITING and task.result.error.code == OUTCOME_UNKNOWN):
@@ -302,7 +322,7 @@ def pass_time(graph: Graph) -> None:
     now = graph.now
     if now >= run_deadline(graph):
         stop(graph, pb.RUN_STATE_FAILED, "DEADLINE_EXCEEDED", say(graph, "late"))
-    for wait in [wait for wait in graph.run.waits if now >= seconds(wait.expire_time)]:
+    for wait in [wait for wait in graph.run.waits if now >= _expiry(graph, wait)]:
         close_wait(graph, wait, pb.VERDICT_EXPIRED)
         if not wait.task_id:
             stop(graph, pb.RUN_STATE_FAILED, "WAIT_EXPIRED", say(graph, "unanswered"))
@@ -319,10 +339,18 @@ def pass_time(graph: Graph) -> None:
         graph.move(task_id, FAILED, result=failure(error.code, error.message, retryable=True))
     while graph.doomed:
         task_id, cause = next(iter(graph.doomed.items()))
+        needs = graph.tasks[task_id].plan.depends_on
         result = failure("DEPENDENCY_FAILED", say(graph, "skipped", task=cause))
+        if unwanted := [each for each in needs if is_unwanted(graph.tasks[each])]:
+            result = failure(CONDITION_FALSE, say(graph, "needs_skipped", task=unwanted[0]))
         graph.move(task_id, SKIPPED, result=result)
 
 
+def _expiry(graph: Graph, wait: pb.Wait) -> float:
+    """A child's wait expires in the child, which then wakes its parent."""
+    return graph.now + _DAY_SECONDS if wait.child_wait_id else seconds(wait.expire_time)
+
+
 def next_deadline(graph: Graph) -> float:
-    expiries = (seconds(wait.expire_time) for wait in graph.run.waits)
+    expiries = (_expiry(graph, wait) for wait in graph.run.waits)
     return min([run_deadline(graph), *expiries, *graph.unsent.values()])

@@ -21,9 +21,10 @@ from cardmesh.schema.walking import (
     type_name,
 )
 
+from .conditions import Typed, names_in, problem_with
 from .formats import check_format
-from .graph import Graph
-from .inputs import literal_input, source_of
+from .graph import TASK_TRANSITIONS, Graph, is_unwanted
+from .inputs import INPUT, ITEM, PREVIOUS, literal_input, source_of
 from .roster import Roster, TeamSkill
 
 _TASK_ID = re.compile(r"[\w.-]{1,64}")
@@ -60,7 +61,8 @@ class _Check:
         self._roster = roster
         self._graph = graph
         self._edited = bool(without)
-        self._earlier = {key: task for key, task in graph.tasks.items() if key not in without}
+        kept = (task for task in graph.tasks.values() if not task.part_of)
+        self._earlier = {task.task_id: task for task in kept if task.task_id not in without}
         self._skills = {key: roster.skill_of(task) for key, task in self._earlier.items()}
         self._ids = set(self._earlier)
 
@@ -73,7 +75,9 @@ class _Check:
             self._check_dependencies(task)
             self._check_terms(task)
             if skill is not None:
+                self._check_repetition(task)
                 self._check_input(task, skill)
+                self._check_conditions(task)
         self._check_cycles()
 
     def _fault(self, task: pb.PlannedTask, problem: str) -> None:
@@ -127,14 +131,17 @@ class _Check:
 
     def _check_dependencies(self, task: pb.PlannedTask) -> None:
         implied = [source_of(binding)[0] for _, binding in sorted(task.input_from.items())]
-        needed = dict.fromkeys([*task.depends_on, *(i for i in implied if i not in task.after)])
+        implied += [*names_in(task.when, "tasks"), *names_in(task.repeat.until, "tasks")]
+        implied = [source_of(task.for_each)[0], *(i for i in implied if i not in task.after)]
+        implied = [each for each in implied if each not in ("", INPUT, ITEM, PREVIOUS)]
+        needed = dict.fromkeys([*task.depends_on, *implied])
         task.depends_on[:] = needed
         task.after[:] = [other for other in dict.fromkeys(task.after) if other not in needed]
         for other in (*task.depends_on, *task.after):
             earlier = self._earlier.get(other)
             if other not in self._ids:
                 self._fault(task, f"it depends on {other[:64]!r}, which is not in the plan")
-            elif earlier and other in needed and earlier.state not in STATES_WITH_RESULT:
+            elif earlier and other in needed and _gave_none(earlier):
                 self._fault(task, f"it depends on {other}, which gave no result")
 
     def _check_terms(self, task: pb.PlannedTask) -> None:
@@ -150,8 +157,67 @@ class _Check:
             except ValueError as error:
                 self._fault(task, f"output_format is no JSON Schema that can be used: {error}")
 
+    def _check_repetition(self, task: pb.PlannedTask) -> None:
+        if task.HasField("repeat") and task.repeat.max < 1:
+            self._fault(task, "repeat needs `max`, the most rounds, of 1 or more")
+        if task.skip_failed and not task.for_each:
+            self._fault(task, "skip_failed goes with for_each")
+        if source_of(task.for_each)[0] in (ITEM, PREVIOUS):
+            self._fault(task, "for_each points into a task's result or $input")
+        elif task.for_each and (found := self._pointed_to(task, task.for_each)):
+            kind = found.schema.get("type")
+            if isinstance(kind, str) and kind != "array":
+                self._fault(
+                    task, f"for_each takes a list, but {task.for_each} is {_kind(found.schema)}"
+                )
+
+    def _check_conditions(self, task: pb.PlannedTask) -> None:
+        for key, expression in (("when", task.when), ("repeat.until", task.repeat.until)):
+            read = [each for each in names_in(expression, "tasks") if each]
+            if not expression or not self._skills.keys() >= set(read):
+                continue
+            sources = {"input": INPUT} | ({"item": ITEM} if task.for_each else {})
+            sources |= {"result": PREVIOUS} if key != "when" else {}
+            variables = {
+                name: self._source(task, at) or Typed({}, {}) for name, at in sources.items()
+            }
+            results = {each: self._skills[each].output_schema for each in read}
+            if problem := problem_with(expression, variables, results):
+                self._fault(task, f"{key}: {problem}")
+
+    def _source(self, task: pb.PlannedTask, source: str) -> Typed | None:
+        """The schema of what a binding points into. None if that is itself at fault."""
+        if source == ITEM:
+            of, pointer = source_of(task.for_each)
+            whole = self._source(task, of) if of not in ("", ITEM) else None
+            item = whole and schema_at(whole.root, f"{pointer}/0")
+            return Typed(item, whole.root) if whole and item is not None else None
+        if source == INPUT:
+            root: Schema = self._roster.settings.input_schema or {}
+        elif source == PREVIOUS:
+            root = self._roster.skills[f"{task.assignee}.{task.skill}"].output_schema
+        elif source in self._skills:
+            root = self._skills[source].output_schema
+        else:
+            return None
+        return Typed(root, root)
+
+    def _pointed_to(self, task: pb.PlannedTask, binding: str) -> Typed | None:
+        source, pointer = source_of(binding)
+        if (whole := self._source(task, source)) is None:
+            return None
+        found = schema_at(whole.root, pointer, whole.schema)
+        if found is None:
+            what = source if source.startswith("$") else f"the output of {source}"
+            above, _, step = pointer.rpartition("/")
+            near = properties(
+                schema_at(whole.root, above, whole.schema) or whole.schema, whole.root
+            )
+            self._fault(task, f"{what} has nothing at {pointer}; {suggest(step, near)}")
+        return None if found is None else Typed(found, whole.root)
+
     def _check_input(self, task: pb.PlannedTask, skill: TeamSkill) -> None:
-        values = literal_input(self._graph, task, skill, edited=self._edited)
+        values = literal_input(self._graph, task, self._roster, edited=self._edited)
         for name in (*values, *task.input_from):
             if not skill.takes(name):
                 self._fault(
@@ -162,6 +228,9 @@ class _Check:
         self._bind_by_type(task, skill, values.keys())
         for name, binding in sorted(task.input_from.items()):
             self._check_binding(task, skill, name, binding)
+        for name in skill.required if skill.info.team else ():  # It has no worker to ask for it.
+            if name not in values and name not in task.input_from:
+                self._fault(task, f"the team {skill.info.team} needs the input {name!r}")
         for name, kind in self._roster.needs(skill).items():
             if name in skill.required and name not in values and name not in task.input_from:
                 makers = " or ".join(each.key for each in self._roster.producers[kind])
@@ -173,11 +242,20 @@ class _Check:
             found = [each for each in before if kind and self._skills[each].output_type == kind]
             return found[0] if len(found) == 1 else None
 
-        whole = only_source(skill.input_type)
+        whole, item = only_source(skill.input_type), self._source(task, ITEM)
+        item_type = type_name(*item) if item else ""
         for name, field in skill.fields.items():
             if name in given or name in task.input_from:
                 continue
-            if source := only_source(type_name(field)):
+            if item_type and item_type == type_name(field):
+                task.input_from[name] = ITEM
+            elif (
+                item
+                and item_type == skill.input_type != ""
+                and (key := _key_for(name, field, item.schema))
+            ):
+                task.input_from[name] = child_pointer(ITEM, key)
+            elif source := only_source(type_name(field)):
                 task.input_from[name] = source
             elif whole and (key := _key_for(name, field, self._skills[whole].output_schema)):
                 task.input_from[name] = child_pointer(whole, key)
@@ -185,17 +263,17 @@ class _Check:
     def _check_binding(
         self, task: pb.PlannedTask, skill: TeamSkill, name: str, binding: str
     ) -> None:
-        source, pointer = source_of(binding)
-        if source not in self._skills or name not in skill.fields:
-            return
+        source = source_of(binding)[0]
+        if source == ITEM and not task.for_each:
+            return self._fault(task, "$item goes with for_each")
+        if source == PREVIOUS and not task.HasField("repeat"):
+            return self._fault(task, "$previous goes with repeat")
         if source in task.after and name in skill.required:
             self._fault(task, f"the input {name!r} is required, so list {source} in depends_on")
-        output = self._skills[source].output_schema
-        given, taken = schema_at(output, pointer), skill.fields[name]
-        if given is None:
-            known = suggest(pointer[1:], properties(output))
-            self._fault(task, f"the output of {source} has nothing at {pointer}; {known}")
-        elif not _fits(given, taken, output, skill.input_schema):
+        if (found := self._pointed_to(task, binding)) is None or name not in skill.fields:
+            return
+        given, taken = resolve(*found), skill.fields[name]
+        if not _fits(given, taken, found.root, skill.input_schema):
             wanted = _kind(taken) + " of another shape" * (_kind(given) == _kind(taken))
             self._fault(task, f"{binding} is {_kind(given)}, but {name!r} takes {wanted}")
 
@@ -210,6 +288,11 @@ class _Check:
                 self.problems.append(f"task {cycle[0]}: it is in a cycle: {' -> '.join(cycle)}")
                 for task_id in cycle:
                     edges.pop(task_id, None)
+
+
+def _gave_none(task: pb.Task) -> bool:
+    has_ended = task.state not in TASK_TRANSITIONS
+    return has_ended and task.state not in STATES_WITH_RESULT and not is_unwanted(task)
 
 
 def _fits(given: Schema, taken: Schema, output: Schema, input_: Schema, depth: int = 6) -> bool:

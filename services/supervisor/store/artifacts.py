@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import io
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import IO
@@ -83,6 +83,13 @@ class StoredFiles:
 
         await self.database.run(work)
         return pb.Artifact(digest=digest, size_bytes=size)
+
+    async def link(self, digests: Collection[str]) -> None:
+        """Gives the run files that another run of its tenant has."""
+        rows = [{"run_id": self.run_id, "tenant": self.tenant, "digest": each} for each in digests]
+        if rows:
+            link = self.database.insert(run_artifacts).on_conflict_do_nothing()
+            await self.database.run(lambda connection: connection.execute(link, rows))
 
     async def size(self, digest: str) -> int:
         query = sa.select(artifacts.c.size_bytes).filter_by(tenant=self.tenant, digest=digest)

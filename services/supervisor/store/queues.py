@@ -10,13 +10,17 @@ import sqlalchemy as sa
 if TYPE_CHECKING:
     from dbos import DBOSClient
 
-# These are part of the stored format. Each queue runs the one workflow of its own name. DBOS gives
+# These are part of the stored format. Each queue runs the workflow of its own name. DBOS gives
 # a replica only the workflows of its own version, which by default is a hash of the source. Release
 # 0.1.0 is version 1, so during an upgrade its replicas leave these alone.
 APPLICATION = "cardmesh"
 VERSION = "2"
 STRETCH = "stretch"
 WEBHOOK = "webhook"
+CHILD = "child"
+"""The stretches of child runs, with no limit: their parents may fill all the room on STRETCH."""
+TELL_PARENT = "tell_parent"
+"""A second workflow on CHILD."""
 
 UNCLAIMED = "queue"
 """The owner of an unfinished run that no replica has. Its next stretch is on the queue."""
@@ -28,10 +32,17 @@ class Queued(NamedTuple):
     workflow_id: str
     arguments: Sequence[str | float]
     delay_seconds: float = 0
+    workflow: str = ""
 
 
-def stretch_of(run_id: str, tenant: str, delay_seconds: float = 0) -> Queued:
-    return Queued(STRETCH, tenant, f"{run_id}/{secrets.token_hex(4)}", [run_id], delay_seconds)
+def stretch_of(run_id: str, tenant: str, delay: float = 0, *, is_child: bool = False) -> Queued:
+    workflow_id = f"{run_id}/{secrets.token_hex(4)}"
+    queue, partition = (CHILD, "") if is_child else (STRETCH, tenant)
+    return Queued(queue, partition, workflow_id, [run_id], delay, STRETCH)
+
+
+def news_of(child_id: str, last_event: int) -> Queued:
+    return Queued(CHILD, "", f"{child_id}/news/{last_event}", [child_id], workflow=TELL_PARENT)
 
 
 def delivery_of(
@@ -51,13 +62,14 @@ class Queues:
 
         for each in workflows:
             options: EnqueueOptions = {
-                "workflow_name": each.queue,
+                "workflow_name": each.workflow or each.queue,
                 "queue_name": each.queue,
-                "queue_partition_key": each.partition,
                 "workflow_id": each.workflow_id,
                 "app_version": VERSION,
                 "serialization_type": WorkflowSerializationFormat.PORTABLE,
             }
+            if each.partition:
+                options["queue_partition_key"] = each.partition
             if each.delay_seconds > 0:
                 options["delay_seconds"] = each.delay_seconds
             self.client.enqueue_in_transaction(connection, options, *each.arguments)

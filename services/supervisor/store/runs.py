@@ -34,6 +34,7 @@ _SUMMARY_FIELDS = (
     "labels",
     "inherits_from",
     "language",
+    "parent_request_id",
 )
 
 
@@ -130,7 +131,10 @@ class RunStore:
         # Counting takes as long as there are runs, so it is done only if the limit may be near.
         count, at = self._counted.get(row.tenant, (limit, 0))
         has_room = count + _UNSEEN_RUNS + (time.monotonic() - at) * _RUNS_PER_SECOND < limit
-        is_plain = not (created.labels or created.files or inherits_from or new.queued[1:])
+        is_child = created.HasField("parent")  # Its parent was let in, and needs it.
+        is_plain = not (
+            created.labels or created.files or inherits_from or new.queued[1:] or is_child
+        )
         is_plain &= (
             has_room and not row.conversation_id and created.team_digest in self._stored_rosters
         )
@@ -147,7 +151,7 @@ class RunStore:
                 return False
             if closing is not None and not self._advance(connection, closing):
                 raise Outdated
-            if not has_room:
+            if not (has_room or is_child):
                 self._check_room(connection, row.tenant, limit)
             if created.team_digest not in self._stored_rosters:
                 copy = {"digest": created.team_digest, "roster": roster}
@@ -364,7 +368,8 @@ def turns_in(rows: Sequence[RunRow]) -> list[pb.Turn]:
 
 def _columns(write: Write) -> dict[str, Any]:
     """What a write sets in the run's row."""
-    row, run, usage = write.after, write.run, write.run.usage
+    row, run = write.after, write.run
+    usage = pb.Usage(cost_usd=0) if run.parent_request_id else run.usage  # The parent counts it.
     values: dict[str, Any] = {
         "state": row.state,
         "last_event": row.last_event,

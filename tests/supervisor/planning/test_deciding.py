@@ -9,7 +9,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from cardmesh import CardmeshError, Context, Mark, Period, Worker
-from cardmesh.client.plans import plan_from, plan_of
+from cardmesh.plans import plan_from, plan_of
 from cardmesh.testing import Reply, ScriptedModel
 from tests.mesh import state, task
 from tests.supervisor.workers import BOTH, WEATHER, Number, travel

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from cardmesh import Context, Fail, Mark, Retry, Worker
 from cardmesh import v1 as pb
-from cardmesh.client.plans import plan_from, plan_of
+from cardmesh.plans import plan_from, plan_of
 from cardmesh.testing import Reply, ScriptedModel
 from tests.mesh import state, states, task
 from tests.supervisor.workers import BOTH, WEATHER, Departure, Forecast, Number, travel

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cardmesh import CardmeshError
-from cardmesh.client.plans import plan_from, read_plan, tasks_from
+from cardmesh.plans import plan_from, read_plan, tasks_from
 
 WORDS = "see http://x/*y*/ #1, ] ```"
 PLAN = {"plan": [{"task_id": "a", "assignee": "x", "description": WORDS, "input": {"n": [1]}}]}
