@@ -1,4 +1,4 @@
-"""Workers that stand for something else: an MCP server, or an A2A agent.
+"""Workers that stand for something else: an MCP server, an A2A agent, a gRPC or HTTP service.
 
 Such a worker learns its skills from the other side, so it has them once its lifespan has begun.
 """
@@ -14,7 +14,15 @@ from cardmesh.worker.runner import Runner
 
 
 def adapted_worker(name: str, entry: WorkerSettings, folder: Path) -> Worker:
-    """The worker for an `mcp` or `a2a` entry of the mesh file in `folder`."""
+    """The worker for an entry with an `adapter`, of the mesh file in `folder`."""
+    if entry.grpc:
+        from cardmesh.adapters.grpc_methods import grpc_worker
+
+        return grpc_worker(name, entry.grpc)
+    if entry.openapi:
+        from cardmesh.adapters.openapi_operations import openapi_worker
+
+        return openapi_worker(name, entry.openapi)
     if entry.mcp:
         with _extra(name, "mcp"):
             from cardmesh.adapters.mcp_tools import mcp_worker

@@ -12,8 +12,7 @@ from a2a.client import A2ACardResolver, Client, ClientCallContext, ClientConfig,
 from a2a.types import a2a_pb2 as wire
 from a2a.utils import errors
 
-from cardmesh import telemetry
-from cardmesh.adapters.remote import Interrupted, cause_of, origin
+from cardmesh.adapters.remote import Interrupted, cause_of, origin, trace_headers
 from cardmesh.config import ConfigError
 from cardmesh.config.adapters import A2aSettings
 from cardmesh.errors import Fail, Retry
@@ -207,8 +206,7 @@ def _is_left_over(status: wire.TaskStatus, answered: wire.TaskStatus | None) -> 
 
 
 def _traced(timeout: float | None = None) -> Any:
-    headers = {k: v for k, v in telemetry.outgoing_metadata() if not k.startswith("x-cardmesh")}
-    return ClientCallContext(service_parameters=headers, timeout=timeout)
+    return ClientCallContext(service_parameters=trace_headers(), timeout=timeout)
 
 
 def _cause(error: BaseException) -> str:

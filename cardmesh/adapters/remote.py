@@ -1,11 +1,21 @@
-"""What both adapters need in order to deal with a server that is somebody else's."""
+"""What the adapters need in order to deal with a server that is somebody else's."""
 
 import mimetypes
+from collections.abc import Iterable
+from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
+from cardmesh import telemetry
 from cardmesh.errors import CardmeshError
+from cardmesh.schema.walking import REDACTED
+from cardmesh.transport import rpc
 from cardmesh.worker.context import Context
+
+SIZE_LIMIT = f"{rpc.MAX_MESSAGE_BYTES // 2**20} MiB"
+
+_CONNECT_SECONDS = 10
+_SHORTEST_SECRET = 4
 
 
 class Interrupted(CardmeshError):
@@ -16,6 +26,38 @@ class Interrupted(CardmeshError):
 
     reason = "UNAVAILABLE"
     retryable = True
+
+
+class Unusable(CardmeshError):
+    """A request went out, and its reply is of no use. Another try would get the same.
+
+    It is no Fail, which would say that nothing happened.
+    """
+
+    reason = "TOOL_ERROR"
+
+
+def seconds_left(ctx: Context) -> float | None:
+    return (ctx.deadline - datetime.now(UTC)).total_seconds() if ctx.deadline else None
+
+
+def connect_seconds(left: float | None) -> float:
+    """Ends before the task does, which would leave it unknown whether anything was sent."""
+    return _CONNECT_SECONDS if left is None else min(_CONNECT_SECONDS, left / 2)
+
+
+def trace_headers() -> dict[str, str]:
+    """What continues the run's trace in a server outside the mesh."""
+    return {k: v for k, v in telemetry.outgoing_metadata() if not k.startswith("x-cardmesh")}
+
+
+def without_secrets(text: str, secrets: Iterable[str]) -> str:
+    """A server may quote the credentials that it refuses, with or without their scheme."""
+    forms = {form for secret in secrets for form in (secret, secret.rpartition(" ")[2])}
+    for form in sorted(forms, key=len, reverse=True):
+        if len(form) >= _SHORTEST_SECRET:
+            text = text.replace(form, REDACTED)
+    return text
 
 
 def origin(url: str) -> str:

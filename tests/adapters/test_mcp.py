@@ -5,9 +5,9 @@ import json
 import os
 import signal
 import socket
-import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 import pytest_asyncio
@@ -15,9 +15,9 @@ import pytest_asyncio
 from cardmesh import CardmeshError
 from cardmesh import v1 as pb
 from tests.adapters import stockroom
-from tests.adapters.driving import driven
+from tests.adapters.driving import cardmesh_in, driven
 from tests.infra.components.process import ServerProcess, free_ports
-from tests.mesh import clean_environment, until
+from tests.mesh import until
 
 COMMAND = [sys.executable, stockroom.__file__]
 TOOLS = {
@@ -162,13 +162,7 @@ def test_a_mesh_file_alone_makes_the_server_a_worker_that_sees_only_its_own_env(
     mesh = {"workers": {"stock": entry}, "teams": {"shop": {}}}
     (tmp_path / "mesh.yaml").write_text(json.dumps(mesh))
 
-    def cardmesh(*arguments):
-        env = clean_environment(CARDMESH_HOME=str(tmp_path / "home"), OTHER_KEY="private")
-        command = [sys.executable, "-m", "cardmesh", *arguments]
-        ran = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
-        assert ran.returncode == 0, ran.stderr
-        return json.loads(ran.stdout)
-
+    cardmesh = partial(cardmesh_in, tmp_path, OTHER_KEY="private")
     run = cardmesh("run", "shop", "How many boxes are on shelf 7?", "--json")
     assert json.loads(run["tasks"][0]["result"]["data_json"]) == {"shelf": 7, "count": 42}
     assert "42" in run["report"]["markdown"]
