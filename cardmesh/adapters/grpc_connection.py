@@ -76,14 +76,15 @@ class GrpcConnection:
         """
         if sum(map(len, requests)) > rpc.MAX_MESSAGE_BYTES:
             raise Fail(f"the request is over {SIZE_LIMIT}; send less", reason="INVALID_INPUT")
-        channel, clock = self._channels.current(), asyncio.get_running_loop().time
+        channel: Any = self._channels.current()  # Its stubs have no type for plain bytes.
+        clock = asyncio.get_running_loop().time
         started = clock()
         await self._connect(channel, connect_seconds(seconds))
         options: dict[str, Any] = {
             "metadata": tuple((trace_headers() | self._headers).items()),
             "timeout": None if seconds is None else seconds - (clock() - started),
         }
-        call: Any = (
+        call = (
             channel.unary_stream(f"/{method}")(requests[0], **options)
             if len(requests) == 1
             else channel.stream_stream(f"/{method}")(iter(requests), **options)
@@ -112,7 +113,7 @@ class GrpcConnection:
             address, credentials or grpc.ssl_channel_credentials(), _OPTIONS
         )
 
-    async def _connect(self, channel: grpc.aio.Channel, seconds: float) -> None:
+    async def _connect(self, channel: Any, seconds: float) -> None:
         """A call's status is UNAVAILABLE whether or not it left, so this is found out first."""
         cause = "no connection in time"
         with suppress(TimeoutError):
@@ -122,7 +123,7 @@ class GrpcConnection:
                 if state == _State.READY:
                     return
                 # Only a failed call tells why a channel is down, so a harmless one is made.
-                probe: Any = channel.unary_unary("/grpc.health.v1.Health/Check")(b"")
+                probe = channel.unary_unary("/grpc.health.v1.Health/Check")(b"")
                 cause = await probe.details()
                 if channel.get_state() == _State.READY:
                     return

@@ -1,6 +1,6 @@
 """A gRPC service's descriptors, from its reflection service or from a descriptor set."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,57 +14,58 @@ from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, Serv
 
 from cardmesh.adapters.grpc_connection import GrpcConnection, Refused
 from cardmesh.config import ConfigError, suggest
+from cardmesh.errors import clip
 
 _REFLECTION_SECONDS = 30
 _HOW_TO_MAKE = "`protoc --include_imports -o FILE` or `buf build -o FILE`"
 
 
 class Descriptors:
-    def __init__(self, files: Iterable[FileDescriptorProto], others: Iterable[str] = ()) -> None:
+    def __init__(self, files: Collection[FileDescriptorProto], others: Iterable[str] = ()) -> None:
         """`others` are services that exist too, though the files may not describe them."""
-        self._files = {file.name: file for file in files}
+        self.comments = {name: text for file in files for name, text in _comments(file)}
+        """By the full name of what they are about."""
+        self._homes = {
+            f"{file.package}.{service.name}".lstrip("."): file.name
+            for file in files
+            for service in file.service
+        }
         self._others = list(others)
         self._pool = DescriptorPool()
-        self._added: set[str] = set()
-        self.comments: dict[str, str] = {}
-        """By full name, for the methods found so far and the types that they use."""
+        # Servers often lack an import that only declares options. No call needs what is in it.
+        self._absent = {name for f in files for name in f.dependency} - {f.name for f in files}
+        self._faults = self._add([*(FileDescriptorProto(name=n) for n in self._absent), *files])
+
+    def _add(self, files: list[FileDescriptorProto]) -> dict[str, str]:
+        """Finds their order by trying, because Node.js servers declare no imports."""
+        faults = {}
+        for file in files:
+            try:
+                self._pool.AddSerializedFile(file.SerializeToString())
+            except TypeError as error:
+                faults[file.name] = str(error)
+        left = [file for file in files if file.name in faults]
+        return self._add(left) if 0 < len(left) < len(files) else faults
 
     def method(self, name: str) -> MethodDescriptor:
         service, method = split_name(name)
-        homes = {
-            f"{file.package}.{each.name}".lstrip("."): file
-            for file in self._files.values()
-            for each in file.service
-        }
-        if service not in homes:
-            services = suggest(service, dict.fromkeys([*homes, *self._others]))
+        if service not in self._homes:
+            services = suggest(service, dict.fromkeys([*self._homes, *self._others]))
             raise ConfigError(
                 f"there is no service for {name!r}, read as PACKAGE.SERVICE/METHOD; {services}"
             )
-        try:
-            self._add(homes[service].name)
-        except TypeError as error:
-            absent = ", ".join(sorted(self._added - self._files.keys())) or "no file"
+        if self._homes[service] in self._faults:
+            fault = clip("; ".join(f"{file}: {cause}" for file, cause in self._faults.items()), 600)
+            lack = f"lack {', '.join(sorted(self._absent))}, and " if self._absent else ""
             raise ConfigError(
-                f"the descriptors of {service} lack {absent}, and cannot be used ({error});"
+                f"the descriptors of {service} {lack}cannot be used ({fault});"
                 f" make a `descriptor_set` with {_HOW_TO_MAKE}"
-            ) from None
+            )
         methods = self._pool.FindServiceByName(service).methods_by_name
         if method not in methods:
             raise ConfigError(f"{service} has no method {method!r}; {suggest(method, methods)}")
         found: MethodDescriptor = methods[method]
         return found
-
-    def _add(self, name: str) -> None:
-        if name in self._added:
-            return
-        self._added.add(name)
-        # Servers often lack an import that only declares options. No call needs what is in it.
-        file = self._files.get(name) or FileDescriptorProto(name=name)
-        for dependency in file.dependency:
-            self._add(dependency)
-        self._pool.AddSerializedFile(file.SerializeToString())
-        self.comments.update(_comments(file))
 
 
 def split_name(name: str) -> tuple[str, str]:

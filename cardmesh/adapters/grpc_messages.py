@@ -9,10 +9,9 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from google.api import field_behavior_pb2
-from google.protobuf import json_format
+from google.api import field_behavior_pb2  # type: ignore[import-untyped]
+from google.protobuf import json_format, wrappers_pb2
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
-from google.protobuf.internal.type_checkers import ToShortestFloat
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
@@ -20,7 +19,7 @@ from cardmesh.schema import payloads
 
 _Field = FieldDescriptor
 _ANY, _NULL = "google.protobuf.Any", "google.protobuf.NullValue"
-_WRAPPERS = "google/protobuf/wrappers.proto"
+_WRAPPERS = {kind.full_name for kind in wrappers_pb2.DESCRIPTOR.message_types_by_name.values()}
 _WELL_KNOWN: dict[str, dict[str, Any]] = {
     "google.protobuf.Timestamp": {
         "type": "string",
@@ -51,7 +50,7 @@ _SCALARS: dict[int, dict[str, Any]] = {
 
 def has_own_form(kind: Descriptor) -> bool:
     """Whether the message's JSON is something other than an object of its fields."""
-    return kind.full_name in (*_WELL_KNOWN, _ANY) or kind.file.name == _WRAPPERS
+    return kind.full_name in (*_WELL_KNOWN, *_WRAPPERS, _ANY)
 
 
 class Schemas:
@@ -75,7 +74,7 @@ class Schemas:
         name = kind.full_name
         if name in _WELL_KNOWN:
             return _WELL_KNOWN[name]
-        if kind.file.name == _WRAPPERS:
+        if kind.full_name in _WRAPPERS:
             return self._of_value(kind.fields_by_name["value"])
         if name == _ANY:
             typed = {"@type": {"type": "string"}}
@@ -122,7 +121,7 @@ def to_bytes(value: Any, kind: Descriptor) -> bytes:
 
 
 def _as_protojson(value: Any, kind: Descriptor) -> Any:
-    if kind.file.name == _WRAPPERS:
+    if kind.full_name in _WRAPPERS:
         return _protojson_value(value, kind.fields_by_name["value"])
     if kind.full_name == "google.protobuf.FieldMask" and isinstance(value, str):
         first, *rest = value.replace(" ", "").split("_")
@@ -161,7 +160,7 @@ def from_bytes(content: bytes, kind: Descriptor) -> Any:
 
 def _as_json(message: Any) -> Any:
     kind = message.DESCRIPTOR
-    if kind.file.name == _WRAPPERS:
+    if kind.full_name in _WRAPPERS:
         return _json_value(message.value, kind.fields_by_name["value"])
     if kind.full_name == "google.protobuf.FieldMask":
         return ",".join(message.paths)
@@ -170,8 +169,8 @@ def _as_json(message: Any) -> Any:
     if kind.full_name == _ANY:
         inner = _packed_type(message.type_url, kind)
         value = from_bytes(message.value, inner) if inner else payloads.text_of_bytes(message.value)
-        is_spread = inner and not has_own_form(inner)
-        return {"@type": message.type_url} | (value if is_spread else {"value": value})
+        packed: Any = value if inner and not has_own_form(inner) else {"value": value}
+        return {"@type": message.type_url, **packed}
     # A zero is an answer too, so only the fields that can be absent are ever left out.
     fields = [f for f in kind.fields if not f.has_presence or message.HasField(f.name)]
     return {field.name: _json_field(message, field) for field in fields}
@@ -198,7 +197,7 @@ def _json_value(value: Any, field: FieldDescriptor) -> Any:
     if isinstance(value, bytes):
         return payloads.text_of_bytes(value)
     if field.type == _Field.TYPE_FLOAT and math.isfinite(value):
-        return ToShortestFloat(value)
+        return json_format.MessageToDict(wrappers_pb2.FloatValue(value=value))  # 0.1 stays 0.1.
     return value
 
 

@@ -116,9 +116,7 @@ class Requests:
 
     def _add_body(self, body: dict[str, Any]) -> None:
         content = body["content"]
-        named = min(
-            content, key=lambda m: (m != _JSON, not is_json(m), m != _FORM, m != _MULTIPART)
-        )
+        named = min(content, key=_awkwardness)
         self._media_type = _JSON if named == "*/*" else named
         schema = (content[named] or {}).get("schema", {})
         if not (is_json(self._media_type) or named in (_FORM, _MULTIPART)):
@@ -224,6 +222,12 @@ class Requests:
             for item in value if isinstance(value, list) else [value]:
                 if item is not None:
                     yield name, (name, _bytes(item)) if is_file else (None, _text(item).encode())
+
+
+def _awkwardness(media_type: str) -> tuple[int, bool]:
+    """The types that carry an object as it is come first."""
+    best = [_JSON, "application/merge-patch+json", _FORM, _MULTIPART]
+    return [*best, media_type].index(media_type), not is_json(media_type)
 
 
 def _outranks(other: str, own: str, path: str) -> bool:

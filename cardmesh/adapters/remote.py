@@ -54,6 +54,7 @@ def trace_headers() -> dict[str, str]:
 def without_secrets(text: str, secrets: Iterable[str]) -> str:
     """A server may quote the credentials that it refuses, with or without their scheme."""
     forms = {form for secret in secrets for form in (secret, secret.rpartition(" ")[2])}
+    forms |= {form.replace("/", r"\/") for form in forms}  # As some write it in JSON.
     for form in sorted(forms, key=len, reverse=True):
         if len(form) >= _SHORTEST_SECRET:
             text = text.replace(form, REDACTED)

@@ -43,7 +43,8 @@ components:
       required: true
       content:
         application/xml: {}
-        application/json: {schema: {$ref: "#/components/schemas/Walk"}}
+        application/json-patch+json: {schema: {type: array}}
+        application/merge-patch+json: {schema: {$ref: "#/components/schemas/Walk"}}
   responses:
     Echo:
       description: The request

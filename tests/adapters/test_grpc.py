@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import socket
 from pathlib import Path
 
 import grpc
@@ -209,6 +210,14 @@ async def test_the_deadline_the_trace_and_a_cancellation_reach_the_service(worke
     await until(lambda: "stopped" in service.calls)
 
 
+async def test_a_task_that_runs_out_of_time_while_connecting_sent_nothing(described, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        entry = {"address": f"127.0.0.1:{mute.getsockname()[1]}", "descriptor_set": str(described)}
+        async with driven(tmp_path, grpc=entry | {"methods": METHODS}) as worker:
+            failure = await worker.failure("Clear", {"shelf": 1}, deadline=in_seconds(3))
+    assert failure == ("UNAVAILABLE", True)
+
+
 async def test_tls_with_a_private_authority_and_a_client_certificate(
     described, worker_for, tmp_path
 ):
@@ -241,6 +250,18 @@ async def test_an_import_may_be_absent_if_it_only_declares_options(
     with pytest.raises(CardmeshError, match=r"lack google/protobuf/any.proto.*--include_imports"):
         async with without("any.proto"):
             pass
+
+
+async def test_files_may_come_in_any_order_and_declare_no_imports(
+    described, service, worker_for, tmp_path
+):
+    files = FileDescriptorSet.FromString(described.read_bytes()).file
+    for number, file in enumerate(files):
+        file.name = f"{number}.proto"
+        file.ClearField("dependency")
+    (tmp_path / "node.binpb").write_bytes(FileDescriptorSet(file=files[::-1]).SerializeToString())
+    async with worker_for(service, descriptor_set="node.binpb") as worker:
+        assert (await worker.data("Echo", {"insured": 5}))["insured"] == 5
 
 
 @pytest.mark.parametrize(

@@ -193,9 +193,9 @@ async def test_an_error_quotes_no_credentials(app, worker_for):
     url = app.url.replace("//", "//me:sesame@") + "?key=open%2Fup"
     basic = base64.b64encode(b"me:sesame").decode()
     async with worker_for(url=url) as worker:
-        body = f"No {KEY} sesame {basic} open/up open%2Fup"
+        body = f"No {KEY} sesame {basic} open/up open%2Fup open\\/up"
         error = (await worker("read", {"status": 401, "body": body})).error
-    assert error.message == f"the service ({app.url}) answered HTTP 401: No" + " [redacted]" * 5
+    assert error.message == f"the service ({app.url}) answered HTTP 401: No" + " [redacted]" * 6
     assert app.heard[-1].headers["authorization"] == f"Basic {basic}"
 
 
