@@ -122,7 +122,9 @@ def to_bytes(value: Any, kind: Descriptor) -> bytes:
 
 def _as_protojson(value: Any, kind: Descriptor) -> Any:
     if kind.full_name in _WRAPPERS:
-        return _protojson_value(value, kind.fields_by_name["value"])
+        # json_format knows a wrapper by the name of its file, which Node.js servers change.
+        bare = _protojson_value(value, kind.fields_by_name["value"])
+        return bare if kind.file.name == wrappers_pb2.DESCRIPTOR.name else {"value": bare}
     if kind.full_name == "google.protobuf.FieldMask" and isinstance(value, str):
         first, *rest = value.replace(" ", "").split("_")
         return first + "".join(word[:1].upper() + word[1:] for word in rest)
@@ -130,6 +132,9 @@ def _as_protojson(value: Any, kind: Descriptor) -> Any:
         return value
     if kind.full_name == _ANY:
         inner = _packed_type(str(value.get("@type")), kind)
+        if inner and inner.full_name in _WRAPPERS:
+            bare = _protojson_value(value.get("value"), inner.fields_by_name["value"])
+            return value | {"value": bare}
         if inner and has_own_form(inner):
             return value | {"value": _as_protojson(value.get("value"), inner)}
         return _as_protojson(value, inner) if inner else value

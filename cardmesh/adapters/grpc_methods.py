@@ -16,10 +16,9 @@ from google.protobuf.message import DecodeError
 from cardmesh.adapters import grpc_descriptors, grpc_messages
 from cardmesh.adapters.grpc_connection import GrpcConnection
 from cardmesh.adapters.publishing import publish
-from cardmesh.adapters.remote import Unusable, seconds_left
+from cardmesh.adapters.remote import Unusable, making_request, seconds_left
 from cardmesh.config import ConfigError
 from cardmesh.config.adapters import AdaptedSkill, GrpcSettings
-from cardmesh.errors import Fail
 from cardmesh.worker.context import Context
 from cardmesh.worker.definition import Worker
 
@@ -103,11 +102,8 @@ def _publish(
     gives = _Side(method.output_type, method.server_streaming)
 
     async def call(given: dict[str, Any], ctx: Context) -> Any:
-        try:
+        with making_request(skill):
             requests = takes.write(given)
-        except ValueError as error:
-            message = f"the input of {skill} is not valid: {error}"
-            raise Fail(message, reason="INVALID_INPUT") from None
         connection: GrpcConnection = ctx.resources
         replies = await connection.call(path, requests, seconds_left(ctx))
         try:

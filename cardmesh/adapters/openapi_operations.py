@@ -13,10 +13,10 @@ from cardmesh.adapters.openapi_document import Document, Operation
 from cardmesh.adapters.openapi_requests import Requests, is_json
 from cardmesh.adapters.openapi_schemas import Schemas
 from cardmesh.adapters.publishing import publish
-from cardmesh.adapters.remote import Unusable, cause_of, save_file, seconds_left
+from cardmesh.adapters.remote import Unusable, cause_of, making_request, save_file, seconds_left
 from cardmesh.config import ConfigError
 from cardmesh.config.adapters import AdaptedSkill, OpenApiSettings
-from cardmesh.errors import Fail, clip
+from cardmesh.errors import clip
 from cardmesh.schema import payloads
 from cardmesh.schema.walking import resolve
 from cardmesh.worker.context import Context
@@ -88,11 +88,8 @@ def _publish(
     accepted = ", ".join(dict.fromkeys(kind for kind, _ in bodies)) or "*/*"
 
     async def call(given: dict[str, Any], ctx: Context) -> Any:
-        try:
+        with making_request(skill):
             request = requests.make(given)
-        except ValueError as error:
-            message = f"the input of {skill} is not valid: {error}"
-            raise Fail(message, reason="INVALID_INPUT") from None
         request.headers["accept"] = accepted
         service: OpenApiConnection = ctx.resources
         reply = await service.call(request, seconds_left(ctx), side_effects=side_effects)

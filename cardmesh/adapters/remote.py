@@ -1,13 +1,14 @@
 """What the adapters need in order to deal with a server that is somebody else's."""
 
 import mimetypes
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
 from cardmesh import telemetry
-from cardmesh.errors import CardmeshError
+from cardmesh.errors import CardmeshError, Fail
 from cardmesh.schema.walking import REDACTED
 from cardmesh.transport import rpc
 from cardmesh.worker.context import Context
@@ -35,6 +36,15 @@ class Unusable(CardmeshError):
     """
 
     reason = "TOOL_ERROR"
+
+
+@contextmanager
+def making_request(skill: str) -> Iterator[None]:
+    """A ValueError inside is about input that fits its schema, and still cannot be sent."""
+    try:
+        yield
+    except ValueError as error:
+        raise Fail(f"the input of {skill} is not valid: {error}", reason="INVALID_INPUT") from None
 
 
 def seconds_left(ctx: Context) -> float | None:
