@@ -145,7 +145,7 @@ def _is_json(text: str) -> bool:
 
 
 def _unfenced(text: str) -> str:
-    """The one code block that holds JSON or YAML, at its own line numbers; or else all of `text`."""
+    """The one code block that holds JSON or YAML, at its own line numbers; or else `text`."""
     if not re.search(r"^[\s>]{0,16}(```|~~~)", text, re.MULTILINE) or _YAML_PLAN.match(text):
         return text
     from markdown_it import MarkdownIt

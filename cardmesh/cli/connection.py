@@ -129,7 +129,10 @@ class Target:
 def _check_started(mesh: MeshFile, host: Host, team: str, drives: bool) -> None:
     needed = [SUPERVISOR]
     if team and host.temporary:
-        needed += [*mesh.settings.members(team), REPORTER]
+        teams = [team]
+        for each in teams:
+            teams += mesh.settings.sub_teams(each)
+        needed += [*(name for each in teams for name in mesh.settings.members(each)), REPORTER]
     for key in sorted(host.failures, key=lambda key: (key not in needed, key != SUPERVISOR)):
         reason, cause = host.failures[key]
         who = f"the {key.strip('()')}" if key in (SUPERVISOR, REPORTER) else f"worker {key}"

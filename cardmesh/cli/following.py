@@ -1,7 +1,7 @@
 """Seeing a run through: its progress, its questions, and what it leaves behind."""
 
 import getpass
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -66,9 +66,10 @@ def see_through(
     after: int = 0,
     prompts: bool = True,
     by: str = "",
+    opened: Collection[str] = (),
 ) -> pb.Run:
     """Follows a run with its progress shown, and on a terminal puts its waits to the person."""
-    progress = Progress(run)
+    progress = Progress(run, opened)
     run = follow(client, run, answer, progress.show, after)
     while run.state == pb.RUN_STATE_WAITING and prompts and terminal.is_interactive():
         if not (resumed := settle(client, run, by)):
@@ -145,7 +146,7 @@ def save_files(client: Client, run: pb.Run, out: Path | None) -> None:
         if out and run.output_json:
             yield saving.OUTPUT, run.output_json.encode()
         for task in run.tasks:
-            if task.state in cards.STATES_WITH_RESULT and not task.replaced:
+            if task.state in cards.STATES_WITH_RESULT and not (task.replaced or task.part_of):
                 for artifact in task.result.artifacts:
                     yield artifact.name, client.download(artifact)
 

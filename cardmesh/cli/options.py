@@ -50,6 +50,10 @@ Timezone = Annotated[
 Out = Annotated[
     Path | None, Option("--out", metavar="DIR", help="Save the report, output and files here.")
 ]
+Opened = Annotated[
+    list[str] | None,
+    Option("--open", metavar="TASK", help="List the items or rounds of this map or repeat."),
+]
 Since = Annotated[str, Option(metavar="WHEN", help="A date, a time, or an age such as 2h or 30d.")]
 Until = Annotated[str, Option(metavar="WHEN", help="Started before this.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on stdout.")]

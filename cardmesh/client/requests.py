@@ -37,7 +37,7 @@ class RunOptions(TypedDict, total=False):
     request_id: str
     conversation_id: str
     history: Sequence[Mapping[str, str]]
-    """In place of `conversation_id`: the earlier messages, each with a `role` and `text`."""
+    """Earlier messages that the mesh has not stored, each with a `role` and `text`."""
     user: str
     today: date | str
     timezone: str

@@ -38,7 +38,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def load_mesh(path: Path) -> MeshSettings:
-    """The file's settings, with variables expanded, prompts and plans read, and paths made absolute."""
+    """The file's settings, with variables expanded, its other files read, and paths absolute."""
     with _reading(path, variables=True) as raw:
         return _anchor(_validated(raw), path.resolve().parent)
 
@@ -196,7 +196,7 @@ def _check_teams_as_workers(settings: MeshSettings) -> None:
     except CycleError as error:
         cycle = " -> ".join(reversed(error.args[1]))
         raise ConfigError(
-            f"teams: a cycle of teams, {cycle}; list each one's `workers` so that none is inside itself"
+            f"teams: a cycle of teams, {cycle}; take one out of the other's `workers`"
         ) from None
 
 

@@ -160,7 +160,7 @@ class FileSettings(SettingsModel):
 
 
 class DemoRequest(SettingsModel):
-    goal: str
+    goal: str = ""
     input: dict[str, Any] = {}
     files: dict[str, str] = {}
     today: str = ""

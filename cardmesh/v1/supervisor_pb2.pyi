@@ -112,7 +112,7 @@ class CreateRunRequest(_message.Message):
     @_builtins.property
     def history(self) -> _containers.RepeatedCompositeFieldContainer[_cards_pb2.Message]:
         """The conversation so far, oldest first, for a caller that keeps it itself. The run is then told
-        these messages as text, with no earlier tool calls. It cannot go with `conversation_id`.
+        these messages as text, with no earlier tool calls. The turns of `conversation_id` follow them.
         """
 
     def __init__(

@@ -15,7 +15,7 @@ from cardmesh.cli import following, options, saving, terminal
 from cardmesh.cli.connection import Connection, Target
 from cardmesh.cli.exits import BadInput
 from cardmesh.cli.local import spans
-from cardmesh.cli.views import model_calls, record, waits, waterfall, words
+from cardmesh.cli.views import folding, model_calls, record, waits, waterfall, words
 from cardmesh.cli.views.answer import AnswerView
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError
@@ -36,6 +36,7 @@ def show(
     save_plan: Annotated[
         Path | None, Option(metavar="FILE", help="Save the tasks as a plan for `run --plan`.")
     ] = None,
+    opened: options.Opened = None,
     file: options.MeshPath = None,
     address: options.Address = None,
     out: options.Out = None,
@@ -52,7 +53,7 @@ def show(
             more = {"model_calls": [*map(cards.as_dict, calls)]} if prompts else {}
             terminal.print_json(following.run_as_json(client, run) | more)
         else:
-            record.draw(run)
+            record.draw(run, _wholes(run, opened))
             AnswerView().finish(run)
             if sources:
                 record.draw_sources(run, client.data)
@@ -106,6 +107,7 @@ def list_runs(
 
 def trace(
     request_id: options.RunId,
+    opened: options.Opened = None,
     file: options.MeshPath = None,
     address: options.Address = None,
     as_json: options.Json = False,
@@ -125,7 +127,7 @@ def trace(
     if as_json:
         terminal.print_json({"trace_id": run.trace_id, "spans": found})
     else:
-        waterfall.draw(run, found)
+        waterfall.draw(run, folding.folded_spans(found, _wholes(run, opened)))
 
 
 def delete(
@@ -172,6 +174,13 @@ def _save_plan(run: pb.Run, path: Path) -> None:
     source = json.dumps(plan_from(tasks), ensure_ascii=False, indent=2)
     path.write_text(source + "\n", encoding="utf-8")
     terminal.tell(("Saved ", "dim"), str(path))
+
+
+def _wholes(run: pb.Run, opened: list[str] | None) -> set[str]:
+    known = [t.task_id for t in run.tasks if t.plan.for_each or t.plan.HasField("repeat")]
+    for name in (name for name in opened or () if name not in known):
+        raise BadInput(f"--open: {name!r} is no map or repeat; {suggest(name, known)}")
+    return set(opened or ())
 
 
 def _state(name: str) -> pb.RunState.ValueType:

@@ -16,6 +16,7 @@ from cardmesh.cli.views import waits
 from cardmesh.cli.views.answer import AnswerView
 from cardmesh.client.requests import RunOptions
 from cardmesh.plans import read_plan, tasks_from
+from cardmesh.schema import payloads
 
 _INT32 = 2**31 - 1
 
@@ -23,7 +24,7 @@ _INT32 = 2**31 - 1
 def run(
     team: options.Team,
     goal: Annotated[
-        str, Argument(metavar="GOAL", help="What is wanted, in words. A --plan needs none.")
+        str, Argument(metavar="GOAL", help="What is wanted, in words. A plan needs none.")
     ] = "",
     file: options.MeshPath = None,
     address: options.Address = None,
@@ -64,7 +65,8 @@ def run(
     With --address it calls that supervisor. Otherwise it finds the team in -f FILE, ./mesh.yaml or
     the shipped teams, and uses that mesh if it is running, or starts it and stops it after.
     """
-    if not goal.strip() and not plan:
+    target = Target(file, address)
+    if not (goal.strip() or plan or target.address or _has_a_plan(team, file)):
         raise BadInput(f'the goal is empty; say what you want: cardmesh run {team} "..."')
     request: RunOptions = {
         "input": options.input_values(inputs),
@@ -89,7 +91,7 @@ def run(
         raise BadInput("--max-cost-usd must be an amount in US dollars, such as 0.50")
     saving.check_writable(out, detach=detach)
 
-    with Target(file, address).for_team(team) as connection:
+    with target.for_team(team) as connection:
         if detach:
             started = connection.client.run(team, goal, **request)
             return following.detach(connection, started, as_json=as_json)
@@ -123,7 +125,9 @@ def demo(
         for sample in samples:
             is_last = sample is samples[-1]
             terminal.tell()
-            terminal.tell(("> ", "bold cyan"), (sample.goal, "bold"))
+            terminal.tell(
+                ("> ", "bold cyan"), (sample.goal or payloads.dumps(sample.input), "bold")
+            )
             request: RunOptions = {
                 "input": sample.input,
                 "files": sample.files,
@@ -143,6 +147,10 @@ def demo(
             elif not as_json:
                 following.deliver(connection, ended, answer, out=out, as_json=False)
         return following.deliver(connection, ended, answer, out=out, as_json=as_json)
+
+
+def _has_a_plan(team: str, file: Path | None) -> bool:
+    return bool(catalog.mesh_for_team(team, file).settings.teams[team].plan)
 
 
 def _send(

@@ -20,6 +20,7 @@ from cardmesh.schema import payloads
 
 def watch(
     request_id: options.RunId,
+    opened: options.Opened = None,
     file: options.MeshPath = None,
     address: options.Address = None,
     out: options.Out = None,
@@ -32,7 +33,8 @@ def watch(
     saving.check_writable(out)
     view = AnswerView(silent=as_json)
     with Target(file, address).for_run(request_id, drives=True) as connection:
-        run = following.see_through(connection.client, connection.client.get(request_id), view)
+        run = connection.client.get(request_id)
+        run = following.see_through(connection.client, run, view, opened=opened or ())
         return following.deliver(connection, run, view, out=out, as_json=as_json)
 
 

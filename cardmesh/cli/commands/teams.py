@@ -11,6 +11,7 @@ from cardmesh.cli import options, terminal
 from cardmesh.cli.connection import Target
 from cardmesh.cli.local import catalog, shipped
 from cardmesh.config import MeshFile, load_mesh
+from cardmesh.text.language import localize
 
 
 def teams(
@@ -65,6 +66,7 @@ def _teams_in(path: Path) -> dict[str, pb.Team]:
             name=name,
             description=team.description,
             strategy=team.strategy,
+            fixed_plan=bool(team.plan),
             workers=[pb.WorkerInfo(name=worker) for worker in settings.members(name)],
         )
         for name, team in settings.teams.items()
@@ -72,7 +74,12 @@ def _teams_in(path: Path) -> dict[str, pb.Team]:
 
 
 def _draw(team: pb.Team) -> None:
-    terminal.say((team.name, "bold"), (f" ({team.strategy}) ", "dim"), team.description)
+    kind = "fixed plan" if team.fixed_plan else team.strategy
+    terminal.say((team.name, "bold"), (f" ({kind}) ", "dim"), team.description)
+    for file in team.files:
+        terminal.say(
+            (f"  --file {file.name}=PATH", "green"), f" {localize(dict(file.description), 'en')}"
+        )
     if names := [worker.name for worker in team.workers if not worker.skills]:
         terminal.say((f"  {', '.join(names)}", "cyan"))
     for worker in team.workers:

@@ -45,7 +45,10 @@ def delete(mesh: MeshFile | None, run: pb.Run) -> None:
 
 
 def _is_of(span: Span, run: pb.Run) -> bool:
-    return bool(span["attributes"].get(REQUEST_ID) == run.request_id)
+    """Child runs' spans count too. Their ids begin with that of the run that started them."""
+    own = str(span["attributes"].get(REQUEST_ID, ""))
+    has_children = any(task.child_request_id for task in run.tasks)
+    return own == run.request_id or (has_children and own.startswith(f"{run.request_id[:100]}."))
 
 
 def _files(mesh: MeshFile | None, run: pb.Run) -> list[Path]:

@@ -1,6 +1,8 @@
 """A run's events as lines on stderr, as they happen."""
 
 import time
+from collections import Counter
+from collections.abc import Collection
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -12,10 +14,16 @@ from cardmesh.errors import clip
 
 _TICK_SECONDS = 1
 _SUMMARY_LENGTH = 160
+_FAILURES = 5
+_ENDED = (*cards.STATES_WITH_RESULT, pb.TASK_STATE_FAILED)
 
 
 class Progress:
-    def __init__(self, run: pb.Run) -> None:
+    def __init__(self, run: pb.Run, opened: Collection[str] = ()) -> None:
+        """The parts of a map or a repeat get a line each only if it is `opened`."""
+        self._opened = opened
+        self._parts: Counter[str] = Counter()
+        self._ended: Counter[str] = Counter()
         self._skills = {task.task_id: words.skill_of(task) for task in run.tasks}
         self._started: dict[str, Timestamp] = {}
         self._ticked: dict[str, float] = {}
@@ -25,9 +33,11 @@ class Progress:
         match event.WhichOneof("kind"):
             case "decided":
                 self._decided(event.decided)
+            case "task_changed" if self._is_folded(event.task_changed.task_id):
+                self._count(event.task_changed, event.time)
             case "task_changed":
                 self._changed(event.task_changed, event.time)
-            case "progress":
+            case "progress" if not self._is_folded(event.progress.task_id):
                 self._tick(event.progress)
             case "wait_closed":
                 self._just_resumed = not self._started
@@ -45,9 +55,26 @@ class Progress:
             tell((f"  refused the model's proposal: {clip(rejection, _SUMMARY_LENGTH)}", "yellow"))
         tell(("◆ ", "magenta"), *decision_line(decision))
 
+    def _is_folded(self, task_id: str) -> bool:
+        return cards.whole_of(task_id) not in (task_id, *self._opened)
+
+    def _count(self, change: pb.TaskChanged, at: Timestamp) -> None:
+        """Says now and then how far a map has got, and names the first parts that fail."""
+        whole, now = cards.whole_of(change.task_id), time.monotonic()
+        if change.state == pb.TASK_STATE_FAILED:
+            self._ended[f"{whole} failed"] += 1
+            if self._ended[f"{whole} failed"] <= _FAILURES:
+                self._changed(change, at)
+        if change.task_id.endswith("]") and change.state in _ENDED:
+            self._ended[whole] += 1
+            if self._parts[whole] and now - self._ticked.setdefault(whole, now) >= _TICK_SECONDS:
+                self._ticked[whole] = now
+                tell((f"    {whole} {self._ended[whole]:,} of {self._parts[whole]:,}", "dim"))
+
     def _changed(self, change: pb.TaskChanged, at: Timestamp) -> None:
         state = cards.task_state_name(change.state)
-        if state == "pending":
+        self._parts[change.task_id] += len(change.unfolding.parts)
+        if state == "pending" or (state == "running" and change.task_id in self._started):
             return
         if state == "running":
             self._started[change.task_id] = at
@@ -65,7 +92,7 @@ class Progress:
         tell(
             "  ",
             words.sign(state),
-            f" {change.task_id} {self._skills.get(change.task_id, '')} ",
+            f" {change.task_id} {self._skills.get(cards.whole_of(change.task_id), '')} ",
             words.state(state),
             (f" ({took})" if took else "", "dim"),
             (f": {clip(detail, _SUMMARY_LENGTH)}" if detail else "", "dim"),
@@ -96,6 +123,8 @@ def decision_line(decision: pb.Decision) -> list[Part]:
         move += f" in place of {_some(list(decision.replaces))}"
     if decision.revision:
         move += f" (revision {decision.revision})"
+    if decision.planned_by:
+        return [(decision.planned_by, "bold"), f" {move}"]
     reason = f": {decision.reason}" if decision.reason else ""
     return [(cards.maker_name(decision.maker), "bold"), f" {move}", (reason, "dim")]
 

@@ -1,6 +1,6 @@
 """The whole record of a run, as `cardmesh show` draws it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from typing import Any
 
@@ -13,21 +13,25 @@ from cardmesh import cards
 from cardmesh import v1 as pb
 from cardmesh.cli import terminal
 from cardmesh.cli.terminal import Part, say, text
-from cardmesh.cli.views import words
+from cardmesh.cli.views import folding, words
 from cardmesh.cli.views.progress import decision_line
 from cardmesh.errors import clip
 from cardmesh.schema import payloads
 
 _DEEPEST_INDENT = 6
 
+Parts = Mapping[str, list[pb.Task]]
 
-def draw(run: pb.Run) -> None:
+
+def draw(run: pb.Run, opened: Collection[str] = ()) -> None:
     say((f"Run {run.request_id} ", "bold"), words.state(cards.run_state_name(run.state)))
     terminal.draw(_facts(run))
     if run.decisions:
         _heading("Decisions and tasks")
+    parts = folding.parts_by_whole(run)
     for decision in run.decisions:
-        terminal.draw(_graph(decision, [t for t in run.tasks if t.decision == decision.number]))
+        tasks = [t for t in run.tasks if t.decision == decision.number and not t.part_of]
+        terminal.draw(_graph(decision, tasks, parts, opened))
     if run.waits or run.closed_waits:
         _heading("Waits")
     for wait in [*run.closed_waits, *run.waits]:
@@ -85,6 +89,7 @@ def _facts(run: pb.Run) -> Table:
         ("User", run.user),
         ("Conversation", run.conversation_id),
         ("Labels", ", ".join(f"{key}={value}" for key, value in sorted(run.labels.items()))),
+        ("Parent", run.parent_request_id),
         ("Inherits from", run.inherits_from),
         ("Started", words.joined(words.moment(run.create_time), took and f"took {took}")),
         ("Usage", words.usage(run.usage)),
@@ -101,7 +106,9 @@ def _facts(run: pb.Run) -> Table:
     return table
 
 
-def _graph(decision: pb.Decision, tasks: list[pb.Task]) -> Tree:
+def _graph(
+    decision: pb.Decision, tasks: list[pb.Task], parts: Parts, opened: Collection[str]
+) -> Tree:
     """The decision, with each of its tasks under the last one that it waits for."""
     notes = [
         decision.understanding and f"understood: {decision.understanding}",
@@ -121,15 +128,25 @@ def _graph(decision: pb.Decision, tasks: list[pb.Task]) -> Tree:
         for task in free or list(unplaced.values()):
             above = [placed[each] for each in task.plan.depends_on if each in placed]
             depth, parent = max(reversed(above), key=lambda place: place[0], default=(0, root))
-            node = parent.add(_task_label(unplaced.pop(task.task_id)))
+            node = _add_task(parent, unplaced.pop(task.task_id), parts, opened)
             placed[task.task_id] = (depth + 1, node) if depth < _DEEPEST_INDENT else (depth, parent)
     return root
 
 
-def _task_label(task: pb.Task) -> Text:
-    state = cards.task_state_name(task.state)
+def _add_task(tree: Tree, task: pb.Task, parts: Parts, opened: Collection[str]) -> Tree:
+    own = parts.get(task.task_id, [])
+    node = tree.add(_task_label(task, own))
+    if task.task_id in opened or cards.whole_of(task.task_id) in opened:
+        for part in own:
+            _add_task(node, part, parts, opened)
+    return node
+
+
+def _task_label(task: pb.Task, parts: list[pb.Task]) -> Text:
+    state, needs = cards.task_state_name(task.state), task.plan.depends_on
     details = words.joined(
-        f"after {' + '.join(task.plan.depends_on)}" if task.plan.depends_on else "",
+        f"after {' + '.join(needs)}" if needs and not task.part_of else "",
+        folding.count_of(task, parts),
         "inherited" if task.inherited else words.between(task.start_time, task.finish_time),
         words.count(task.attempts, "attempt") if task.attempts > 1 else "",
         words.usage(task.usage) if task.usage.model_calls else "",
@@ -145,6 +162,7 @@ def _task_label(task: pb.Task) -> Text:
     result = task.result
     notes = [
         f"input: {clip(task.plan.input_json, 200)}" if len(task.plan.input_json) > 2 else "",
+        task.child_request_id and f"child run: {task.child_request_id}",
         *(
             f"called {c.name} {clip(c.arguments_json, 120)}: {clip(c.result, 80)}"
             for c in result.tool_calls

@@ -20,12 +20,15 @@ def describe(run: pb.Run, wait: pb.Wait) -> None:
         terminal.tell(f"  - {choice}")
     if wait.input_json:
         terminal.tell(f"  input: {wait.input_json}")
-    if wait.kind == pb.WAIT_KIND_PLAN_APPROVAL:
+    if wait.kind == pb.WAIT_KIND_PLAN_APPROVAL and not wait.child_wait_id:
         for task in run.tasks:
-            if task.state == pb.TASK_STATE_PENDING and not task.replaced:
+            if task.state == pb.TASK_STATE_PENDING and not (task.replaced or task.part_of):
                 after = ", ".join(task.plan.depends_on)
                 details = words.joined(
-                    task.plan.description, task.plan.input_json, after and f"after {after}"
+                    task.plan.description,
+                    task.plan.input_json,
+                    after and f"after {after}",
+                    *words.flow_of(task.plan),
                 )
                 terminal.tell(f"  {task.task_id} {words.skill_of(task)} ", (details, "dim"))
 
@@ -76,7 +79,7 @@ def _grouped(run: pb.Run) -> list[list[pb.Wait]]:
     groups: dict[object, list[pb.Wait]] = {}
     for wait in run.waits:
         key: object = wait.wait_id
-        if wait.kind == pb.WAIT_KIND_QUESTION:
+        if wait.kind == pb.WAIT_KIND_QUESTION and not wait.child_wait_id:
             question, skill = wait.question.SerializeToString(), skills.get(wait.task_id, "")
             asked[question, skill] += 1
             key = question, asked[question, skill]

@@ -73,5 +73,16 @@ def skill_of(task: pb.PlannedTask | pb.Task) -> str:
     return f"{task.assignee}.{task.skill}" if task.skill else task.assignee
 
 
+def flow_of(plan: pb.PlannedTask) -> list[str]:
+    """A phrase for each of a task's `for_each`, `when` and `repeat`."""
+    until, rounds = plan.repeat.until, count(plan.repeat.max, "round")
+    phrases = [
+        plan.for_each and f"for each of {plan.for_each}",
+        plan.when and f"when {plan.when}",
+        f"until {until}, at most {rounds}" if until else rounds if plan.repeat.max else "",
+    ]
+    return [phrase for phrase in phrases if phrase]
+
+
 def joined(*parts: str) -> str:
     return ", ".join(part for part in parts if part)

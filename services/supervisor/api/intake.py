@@ -99,7 +99,7 @@ class Intake:
         earlier: StoredRun | None,
         answers: Sequence[pb.Answer],
     ) -> NewRun:
-        """`shared` is what it has from its parent, and `answers` are to the `earlier` one's waits."""
+        """`shared` comes from its parent, and `answers` are to the `earlier` child's waits."""
         roster = await self._checked(request)
         created, values = _created(request, roster), limits.checked_input(request.input_json)
         created.MergeFrom(shared)

@@ -56,7 +56,7 @@ _TASK = {
         "properties": {"until": _TEXT, "max": {"type": "integer", "minimum": 1, "maximum": 100}},
         "required": ["max"],
         "additionalProperties": False,
-        "description": 'Run until CEL such as result.ok holds. Take the last result by "$previous".',
+        "description": 'Run until CEL such as result.ok holds. "$previous" is the last result.',
     },
     "replaces": {"type": "string", "description": "The id of the task that it stands in for."},
 }

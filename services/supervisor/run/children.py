@@ -28,7 +28,7 @@ def as_worker(name: str, team: Roster) -> pb.WorkerInfo:
     words = {"type": "object", "properties": {"goal": _GOAL}, "additionalProperties": is_open}
     reply = {"type": "object", "properties": {"reply": _REPLY}, "required": ["reply"]}
     skill = pb.SkillInfo(
-        name="run",
+        name=team.name,
         team=team.name,
         description=settings.description,
         input_schema_json=payloads.dumps(settings.input_schema or words),

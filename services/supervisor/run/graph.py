@@ -33,7 +33,7 @@ CANCELLED = pb.TASK_STATE_CANCELLED
 
 # A state with no row is final. A pending task can retry, wait or fail because its input is worked
 # out before approval is asked for. A task is pending again after a crash, or when its worker is
-# back. One that unfolds, or follows a child run, may also move between any states that are not final.
+# back. One that unfolds, or follows a child run, may also move between any unfinished states.
 TASK_TRANSITIONS = {
     PENDING: {RUNNING, RETRYING, WAITING, FAILED, SKIPPED, CANCELLED},
     RUNNING: {PENDING, RETRYING, WAITING, SUCCEEDED, DEGRADED, FAILED, CANCELLED},
@@ -274,7 +274,7 @@ class Graph:
         planned = deepcopy(whole.plan)
         # An item of a map may still repeat.
         for name in ("when", "skip_failed", "for_each" if whole.plan.for_each else "repeat"):
-            planned.ClearField(name)  # type: ignore[arg-type]
+            planned.ClearField(name)
         parts = self._parts.setdefault(whole.task_id, [])
         for number in numbers:
             planned.task_id = whole.task_id + (

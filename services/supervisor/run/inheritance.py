@@ -128,17 +128,8 @@ class _Heir:
         if self._stands(task) or refused or task.replaced or task_id in self._lists:
             graph.move(task_id, task.state, result=task.result, inherited=True)
         elif has_parts(task.plan):
-            for parts in self._unfoldings(task) if self._keeps_parts(task) else ():
-                if (
-                    not task.plan.for_each
-                    and task_id not in graph.due
-                    and graph.parts_of(graph.tasks[task_id])
-                ):
-                    break  # The round before is to run again.
-                unfolding = pb.Unfolding(parts=map(number_of, parts))
-                graph.move(task_id, RUNNING, attempt=0, unfolding=unfolding)
-                for part in parts:
-                    self.take_over(part)
+            if self._keeps_parts(task):
+                self._take_over_parts(task)
         elif task.child_request_id:
             graph.move(task_id, PENDING, child=pb.ChildRun(request_id=task.child_request_id))
         elif code == transitions.OUTCOME_UNKNOWN and not self._roster.skill_of(task).info.resumes:
@@ -157,9 +148,15 @@ class _Heir:
         )
         return is_enough and (self._has_same_files or self._acted(task))
 
-    def _unfoldings(self, task: pb.Task) -> list[list[pb.Task]]:
+    def _take_over_parts(self, task: pb.Task) -> None:
         parts = self._earlier.parts_of(task)
-        return [parts] if task.plan.for_each else [[part] for part in parts]
+        for together in [parts] if task.plan.for_each else [[part] for part in parts]:
+            unfolding = pb.Unfolding(parts=map(number_of, together))
+            self._graph.move(task.task_id, RUNNING, attempt=0, unfolding=unfolding)
+            for part in together:
+                self.take_over(part)
+            if task.task_id not in self._graph.due:
+                break  # This round runs again, so those after it are void.
 
     def _keeps_parts(self, task: pb.Task) -> bool:
         if not self._earlier.parts_of(task):
@@ -169,7 +166,7 @@ class _Heir:
         is_new = source == INPUT and self._graph.inputs.get(name) != self._earlier.inputs.get(name)
         if is_new and self._acted(task):
             raise CardmeshError(
-                f"{task.task_id} has acted on items of {name!r}, so a retry cannot change that list;"
+                f"{task.task_id} has acted on items of {name!r}, so a retry cannot change them;"
                 " start a new run with the items that are left",
                 reason="INVALID_REQUEST",
             )

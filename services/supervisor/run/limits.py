@@ -31,8 +31,6 @@ def check_request(request: pb.CreateRunRequest) -> None:
     check_text("the goal", request.goal, may_be_empty=True)
     check_name("user", request.user)
     check_name("conversation_id", request.conversation_id)
-    if request.history and request.conversation_id:
-        raise invalid("give either history or a conversation_id, whose history is kept here")
     if any(message.role not in ("user", "assistant") for message in request.history):
         raise invalid("the role of a message in history is user or assistant")
     at_most("bytes in history", sum(each.ByteSize() for each in request.history), MAX_JSON_BYTES)

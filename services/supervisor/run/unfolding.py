@@ -1,7 +1,7 @@
 """Conditions, maps and repeats.
 
-A map or a repeat is a task that no worker sees. It unfolds into parts, which are ordinary tasks, and
-when the last has ended it is folded into one result. Everything else looks only at that result.
+A map or a repeat is a task that no worker sees. It unfolds into parts, which are ordinary tasks.
+When the last has ended it is folded into one result, and everything else looks only at that.
 """
 
 from collections.abc import Sequence
