@@ -1,14 +1,13 @@
-"""The web application: the API's routes, and the console's files."""
+"""The web application: the API's routes, the other protocols, and the console's files."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
-from google.protobuf.message import Message
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -18,7 +17,8 @@ from cardmesh.cards import as_dict
 from cardmesh.config.settings import GatewaySettings
 from cardmesh.errors import CardmeshError
 
-from . import events, files, openapi
+from . import events, files, openapi, protocols
+from .connections import while_connected
 from .errors import response_for
 from .guard import Guard
 from .messages import read_request
@@ -38,7 +38,7 @@ def create_app(
         if isinstance(message, pb.WatchRunRequest):
             return await events.follow(upstream, message, request, closing)
         return JSONResponse(
-            as_dict(await _while_connected(request, upstream.call(message, request)))
+            as_dict(await while_connected(request, upstream.call(message, request)))
         )
 
     # FastAPI's own document would need a second set of message classes, and its pages a CDN.
@@ -48,6 +48,7 @@ def create_app(
         app.add_route(route.path, partial(relay, route), [route.verb])
     app.add_route(FILES, partial(files.upload, upstream), ["POST"])
     app.add_route(f"{FILES}/{{digest}}", partial(files.download, upstream))
+    app.router.routes += protocols.routes(upstream, closing)
     app.add_route("/openapi.json", lambda _: JSONResponse(openapi.document()))
     app.add_route("/healthz", lambda _: JSONResponse({"status": "ok"}))
 
@@ -63,24 +64,6 @@ def create_app(
 async def _routed_as_sent(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
     """An id may hold a slash, so %2F must not be decoded until the path has been split."""
     await app({**scope, "path": scope["raw_path"].decode("latin-1")}, receive, send)
-
-
-async def _while_connected(request: Request, call: Awaitable[Message]) -> Message:
-    """A call with `wait` may last long, and must end when its caller hangs up."""
-
-    async def hung_up() -> None:
-        while (await request.receive())["type"] != "http.disconnect":
-            pass
-
-    answer, gone = asyncio.ensure_future(call), asyncio.create_task(hung_up())
-    try:
-        await asyncio.wait([answer, gone], return_when=asyncio.FIRST_COMPLETED)
-        if not answer.done():
-            raise ClientDisconnect
-        return answer.result()
-    finally:
-        answer.cancel()
-        gone.cancel()
 
 
 def _failed(request: Request, error: Exception) -> Response:

@@ -40,11 +40,14 @@ def body_of(error: CardmeshError) -> dict[str, object]:
     return {"error": {"reason": error.reason, "message": message, "retryable": error.retryable}}
 
 
-def response_for(error: CardmeshError) -> JSONResponse:
+def status_of(error: CardmeshError) -> int:
     code = STATUS_BY_REASON.get(error.reason)
-    response = JSONResponse(
-        body_of(error), _HTTP_STATUS.get(code.name if code else error.reason, 500)
-    )
+    return _HTTP_STATUS.get(code.name if code else error.reason, 500)
+
+
+def response_for(error: CardmeshError, body: object = None) -> JSONResponse:
+    """`body` is for a protocol that has its own shape for errors."""
+    response = JSONResponse(body or body_of(error), status_of(error))
     if error.retryable:
         response.headers["retry-after"] = str(math.ceil(error.retry_after or 1))
     if response.status_code == 401:

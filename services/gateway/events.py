@@ -2,20 +2,18 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
-from typing import Any
+from contextlib import aclosing
 
 from fastapi import Request, Response
-from fastapi.responses import StreamingResponse
 
 from cardmesh import v1 as pb
 from cardmesh.cards import FINAL_RUN_STATES, as_dict
 from cardmesh.errors import CardmeshError
 from cardmesh.schema import payloads
 
+from .connections import HEARTBEAT, event_stream, with_pauses
 from .errors import body_of, invalid
 from .upstream import Upstream
-
-_HEARTBEAT_SECONDS = 15
 
 
 async def follow(
@@ -30,33 +28,19 @@ async def follow(
     run = (await upstream.call(pb.GetRunRequest(request_id=watch.request_id), request)).run
     if run.state in FINAL_RUN_STATES and watch.after_event >= run.last_event:
         return Response(status_code=204)  # This alone stops an EventSource from reconnecting.
-    return StreamingResponse(
-        _frames(upstream.watch(watch, request), closing),
-        media_type="text/event-stream",
-        headers={"x-accel-buffering": "no"},
-    )
+    return event_stream(_frames(upstream.watch(watch, request), closing))
 
 
 async def _frames(
     responses: AsyncGenerator[pb.WatchRunResponse], closing: asyncio.Future[None]
 ) -> AsyncIterator[str]:
-    coming = asyncio.ensure_future(anext(responses, None))
+    yield "retry: 1000\n\n"
     try:
-        yield "retry: 1000\n\n"
-        while not closing.done():
-            either: list[asyncio.Future[Any]] = [coming, closing]
-            await asyncio.wait(either, timeout=_HEARTBEAT_SECONDS, return_when="FIRST_COMPLETED")
-            if not coming.done():
-                yield ":\n\n"  # Proxies close a silent connection.
-            elif response := coming.result():
-                coming = asyncio.ensure_future(anext(responses, None))
-                yield _frame(response.event)
-            else:
-                return
+        async with aclosing(with_pauses(responses, closing)) as paced:
+            async for response in paced:
+                yield _frame(response.event) if response else HEARTBEAT
     except CardmeshError as error:
         yield f"event: error\ndata: {payloads.dumps(body_of(error))}\n\n"
-    finally:
-        coming.cancel()
 
 
 def _frame(event: pb.RunEvent) -> str:

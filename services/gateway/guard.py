@@ -36,7 +36,7 @@ class Guard:
         self._hosts = hosts
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_api = scope["path"].startswith("/v1/")
+        is_api = scope["path"].startswith(("/v1/", "/mcp", "/a2a/"))
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":

@@ -31,7 +31,7 @@ async def read_request(route: Route, request: Request) -> Message:
     elif request.query_params:
         raise invalid("a POST takes its fields in the JSON body, not in the query")
     else:
-        fields = await _body(request)
+        fields = await json_body(request)
     for name, quoted in request.path_params.items():
         if (fields.get(name) or unquote(quoted)) != unquote(quoted):
             raise invalid(f"{name} is not the one in the path; leave it out")
@@ -52,7 +52,7 @@ def is_map(field: FieldDescriptor) -> bool:
     return field.message_type is not None and field.message_type.GetOptions().map_entry
 
 
-async def _body(request: Request) -> dict[str, Any]:
+async def read_body(request: Request) -> bytes:
     require_content_type(request, "application/json")
     body = bytearray()
     async for chunk in request.stream():
@@ -60,8 +60,12 @@ async def _body(request: Request) -> dict[str, Any]:
         if len(body) > rpc.MAX_MESSAGE_BYTES:
             message = f"the body is over {rpc.MAX_MESSAGE_BYTES >> 20} MiB; upload data as a file"
             raise CardmeshError(message, reason="BODY_TOO_LARGE")
+    return bytes(body)
+
+
+async def json_body(request: Request) -> dict[str, Any]:
     try:
-        return payloads.load_object(bytes(body))
+        return payloads.load_object(await read_body(request))
     except ValueError as error:
         raise invalid(f"the body is not a JSON object in UTF-8: {error}") from None
 

@@ -4,6 +4,7 @@ import pytest
 from tests.mesh import Mesh
 
 from .serving import desk, gateway_for, new_key
+from .shop import Shop
 
 
 @pytest.fixture(scope="package")
@@ -38,3 +39,12 @@ async def worker(keyed_mesh):
     worker = desk()
     async with keyed_mesh.team(worker):
         yield worker
+
+
+@pytest.fixture
+async def shop(keyed_mesh, request):
+    """Its parameter is the skill's options and the team's settings."""
+    options, settings = getattr(request, "param", ({}, {}))
+    shop = Shop(**options)
+    async with keyed_mesh.team(shop.worker, **settings):
+        yield shop

@@ -40,10 +40,10 @@ def gateway_for(mesh, **env):
         gateway.kill()
 
 
-def new_key(mesh):
+def new_key(mesh, rights=("run", "read", "approve", "admin")):
     command = [sys.executable, "-m", "cardmesh", "keys", "create", "tester", "-f", mesh.file]
-    rights = [f"--right={right}" for right in ("run", "read", "approve", "admin")]
-    return subprocess.check_output([*command, *rights], env=mesh.env, text=True).strip()
+    options = [f"--right={right}" for right in rights]
+    return subprocess.check_output([*command, *options], env=mesh.env, text=True).strip()
 
 
 class Note(BaseModel):

@@ -1,6 +1,8 @@
 import asyncio
 import re
 import socket
+import subprocess
+import sys
 
 import httpx
 import pytest
@@ -43,6 +45,23 @@ async def test_an_absent_supervisor_is_a_503_worth_retrying():
         response = await http.get(f"http://{address}/v1/usage")
     assert refusal(response) == (503, "UNAVAILABLE")
     assert response.headers["retry-after"] == "1"
+
+
+def test_the_gateway_starts_without_importing_the_protocols_sdks():
+    code = "import sys, cardmesh.services.gateway.server; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "fastapi" in loaded and not {"mcp", "a2a", "openai"} & set(loaded)
+
+
+async def test_a_protocol_whose_extra_is_missing_names_it(monkeypatch):
+    monkeypatch.delitem(sys.modules, "cardmesh.services.gateway.protocols.mcp", raising=False)
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    async with (
+        serve(None, "127.0.0.1:0", free_address()) as address,
+        httpx.AsyncClient(trust_env=False, timeout=90) as http,
+    ):
+        response = await http.post(f"http://{address}/mcp", json={})
+    assert refusal(response) == (501, "UNIMPLEMENTED") and "'.[mcp]'" in response.text
 
 
 async def test_stopping_ends_streams_cleanly_without_waiting_for_their_runs(

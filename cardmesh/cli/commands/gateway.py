@@ -1,5 +1,6 @@
 """`gateway`, and the gateway that `up` runs beside its mesh."""
 
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
@@ -37,6 +38,8 @@ def gateway(
         supervisor = mesh.settings.supervisor if mesh else SupervisorSettings()
         address = options.address(address) or hosts.dialable(supervisor.listen)
         set_up("gateway", None)
+        # The gateway adds no span of its own, and the A2A SDK would start a trace for each call.
+        os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
         server = import_module("cardmesh.services.gateway.server")
         run_service(server.serve(mesh, listen or _listen(mesh), address), parent)
 
