@@ -123,6 +123,10 @@ async def test_a_client_of_the_earlier_protocol_is_served(http, shop):
     assert task["artifacts"][0]["parts"][0]["text"] == "Ordered."
 
 
+async def test_a_request_that_no_skill_takes_is_rejected(client, worker):
+    assert status(await send(client, message("sing a song about cats")))[0] == "REJECTED"
+
+
 async def test_errors_are_the_protocols_own(client, http):
     failed = await send(client, message("fail"))
     assert status(failed)[0] == "FAILED" and "the shelf is empty" in status(failed)[1]

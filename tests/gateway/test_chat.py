@@ -7,6 +7,7 @@ import openai
 import pytest
 from pydantic import BaseModel
 
+from cardmesh.services.gateway.server import serve
 from cardmesh.testing import Reply, ScriptedModel
 
 from .serving import new_key
@@ -241,3 +242,24 @@ async def test_a_key_that_could_not_read_the_answer_starts_no_run(client, shop, 
     with pytest.raises(openai.PermissionDeniedError, match="read"):
         await chat.send("one")
     assert (await http.get("/v1/runs", params={"user": chat.user})).json()["runs"] == []
+
+
+async def test_a_request_that_no_skill_takes_is_told_what_the_team_does(client, worker):
+    assert "Repeats a note" in await Chat(client).say("sing a song about cats")
+
+
+async def test_any_replica_takes_the_answer_and_one_that_stops_cancels_nothing(
+    client, shop, keyed_mesh, http, monkeypatch
+):
+    monkeypatch.setenv("CARDMESH_DRAIN_SECONDS", "0")
+    chat = Chat(client)
+    await chat.say("ask me")
+    async with serve(None, "127.0.0.1:0", keyed_mesh.supervisor.address) as address:
+        chat.client = client.with_options(base_url=f"http://{address}/v1")
+        assert await chat.say("red") == "Which size?"
+        stream = await Chat(chat.client).send("slow", stream=True)
+        await shop.began.wait()
+    await stream.close()
+    shop.release.set()
+    run = await http.get(f"/v1/runs/{stream.response.headers['x-request-id']}?wait=true")
+    assert run.json()["run"]["state"] == "RUN_STATE_SUCCEEDED"

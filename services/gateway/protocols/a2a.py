@@ -30,7 +30,15 @@ from ..connections import while_connected, with_pauses
 from ..errors import invalid, status_of
 from ..messages import read_body
 from .caller import Caller, digest, was_settled_by
-from .replies import description_of, files_of, is_answered, progress_of, question_of, reply_of
+from .replies import (
+    description_of,
+    files_of,
+    is_answered,
+    is_declined,
+    progress_of,
+    question_of,
+    reply_of,
+)
 
 _REPORT = "report"
 _MARKDOWN, _JSON = "text/markdown", "application/json"
@@ -262,7 +270,7 @@ class _Agent(RequestHandler):
 def _state_of(run: pb.Run) -> wire.TaskState:
     if run.state == pb.RUN_STATE_WAITING and question_of(run):
         return wire.TASK_STATE_INPUT_REQUIRED
-    if run.state == pb.RUN_STATE_FAILED and run.error.code in ("NO_MATCHING_SKILL", "DECLINED"):
+    if is_declined(run):
         return wire.TASK_STATE_REJECTED
     return _STATES[run.state]
 

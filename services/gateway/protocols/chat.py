@@ -18,7 +18,7 @@ from ..connections import HEARTBEAT, event_stream, while_connected, with_pauses
 from ..errors import invalid, response_for, status_of
 from ..messages import json_body
 from .caller import Caller
-from .replies import description_of, is_answered, reply_of
+from .replies import description_of, is_answered, is_declined, reply_of
 from .transcripts import Said, Transcript, take
 
 Json = dict[str, Any]
@@ -152,7 +152,7 @@ class _Completion:
     def _reply(self) -> dict[str, str]:
         run, wants_json = self.run, self._asked.wants_json
         text = reply_of(run, self._caller.page_of(run))
-        if run.waits:
+        if run.waits or is_declined(run):
             return {"refusal" if wants_json else "content": text}
         if not is_answered(run) or (wants_json and not run.output_json):
             raise _RunFailed(text, reason=run.error.code)

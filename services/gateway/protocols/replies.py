@@ -25,6 +25,11 @@ def is_answered(run: pb.Run) -> bool:
     return run.state in (pb.RUN_STATE_SUCCEEDED, pb.RUN_STATE_DEGRADED)
 
 
+def is_declined(run: pb.Run) -> bool:
+    """The request was not one for this team."""
+    return run.state == pb.RUN_STATE_FAILED and run.error.code in ("NO_MATCHING_SKILL", "DECLINED")
+
+
 def question_of(run: pb.Run) -> pb.Wait | None:
     """The question that the next answer is for. Several are put one at a time."""
     return next((wait for wait in run.waits if wait.kind == pb.WAIT_KIND_QUESTION), None)

@@ -77,9 +77,8 @@ async def take(caller: Caller, chat: Transcript) -> Taken:
     call = digest(chat.label(), chat.key) if chat.key else uuid.uuid4().hex
     labels = {_TRANSCRIPT: chat.label(), _CALL: call}
     if chat.key or chat.is_retry:
-        for run in await _labelled(
-            caller, chat, labels if chat.key else {_TRANSCRIPT: chat.label()}
-        ):
+        same = labels if chat.key else {_TRANSCRIPT: chat.label()}
+        for run in await _labelled(caller, chat, same):
             if chat.key or _is_recent(run):
                 return Taken(run)
     *before, (_, goal) = chat.messages
