@@ -288,6 +288,8 @@ class SupervisorSettings(SettingsModel):
 class GatewaySettings(SettingsModel):
     listen: Listen = "127.0.0.1:7480"
     hosts: list[str] = []
+    url: Url | None = None
+    """Where people reach the console, for links. By default, the host that a request names."""
     trace_url: str = ""
 
 

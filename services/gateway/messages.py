@@ -11,9 +11,9 @@ from google.protobuf.message import Message
 
 from cardmesh import v1 as pb
 from cardmesh.cards import as_dict
-from cardmesh.client.plans import tasks_from
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError
+from cardmesh.plans import tasks_from
 from cardmesh.schema import payloads
 from cardmesh.transport import rpc
 

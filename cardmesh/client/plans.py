@@ -1,1 +1,0 @@
-from cardmesh.plans import tasks_from as tasks_from
