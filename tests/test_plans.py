@@ -95,3 +95,26 @@ def test_a_bad_plan_names_the_task(plan, message):
 def test_a_plan_written_in_python_may_hold_dates():
     [task] = tasks_from([{"task_id": "a", "assignee": "x", "input": {"day": date(2026, 1, 2)}}])
     assert task.input_json == '{"day":"2026-01-02"}'
+
+
+YAML = """# Two steps.
+plan:
+  - {task_id: a, assignee: x, input: {day: 2026-01-02}}
+  - task_id: b
+    assignee: y
+    description: |
+      Keep this:
+      ```json
+      [1]
+      ```
+    when: tasks.a.ok
+    repeat: {max: 2}
+"""
+
+
+@pytest.mark.parametrize("wrap", ["%s", "\ufeff%s", "Here it is:\n````yaml\n%s````\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_plan_may_be_yaml(wrap, ending):
+    first, second = tasks_from((wrap % YAML).replace("\n", ending))
+    assert first.input_json == '{"day":"2026-01-02"}'
+    assert (second.when, second.repeat.max, "[1]" in second.description) == ("tasks.a.ok", 2, True)

@@ -8,7 +8,7 @@ import asyncio
 import tempfile
 from pathlib import Path
 
-from benchmarks.capacity import crowding, memory, recovery
+from benchmarks.capacity import crowding, maps, memory, recovery
 from benchmarks.capacity.stage import Stage
 from tests.infra.components.postgres import serve_postgres
 
@@ -18,6 +18,7 @@ MEASURES = {
     "takeover": (recovery.takeover, 50),
     "waiting": (recovery.waiting, 100_000),
     "flood": (crowding.flood, 256),
+    "map": (maps.growth, 10_000),
     "watchers": (crowding.watchers, 2000),
 }
 
@@ -25,7 +26,7 @@ MEASURES = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.capacity", description=__doc__)
     parser.add_argument("what", choices=MEASURES)
-    parser.add_argument("--size", type=int, help="how many runs, MiB, callers or watchers")
+    parser.add_argument("--size", type=int, help="how many runs, MiB, callers, items or watchers")
     options = parser.parse_args()
     measure, size = MEASURES[options.what]
     with tempfile.TemporaryDirectory() as folder, serve_postgres() as postgres:

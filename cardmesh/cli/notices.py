@@ -24,4 +24,4 @@ def model_notice(mesh: MeshFile, running_with: str, team: str = "") -> str:
         or any(each.models for each in teams)
         or any(worker.model for worker in settings.workers.values())
     )
-    return "" if has_one else NO_MODEL
+    return "" if has_one or all(each.plan for each in teams) else NO_MODEL

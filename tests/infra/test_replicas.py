@@ -3,6 +3,7 @@
 import asyncio
 import signal
 from contextlib import asynccontextmanager
+from datetime import datetime
 
 import psycopg
 import pytest
@@ -237,3 +238,19 @@ async def test_text_streams_to_a_watcher_at_either_replica(postgres, tmp_path):
 
             await asyncio.gather(watch(here), watch(there))
     assert set(texts.values()) == {"Once upon a time"}
+
+
+async def test_two_replicas_start_one_run_for_each_tick(pair, desk):
+    tick = {"cron": "* * * * * *", "team": "team", "goal": "hello", "overlap": "allow"}
+    pair.settings["schedules"] = {"often": tick}
+    try:
+        async with clients(pair, desk) as (here, _):
+            listing = pb.ListRunsRequest(labels={"schedule": "often"})
+            while len(runs := (await here.call(listing)).runs) < 5:
+                await asyncio.sleep(0.2)
+    finally:
+        del pair.settings["schedules"]
+        async with clients(pair, desk):
+            pass
+    ticks = sorted(datetime.strptime(run.request_id, "often-%Y%m%dT%H%M%SZ") for run in runs)
+    assert (ticks[-1] - ticks[0]).total_seconds() == len(ticks) - 1

@@ -136,9 +136,10 @@ def _graph(
 def _add_task(tree: Tree, task: pb.Task, parts: Parts, opened: Collection[str]) -> Tree:
     own = parts.get(task.task_id, [])
     node = tree.add(_task_label(task, own))
-    if task.task_id in opened or cards.whole_of(task.task_id) in opened:
+    if own and (task.task_id in opened or cards.whole_of(task.task_id) in opened):
+        branch = node.add(text(("items" if task.plan.for_each else "rounds", "dim")))
         for part in own:
-            _add_task(node, part, parts, opened)
+            _add_task(branch, part, parts, opened)
     return node
 
 

@@ -49,8 +49,10 @@ def main() -> None:
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
         try:
             answer: object = _holds(*request)
-        except (RuntimeError, MemoryError) as error:
-            answer = str(error)[:300] or "it ran out of memory"
+        except RuntimeError as error:
+            answer = str(error)[:300]
+        except MemoryError:
+            answer = "it needs too much memory"
         signal.setitimer(signal.ITIMER_PROF, 0)
         print(json.dumps(answer), flush=True)
 

@@ -188,7 +188,8 @@ async def _add_output(run: RunContext, ending: pb.RunEnding) -> None:
         ending.output_json = output_of(run.roster, tasks, data)
     except Invalid as error:
         ending.state = pb.RUN_STATE_FAILED
-        ending.error.CopyFrom(pb.Error(code="INVALID_OUTPUT", message=clip(str(error))))
+        message = "; ".join(filter(None, [str(error), ending.error.message]))
+        ending.error.CopyFrom(pb.Error(code="INVALID_OUTPUT", message=clip(message)))
 
 
 def _tasks(run: RunContext) -> list[pb.ReportedTask]:
