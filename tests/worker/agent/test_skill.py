@@ -89,3 +89,26 @@ def test_an_agents_wrong_key_is_named_without_quoting_the_provider():
 def test_with_no_model_an_agent_degrades_or_says_what_to_set():
     assert "CARDMESH_MODEL" in LocalWorker(store()).call(goal="Count").card.error.message
     assert LocalWorker(store(fallback=lambda: Stock(count=0))).call().status == "degraded"
+
+
+def test_a_plain_function_takes_the_place_of_an_agent_that_has_no_model_with_tools():
+    worker = store(without_model=lambda: Stock(count=7))
+    with ScriptedModel() as server:
+        for model in (None, server.settings | {"calls_tools": False}):
+            outcome = LocalWorker(worker, model=model).call(goal="Count")
+            assert (outcome.status, outcome.data) == ("succeeded", {"count": 7})
+
+
+def test_a_builder_that_takes_the_context_can_give_its_tools_the_users_files(tmp_path):
+    def build_with(model, ctx):
+        async def read_list() -> str:
+            """The stock list."""
+            return (await ctx.file("stock")).content.decode()
+
+        return create_agent(model, [read_list])
+
+    (tmp_path / "stock").write_text("9 bolts")
+    with ScriptedModel(Reply(tool_calls=[("read_list", {})]), "Nine.") as server:
+        local = LocalWorker(store(build_with, output=None), model=server)
+        outcome = local.call(goal="Count", files={"stock": tmp_path / "stock"})
+    assert [call.result for call in outcome.card.tool_calls] == ["9 bolts"]
