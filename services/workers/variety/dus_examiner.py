@@ -7,33 +7,22 @@ from pydantic import BaseModel
 from cardmesh import Context, Mark, Worker, localize
 
 from . import examples
-from .records import VARIETY, Notes, Request, find_record, variety_names
-from .verdicts import Overall, Verdict, overall, verdict_of
+from .records import VARIETY, Answer, Notes, Request, load_records
+from .specialist import Response, add_agent
+from .verdicts import LABELS, MARKS, Overall, Verdict, overall, verdicts_of
 
-_LABELS = {
-    "distinctness": {"en": "Distinctness", "zh": "特异性"},
-    "uniformity": {"en": "Uniformity", "zh": "一致性"},
-    "stability": {"en": "Stability", "zh": "稳定性"},
-    "overall": {"en": "Overall DUS verdict", "zh": "DUS 总体结论"},
-}
-_VERDICTS = {
-    "passed": {"en": "passed", "zh": "通过"},
-    "failed": {"en": "failed", "zh": "未通过"},
-    "unclear": {"en": "unclear", "zh": "结果不明确"},
-    "missing": {"en": "no result", "zh": "缺少结果"},
-    "incomplete": {"en": "incomplete", "zh": "尚不能判定"},
-}
-_MARKS = {test: Mark(label, values=_VERDICTS, key=True) for test, label in _LABELS.items()}
 _NOTES = {
     "cells": {"en": "{test}: the record says {cells}.", "zh": "{test}：记录原文为{cells}。"},
     "blank": {"en": "(blank)", "zh": "（空白）"},
+}
+_NO_PASS = {
     "failed": {
-        "en": "On these records the variety does not meet the DUS requirements.",
-        "zh": "按现有记录，该品种不符合 DUS 要求。",
+        "en": "On these records {} does not meet the DUS requirements.",
+        "zh": "按现有记录，{}不符合 DUS 要求。",
     },
     "incomplete": {
-        "en": "A missing or unclear result is never a pass. Complete the record before applying.",
-        "zh": "结果缺失或不明确的项目不能视为通过，请补齐后再申报。",
+        "en": "The DUS record of {} is incomplete, which is not a pass.",
+        "zh": "{}的 DUS 记录尚不完整，不能视为通过。",
     },
 }
 _VARIATION = {"en": "Coefficient of variation", "zh": "变异系数"}
@@ -41,38 +30,41 @@ _VARIATION = {"en": "Coefficient of variation", "zh": "变异系数"}
 
 class Examination(BaseModel):
     variety: Annotated[str, Mark(VARIETY)]
-    distinctness: Annotated[Verdict, _MARKS["distinctness"]]
-    uniformity: Annotated[Verdict, _MARKS["uniformity"]]
-    stability: Annotated[Verdict, _MARKS["stability"]]
+    distinctness: Annotated[Verdict, MARKS["distinctness"]]
+    uniformity: Annotated[Verdict, MARKS["uniformity"]]
+    stability: Annotated[Verdict, MARKS["stability"]]
     variation_percent: Annotated[int | float | None, Mark(_VARIATION, "%", key=True)]
-    overall: Annotated[Overall, _MARKS["overall"]]
+    overall: Annotated[Overall, MARKS["overall"]]
     notes: Notes
+    notice: Annotated[str | None, Mark({"en": "Notice", "zh": "提示"}, notice=True)] = None
+    """Any verdict but a pass, in code's words: no check can catch every way to say "it passed"."""
+    answer: Answer = None
+
+
+class Opinion(Response):
+    """Your response, with the overall verdict on which its answer rests."""
+
+    overall: Overall
 
 
 worker = Worker("dus_examiner", "Judges the DUS test results of crop varieties")
 
 
-@worker.skill(examples=examples.DUS + examples.DOSSIER, names={"variety": variety_names})
 async def examine(request: Request, ctx: Context) -> Examination:
     """The DUS verdict: whether a variety passed on distinctness, uniformity and stability."""
-    record, file_notes = await find_record(request.variety, ctx)
-    results = {test: record.results.get(test, []) for test in _LABELS}
-    verdicts = {test: verdict_of(cells, test) for test, cells in results.items()}
-    # The file's own conclusion can stand in the way of a pass, but never make one.
-    if not any(results["overall"]):
-        del verdicts["overall"]
+    records, file_notes = await load_records(ctx)
+    record = records[request.variety]
+    verdicts = verdicts_of(record.results)
     conclusion = overall(verdicts.values())
 
     notes = [
-        _quote(_LABELS[test], results[test], ctx.language)
+        _quote(LABELS[test], record.results[test], ctx.language)
         for test, verdict in verdicts.items()
         if verdict in ("failed", "unclear")
     ]
     variation = record.number("variation_percent")
     if variation is None and (written := record.text("variation_percent")):
         notes.append(_quote(_VARIATION, [written], ctx.language))
-    if conclusion != "passed":
-        notes.append(localize(_NOTES[conclusion], ctx.language))
     return Examination(
         variety=record.name,
         distinctness=verdicts["distinctness"],
@@ -81,6 +73,7 @@ async def examine(request: Request, ctx: Context) -> Examination:
         variation_percent=variation,
         overall=conclusion,
         notes=notes + file_notes,
+        notice=localize(_NO_PASS.get(conclusion), ctx.language).format(record.name) or None,
     )
 
 
@@ -88,3 +81,6 @@ def _quote(label: dict[str, str], cells: list[str], language: str) -> str:
     blank = localize(_NOTES["blank"], language)
     quoted = " / ".join(f"“{cell}”" if cell else blank for cell in cells)
     return localize(_NOTES["cells"], language).format(test=localize(label, language), cells=quoted)
+
+
+add_agent(worker, examine, examples.DUS + examples.DOSSIER, Opinion)

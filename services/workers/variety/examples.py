@@ -77,6 +77,15 @@ PROFILE = [
     "{}",
 ]
 
+OVERVIEW = [
+    "list all the varieties",
+    "which varieties are on record",
+    "show a table of the varieties in my file",
+    "列出所有品种",
+    "一共有哪些品种",
+    "品种一览表",
+]
+
 DUS = [
     "did 秦油10号 pass the DUS test",
     "what is the DUS verdict",

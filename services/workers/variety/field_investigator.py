@@ -1,13 +1,15 @@
 """The worker that reports a variety's parents, traits and resistances, as they are on record."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel
 
 from cardmesh import Context, Mark, Worker, localize
 
 from . import examples
-from .records import VARIETY, Notes, Record, Request, find_record, variety_names
+from .records import VARIETY, Answer, Notes, Record, Request, load_records
+from .specialist import add_agent
+from .verdicts import MARKS, Overall, Verdict, overall, verdicts_of
 
 _TRAITS = {
     "growth_days": Mark(
@@ -47,6 +49,7 @@ _NOTES = {
     },
 }
 _PARENTS = {"en": "Parents", "zh": "亲本来源"}
+_DETAILS = Mark({"en": "Also on record", "zh": "其他记录"})
 
 
 def _resistance(en: str, zh: str) -> Mark:
@@ -58,7 +61,7 @@ class Detail(BaseModel):
     value: Annotated[str, Mark({"en": "As recorded", "zh": "记录内容"})]
 
 
-class Profile(BaseModel):
+class Traits(BaseModel):
     variety: Annotated[str, Mark(VARIETY)]
     crop: Annotated[
         str | None,
@@ -73,48 +76,86 @@ class Profile(BaseModel):
     sclerotinia: Annotated[str | None, _resistance("Sclerotinia resistance", "菌核病抗性")]
     virus: Annotated[str | None, _resistance("Virus resistance", "病毒病抗性")]
     lodging: Annotated[str | None, _resistance("Lodging resistance", "抗倒性")]
-    details: Annotated[list[Detail], Mark({"en": "Also on record", "zh": "其他记录"})]
+
+
+class Profile(Traits):
+    details: Annotated[list[Detail], _DETAILS]
+    notes: Notes
+    answer: Answer = None
+
+
+class Entry(Traits):
+    distinctness: Annotated[Verdict, MARKS["distinctness"]]
+    uniformity: Annotated[Verdict, MARKS["uniformity"]]
+    stability: Annotated[Verdict, MARKS["stability"]]
+    overall: Annotated[Overall, MARKS["overall"]]
+    details: Annotated[str, _DETAILS]
+
+
+class Overview(BaseModel):
+    varieties: Annotated[list[Entry], Mark({"en": "Varieties on record", "zh": "品种一览"})]
     notes: Notes
 
 
 worker = Worker("field_investigator", "Keeps the field records of crop varieties")
 
 
-@worker.skill(examples=examples.PROFILE + examples.DOSSIER, names={"variety": variety_names})
 async def profile(request: Request, ctx: Context) -> Profile:
     """A variety's characteristics: its parents, agronomic traits and resistances."""
-    record, notes = await find_record(request.variety, ctx)
-    labels = {key: localize(mark.label, ctx.language) for key, mark in _TRAITS.items()}
-    figures = {key: record.number(key) for key in _TRAITS}
-    written = [
-        Detail(item=labels[key], value=text)
-        for key in _TRAITS
-        if figures[key] is None and (text := record.text(key))
-    ]
-    other = [Detail(item=header, value=" / ".join(cells)) for header, cells in record.other.items()]
-    parents = _parents(record)
+    records, notes = await load_records(ctx)
+    record, language = records[request.variety], ctx.language
+    written = _written(record, language)
     # Pods and branches belong to some crops only, so their absence is no gap.
-    absent = [labels[key] for key in ("growth_days", "height_cm") if not record.text(key)]
-    if not parents:
-        absent.insert(0, localize(_PARENTS, ctx.language))
+    absent = [_TRAITS[key].label for key in ("growth_days", "height_cm") if not record.text(key)]
+    if not _parents(record):
+        absent.insert(0, _PARENTS)
 
-    comma = "、" if ctx.language == "zh" else ", "
-    for note, items in (("absent", absent), ("written", [detail.item for detail in written])):
-        if items:
-            notes.append(localize(_NOTES[note], ctx.language).format(comma.join(items).lower()))
+    comma = "、" if language == "zh" else ", "
+    for note, labels in (("absent", absent), ("written", [detail.item for detail in written])):
+        if items := comma.join(localize(label, language) for label in labels):
+            notes.append(localize(_NOTES[note], language).format(items.lower()))
     if record.rows > 1:
-        notes.append(localize(_NOTES["rows"], ctx.language))
-    return Profile(
-        variety=record.name,
-        crop=record.text("crop"),
-        parents=parents,
-        **figures,
-        sclerotinia=record.text("sclerotinia"),
-        virus=record.text("virus"),
-        lodging=record.text("lodging"),
-        details=written + other,
-        notes=notes,
-    )
+        notes.append(localize(_NOTES["rows"], language))
+    return Profile(**_traits(record), details=written + _other(record), notes=notes)
+
+
+add_agent(worker, profile, examples.PROFILE + examples.DOSSIER)
+
+
+@worker.skill(examples=examples.OVERVIEW)
+async def list_varieties(ctx: Context) -> Overview:
+    """A table of all varieties on record, to list, filter, rank or compare them."""
+    records, notes = await load_records(ctx)
+    entries = []
+    for record in records.values():
+        verdicts = verdicts_of(record.results)
+        judged = {**verdicts, "overall": overall(verdicts.values())}
+        rest = _written(record, ctx.language) + _other(record)
+        details = "; ".join(f"{detail.item}: {detail.value}" for detail in rest)
+        entries.append(Entry.model_validate({**_traits(record), **judged, "details": details}))
+    return Overview(varieties=entries, notes=notes)
+
+
+def _traits(record: Record) -> dict[str, Any]:
+    return {
+        "variety": record.name,
+        "parents": _parents(record),
+        **{key: record.number(key) for key in _TRAITS},
+        **{key: record.text(key) for key in ("crop", "sclerotinia", "virus", "lodging")},
+    }
+
+
+def _written(record: Record, language: str) -> list[Detail]:
+    """The traits for which the record has something other than one figure."""
+    return [
+        Detail(item=localize(mark.label, language), value=text)
+        for key, mark in _TRAITS.items()
+        if record.number(key) is None and (text := record.text(key))
+    ]
+
+
+def _other(record: Record) -> list[Detail]:
+    return [Detail(item=header, value=" / ".join(cells)) for header, cells in record.other.items()]
 
 
 def _parents(record: Record) -> str | None:

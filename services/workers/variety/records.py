@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -25,7 +26,9 @@ _SAMPLE_NOTE = {
 _NUMBER_WITH_UNIT = re.compile(r"(\d+(?:\.\d+|,\d\d?)?) ?([^\d\s.,]+)")
 
 VARIETY = {"en": "Variety", "zh": "品种名称"}
-Notes = Annotated[list[str], Mark({"en": "Notes", "zh": "说明"}, notice=True)]
+Notes = Annotated[list[str], Mark({"en": "Notes", "zh": "说明"})]
+Answer = Annotated[str | None, Mark({"en": "Answer", "zh": "答复"}, reply=True)]
+"""The agent's own words. With no model there are none."""
 
 
 class Request(BaseModel):
@@ -75,12 +78,12 @@ async def variety_names(ctx: Context) -> list[str]:
     return list(_read(await _own(ctx) or _sample()).by_name)
 
 
-async def find_record(name: str, ctx: Context) -> tuple[Record, list[str]]:
-    """The record of one of `variety_names`, and what the user should know about its file."""
+async def load_records(ctx: Context) -> tuple[Mapping[str, Record], list[str]]:
+    """The records by name, and what the user should know about their file."""
     own = await _own(ctx)
     records = _read(own or _sample())
     notes = records.notes if own else [_SAMPLE_NOTE]
-    return records.by_name[name], [localize(note, ctx.language) for note in notes]
+    return records.by_name, [localize(note, ctx.language) for note in notes]
 
 
 async def _own(ctx: Context) -> File | None:

@@ -46,7 +46,7 @@ class Rules(BaseModel):
 
 
 async def load_rules(ctx: Context) -> Rules:
-    """The user's rules, or else the sample, whose notice says that it is one."""
+    """The user's rules, or else the sample."""
     file = await ctx.file("rules") or File(_SAMPLE.name, _SAMPLE.read_bytes())
     try:
         return Rules.model_validate(_parse(file))

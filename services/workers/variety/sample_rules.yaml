@@ -5,12 +5,6 @@ source:
   zh: cardmesh 油菜示例规则
 date: 2026-12-25
 crop: {en: rapeseed, zh: 油菜}
-notice:
-  en: >-
-    These sample rules for rapeseed are not the official list. In China rapeseed falls under
-    registration (登记), not approval (审定), so check with the office that takes your application.
-    Give your own rules with --file rules=PATH.
-  zh: 材料清单与栽培要点出自油菜示例规则，并非官方清单。油菜在我国实行品种登记，而非审定，请以受理机关的要求为准。可用 --file rules=PATH 提供自己的规则。
 form:
   en: Variety registration application form
   zh: 品种登记申请表

@@ -5,11 +5,28 @@ A cell passes only if all of it is a known way to say so. Whatever else it holds
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal
+
+from cardmesh import Mark
 
 Verdict = Literal["passed", "failed", "unclear", "missing"]
 Overall = Literal["passed", "failed", "incomplete"]
+
+LABELS = {
+    "distinctness": {"en": "Distinctness", "zh": "特异性"},
+    "uniformity": {"en": "Uniformity", "zh": "一致性"},
+    "stability": {"en": "Stability", "zh": "稳定性"},
+    "overall": {"en": "Overall DUS verdict", "zh": "DUS 总体结论"},
+}
+_VERDICTS = {
+    "passed": {"en": "passed", "zh": "通过"},
+    "failed": {"en": "failed", "zh": "未通过"},
+    "unclear": {"en": "unclear", "zh": "结果不明确"},
+    "missing": {"en": "no result", "zh": "缺少结果"},
+    "incomplete": {"en": "incomplete", "zh": "尚不能判定"},
+}
+MARKS = {test: Mark(label, values=_VERDICTS, key=True) for test, label in LABELS.items()}
 
 _QUALITIES = {
     "distinctness": "特异性?|可区别性?|(?:clearly )?distinct(?:ness|ive)?",
@@ -56,6 +73,12 @@ def verdict_of(cells: Iterable[str], test: str) -> Verdict:
     if len(verdicts) == 1:
         return verdicts.pop()
     return "failed" if "failed" in verdicts else "unclear"
+
+
+def verdicts_of(results: Mapping[str, list[str]]) -> dict[str, Verdict]:
+    """By test. The file's own conclusion can stand in the way of a pass, but never make one."""
+    tests = [test for test in LABELS if test != "overall" or any(results.get(test, ()))]
+    return {test: verdict_of(results.get(test, ()), test) for test in tests}
 
 
 def overall(verdicts: Iterable[Verdict]) -> Overall:

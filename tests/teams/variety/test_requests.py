@@ -72,6 +72,7 @@ REQUESTS = {
         "秦油2026几月份播种",
         "给我秦油2027的附件清单",
     ],
+    "list_varieties": ["List my varieties", "what varieties do you have", "有哪些品种"],
     "profile examine": [
         "Give me the traits and the DUS verdict of 秦油2026",
         "Who are Aurora's parents, and did it pass DUS?",

@@ -14,11 +14,12 @@ CLEAN = f"{','.join(HEADERS)}\n{','.join(map(str, ROW))}\n"
 
 @pytest.fixture
 def ask(tmp_path):
-    def ask(module, goal, answers=(), **contents):
+    def ask(module, goal, answers=(), skill="", **contents):
         files = {name: tmp_path / name for name in contents}
         for name, content in contents.items():
             files[name].write_bytes(content.encode() if isinstance(content, str) else content)
-        return LocalWorker(module.worker).call(goal=goal, files=files, answers=answers)
+        skill = skill or module.worker._describe().skills[0].name
+        return LocalWorker(module.worker).call(skill, goal=goal, files=files, answers=answers)
 
     return ask
 
@@ -173,6 +174,19 @@ def test_a_users_rules_replace_the_sample(ask):
     checklist = ask(checklist_clerk, "中试7号", varieties=CLEAN, rules=rules).data
     assert (checklist["rules_source"], checklist["rules_date"]) == ("省种子站", "2026-03-01")
     assert (checklist["attachments"], checklist["notes"]) == (["照片"], [])
+    assert ask(checklist_clerk, "秦油2026", rules=rules + b"notice: Ask").data["notice"] == "Ask"
+
+
+def test_the_list_has_every_varietys_figures_and_verdict(ask):
+    content = (
+        "Variety,Height (m),Oil (%),Distinctness,Uniformity,Stability,DUS result\n"
+        "Aurora,1.68,44.1,pass,pass,pass,\nBorealis,tall,,pass,pass,pass,fail\n"
+    )
+    rows = ask(field_investigator, "", skill="list_varieties", varieties=content).data["varieties"]
+    assert [(row["height_cm"], row["overall"], row["details"]) for row in rows] == [
+        (168, "passed", "Oil (%): 44.1"),
+        (None, "failed", "Plant height: tall"),
+    ]
 
 
 @pytest.mark.parametrize(
