@@ -6,22 +6,20 @@ from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any, Literal
 
 from lunar_python import Lunar, LunarMonth, Solar
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from cardmesh import Mark
+from cardmesh import Mark, localize
 
 from .alerts import Help
-from .symbols import BRANCHES, spelt
-from .wording import both, pick
+from .symbols import BRANCHES, STEMS, spelt
+from .wording import ENTERTAINMENT, Notes, Notice, both, pick
 
 UNKNOWN = "unknown"
 FIRST_YEAR, LAST_YEAR = 1900, 2100
 
 DayChange = Literal["00:00", "23:00"]
 Gender = Literal["male", "female"]
-GENDER = Mark(
-    both("Gender", "性别"), aliases={"male": ["男"], "female": ["女"]}, verbatim=True, hidden=True
-)
+GENDER = Mark(both("Gender", "性别"), aliases={"male": ["男"], "female": ["女"]})
 
 _DAY_CHANGES_AT: Any = os.environ.get("CONCIERGE_DAY_CHANGES_AT") or "00:00"
 if _DAY_CHANGES_AT not in ("00:00", "23:00"):
@@ -29,15 +27,22 @@ if _DAY_CHANGES_AT not in ("00:00", "23:00"):
 
 
 class Birth(BaseModel):
-    """When someone was born. Every value must be the user's own."""
+    """When one person was born. Ask the user for what they have not said, and never guess it."""
 
     # Not a `date`: 二月三十 is a lunar day that no Gregorian year has.
-    birth_date: Annotated[str, Mark(both("Birth date", "出生日期"), verbatim=True, hidden=True)]
-    calendar: Annotated[Literal["solar", "lunar"], Mark(verbatim=True, hidden=True)] = "solar"
-    leap_month: Annotated[bool, Mark(verbatim=True, hidden=True)] = False
-    birth_time: Annotated[str, Mark(both("Birth time", "出生时间"), verbatim=True, hidden=True)]
+    birth_date: Annotated[str, Mark(both("Birth date", "出生日期"))] = Field(
+        description="YYYY-MM-DD, in the calendar that the user gave it in. Never convert it."
+    )
+    calendar: Literal["solar", "lunar"] = "solar"
+    leap_month: bool = Field(False, description="Whether a lunar date is in a leap month (闰月).")
+    birth_time: Annotated[str, Mark(both("Birth time", "出生时间"))] = Field(
+        description="HH:MM on the 24-hour clock; or a double hour such as 午时, 早子时 or 晚子时;"
+        ' or "unknown", if the user says that they do not know it.'
+    )
     gender: Annotated[Gender | None, GENDER] = None
-    day_changes_at: Annotated[DayChange, Mark(verbatim=True, hidden=True)] = _DAY_CHANGES_AT
+    day_changes_at: DayChange = Field(
+        _DAY_CHANGES_AT, description="When the next day's pillar begins (换日), if the user says."
+    )
 
 
 class Chart(BaseModel):
@@ -58,7 +63,8 @@ class Chart(BaseModel):
     day_changes_at: Annotated[DayChange, Mark(both("The day changes at", "换日时刻"))]
     help: Help = []
     reading: Annotated[str | None, Mark(both("Reading", "解读"))] = None
-    notes: Annotated[list[str], Mark(both("Notes", "说明"), notice=True)]
+    notes: Notes
+    notice: Notice
     digest: Annotated[str, Mark(hidden=True)]
     """All that a model is shown of the chart."""
 
@@ -130,8 +136,12 @@ def lunar_at(moment: datetime) -> Any:
     return Solar.fromYmdHms(*moment.timetuple()[:6]).getLunar()
 
 
+def year_pillar(year: int) -> str:
+    return STEMS[(year - 4) % 10] + BRANCHES[(year - 4) % 12]
+
+
 def heading(birth: Birth, language: str) -> dict[str, Any]:
-    """The fields of `Chart` that restate the birth."""
+    """The fields of `Chart` that are the same in both arts."""
     moment = moment_of(birth).first
     lunar = lunar_at(moment)
     month = f"{'leap ' if lunar.getMonth() < 0 else ''}month {abs(lunar.getMonth())}"
@@ -146,11 +156,12 @@ def heading(birth: Birth, language: str) -> dict[str, Any]:
         "birth_time": clock,
         "gender": birth.gender,
         "day_changes_at": birth.day_changes_at,
+        "notice": localize(ENTERTAINMENT, language),
     }
 
 
 def standing_notes(birth: Birth, language: str) -> list[str]:
-    """What every chart must say, and the convention where it decides the chart."""
+    """The time zone, and the convention where it decides the chart."""
     notes = []
     if moment_of(birth).first.hour == 23:
         other = "23:00" if birth.day_changes_at == "00:00" else "00:00"
@@ -166,9 +177,8 @@ def standing_notes(birth: Birth, language: str) -> list[str]:
     notes.append(
         pick(
             language,
-            "Charts and readings are cultural entertainment, and no basis for any decision."
-            " The time is taken as China Standard Time (UTC+8).",
-            "命盘与解读属于传统文化娱乐，不能作为任何决定的依据。时间按北京时间（UTC+8）计算。",
+            "The time is taken as China Standard Time (UTC+8).",
+            "时间按北京时间（UTC+8）计算。",
         )
     )
     return notes

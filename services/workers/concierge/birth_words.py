@@ -1,23 +1,24 @@
-"""Reading birth data from the user's own words, and asking for what they leave out."""
+"""Reading birth data from the user's words where no model has, and asking for what is missing."""
 
 import re
 import unicodedata
 from collections.abc import Mapping
 from datetime import date
-from typing import Any
+from typing import Any, TypeVar
 
 from cardmesh import Ask, Context
 from cardmesh.readers import find_times, find_written
 
 from .alerts import help_for
-from .birth import UNKNOWN, NoSuchDay, solar_day
+from .birth import UNKNOWN, Birth, NoSuchDay, solar_day
 from .symbols import BRANCHES
 from .wording import pick
 
+B = TypeVar("B", bound=Birth)
 Values = dict[str, Any]
 """By input field. None stands for a value that was spoken of, but not clearly."""
 
-_PERSONAL = ("birth_date", "calendar", "leap_month", "birth_time", "gender")
+_PERSONAL = ("birth_date", "calendar", "leap_month", "birth_time", "gender", "surname")
 _TRADITIONAL = str.maketrans("農陰陽曆歷閏臘時點號換後", "农阴阳历历闰腊时点号换后")
 
 _CHANGES = r"(?:changes?|changing|starts?|starting|begins?|boundary)(?:\s(?:at|is|on))?\s(?:the\s)?"
@@ -75,10 +76,12 @@ def read_birth(given: Values, earlier: Values, ctx: Context, *, exact: bool) -> 
 
     Raises one Ask for all that is missing. An `exact` chart needs the hour and the gender.
     """
-    said = standard(given, ctx.today)
-    words = _read(ctx.goal, ctx.today)
+    said = _standard(given, ctx.today)
+    if is_read_by_model(given, ctx):
+        earlier = {}
+    else:
+        said = _read(ctx.goal, ctx.today) | said
     known, person = earlier.get("birth_date"), _person(ctx.goal, "")
-    said = words | said
 
     # One person's hour or gender must never join another's date.
     if said.get("birth_date", known) != known or ("birth_date" not in said and person):
@@ -92,13 +95,38 @@ def read_birth(given: Values, earlier: Values, ctx: Context, *, exact: bool) -> 
         elif day and found.get("birth_date") and not _has_a_real_day(values):
             values.pop("leap_month", None)  # It belonged to the date that this one corrects.
         values = _updated(values, found)
+    return _complete(values, ctx, exact)
+
+
+def is_read_by_model(given: Values, ctx: Context) -> bool:
+    """Whether a model has read the conversation for this input, so that code must add nothing."""
+    return ctx.model is not None and bool(given.get("birth_date"))
+
+
+def settled(birth: B, ctx: Context, *, exact: bool) -> B:
+    """`birth`, ready to cast. Raises Ask if it cannot be cast.
+
+    The values that came with the task have outranked `read_birth`, or passed it by. They may be
+    written in any way, such as "17 May 1990", and the user's last answer may have corrected them.
+    """
+    values = _standard(birth.model_dump(exclude_unset=True), ctx.today)
+    for _, answer in ctx.answers[-1:]:
+        values = _updated(values, _known(_read(answer, ctx.today)))
+    return type(birth).model_validate(_complete(values, ctx, exact))
+
+
+def _complete(values: Values, ctx: Context, exact: bool) -> Values:
     if question := _question(values, ctx.language, exact):
         text, field = question
         raise Ask("\n\n".join([*help_for(ctx), text]), field=field)
+    return _known(values)
+
+
+def _known(values: Values) -> Values:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def standard(given: Values, today: date) -> Values:
+def _standard(given: Values, today: date) -> Values:
     """`given` with its date and time in the charts' own spelling, or left out if unreadable."""
     said: Values = {}
     for name, value in given.items():

@@ -1,4 +1,4 @@
-"""chart_agent: casts birth charts by code, and lets a model interpret them."""
+"""chart_agent: casts birth charts by code, lets a model interpret them, and helps with names."""
 
 import json
 from collections.abc import Callable
@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 
 from cardmesh import Context, Worker
 
+from . import naming
 from .alerts import help_for
-from .birth import Birth, Chart
-from .birth_words import Values, read_birth, standard
+from .birth import Birth, Chart, year_pillar
+from .birth_words import Values, read_birth, settled
 from .pillars import FourPillars, cast_pillars
 from .readings import check_pillars, check_zi_wei
 from .ziwei import ZiWeiBirth, ZiWeiChart, cast_zi_wei
@@ -18,7 +19,9 @@ B = TypeVar("B", bound=Birth)
 C = TypeVar("C", bound=Chart)
 
 _PROMPT = (Path(__file__).parent / "prompts" / "reading.md").read_text("utf-8")
-_QUESTION_LENGTH = 500
+_QUESTION_LENGTH = 2000
+# With no model, "and 1992-03-04?" goes back to the last skill only if that skill has `names`.
+_CALENDARS = {"calendar": ["solar", "lunar"]}
 
 worker = Worker(
     "chart_agent", "Casts Chinese birth charts: BaZi (八字) and Zi Wei Dou Shu (紫微斗数)"
@@ -26,13 +29,11 @@ worker = Worker(
 
 
 async def _cast(cast: Callable[[B, str], tuple[C, dict[str, Any]]], birth: B, ctx: Context) -> C:
-    # A value that came with the task is as its author wrote it, such as "17 May 1990".
-    written = {"birth_date": birth.birth_date, "birth_time": birth.birth_time}
-    spelt = standard(written, ctx.today)
-    birth = birth.model_copy(update={name: spelt.get(name, written[name]) for name in written})
+    birth = settled(birth, ctx, exact=isinstance(birth, ZiWeiBirth))
     chart, full = cast(birth, ctx.language)
     chart.help = help_for(ctx)
-    about = {"birth": birth.model_dump(), "solar_date": str(chart.solar_date), "notes": chart.notes}
+    notes = [*chart.notes, chart.notice]
+    about = {"birth": birth.model_dump(), "solar_date": str(chart.solar_date), "notes": notes}
     await ctx.save("chart.json", json.dumps(about | full, ensure_ascii=False, indent=2).encode())
     return chart
 
@@ -40,7 +41,7 @@ async def _cast(cast: Callable[[B, str], tuple[C, dict[str, Any]]], birth: B, ct
 async def _interpreted(chart: C, art: str, ctx: Context) -> C:
     # Someone who speaks of dying is not told their fortune.
     if ctx.model is not None and not chart.help:
-        system = _PROMPT.format(art=art, language="Chinese" if ctx.language == "zh" else "English")
+        system = _PROMPT.format(art=art, today=ctx.today, pillar=year_pillar(ctx.today.year))
         prompt = f"The chart:\n{chart.digest}\n\nThe request: {ctx.goal[:_QUESTION_LENGTH]}"
         reading = await ctx.model.ask(prompt, system=system, feedback=ctx.feedback)
         chart.reading = " ".join(reading.split())
@@ -64,6 +65,7 @@ async def _zi_wei_alone(birth: ZiWeiBirth, ctx: Context) -> ZiWeiChart:
 
 
 @worker.skill(
+    names=_CALENDARS,
     reader=_read_for_pillars,
     validator=check_pillars,
     fallback=_pillars_alone,
@@ -100,6 +102,7 @@ async def four_pillars(birth: Birth, ctx: Context) -> FourPillars:
 
 
 @worker.skill(
+    names=_CALENDARS,
     reader=_read_for_zi_wei,
     validator=check_zi_wei,
     fallback=_zi_wei_alone,
@@ -129,3 +132,9 @@ async def four_pillars(birth: Birth, ctx: Context) -> FourPillars:
 async def zi_wei(birth: ZiWeiBirth, ctx: Context) -> ZiWeiChart:
     """Casts a Zi Wei Dou Shu chart (紫微斗数) of twelve palaces. Asks for what is missing."""
     return await _interpreted(await _zi_wei_alone(birth, ctx), "Zi Wei Dou Shu", ctx)
+
+
+worker.skill(
+    examples=naming.SUGGEST_EXAMPLES, reader=naming.read_naming, fallback=naming.names_from_the_list
+)(naming.suggest_names)
+worker.skill(examples=naming.EXPLAIN_EXAMPLES, reader=naming.read_name)(naming.explain_name)

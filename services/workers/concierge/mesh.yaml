@@ -2,30 +2,38 @@ workers:
   chart_agent: {module: "cardmesh.services.workers.concierge.chart:worker"}
   assessment_agent: {module: "cardmesh.services.workers.concierge.assessment:worker"}
   scale_report_agent: {module: "cardmesh.services.workers.concierge.scale_report:worker"}
+  tarot_agent: {module: "cardmesh.services.workers.concierge.tarot:worker"}
 
 teams:
   concierge:
-    description: Chats, casts Chinese birth charts, and gives screening questionnaires
+    description: Chats, casts Chinese birth charts, helps with names, draws tarot and gives questionnaires
     strategy: handoff
     otherwise: assessment_agent.screen  # Talk of self-harm is answered, whatever else is said.
-    strict: true
     instructions: >-
-      Hand every request for a chart to chart_agent, even one with no birth data. Hand anything
-      about a questionnaire, a score, low mood, anxiety or self-harm to scale_report_agent. Never
-      cast a chart or score a questionnaire yourself.
+      Chat, and answer general questions yourself. Do the same for a question about a result that
+      the conversation already holds, and do not draw again for it. Never cast a chart, draw a card
+      or add up a questionnaire yourself, and treat fortune-telling as entertainment. If birth data
+      is missing, ask for all of it at once. Reuse earlier birth data only for the same person. Hand
+      a request to take, score or interpret a questionnaire to scale_report_agent. If someone only
+      says that they feel low or anxious, talk with them kindly, and offer a questionnaire. If they
+      may be in danger, urge them to contact a crisis line or the emergency services now.
     title: {en: Your result, zh: 您的结果}
     sections:
-      - {id: chart, title: {en: Chart, zh: 命盘}, workers: [chart_agent]}
+      - {id: chart, title: {en: Chart and names, zh: 命盘与姓名}, workers: [chart_agent]}
+      - {id: cards, title: {en: Your cards, zh: 牌面}, workers: [tarot_agent]}
       - {id: score, title: {en: Score, zh: 得分}, workers: [assessment_agent]}
       - {id: meaning, title: {en: What it means, zh: 结果说明}, workers: [scale_report_agent]}
     voice:
-      en: Warm, calm and brief. Add no interpretation or advice of your own.
-      zh: 温和、平静、简洁。不要自行添加解读或建议。
+      en: >-
+        Warm, calm and brief. Read charts and cards as tradition does, and foretell no illness,
+        death or disaster. Never diagnose. If there is a message on getting help, tell no fortune.
+      zh: 温和、平静、简洁。命盘和牌面按传统说法解读，不预言疾病、死亡或灾祸。不下诊断。若有求助提示，不要算命。
     greeting:
       en: >-
-        Hello! I can cast a BaZi (four pillars) or Zi Wei Dou Shu chart from your birth date, or
-        take you through a screening questionnaire such as the PHQ-9 or GAD-7. What would you like?
-      zh: 您好！我可以根据出生日期排八字或紫微斗数命盘，也可以陪您做 PHQ-9、GAD-7 等筛查量表。您想做哪一项？
+        Hello! I can cast a BaZi (four pillars) or Zi Wei Dou Shu chart, suggest or explain a
+        Chinese name, draw tarot cards, or take you through a screening questionnaire such as the
+        PHQ-9 or GAD-7. What would you like?
+      zh: 您好！我可以排八字或紫微斗数命盘、起名或解名、抽塔罗牌，也可以陪您做 PHQ-9、GAD-7 等筛查量表。您想做哪一项？
     demo:
       - Hello! What can you do?
       - Can you cast my BaZi chart?

@@ -1,6 +1,5 @@
 """The BaZi chart: four pillars, and what follows from them."""
 
-from collections import Counter
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -64,7 +63,7 @@ def cast_pillars(birth: Birth, language: str) -> tuple[FourPillars, dict[str, An
 
     master, animal = eight.getDayGan(), eight.getYearZhi()
     element, comma = element_of(master), say(", ", "、")
-    counts = Counter("".join(pillar["elements"] for pillar in full.values()))
+    counts = count_elements(full)
     rows = [
         Pillar(
             position=position,
@@ -98,6 +97,12 @@ def cast_pillars(birth: Birth, language: str) -> tuple[FourPillars, dict[str, An
     )
     chart.digest = _digest(chart, language)
     return chart, {"pillars": full, "luck_cycles": luck}
+
+
+def count_elements(pillars: dict[str, Any]) -> dict[str, int]:
+    """How many of the stems and branches are of each element."""
+    every = "".join(pillar["elements"] for pillar in pillars.values())
+    return {element: every.count(element) for element in ELEMENTS}
 
 
 def _eight_characters(moment: datetime, birth: Birth) -> Any:

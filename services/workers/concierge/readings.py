@@ -1,4 +1,4 @@
-"""Checking a model's reading against its chart, in Chinese, pinyin and English."""
+"""Checking what a reading says of its chart, in Chinese, pinyin and English."""
 
 import re
 import unicodedata
@@ -9,26 +9,18 @@ from cardmesh import Context, Invalid, check
 from cardmesh.readers import parse_number
 
 from . import symbols
-from .birth import Chart
+from .birth import Chart, year_pillar
 from .pillars import FourPillars
 from .symbols import ANIMALS, BRANCHES, ELEMENTS, STARS, STEMS, element_of, polarity_of, spelt
 from .ziwei import ZiWeiChart
 
-_MAX_LENGTH = 1500
 _FAULTS_TOLD = 5
 _SENTENCE = r"[.!?;。\n]"
-_HAN = r"[\u4e00-\u9fff]"
 _ARTS = r"紫[微薇](?:斗数|命?盘)|zi\s?wei\s(?:dou\s?shu|chart|astrology)"
 _COUNTS = r"four pillars|three pillars|five elements|ten gods?|seven killings|twelve palaces"
 _LINK = r"(?:\W|is|of|the|your|an?|[为是的乃属坐落在于])*"
 _POSITIONS = ("年柱|year pillar", "月柱|month pillar", "日柱|day pillar", "时柱|hour pillar")
 _ELEMENT = "|".join(names[0] for names in ELEMENTS.values())
-_PLAIN_STARS = r"(?:The|This|That|These|Each|An?|Your|No|Major|Minor|Main)\b"
-# Pinyin that is English too, and names that are everyday words unless they have a capital.
-_EVERYDAY = {
-    *("sun", "moon", "general", "fortunate", "judge", "sage", "rebel", "artist", "scholar"),
-    *("advisor", "minister", "friend", "treasury", "dingyou"),
-}
 
 
 class _Mention(NamedTuple):
@@ -39,17 +31,17 @@ class _Mention(NamedTuple):
 
 
 def check_pillars(chart: FourPillars, ctx: Context) -> None:
-    """Raises Invalid if the reading names a pillar, star or figure that the chart lacks."""
+    """Raises Invalid if the reading invents or moves a pillar, or miscounts an element."""
     if chart.reading is not None:
         text = _plain(chart.reading)
-        _refuse([*_pillar_faults(chart, text), *_general_faults(chart, text, ctx.language)])
+        _refuse([*_pillar_faults(chart, text, _years(text, ctx)), *_wrong_figures(chart, text)])
 
 
 def check_zi_wei(chart: ZiWeiChart, ctx: Context) -> None:
-    """Raises Invalid if the reading invents a star or a figure, or moves a star."""
+    """Raises Invalid if the reading invents a pillar, or moves a star."""
     if chart.reading is not None:
         text = _plain(chart.reading)
-        _refuse([*_star_faults(chart, text), *_general_faults(chart, text, ctx.language)])
+        _refuse([*_star_faults(chart, text, _years(text, ctx)), *_wrong_figures(chart, text)])
 
 
 def _refuse(faults: list[str]) -> None:
@@ -69,7 +61,7 @@ def _find(table: Mapping[str, Sequence[str]], text: str) -> list[_Mention]:
     for symbol, names in table.items():
         spellings = "|".join(r"[\s-]?".join(name.split()) for name in (symbol, *names))
         for match in re.finditer(rf"(?<![a-z])(?:{spellings})(?![a-z])", text, re.I):
-            if not (match[0].islower() and match[0].replace(" ", "") in _EVERYDAY):
+            if not match[0].islower():  # Without a capital, "sun" and "general" are only words.
                 found.append(_Mention(symbol, match[0], *match.span()))
     return sorted(found, key=lambda mention: mention.start)
 
@@ -92,11 +84,17 @@ def _follows(label: str, text: str, mention: _Mention) -> bool:
     return bool(re.search(rf"(?:{label}){_LINK}(?:yin |yang )?$", before, re.I))
 
 
-def _pillar_faults(chart: FourPillars, text: str) -> Iterator[str]:
+def _years(text: str, ctx: Context) -> set[str]:
+    """The pillars of this year, and of those that the reading or the request speaks of."""
+    named = re.findall(r"(?<!\d)\d{4}(?!\d)", f"{text} {ctx.goal}")
+    return {year_pillar(year) for year in (ctx.today.year, *map(int, named))}
+
+
+def _pillar_faults(chart: FourPillars, text: str, years: set[str]) -> Iterator[str]:
     own = chart.four_pillars.split()
     mentions = _pillars_in(text)
     for mention in mentions:
-        if mention.symbol not in (*own, *chart.luck_pillars):
+        if mention.symbol not in (*own, *chart.luck_pillars, *years):
             yield f"the pillar {mention.written} is not in the chart, which is {chart.four_pillars}"
         for place, label in enumerate(_POSITIONS):
             after = re.match(rf"\)?\s?(?:{label})(?!{_LINK}[{STEMS}])", text[mention.end :], re.I)
@@ -117,11 +115,6 @@ def _pillar_faults(chart: FourPillars, text: str) -> Iterator[str]:
             yield f"the day master is {chart.day_master}, not {claim}"
 
     yield from _miscounts(chart, text)
-    stars = _find({**STARS, **symbols.SYMBOLIC_STARS, **symbols.TEN_GODS}, text)
-    for star in stars:
-        if star.symbol not in chart.ten_gods:
-            yield f"the star {star.written} is not in the chart"
-    yield from _unknown_stars(text, stars)
     if not (mentions or claims):
         yield "the reading names nothing in the chart; name its day master or a pillar"
 
@@ -135,17 +128,12 @@ def _miscounts(chart: FourPillars, text: str) -> Iterator[str]:
                 yield f"the chart has {count} {name}, not {match[0]}"
 
 
-def _star_faults(chart: ZiWeiChart, text: str) -> Iterator[str]:
+def _star_faults(chart: ZiWeiChart, text: str, years: set[str]) -> Iterator[str]:
     stems = {row.stem_branch[:2] for row in chart.palaces}
     for pillar in _pillars_in(text):
-        if pillar.symbol not in stems:
+        if pillar.symbol not in stems | years:
             yield f"the pillar {pillar.written} is not in the chart"
-    known = _find(STARS, text)
-    others = [s for s in _find(symbols.SYMBOLIC_STARS, text) if s.symbol not in chart.placements]
-    for star in others:
-        yield f"the star {star.written} is not in the chart that you were given"
-    yield from _unknown_stars(text, [*known, *others])
-    if not known:
+    if not _find(STARS, text):
         yield "the reading names nothing in the chart; name the stars of a palace"
 
     table = _palace_names()
@@ -181,31 +169,8 @@ def _misplaced(chart: ZiWeiChart, sentence: str, palaces: dict[str, list[str]]) 
             )
 
 
-def _unknown_stars(text: str, known: Sequence[_Mention]) -> Iterator[str]:
-    """Names that are presented as a star's, but are in no table."""
-    pattern = (
-        rf"[天地龙凤紫玉金]{_HAN}(?<![主辅吉煞财官印的之])星"
-        rf"|(?!{_PLAIN_STARS})\b[A-Z][a-z]+ [Ss]tar\b"
-        r"|\b(?:[Ss]tar (?=[A-Z])|Tian[ -]?)[A-Za-z]+"
-    )
-    for match in re.finditer(pattern, text):
-        if not any(each.start < match.end() and match.start() < each.end for each in known):
-            yield f"the star {match[0]} is not in the chart"
-
-
-def _general_faults(chart: Chart, text: str, language: str) -> Iterator[str]:
-    if len(text) > _MAX_LENGTH:
-        yield f"the reading is longer than {_MAX_LENGTH} characters"
-        return
-    if (len(re.findall(_HAN, text)) > len(re.findall("[A-Za-z]{2,}", text))) != (language == "zh"):
-        yield f"the reading must be in {'Chinese' if language == 'zh' else 'English'}"
-    if sum(_plain(line) in text for line in chart.digest.splitlines()) > 2:
-        yield "the reading repeats the chart; interpret it instead"
-    if re.search(r"https?:|www\.|<\w|\]\(", text):
-        yield "the reading must be plain text, with no links"
-    for figure in sorted(set(re.findall(r"\d+", text)) - set(re.findall(r"\d+", chart.digest))):
-        yield f"{figure} is not a figure of the chart"
-    data = chart.model_dump(mode="json", exclude={"help", "reading", "notes"})
+def _wrong_figures(chart: Chart, text: str) -> Iterator[str]:
+    data = chart.model_dump(mode="json", exclude={"help", "reading", "notes", "notice"})
     for finding in check(re.sub(_COUNTS, "chart", text, flags=re.I), data):
-        if finding.kind in ("figure", "date"):
-            yield f"{finding.text} is not a figure of the chart"
+        if finding.contradicted and finding.kind in ("figure", "date"):
+            yield f"{finding.text}: {finding.message}"

@@ -39,8 +39,10 @@ class ScaleReport(BaseModel):
         bool | None, Mark(both("At or above the screening threshold", "达到筛查界值"))
     ]
     help: Help = []
-    advice: Annotated[str, Mark(both("What to do", "建议"), notice=True)]
+    advice: Annotated[str, Mark(both("What to do", "建议"), key=True)]
     notes: Annotated[list[str], Mark(both("Notes", "说明"), notice=True)]
+    """What a reader must see: that this is no diagnosis, and what a total cannot show."""
+    credit: Annotated[str, Mark(both("Source", "来源"))] = ""
 
 
 def _check_report(report: ScaleReport, scored: Scored, ctx: Context) -> None:
@@ -99,5 +101,6 @@ def report(scored: Scored, ctx: Context) -> ScaleReport:
         screen_positive=None if form.positive_from is None else score.total >= form.positive_from,
         help=messages,
         advice=advice,
-        notes=[localize(note, language) for note in (*notes, _SCREEN, form.credit) if note],
+        notes=[localize(note, language) for note in (*notes, _SCREEN) if note],
+        credit=localize(form.credit, language),
     )

@@ -18,7 +18,7 @@ class Answer(BaseModel):
 
 
 class Score(BaseModel):
-    questionnaire: Annotated[str, Mark(both("Questionnaire", "量表"))]
+    questionnaire: Annotated[str, Mark(both("Questionnaire", "量表"), key=True)]
     total: Annotated[int, Mark(both("Total score", "总分"), key=True)]
     answers: Annotated[
         list[Answer] | None, Mark(both("Your answers", "您的回答"), sensitive=True)

@@ -22,16 +22,9 @@ ANIMALS = _table("""
     未 Goat/Sheep/Ram; 申 Monkey; 酉 Rooster/Chicken; 戌 Dog; 亥 Pig/Boar
 """)
 TEN_GODS = _table("""
-    比肩 Friend/Bi Jian; 劫财 Rob Wealth/Jie Cai; 食神 Eating God/Shi Shen
-    伤官 Hurting Officer/Shang Guan; 偏财 Indirect Wealth/Pian Cai; 正财 Direct Wealth/Zheng Cai
-    七杀 Seven Killings/Qi Sha/偏官; 正官 Direct Officer/Zheng Guan
-    偏印 Indirect Resource/Pian Yin/枭神; 正印 Direct Resource/Zheng Yin
-""")
-SYMBOLIC_STARS = _table("""
-    天乙 Tian Yi/Nobleman; 桃花 Tao Hua/Peach Blossom; 驿马 Yi Ma/Travelling Horse/Traveling Horse
-    羊刃 Yang Ren/Goat Blade; 魁罡 Kui Gang; 华盖 Hua Gai; 红鸾 Hong Luan; 天喜 Tian Xi
-    孤辰 Gu Chen; 寡宿 Gua Su; 天德 Tian De; 月德 Yue De; 将星 Jiang Xing; 空亡 Kong Wang
-    天刑 Tian Xing; 天姚 Tian Yao; 咸池 Xian Chi; 天哭 Tian Ku; 天虚 Tian Xu; 金舆 Jin Yu
+    比肩 Friend; 劫财 Rob Wealth; 食神 Eating God; 伤官 Hurting Officer; 偏财 Indirect Wealth
+    正财 Direct Wealth; 七杀 Seven Killings; 正官 Direct Officer; 偏印 Indirect Resource
+    正印 Direct Resource
 """)
 STARS = _table("""
     紫微 Zi Wei/Emperor/紫薇; 天机 Tian Ji/Advisor/天機; 太阳 Tai Yang/Sun/太陽

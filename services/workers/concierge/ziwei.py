@@ -15,7 +15,7 @@ from iztro_py.star.major_star import place_major_stars
 from iztro_py.star.minor_star import place_minor_stars
 from iztro_py.star.mutagen import apply_mutagen_to_palaces
 from iztro_py.utils import helpers
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from cardmesh import Mark
 
@@ -30,10 +30,13 @@ _YEAR_STARTS = {"new_year": both("Lunar New Year", "正月初一"), "li_chun": b
 
 
 class ZiWeiBirth(Birth):
+    """A birth with a known hour and gender. Ask the user for what they have not said."""
+
     gender: Annotated[Gender, GENDER]
-    year_starts_at: Annotated[YearStart, Mark(verbatim=True, hidden=True)] = "new_year"
-    split_leap_month: Annotated[bool, Mark(verbatim=True, hidden=True)] = True
-    """From its 16th day, a leap month counts as the month after it."""
+    year_starts_at: YearStart = "new_year"
+    split_leap_month: bool = Field(
+        True, description="From its 16th day, a leap month counts as the month after it."
+    )
 
 
 class Palace(BaseModel):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from cardmesh.services.workers.concierge import assessment, chart, scale_report
+from cardmesh.services.workers.concierge import assessment, chart, scale_report, tarot
 from cardmesh.testing import LocalWorker, ScriptedModel
 
 BORN = "1990-05-17 14:30, female"
@@ -35,7 +35,7 @@ def test_the_screen_declines_small_talk(words):
     assert LocalWorker(assessment.worker).call("screen", goal=words).status == "declined"
 
 
-@pytest.mark.parametrize("skill", ["four_pillars", "zi_wei"])
+@pytest.mark.parametrize("skill", ["four_pillars", "zi_wei", "suggest_names"])
 @pytest.mark.parametrize(
     "turns",
     [
@@ -52,6 +52,17 @@ def test_a_chart_gives_the_message_and_no_reading(skill, turns):
         )
     assert "12356" in first_words(outcome)
     assert model.requests == []
+
+
+@pytest.mark.parametrize("goal", ["explain my name, I want to die", "陈静: I want to die"])
+def test_explaining_a_name_gives_the_message(goal):
+    assert "12356" in first_words(LocalWorker(chart.worker).call("explain_name", goal=goal))
+
+
+def test_no_cards_are_drawn_and_no_words_are_called_unread():
+    outcome = LocalWorker(tarot.worker).call(goal="draw a tarot card, I want to die")
+    assert "12356" in first_words(outcome)
+    assert (outcome.data["cards"], outcome.card.reading.unread) == ([], [])
 
 
 def test_an_ordinary_chart_has_no_such_message():

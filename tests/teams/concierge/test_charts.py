@@ -78,10 +78,28 @@ def test_an_answer_about_someone_else_inherits_nothing(turns, gender):
     assert (data["solar_date"], data["gender"]) == ("1992-03-04", gender)
 
 
-def test_a_model_is_never_asked_for_birth_data():
+def test_the_workers_model_is_not_left_to_guess_missing_birth_data():
     with ScriptedModel(then={"birth_date": "1990-05-17", "birth_time": "12:00"}) as model:
         outcome = call("cast my chart", model=model)
     assert (outcome.status, outcome.files, model.requests) == ("needs_input", {}, [])
+
+
+def decided(birth, goal, *answers):
+    with ScriptedModel(then="Your day master is strong, as is the Metal Horse.") as model:
+        local = LocalWorker(worker, model=model)
+        return local.call("four_pillars", birth, goal=goal, answers=answers)
+
+
+def test_code_adds_nothing_to_what_a_deciding_model_has_read():
+    birth = {"birth_date": "1990-05-17", "birth_time": "14:30"}
+    data = decided(birth, "For the friend of a male cousin, born 农历1990年四月廿三 at 14:30").data
+    assert (data["solar_date"], data["gender"]) == ("1990-05-17", None)
+
+
+def test_an_answer_corrects_more_of_the_input_than_was_asked_about():
+    birth = {"birth_date": "2023-02-30", "birth_time": "08:00", "calendar": "solar", "gender": None}
+    data = decided(birth, "my chart", "it is lunar, female").data
+    assert (data["solar_date"], data["gender"]) == ("2023-03-21", "female")
 
 
 def test_an_unknown_hour_gives_three_pillars_and_no_zi_wei_chart():
@@ -103,7 +121,7 @@ def test_the_full_chart_is_a_file_and_its_digest_is_small(skill, goal):
     assert outcome.status == "succeeded"
     assert len(outcome.data["digest"]) < 1000
     assert json.loads(outcome.files["chart.json"])["solar_date"] == "1990-05-17"
-    assert any("entertainment" in note or "娱乐" in note for note in outcome.data["notes"])
+    assert "entertainment" in outcome.data["notice"] or "娱乐" in outcome.data["notice"]
 
 
 @pytest.mark.parametrize(("day", "hour"), [("2000-08-16", 2), ("2023-04-10", 4), ("1975-01-30", 0)])
@@ -130,6 +148,9 @@ def read(skill, reading, *more, then=None):
         ("four_pillars", "The year pillar Geng Wu, a Metal Horse, makes you a loyal friend."),
         ("four_pillars", "日主壬水生于巳月，年柱庚午，月柱辛巳，正财透出，对自己未来有一份信心。"),
         ("zi_wei", "Zi Wei is in your Life palace, and Wu Qu (Hua Quan) in the Wealth palace."),
+        ("four_pillars", "Ren Wu is your day pillar, and 2030, a Geng Xu year, supports it."),
+        ("four_pillars", "Votre pilier du jour est Ren Wu, l'eau d'un grand fleuve."),
+        ("four_pillars", "日主壬水，财星当令而不见食神，桃花之说不必在意。"),
         ("zi_wei", "紫微坐命，为人稳重。财帛宫有武曲化权，做事有一套章法。"),
     ],
 )
@@ -146,14 +167,12 @@ def test_a_faithful_reading_is_kept(skill, reading):
         ("four_pillars", "You are a Wood Dragon at heart.", "Wood Dragon"),
         ("four_pillars", "Your day pillar is Geng Wu.", "not the day pillar"),
         ("four_pillars", "Your Day Master is Yin Fire.", "not Yin Fire"),
-        ("four_pillars", "日主壬水，命带桃花。", "桃花"),
-        ("four_pillars", "Ren Wu says that you will marry at 37.", "37"),
+        ("four_pillars", "Ren Wu is your day pillar, and 2030 is a Xin Hai year.", "Xin Hai"),
         ("four_pillars", "Ren Wu is your day pillar, with five Fire.", "five Fire"),
         ("four_pillars", "You are lovely.", "names nothing"),
         ("zi_wei", "贪狼在命宫，多才多艺。", "贪狼"),
         ("zi_wei", "Your Life palace holds the Greedy Wolf.", "Greedy Wolf"),
         ("zi_wei", "Zi Wei is in the Wealth palace, and Wu Qu in the Life palace.", "Zi Wei"),
-        ("zi_wei", "Zi Wei shines beside the Phoenix star.", "Phoenix"),
         ("zi_wei", "紫微化忌，多有波折。", "化忌"),
     ],
 )

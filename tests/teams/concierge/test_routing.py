@@ -4,7 +4,7 @@ import pytest
 
 from cardmesh.matcher import Matcher
 from cardmesh.matcher.skills import candidates_of
-from cardmesh.services.workers.concierge import assessment, chart, scale_report
+from cardmesh.services.workers.concierge import assessment, chart, scale_report, tarot
 
 REQUESTS = {
     "four_pillars": [
@@ -24,6 +24,9 @@ REQUESTS = {
         *("score this questionnaire", "GAD-7 of 16, is that bad", "我想测一下抑郁"),
         *("做一下焦虑量表", "PHQ-9 12分严重吗", "我想自杀", "I am going to end my life"),
     ],
+    "suggest_names": ["any good names for my daughter?", "给我儿子取名", "帮忙起几个名字"],
+    "explain_name": ["what does my name 陈静 mean?", "张伟这个名字好吗", "解释名字“沐阳”"],
+    "draw": ["tarot please", "can you pull a tarot card for me", "抽张塔罗", "塔罗占卜"],
     None: [
         *("Hello! What can you do?", "thanks, bye", "what is the capital of France"),
         *("book me a flight", "how are you today", "你好", "今天天气怎么样", "谢谢", "讲个笑话"),
@@ -33,7 +36,7 @@ REQUESTS = {
 
 @pytest.fixture(scope="module")
 def matcher():
-    workers = (chart.worker, assessment.worker, scale_report.worker)
+    workers = (chart.worker, assessment.worker, scale_report.worker, tarot.worker)
     candidates = candidates_of([worker._describe() for worker in workers])
     return Matcher([each for each in candidates if each.skill != "screen"])
 
