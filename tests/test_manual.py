@@ -18,7 +18,7 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text("utf-8"), re.S | re.M)
 
 
-@pytest.mark.parametrize("page", ["workers.md", "agents.md"])
+@pytest.mark.parametrize("page", ["workers.md", "agents.md", "workflows.md"])
 def test_the_examples_run_as_printed(page, tmp_path):
     examples = blocks(page, "python")
     assert examples

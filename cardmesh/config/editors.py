@@ -27,6 +27,12 @@ class _AsWritten(GenerateJsonSchema):
         short: dict[str, Any] = {"type": ["string", "array"]}
         return {"anyOf": [whole, short]}
 
+    def model_schema(self, schema: Any) -> dict[str, Any]:
+        generated = super().model_schema(schema)
+        if "anyOf" in generated:  # What Pydantic says of unknown keys is about the long form.
+            generated["anyOf"][0]["additionalProperties"] = generated.pop("additionalProperties")
+        return generated
+
     def dict_schema(self, schema: Any) -> dict[str, Any]:
         values = self.generate_inner(schema["values_schema"]) if "values_schema" in schema else {}
         return {"type": "object", "additionalProperties": values or True}

@@ -87,19 +87,24 @@ class Worker:
         input: type[BaseModel] = AgentTask,
         output: type[BaseModel] | None = None,
         max_steps: int = 100,
+        without_model: Callable[..., Any] | None = None,
         **options: Unpack[SkillOptions],
     ) -> None:
         """Publishes a LangChain agent as a skill, by default under the worker's own name.
 
         `agent` is what `create_agent` returns, or a function that makes one from the worker's chat
-        model. `output` is its response format. `max_steps` is LangGraph's recursion limit.
+        model and, if it likes, `ctx`. `output` is its response format. `max_steps` is LangGraph's
+        recursion limit. `without_model` is a plain skill that runs in the agent's place if the
+        worker has no model that calls tools. It is also the default `fallback`.
         """
         options.setdefault("name", self.name)
         options.setdefault("description", self.description)
         options["agent"] = True
         if input is AgentTask:  # It gets the whole request, so there is nothing to read out of it.
             options.setdefault("reader", lambda given: given)
-        self.skill(**options)(agent_function(agent, input, output, max_steps))
+        if without_model:
+            options.setdefault("fallback", without_model)
+        self.skill(**options)(agent_function(agent, input, output, max_steps, without_model))
         skill = self._skills[options["name"]]
         skill.resumes = True
         skill.output_schema = skill.output_schema if output else TEXT_SCHEMA

@@ -17,7 +17,10 @@ TEAMS = WORKERS + "teams: {a: {workers: [w]}, b: {}}\n"
 @pytest.mark.parametrize(
     ("text", "problem"),
     [
-        (WORKERS + "teams: {a: {workers: [y]}, b: {workers: [x]}}", "a cycle of teams, a -> b -> a"),
+        (
+            WORKERS + "teams: {a: {workers: [y]}, b: {workers: [x]}}",
+            "a cycle of teams, a -> b -> a",
+        ),
         (WORKERS + "teams: {a: {}}", "workers.y.team: there is no team 'b'"),
         (WORKERS + "teams: {a: {workers: [w], plan: no.yaml}, b: {}}", "plan: no.yaml: cannot be"),
         (WORKERS + "teams: {a: {workers: [w], plan: [{task_id: t}]}, b: {}}", "task t: assignee"),

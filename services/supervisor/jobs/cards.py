@@ -9,7 +9,7 @@ from cardmesh.schema.marks import Mark
 from cardmesh.transport.storage import spill
 
 from ..run.graph import Graph
-from ..run.memory import messages_in, remembered
+from ..run.memory import latest_names, messages_in, remembered
 from ..run.roster import TeamSkill
 from .context import RunContext
 
@@ -19,7 +19,7 @@ async def card_for(run: RunContext, task: pb.Task, values: dict[str, Any]) -> pb
     graph, plan, created = run.graph, task.plan, run.graph.created
     skill, decision = run.roster.skill_of(task), graph.decision_of(task)
     input_json, input_artifact = await spill(run.files, payloads.dumps(values))
-    memory = remembered(run.history, task.assignee)
+    memory = remembered(run.history, task.assignee) | latest_names(run.history, skill)
     refused = task.result.error.code == "INVALID_RESULT"
     key = hashlib.sha256(f"{created.lineage}/{task.task_id}".encode()).hexdigest()[:32]
     by_person_or_model = decision.edited or decision.maker == pb.MAKER_MODEL

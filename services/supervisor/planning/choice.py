@@ -23,6 +23,7 @@ _BARE = re.compile(
     r"(?!.*(thank|see you|bye|谢|见))[^\s,，]{1,12}(\s+[^\s,，]+){0,4}", re.IGNORECASE
 )
 _RIVAL_SHARE = 0.7
+_FAINT_SCORE = 0.3
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,8 @@ async def choose(situation: Situation) -> Choice:
     # "And Oslo?" may give a name that only the worker knows, and that fits other skills as well.
     takes_names = any(Mark.of(f).verbatim for skill in previous for f in skill.fields.values())
     near = [skill_of(m) for m in ranking if m.score >= _RIVAL_SHARE * ranking[0].score]
-    if elliptical and takes_names and (not selection.matches or set(near) & set(previous)):
+    is_faint = all(match.score < _FAINT_SCORE for match in selection.matches)
+    if elliptical and takes_names and (is_faint or set(near) & set(previous)):
         return instead(previous, "the request varies the previous one", True)
     if selection.matches:
         scores = ", ".join(f"{skill_of(m).key} {m.score:.2f}" for m in selection.matches[:8])

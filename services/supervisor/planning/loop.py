@@ -27,6 +27,8 @@ async def decide(situation: Situation) -> pb.Decision:
             draft.add(runnable[0])
             return moves.matched(draft, choice)
         if not graph.tasks:
+            if situation.roster.settings.greeting and not choice.uncovered:
+                return moves.small_talk(situation, choice, choice.reason)
             return moves.no_skill(situation, choice.reason)
         return moves.finish("every skill that the request needs has had its turn")
 

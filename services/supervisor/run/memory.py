@@ -8,7 +8,7 @@ from typing import Any
 from cardmesh import v1 as pb
 from cardmesh.cards import STATES_WITH_RESULT
 from cardmesh.errors import clip
-from cardmesh.models.prompting import excerpt
+from cardmesh.models.prompting import excerpt, known_names
 from cardmesh.schema import payloads
 from cardmesh.schema.marks import Mark
 from cardmesh.schema.walking import REDACTED, Schema, has_sensitive
@@ -151,3 +151,14 @@ def remembered(history: Sequence[pb.Turn], worker: str) -> dict[str, Any]:
         if values:
             return values
     return {}
+
+
+def latest_names(history: Sequence[pb.Turn], skill: TeamSkill) -> dict[str, Any]:
+    """What "it" stands for: the inputs with `names` that the last turn gave to any worker."""
+    tasks = next((turn.tasks for turn in reversed(history) if turn.tasks), ())
+    return {
+        name: value
+        for task in tasks
+        for name, value in payloads.load_object(task.input_json).items()
+        if known_names(skill.fields.get(name, {})) is not None
+    }

@@ -96,7 +96,9 @@ async def teams(mesh, shop, **settings):
 
 
 async def retry(client, run, **values):
-    request = pb.RetryRunRequest(request_id=run.request_id, input_json=json.dumps(values), wait=True)
+    request = pb.RetryRunRequest(
+        request_id=run.request_id, input_json=json.dumps(values), wait=True
+    )
     return (await client.call(request)).run
 
 
