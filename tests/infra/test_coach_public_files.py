@@ -68,7 +68,7 @@ def test_recordings_are_read_plain_or_gzipped(folder, name, start, metres, secon
 
 def test_tracks_at_the_pace_of_a_walk_or_a_drive_are_not_runs(folder):
     reading = read(folder / "track.gpx")
-    assert (reading.runs, reading.others) == ([], 7)
+    assert (reading.runs, len(reading.activities)) == ([], 6)
     assert "names no sport" in reading.notes[0]["en"]
 
 
@@ -87,7 +87,7 @@ def test_files_that_hold_no_activity_are_refused_with_the_cause(folder, name, ca
 
 def test_importing_the_whole_folder_twice_adds_each_run_once(folder):
     agent = LocalWorker(worker)
-    first, second = (agent.call(goal="import", files={"activities": folder}) for _ in range(2))
+    first, second = (agent.call("review_runs", files={"activities": folder}) for _ in range(2))
     assert first.data["imported"]["added"] == 9 + 108 + 2 + 87 + 2 + 1
     assert second.data["imported"]["added"] == 0
 
@@ -99,3 +99,32 @@ def test_vdot_matches_daniels_table(folder):
         found = vdot(float(metres), float(seconds))
         assert found == pytest.approx(float(formula), abs=0.006)
         assert found == pytest.approx(float(table), abs=0.085)
+
+
+@pytest.mark.parametrize("name", ["garmin_nl.csv", "garmin_zh.csv", "strava_en_a.csv"])
+def test_an_export_is_read_alike_under_headers_in_an_unknown_language(folder, name):
+    headers, _, body = (folder / name).read_text("utf-8-sig").partition("\n")
+    foreign = ",".join(f"ж{header.encode().hex()[:60]}" for header in next(csv.reader([headers])))
+    parsed = read_activities(f"{foreign}\n{body}".encode(), name)
+    facts = [
+        [(a.start, a.sport, a.metres, a.seconds) for a in each.runs]
+        for each in (parsed, read(folder / name))
+    ]
+    assert facts[0] == facts[1] != []
+
+
+def test_questions_on_a_real_export_agree_with_its_columns(folder):
+    listed = rows(folder / "garmin_nl.csv")
+    runs = [row for row in listed if row and row[0] == "Hardlopen"]
+    rides = [row for row in listed if row and row[0] == "Fietsen"]
+    agent = LocalWorker(worker)
+    agent.call("review_runs", files={"activities": folder / "garmin_nl.csv"})
+
+    def ask(**question):
+        return agent.call("query_activities", question).data
+
+    assert ask(find="longest")["km"] == max(float(row[4]) for row in runs)
+    assert ask(find="distance", sport="ride")["km"] == round(sum(float(r[4]) for r in rides), 2)
+    assert ask(find="calories")["calories"] == sum(int(r[5].replace(",", "")) for r in runs)
+    highest = ask(find="heart_rate", statistic="highest")["heart_rate"]
+    assert highest == max(int(row[7]) for row in runs)

@@ -4,144 +4,110 @@ import asyncio
 import re
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Annotated
+from functools import cache
+from typing import Annotated, get_args
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from cardmesh import Context, Fail, File, Mark, Period, Worker, localize
+from cardmesh import Ask, Context, Mark, Period, Worker, localize
+from cardmesh.readers import read_input
 
 from . import examples
-from .activities import ParsedFile, Units, Unreadable, read_activities
-from .activities.activity import Run
-from .records import store, stored_runs
-from .results import Imported, Review
-from .review import MOST_WEEKS, last_days, review, within
-from .samples import sample_runs
-from .symptoms import warning
-from .wording import Words, both
+from .activities.activity import Activity
+from .figures import Inquiry
+from .importing import ImportOptions, records_for
+from .periods import WHICH_PERIOD, Days, asked_periods, between, so_far
+from .query import Pick, Question
+from .results import Figures, Review
+from .review import MOST_WEEKS, last_days, nothing_in, review, within
+from .wording import both
 
 _USUAL_DAYS = 30
-_MOST_NOTES = 8
-_EVERYTHING = re.compile(
-    r"\b(all[ -]time|all (of )?my (runs|records)|ever|in total|lifetime)\b"
-    r"|全部|所有|累计|一共|总共",
-    re.IGNORECASE,
-)
-_SAMPLE = both(
-    "SAMPLE DATA: the running figures and any plan here belong to a made-up runner, not to you."
-    " Send your own runs with --file activities=PATH.",
-    "示例数据：这里的跑步数据和计划属于一位虚构的跑者，不是你的。"
-    "请用 --file activities=PATH 导入你自己的记录。",
-)
-_MISNAMED = both(
-    "Nothing was imported, because no file was sent under the name activities.",
-    "没有导入任何记录，因为没有文件以 activities 为名发送。",
-)
 _LATEST_WEEKS = both("The table shows only the latest weeks.", "表中只列出最近的若干周。")
+_ONE_OR_ALL = both(
+    "Do you mean a figure, such as distance or pace, or one activity, such as the longest?",
+    "你是想比较距离、配速等数据，还是想找最长或最快的一次？",
+)
+_question_schema = cache(Question.model_json_schema)
+_ALL = ["all time", "all my", "all of my", "in total", "全部", "所有"]
 
 worker = Worker("data_agent", "Keeps the runner's own records, and computes figures from them")
 
 
-class Query(BaseModel):
-    period: Annotated[Period | None, Mark(both("Period", "时间段"))] = Field(
-        None, description="The past days to look back on. Leave it out for the last 30."
+class Query(ImportOptions, Days):
+    """Give no input for the last 30 days."""
+
+    all_records: Annotated[bool, Mark(both("All records", "全部记录"), aliases={"true": _ALL})] = (
+        Field(False, description="Review everything on record.")
     )
-    export_units: Annotated[Units | None, Mark(verbatim=True, fresh=True, hidden=True)] = None
-    sample_runs: Annotated[bool, Mark(verbatim=True, fresh=True, hidden=True)] = False
 
 
-@worker.skill(examples=examples.DATA)
+@worker.skill(examples=examples.REVIEW)
 async def review_runs(query: Query, ctx: Context) -> Review:
-    """Imports activity files, and gives a period's runs, distance, pace, load and VO2max trend."""
-    files = await ctx.files("activities")
-    parsed_files, refusals = await asyncio.to_thread(_read, files, query.export_units, ctx)
-    if refusals and not parsed_files:
-        raise Fail(" ".join(filter(None, [warning(ctx), *refusals])), reason="UNREADABLE_FILE")
-    added = await store(parsed_files, ctx) if parsed_files else []
-
-    runs = await stored_runs(ctx)
-    is_sample = not files and (query.sample_runs or not runs)
-    if is_sample:
-        runs = sample_runs(ctx.today)
-    period = _asked_period(query, ctx) or _usual_period(runs, ctx)
-
-    result = review(runs, period, ctx.today, "sample" if is_sample else "own")
-    result.warning = warning(ctx)
-    result.sample_notice = localize(_SAMPLE, ctx.language) if is_sample else None
-    result.refused = " ".join(refusals) or None
-    result.empty = None if result.runs else localize(_empty(period, runs), ctx.language)
-    result.imported = _imported(parsed_files, sum(added)) if parsed_files else None
-    result.notes = _few(_notes(parsed_files, added), ctx)
-    if not files and set(ctx.file_names) - {"documents"}:
-        result.notes.append(localize(_MISNAMED, ctx.language))
+    """Reviews how running is going: runs, distance, pace, weekly load and VO2max trend. Imports
+    any activity files first."""
+    records = await records_for(query, ctx)
+    runs = [activity for activity in records.activities if activity.is_run]
+    period = _reviewed_period(query, runs, ctx)
+    result = review(runs, period, ctx.today, records.source)
+    result.empty = None if result.runs else localize(nothing_in(period, runs), ctx.language)
+    result.imported = records.imported
     if len(result.weeks) == MOST_WEEKS and result.weeks[0].start > period.start:
         result.notes.append(localize(_LATEST_WEEKS, ctx.language))
+    records.explain(result, ctx)
     return result
 
 
-def _read(
-    sent: list[File], units: Units | None, ctx: Context
-) -> tuple[list[ParsedFile], list[str]]:
-    """A refused file does not hold up the others: a bulk export has many that are no activities."""
-    parsed_files, causes = [], []
-    for number, file in enumerate(sent):
-        ctx.progress(file.name, number / len(sent))
-        try:
-            parsed_files.append(read_activities(file.content, file.name, units))
-        except Unreadable as refusal:
-            causes.append(refusal.cause)
-    return parsed_files, _few(causes, ctx)
+@worker.skill(examples=examples.QUERY)
+async def query_activities(question: Question, ctx: Context) -> Figures:
+    """Answers one question on the user's runs, rides and other activities, from their records and
+    any file that they sent. With no dates, it looks at all records."""
+    if ctx.read_by_code and not ctx.answers:
+        _ask_what_code_cannot_tell(question, ctx)
+    records = await records_for(question, ctx)
+    days = [activity.day for activity in records.activities] or [ctx.today]
 
+    def goes_on(goal: str) -> bool:  # As "only the treadmill" does, which asks for no figure.
+        return "find" not in _stated(goal, ctx)
 
-def _notes(parsed_files: list[ParsedFile], added: list[int]) -> list[Words]:
-    """A guessed unit changes no run on record, so it is told only for a file with new runs."""
-    return [
-        note
-        for parsed, new in zip(parsed_files, added, strict=True)
-        for note in parsed.notes
-        if new or note is not parsed.unit_note
+    periods = asked_periods(question, days[0], ctx, goes_on) or [
+        Period(start=days[0], end=days[-1])
     ]
+    if question.versus_first_day or question.versus_last_day:
+        first, last = question.versus_first_day, question.versus_last_day
+        periods = [*periods, between(first, last, days[0], ctx.today)]
+    inquiry = Inquiry(question, [so_far(period, ctx.today) for period in periods], ctx.language)
+    result = await asyncio.to_thread(inquiry.answer, records.activities)
+    records.explain(result, ctx)
+    return result
 
 
-def _imported(parsed_files: list[ParsedFile], added: int) -> Imported:
-    return Imported(
-        added=added,
-        known=sum(len(parsed.runs) for parsed in parsed_files) - added,
-        others=sum(parsed.others for parsed in parsed_files),
-    )
+def _stated(goal: str, ctx: Context) -> dict[str, object]:
+    return read_input(_question_schema(), goal, today=ctx.today)
 
 
-def _asked_period(query: Query, ctx: Context) -> Period | None:
-    """The period to look back on, as far as it has passed."""
-    if query.period and query.period.start <= ctx.today:
-        return Period(start=query.period.start, end=min(query.period.end, ctx.today))
-    # A future period is the plan's only if it is the coming one. Any other is simply empty.
-    is_far = query.period and query.period.start > ctx.today + timedelta(days=31)
-    return query.period if is_far else None
+def _ask_what_code_cannot_tell(question: Question, ctx: Context) -> None:
+    """Every word of "my longest week" is read, but it is not about the longest run."""
+    stated = _stated(ctx.goal, ctx).keys()
+    if question.find in get_args(Pick) and {"find", "group_by"} <= stated:
+        raise Ask(localize(_ONE_OR_ALL, ctx.language), field="find")
+    # "On Sunday" may be the last one, or every one.
+    is_plural = re.search(r"(day|end)s\b|每", ctx.goal)
+    if {"find", "on_days"} <= stated and not (question.periods or is_plural):
+        raise Ask(localize(WHICH_PERIOD, ctx.language), field="periods")
 
 
-def _usual_period(runs: Sequence[Run], ctx: Context) -> Period:
-    """The last 30 days; for a runner who has none in them, the 30 up to the latest run."""
-    days = [run.day for run in runs]
-    if days and _EVERYTHING.search(ctx.goal):
-        return Period(start=min(days), end=max(days))
+def _reviewed_period(query: Query, runs: Sequence[Activity], ctx: Context) -> Period:
+    """By default the last 30 days; for a runner who has none in them, up to the latest run."""
+    days = [run.day for run in runs] or [ctx.today]
+    asked = asked_periods(query, days[0], ctx)
+    # The coming weeks are the plan's. Any other period in the future is simply empty.
+    asked = [p for p in asked if not ctx.today < p.start <= ctx.today + timedelta(days=31)]
+    if len(asked) > 1:
+        raise Ask(localize(WHICH_PERIOD, ctx.language), field="periods")
+    if asked:
+        return so_far(asked[0], ctx.today)
+    if query.all_records:
+        return Period(start=days[0], end=days[-1])
     recent = last_days(_USUAL_DAYS, ctx.today)
-    return recent if not days or within(runs, recent) else last_days(_USUAL_DAYS, max(days))
-
-
-def _empty(period: Period, runs: Sequence[Run]) -> Words:
-    english = f"The period from {period.start} to {period.end} is empty: there are no runs in it."
-    chinese = f"{period.start} 至 {period.end} 没有跑步记录。"
-    if days := [run.day for run in runs]:
-        english += f" The records go from {min(days)} to {max(days)}."
-        chinese += f"现有记录从 {min(days)} 到 {max(days)}。"
-    return both(english, chinese)
-
-
-def _few(notes: list[Words], ctx: Context) -> list[str]:
-    texts = list(dict.fromkeys(localize(note, ctx.language) for note in notes))
-    if (more := len(texts) - _MOST_NOTES) > 0:
-        texts[_MOST_NOTES:] = [
-            localize(both(f"And {more} more.", f"另有 {more} 条。"), ctx.language)
-        ]
-    return texts
+    return recent if within(runs, recent) else last_days(_USUAL_DAYS, days[-1])

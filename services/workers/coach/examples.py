@@ -3,15 +3,14 @@
 # The matcher cannot tell this from "what is VO2max", so both get the figure and its meaning.
 _MINE_OR_THE_TERM = "what is my VO2max"
 
-DATA = [
+# With no model, each word of a skill's examples passes as understood by it. So these two lists
+# hold no condition that their skill's input cannot take.
+REVIEW = [
     "look at my last 30 days",
-    "how far did I run last month",
-    "how many runs did I do this year",
-    "how many kilometres have I run this week",
-    "what is my average pace",
-    "how fast have I been running lately",
-    "show my weekly mileage and load",
     _MINE_OR_THE_TERM,
+    "look at last month",
+    "how fast have I been running lately",
+    "show my weekly load",
     "is my VO2max or VDOT trend improving",
     "has my VO2max risen, or gone down",
     "am I getting fitter",
@@ -19,15 +18,11 @@ DATA = [
     "review my recent runs",
     "analyse my running data and stats",
     "how has my training been going",
-    "what was my total distance in 2024",
     "import my Garmin export",
     "upload my Strava activities",
     "add this GPX, TCX or FIT file to my records",
     "看看我最近30天的数据",
-    "我上个月跑了多少公里",
-    "今年一共跑了几次",
-    "我的平均配速是多少",
-    "我每周的跑量和负荷怎么样",
+    "我的训练负荷怎么样",
     "我的最大摄氧量是多少",
     "我的VO2max趋势有进步吗",
     "我的摄氧量是提高了还是下降了",
@@ -35,6 +30,38 @@ DATA = [
     "总结我这个月的跑步情况",
     "导入我的佳明数据",
     "把这个活动文件上传到我的记录",
+]
+
+QUERY = [
+    "how far did I run last month",
+    "what was my longest run this year",
+    "how many runs have I done in total",
+    "how many kilometres have I run this week",
+    "how many miles did I walk in June",
+    "what is my average pace",
+    "what was my total distance in 2024",
+    "show my weekly mileage",
+    "which was my fastest run ever",
+    "my shortest and slowest ride",
+    "when was my last run",
+    "did I run further in June than in May",
+    "compare my distance this month with last month",
+    "how far have I cycled, or did I swim",
+    "total distance by month, counting only runs over 15 km",
+    "how much time did I spend running at weekends",
+    "what was my average heart rate in July",
+    "how many calories did I burn, and how much did I climb",
+    "was I faster in June than in May",
+    "how many days did I run in June",
+    "how many rides did I do",
+    "我上个月跑了多少公里",
+    "今年一共跑了几次",
+    "我的平均配速是多少",
+    "我每周的跑量是多少",
+    "今年最长的一次是多远",
+    "我跑得最快的一次是哪天",
+    "五月骑车骑了多远",
+    "上周我的平均心率是多少",
 ]
 
 HEALTH = [
@@ -129,6 +156,7 @@ PLAN = [
     "build a weekly running programme for me",
     "how much should I run next week",
     "adjust my plan for the week ahead",
+    "I am training for a race, plan my week around my free days",
     "告诉我下周怎么训练",
     "帮我安排下周的训练",
     "给我制定一个跑步计划",

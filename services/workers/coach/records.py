@@ -1,19 +1,25 @@
-"""A user's runs, each kept once, in the worker's state."""
+"""A user's activities, each kept once, in the worker's state."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from math import isclose
-from typing import NamedTuple
+from typing import NamedTuple, get_args
+from zoneinfo import ZoneInfo
 
 from cardmesh import Context, Fail
 
-from .activities.activity import MILE, ParsedFile, Run
+from .activities.activity import MILE, Activity, ParsedFile
+from .activities.sports import RUNS, Sport
 
-# One value, so that an import is all or nothing. A row takes under 30 of its 2**20 bytes.
-_KEY = "runs"
-_MOST_RUNS = 30_000
+# One value, so that an import is all or nothing. A row takes 25 to 45 of its bytes.
+_KEY = "activities"
+_MOST_BYTES = 1_000_000
+# Release 0.1.0 kept only runs, as a row's first four numbers. They are the records to begin with.
+_RUNS_KEY = "runs"
 _EPOCH = datetime(1970, 1, 1)
+_SPORTS: tuple[Sport, ...] = get_args(Sport)
 
 _DAY = 24 * 3600
 _WIDEST_ZONE = 14 * 3600
@@ -28,15 +34,22 @@ class _Row(NamedTuple):
     in_utc: int
     metres: int
     seconds: int
+    sport: int = 0
+    heart_rate: int = 0
+    climb: int = 0
+    calories: int = 0
 
 
-async def stored_runs(ctx: Context) -> list[Run]:
-    return [_run(_Row(*row)) for row in await ctx.state.get(_KEY, [])]
+async def stored_activities(ctx: Context) -> list[Activity]:
+    """Oldest first, on the user's clock if the request gave a time zone, else on the worker's."""
+    zone = ZoneInfo(ctx.timezone) if ctx.timezone else None
+    rows = await ctx.state.get(_KEY) or await ctx.state.get(_RUNS_KEY, [])
+    return sorted((_activity(_Row(*row), zone) for row in rows), key=lambda each: each.start)
 
 
-async def store(files: Sequence[ParsedFile], ctx: Context) -> list[int]:
-    """Adds the runs that are not on record yet, and says how many those were in each file."""
-    added: list[int] = []
+async def store(files: Sequence[ParsedFile], ctx: Context) -> list[list[Sport]]:
+    """Adds the activities that are not on record yet. Gives their sports, for each file."""
+    added: list[list[Sport]] = []
 
     def merged(stored: list[list[int]]) -> list[list[int]]:
         added.clear()
@@ -47,27 +60,30 @@ async def store(files: Sequence[ParsedFile], ctx: Context) -> list[int]:
         for file in files:
             before = len(rows)
             _merge(file, rows, days)
-            added.append(len(rows) - before)
-        if len(rows) > _MOST_RUNS:
-            raise Fail(f"a user's records hold at most {_MOST_RUNS:,} runs; send fewer years")
-        return [list(row) for row in sorted(rows)]
+            added.append([_SPORTS[row.sport] for row in rows[before:]])
+        kept = [list(row if any(row[4:]) else row[:4]) for row in sorted(rows)]
+        if len(json.dumps(kept, separators=(",", ":"))) > _MOST_BYTES:
+            raise Fail(f"{len(rows):,} activities are more than records can hold; send fewer years")
+        return kept
 
-    await ctx.state.update(_KEY, merged, [])
+    await ctx.state.update(_KEY, merged, await ctx.state.get(_RUNS_KEY, []))
     return added
 
 
 def _merge(file: ParsedFile, rows: list[_Row], days: dict[int, list[int]]) -> None:
     """One file lists a run once, so each record can stand for only one of that file's rows."""
     taken: set[int] = set()
-    for row in dict.fromkeys(map(_row, file.runs)):
+    for row in dict.fromkeys(map(_row, file.activities)):
         day = row.start // _DAY
         near = [place for other in (day - 1, day, day + 1) for place in days[other]]
-        twins = [place for place in near if place not in taken and _same_run(row, rows[place])]
+        twins = [place for place in near if place not in taken and _is_same(row, rows[place])]
         if twins:
             place = min(twins, key=lambda place: _difference(row, rows[place]))
             # A file comes again with every turn of a conversation, but its stated unit does not.
             if _in_other_unit(row, rows[place]) and not file.unit_is_guessed:
                 rows[place] = row
+            else:
+                rows[place] = _completed(rows[place], row)
         else:
             place = len(rows)
             rows.append(row)
@@ -75,7 +91,17 @@ def _merge(file: ParsedFile, rows: list[_Row], days: dict[int, list[int]]) -> No
         taken.add(place)
 
 
-def _same_run(one: _Row, other: _Row) -> bool:
+def _completed(kept: _Row, again: _Row) -> _Row:
+    """The record, with what only the new row says."""
+    is_vague = _SPORTS[kept.sport] in ("run", "other") and _SPORTS[again.sport] != "other"
+    details = (old or new for old, new in zip(kept[5:], again[5:], strict=True))
+    return _Row(*kept[:4], again.sport if is_vague else kept.sport, *details)
+
+
+def _is_same(one: _Row, other: _Row) -> bool:
+    sports = {"run" if (sport := _SPORTS[r.sport]) in RUNS else sport for r in (one, other)}
+    if len(sports - {"other"}) > 1:
+        return False
     gap = abs(one.start - other.start)
     if one.in_utc != other.in_utc and gap <= _WIDEST_ZONE + _START_SLACK:
         # The runner's zone is unknown, but every zone is whole quarter hours from UTC.
@@ -95,11 +121,15 @@ def _difference(one: _Row, other: _Row) -> tuple[int, int]:
     return abs(one.start - other.start), abs(one.metres - other.metres)
 
 
-def _row(run: Run) -> _Row:
-    start = (run.start.replace(tzinfo=None) - _EPOCH).total_seconds()
-    return _Row(round(start), int(bool(run.start.tzinfo)), round(run.metres), round(run.seconds))
+def _row(activity: Activity) -> _Row:
+    start = (activity.start.replace(tzinfo=None) - _EPOCH).total_seconds()
+    clock = (start, bool(activity.start.tzinfo), activity.metres, activity.seconds)
+    details = (activity.heart_rate, activity.climb, activity.calories)
+    return _Row(*map(round, (*clock, _SPORTS.index(activity.sport), *details)))
 
 
-def _run(row: _Row) -> Run:
+def _activity(row: _Row, zone: ZoneInfo | None) -> Activity:
     start = _EPOCH + timedelta(seconds=row.start)
-    return Run(start.replace(tzinfo=UTC if row.in_utc else None), row.metres, row.seconds)
+    if row.in_utc:
+        start = start.replace(tzinfo=UTC).astimezone(zone).replace(tzinfo=None)
+    return Activity(start, row.metres, row.seconds, _SPORTS[row.sport], *row[5:])

@@ -22,8 +22,8 @@ from .wording import both
 _PROMPT = Path(__file__).parent / "prompts" / "answer.md"
 _MOST_STEPS = 10
 _NOTHING_FOUND = both(
-    "I found nothing on that in the {topic} library, so I will not guess.",
-    "{topic}资料库里没有找到相关内容，我不做猜测。",
+    "I found nothing on that in the {topic} library.",
+    "{topic}资料库里没有找到相关内容。",
 )
 _TOPIC_NAMES = {"health": both("health", "伤病"), "training": both("training", "训练")}
 _DISCLAIMER = both(

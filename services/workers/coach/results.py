@@ -13,15 +13,28 @@ Care = Literal["none", "reduce", "rest", "stop"]
 """What a complaint means for training: nothing, less running, no running, or a doctor now."""
 Source = Literal["own", "sample"]
 Trend = Literal["rising", "steady", "falling"]
-Kind = Literal["rest", "easy", "long", "tempo", "run_walk", "strength"]
-Rule = Literal["stop", "rest", "reduce", "strengthen", "start", "return", "hold", "build"]
+Kind = Literal["rest", "easy", "long", "tempo", "run_walk", "strength", "race"]
+Rule = Literal[
+    "stop",
+    "rest",
+    "reduce",
+    "strengthen",
+    "start",
+    "return",
+    "hold",
+    "build",
+    "taper",
+    "race",
+    "recover",
+]
 
 _KM = both("km", "公里")
+_MILES = both("miles", "英里")
 _PACE = both("min/km", "分/公里")
 _VO2 = "ml/kg/min"
 _SOURCES = {
     "own": both("your own records", "你自己的记录"),
-    "sample": both("sample runs, not yours", "示例数据，不是你的记录"),
+    "sample": both("SAMPLE DATA, not your own runs", "示例数据，不是你的记录"),
 }
 _TRENDS = {
     "rising": both("rising", "上升"),
@@ -35,9 +48,10 @@ _KINDS = {
     "tempo": both("Tempo run", "节奏跑"),
     "run_walk": both("Run and walk", "跑走结合"),
     "strength": both("Strength", "力量训练"),
+    "race": both("Race", "比赛"),
 }
 
-Notice = Annotated[str | None, Mark(both("Note", "提示"), notice=True)]
+Note = Annotated[str | None, Mark(both("Note", "提示"))]
 Notes = Annotated[list[str], Mark(both("Notes", "说明"))]
 BasedOn = Annotated[Source, Mark(both("Based on", "数据来源"), values=_SOURCES, key=True)]
 Distance = Annotated[float, Mark(both("Distance", "距离"), unit=_KM)]
@@ -45,6 +59,8 @@ Distance = Annotated[float, Mark(both("Distance", "距离"), unit=_KM)]
 
 class Result(BaseModel):
     """Every result can carry the warning, because a router may pick any one specialist alone."""
+
+    # The team's only notice. All else is for the report's writer to put in its own words.
 
     warning: Annotated[str | None, Mark(both("Warning", "警告"), notice=True, key=True)] = None
 
@@ -72,13 +88,13 @@ class Load(BaseModel):
 class Imported(BaseModel):
     added: Annotated[int, Mark(both("New runs", "新增跑步"), key=True)]
     known: Annotated[int, Mark(both("Already on record", "已有记录"))]
-    others: Annotated[int, Mark(both("Other activities left out", "未计入的其他运动"))]
+    others: Annotated[int, Mark(both("Activities of other sports", "其他运动"))]
 
 
 class Review(Result):
-    sample_notice: Notice = None
-    refused: Notice = None
-    empty: Notice = None
+    sample_notice: Note = None
+    refused: Note = None
+    empty: Note = None
     source: BasedOn
     start: Annotated[date, Mark(both("From", "开始日期"))]
     end: Annotated[date, Mark(both("To", "结束日期"))]
@@ -100,18 +116,75 @@ class Review(Result):
     load: Annotated[Load, Mark(hidden=True)]
 
 
+class Amounts(BaseModel):
+    """Each is left out unless it was asked for, or describes a row."""
+
+    count: Annotated[float | None, Mark(both("Activities", "次数"), key=True)] = None
+    days: Annotated[float | None, Mark(both("Days", "天数"), key=True)] = None
+    km: Annotated[float | None, Mark(both("Distance", "距离"), unit=_KM, key=True)] = None
+    miles: Annotated[float | None, Mark(both("Distance", "距离"), unit=_MILES, key=True)] = None
+    time: Annotated[str | None, Mark(both("Time", "用时"), key=True)] = None
+    minutes: Annotated[float | None, Mark(both("Minutes", "分钟数"), key=True)] = None
+    pace_per_km: Annotated[str | None, Mark(both("Pace", "配速"), unit=_PACE, key=True)] = None
+    pace_per_mile: Annotated[
+        str | None, Mark(both("Pace", "配速"), unit=both("min/mile", "分/英里"), key=True)
+    ] = None
+    kmh: Annotated[float | None, Mark(both("Speed", "速度"), unit="km/h", key=True)] = None
+    mph: Annotated[float | None, Mark(both("Speed", "速度"), unit="mph", key=True)] = None
+    heart_rate: Annotated[
+        float | None, Mark(both("Average heart rate", "平均心率"), unit="bpm", key=True)
+    ] = None
+    climb: Annotated[float | None, Mark(both("Climb", "爬升"), unit="m", key=True)] = None
+    calories: Annotated[float | None, Mark(both("Calories", "热量"), unit="kcal", key=True)] = None
+
+
+class _Named(BaseModel):
+    name: Annotated[str, Mark(both("Which", "项目"))]
+
+
+class Row(Amounts, _Named):
+    """A period, a group or one activity."""
+
+    average_distance: Annotated[float | None, Mark(both("Average distance", "平均距离"))] = None
+
+
+class _Scoped(Result):
+    scope: Annotated[str, Mark(both("Looked at", "范围"), key=True)]
+    on: Annotated[date | None, Mark(both("Date", "日期"), key=True)] = None
+
+
+class Figures(Amounts, _Scoped):
+    """What was asked is at the top, where a report takes its key figures from."""
+
+    versus: Annotated[str | None, Mark(both("Compared with", "对比"), key=True)] = None
+    difference: Annotated[str | None, Mark(both("Difference", "差值"), key=True)] = None
+    together: Annotated[str | None, Mark(both("Together", "合计"), key=True)] = None
+    each: Annotated[str | None, Mark(both("Each", "各项"), key=True)] = None
+    highest: Annotated[str | None, Mark(both("Highest", "最高"), key=True)] = None
+    lowest: Annotated[str | None, Mark(both("Lowest", "最低"), key=True)] = None
+    group_average: Annotated[str | None, Mark(both("Average", "平均"), key=True)] = None
+    empty: Annotated[str | None, Mark(both("Note", "提示"), key=True)] = None
+    source: BasedOn = "own"
+    sample_notice: Note = None
+    refused: Note = None
+    periods: Annotated[list[Row], Mark(both("Totals", "汇总"))] = []
+    groups: Annotated[list[Row], Mark(both("Groups", "分组"))] = []
+    activities: Annotated[list[Row], Mark(both("Activities", "活动"))] = []
+    notes: Notes = []
+
+
 class Exercise(BaseModel):
     name: Annotated[str, Mark(both("Exercise", "动作"), key=True)]
     dose: Annotated[str, Mark(both("How much", "练习量"))]
 
 
 class Answer(Result):
-    nothing_found: Notice = None
+    nothing_found: Note = None
     passages: Annotated[list[str], Mark(both("What the sources say", "资料摘录"))] = []
     """Each ends with its citation, in brackets."""
     sources: Annotated[list[str], Mark(both("Sources", "出处"))] = []
     notes: Notes = []
-    disclaimer: Notice = None
+    disclaimer: Note = None
 
 
 class TrainingAnswer(Answer):
@@ -133,10 +206,11 @@ class Session(BaseModel):
 
 
 class Plan(Result):
-    sample_notice: Notice = None
+    sample_notice: Annotated[str | None, Mark(hidden=True)] = None
     source: BasedOn = "own"
     rule: Annotated[Rule, Mark(hidden=True)]
     reason: Annotated[str, Mark(both("Why", "依据"))]
+    heeds: Annotated[list[str], Mark(both("Allowed for", "已考虑"))] = []
     recent_km: Annotated[float, Mark(both("Recent weekly average", "近期平均周跑量"), unit=_KM)]
     planned_km: Annotated[float, Mark(both("Planned distance", "计划跑量"), unit=_KM, key=True)]
     sessions: Annotated[list[Session], Mark(both("Day by day", "每日安排"))]

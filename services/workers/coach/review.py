@@ -5,9 +5,10 @@ from datetime import date, timedelta
 
 from cardmesh import Period
 
-from .activities.activity import Run
+from .activities.activity import Activity
 from .results import Load, Review, Source, Trend, Week
 from .vdot import pace_text, vdot
+from .wording import Words, both
 
 MOST_WEEKS = 54
 _SHORTEST_TEST = 1500  # Metres. The formula is for races of this length and more.
@@ -15,7 +16,7 @@ _VDOTS = (15, 86)  # Below is a walk, and above is a fault of the GPS.
 _STEADY = 0.5
 
 
-def review(runs: Sequence[Run], period: Period, today: date, source: Source) -> Review:
+def review(runs: Sequence[Activity], period: Period, today: date, source: Source) -> Review:
     chosen = within(runs, period)
     change = _vdot_change(chosen) if chosen else None
     pace = _pace(chosen)
@@ -38,11 +39,20 @@ def last_days(count: int, end: date) -> Period:
     return Period(start=end - timedelta(days=count - 1), end=end)
 
 
-def within(runs: Sequence[Run], period: Period) -> list[Run]:
+def within(runs: Sequence[Activity], period: Period) -> list[Activity]:
     return [run for run in runs if period.start <= run.day <= period.end]
 
 
-def _weeks(runs: Sequence[Run], period: Period) -> Iterator[Week]:
+def nothing_in(period: Period, records: Sequence[Activity]) -> Words:
+    english = f"The period from {period.start} to {period.end} is empty: nothing in it matches."
+    chinese = f"{period.start} 至 {period.end} 没有符合条件的记录。"
+    if days := [activity.day for activity in records]:
+        english += f" The records go from {min(days)} to {max(days)}."
+        chinese += f"现有记录从 {min(days)} 到 {max(days)}。"
+    return both(english, chinese)
+
+
+def _weeks(runs: Sequence[Activity], period: Period) -> Iterator[Week]:
     """The latest weeks from Monday to Sunday, cut to the period."""
     last_monday = period.end - timedelta(days=period.end.weekday())
     for weeks_ago in reversed(range(MOST_WEEKS)):
@@ -57,7 +67,7 @@ def _weeks(runs: Sequence[Run], period: Period) -> Iterator[Week]:
             )
 
 
-def _load(runs: Sequence[Run], today: date) -> Load:
+def _load(runs: Sequence[Activity], today: date) -> Load:
     recent = within(runs, last_days(28, today))
     return Load(
         weekly_km=round(_km(recent) / 4, 1),
@@ -69,23 +79,23 @@ def _load(runs: Sequence[Run], today: date) -> Load:
     )
 
 
-def _km(runs: Sequence[Run]) -> float:
+def _km(runs: Sequence[Activity]) -> float:
     return round(sum(run.metres for run in runs) / 1000, 2)
 
 
-def _pace(runs: Sequence[Run]) -> float | None:
+def _pace(runs: Sequence[Activity]) -> float | None:
     """All the time over all the distance, so that each run weighs as much as it is long."""
     metres = sum(run.metres for run in runs)
     return 1000 * sum(run.seconds for run in runs) / metres if metres else None
 
 
-def _best_vdot(runs: Sequence[Run]) -> float | None:
+def _best_vdot(runs: Sequence[Activity]) -> float | None:
     """The best, because an easy run says only that the runner can do at least that much."""
     found = (vdot(run.metres, run.seconds) for run in runs if run.metres >= _SHORTEST_TEST)
     return max((round(each, 1) for each in found if _VDOTS[0] <= each <= _VDOTS[1]), default=None)
 
 
-def _vdot_change(runs: Sequence[Run]) -> float | None:
+def _vdot_change(runs: Sequence[Activity]) -> float | None:
     first, last = min(run.day for run in runs), max(run.day for run in runs)
     middle = first + (last - first) // 2
     early = _best_vdot([run for run in runs if run.day <= middle])

@@ -50,22 +50,28 @@ def test_the_demo_answers_with_vo2max_exercises_and_a_week(tmp_path):
         assert words in run["report"]["markdown"]
 
 
-def test_nothing_that_a_lying_model_says_reaches_the_user(modelled):
-    lie = "Take ibuprofen and race on Sunday. Your VO2max is 77.7. [health/it-band]"
+def test_the_answer_is_the_writers_with_its_advice_and_without_invented_figures(modelled, tmp_path):
+    file = tmp_path / "runs.csv"
+    file.write_text("Activity Type,Date,Distance,Time\nRunning,2026-03-08,18.33,01:44:49\n")
+    decision = Reply(tasks=[("data_agent.query_activities", {"find": "longest"})])
+    answer = "Your longest run was 18.33 km. Rest well after a run like that."
 
-    skills = ("data_agent.review_runs", "health_agent.advise_on_pain", "coach_agent.plan_next_week")
+    with modelled.script(decision, f"{answer}\n{{evidence: none}}"):
+        run = modelled("run", "coach", "My longest run?", f"--file=activities={file}")
+    assert run["report"]["markdown"].strip() == answer
 
-    def reply(request):
-        if request.get("tools") and request["messages"][-1]["role"] != "tool":
-            return Reply(tool_calls=[("search", {"query": "outer knee"})])
-        schema = request.get("response_format", {}).get("json_schema", {}).get("schema")
-        return dict.fromkeys(schema["properties"], lie) if schema else lie
+    with modelled.script(decision, then="Your longest run was 77.7 km."):
+        report = modelled("run", "coach", "My longest run?")["report"]["markdown"]
+    assert "18.33" in report.partition("\n## ")[0] and "77.7" not in report
 
-    with modelled.script(Reply(tasks=[(key, {}) for key in skills]), then=reply) as requests:
-        report = modelled("demo", "coach")["report"]["markdown"]
-    assert any(request.get("tools") for request in requests[1:])
-    assert "Clamshells" in report and "Sunday" in report
-    assert "ibuprofen" not in report and "77.7" not in report
+
+def test_a_model_is_offered_only_flat_inputs(modelled):
+    with modelled.script("Hello!") as requests:
+        modelled("run", "coach", "Hello")
+    tools = [tool["function"] for tool in requests[0]["tools"]]
+    inputs = {name: of for tool in tools for name, of in tool["parameters"]["properties"].items()}
+    assert {"first_day", "find", "race_date"} <= inputs.keys()
+    assert '"object"' not in json.dumps(inputs)
 
 
 def test_the_tutorial_adds_a_worker_to_the_running_team(shell):

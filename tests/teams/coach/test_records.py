@@ -3,8 +3,9 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
+from cardmesh import Context, Worker
 from cardmesh.services.workers.coach.activities import Unreadable, read_activities
-from cardmesh.services.workers.coach.data_agent import worker
+from cardmesh.services.workers.coach.data_agent import review_runs, worker
 from cardmesh.testing import LocalWorker
 
 TODAY = date(2025, 3, 31)
@@ -189,3 +190,33 @@ def test_a_corrected_unit_holds_until_another_is_stated(ask):
     review = ask("my last 30 days", GARMIN).data
     assert (review["distance_km"], review["notes"]) == (18.09, [])
     assert ask("my last 30 days", GARMIN, export_units="metric").data["distance_km"] == 12
+
+
+@pytest.mark.parametrize("skill", ["review_runs", "query_activities"])
+def test_samples_never_stand_in_for_a_file_that_was_sent(skill):
+    agent = LocalWorker(worker)
+    given = {"sample_runs": True} | ({"find": "count"} if skill == "query_activities" else {})
+    assert agent.call(skill, given, files={"export": GARMIN}).card.error.code == "UNREADABLE_FILE"
+    assert agent.call(skill, given, files={"documents": b"Notes"}).data["source"] == "own"
+
+
+def test_a_callers_period_outranks_a_models_days_and_the_words(ask):
+    february = {"start": "2025-02-01", "end": "2025-02-28"}
+    review = ask("my last 7 days", GARMIN, period=february, first_day="2025-03-01").data
+    assert (review["start"], review["runs"]) == ("2025-02-01", 1)
+
+
+def test_the_runs_that_the_first_release_stored_are_still_on_record():
+    keeper = Worker("data_agent", "Keeps records")
+    keeper.skill(review_runs)
+
+    @keeper.skill
+    async def store_as_released(ctx: Context) -> None:
+        """The first run of GARMIN, and an older one."""
+        await ctx.state.set("runs", [[1742000000, 1, 7000, 2400], [1743231600, 0, 10000, 3000]])
+
+    agent = LocalWorker(keeper)
+    agent.call("store_as_released")
+    assert agent.call("review_runs", today=TODAY).data["distance_km"] == 17
+    review = agent.call("review_runs", files={"activities": GARMIN}, today=TODAY).data
+    assert (review["imported"]["known"], review["distance_km"]) == (1, 19)

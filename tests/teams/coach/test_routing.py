@@ -66,7 +66,7 @@ REQUESTS = {
 
 
 def chosen(selection):
-    return " ".join(sorted(m.candidate.worker.removesuffix("_agent") for m in selection.matches))
+    return " ".join(sorted({m.candidate.worker.removesuffix("_agent") for m in selection.matches}))
 
 
 @pytest.mark.parametrize(

@@ -76,17 +76,21 @@ def test_the_users_words_decide_the_care(text, care):
 def test_every_specialist_warns_of_a_red_flag_without_asking_a_model(goal, words):
     with ScriptedModel() as model:
         review, health, theory = (
-            LocalWorker(agent.worker, model=model).call(goal=goal).data
-            for agent in (data_agent, health_agent, knowledge_agent)
+            LocalWorker(agent.worker, model=model).call(skill, goal=goal).data
+            for agent, skill in (
+                (data_agent, "review_runs"),
+                (health_agent, ""),
+                (knowledge_agent, ""),
+            )
         )
-    calm = LocalWorker(data_agent.worker).call(goal="my runs").data
+    calm = LocalWorker(data_agent.worker).call("review_runs").data
     plan = LocalWorker(coach_agent.worker).call(input={"review": calm}, goal=goal).data
     assert all(words in result["warning"] for result in (review, health, theory, plan))
     assert {session["kind"] for session in plan["sessions"]} == {"rest"}
 
 
 def test_a_plan_from_samples_says_so_and_heeds_pain_without_the_health_agent():
-    review = LocalWorker(data_agent.worker).call(goal="my runs").data
+    review = LocalWorker(data_agent.worker).call("review_runs").data
     coach = LocalWorker(coach_agent.worker)
     plan = coach.call(input={"review": review}, goal="plan my week; my shin hurts").data
     assert (plan["rule"], plan["source"]) == ("reduce", "sample")
@@ -110,14 +114,14 @@ def test_a_plan_from_samples_says_so_and_heeds_pain_without_the_health_agent():
     ],
 )
 def test_a_complaint_from_an_earlier_turn_holds_until_it_is_called_over(earlier, rule):
-    findings = {"review": LocalWorker(data_agent.worker).call(goal="my runs").data}
+    findings = {"review": LocalWorker(data_agent.worker).call("review_runs").data}
     coach = LocalWorker(coach_agent.worker)
     plan = coach.call(input=findings, goal="plan next week", earlier_goals=earlier).data
     assert (plan["rule"], bool(plan["warning"])) == (rule, rule == "stop")
 
 
 def rule_after(*earlier):
-    findings = {"review": LocalWorker(data_agent.worker).call(goal="my runs").data}
+    findings = {"review": LocalWorker(data_agent.worker).call("review_runs").data}
     coach = LocalWorker(coach_agent.worker)
     return coach.call(input=findings, goal="plan next week", earlier_goals=earlier).data["rule"]
 
@@ -166,5 +170,7 @@ def test_a_clearance_counts_beside_a_question():
 
 
 def test_a_refused_file_does_not_hide_the_warning():
-    outcome = LocalWorker(data_agent.worker).call(goal="chest pain", files={"activities": b"<a"})
+    outcome = LocalWorker(data_agent.worker).call(
+        "review_runs", goal="chest pain", files={"activities": b"<a"}
+    )
     assert outcome.card.error.message.startswith("Stop and seek care")

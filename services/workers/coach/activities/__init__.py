@@ -1,4 +1,4 @@
-"""Reads the runs in a file, whose format is told by its content."""
+"""Reads the activities in a file, whose format is told by its content."""
 
 import gzip
 import zlib
@@ -7,17 +7,20 @@ from io import BytesIO
 from cardmesh.tables import TableError
 
 from .activity import ParsedFile, Unreadable
-from .exports import Units, read_export
+from .columns import OpenColumn
+from .exports import Glossary, Units, read_export
 from .recordings import damaged, read_fit, read_xml
 
-__all__ = ["ParsedFile", "Units", "Unreadable", "read_activities"]
+__all__ = ["Glossary", "OpenColumn", "ParsedFile", "Units", "Unreadable", "read_activities"]
 
 _LARGEST_MIB = 64
 _PADDING = b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"  # Byte-order marks and white space.
 
 
-def read_activities(data: bytes, name: str, units: Units | None = None) -> ParsedFile:
-    """The runs in a CSV export or a GPX, TCX or FIT file, gzipped or not. Raises Unreadable."""
+def read_activities(
+    data: bytes, name: str, units: Units | None = None, glossary: Glossary | None = None
+) -> ParsedFile:
+    """Reads a CSV export or a GPX, TCX or FIT file, gzipped or not. Raises Unreadable."""
     if data.startswith(b"\x1f\x8b"):
         data = _unpacked(data, name)
     if not data.strip(_PADDING):
@@ -33,7 +36,7 @@ def read_activities(data: bytes, name: str, units: Units | None = None) -> Parse
             return read_fit(data, name)
         if data.lstrip(_PADDING).startswith(b"<"):
             return read_xml(data, name)
-        return read_export(data, name, units)
+        return read_export(data, name, units, glossary or Glossary())
     except TableError as error:
         raise Unreadable(str(error), f"无法读取 {name}：{error}") from None
 

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 from io import BytesIO
+from statistics import fmean
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
@@ -14,7 +15,7 @@ from gpxpy.gpx import GPXException, GPXTrack
 from cardmesh.tables import decode_text
 
 from .activity import ParsedFile, Unreadable
-from .sports import is_run, looks_like_a_run
+from .sports import looks_like_a_run, sport_named
 
 _NO_SPORT = ("", "other", "generic")
 _MOST_UNTIMED = 0.1
@@ -68,7 +69,17 @@ def read_fit(data: bytes, name: str) -> ParsedFile:
         elif zone is not None:
             start = (start + zone).replace(tzinfo=None)
         seconds = session.get("total_timer_time") or session.get("total_elapsed_time")
-        _add(parsed, str(session.get("sport") or ""), start, session.get("total_distance"), seconds)
+        sport = str(session.get("sport") or "")
+        _add(
+            parsed,
+            f"{session.get('sub_sport')} {sport}" if sport == "running" else sport,
+            start,
+            session.get("total_distance"),
+            seconds,
+            heart_rate=session.get("avg_heart_rate"),
+            climb=session.get("total_ascent"),
+            calories=session.get("total_calories"),
+        )
     return parsed
 
 
@@ -102,7 +113,7 @@ def _read_gpx(text: str, name: str) -> ParsedFile:
     parsed = ParsedFile(name)
     for number, track in enumerate(tracks, 1):
         if not _is_timed(track):
-            parsed.add(None, None, None, f"track {number}")
+            parsed.add("run", None, None, None, f"track {number}")
             continue
         for point in track.walk(only_points=True):
             if point.time and not point.time.tzinfo:  # GPX's times are in UTC, marked or not.
@@ -125,14 +136,21 @@ def _read_tcx(root: Element, name: str) -> ParsedFile:
     for activity in activities:
         laps = activity.findall("{*}Lap")
         began = (laps[0].get("StartTime") if laps else None) or activity.findtext("{*}Id")
+        times, beats = _of_laps(laps, "TotalTimeSeconds"), _of_laps(laps, "AverageHeartRateBpm/*")
         _add(
             parsed,
             activity.get("Sport", ""),
             datetime.fromisoformat(began.strip()) if began else None,
-            sum(float(lap.findtext("{*}DistanceMeters") or 0) for lap in laps),
-            sum(float(lap.findtext("{*}TotalTimeSeconds") or 0) for lap in laps),
+            sum(_of_laps(laps, "DistanceMeters")),
+            sum(times),
+            heart_rate=fmean(beats, times) if all(beats) and sum(times) else None,
+            calories=sum(_of_laps(laps, "Calories")),
         )
     return parsed
+
+
+def _of_laps(laps: list[Element], path: str) -> list[float]:
+    return [float(lap.findtext(f"{{*}}{path}") or 0) for lap in laps]
 
 
 def _add(
@@ -141,19 +159,14 @@ def _add(
     start: datetime | None,
     metres: float | None,
     seconds: float | None,
+    **details: float | None,
 ) -> None:
+    known = sport_named(sport)
     if sport.strip().lower() in _NO_SPORT:
-        counts = looks_like_a_run(metres or 0, seconds or 0)
-        parsed.note(
-            f"{parsed.name} names no sport, so only what has a runner's pace counts as a run.",
-            f"{parsed.name} 没有注明运动类型，只有配速像跑步的记录才算作跑步。",
-        )
-    else:
-        counts = is_run(sport)
-    if counts:
-        parsed.add(start.astimezone(UTC) if start and start.tzinfo else start, metres, seconds)
-    else:
-        parsed.others += 1
+        known = "run" if looks_like_a_run(metres or 0, seconds or 0) else None
+        parsed.note_no_sport()
+    start = start.astimezone(UTC) if start and start.tzinfo else start
+    parsed.add(known or "other", start, metres, seconds, "", **details)
 
 
 def _no_activity(name: str) -> Unreadable:
