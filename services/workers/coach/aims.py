@@ -27,7 +27,10 @@ _TRAINING_FOR = {
 }
 _IN_CHINESE = {day: [words["zh"]] for day, words in WEEKDAYS.items()}
 _WHICH_DAYS = both("On which days of the week can you run?", "你每周哪几天可以跑步？")
-_WHEN = both("On which date is the race? Give the year too.", "比赛是哪一天？请写上年份。")
+_WHEN = both(
+    "On which date is the race? Give the year too, or say that it has none yet.",
+    "比赛是哪一天？请写上年份；还没定也可以直接说。",
+)
 
 
 class Wishes(BaseModel):
@@ -121,9 +124,11 @@ def _ask_what_code_cannot_tell(wishes: Wishes, ctx: Context) -> None:
     is_settled = is_given or (wishes.free_days and question in dict(ctx.answers))
     if not is_settled and read_input(_AnyDays.model_json_schema(), ctx.goal, today=ctx.today):
         raise Ask(question, field="free_days")
-    # A date with no year may have been read as the last one, and not the next.
-    if wishes.race and wishes.race_date and wishes.race_date < ctx.today:
-        raise Ask(localize(_WHEN, ctx.language), field="race_date")
+    # The readers make nothing of a date with no year, or of "in six weeks".
+    question = localize(_WHEN, ctx.language)
+    is_dated = wishes.race_date and wishes.race_date >= ctx.today
+    if read.get("race") in _RACES and not is_dated and question not in dict(ctx.answers):
+        raise Ask(question, field="race_date")
     # With no race beside them, a date and a time that code read were mentioned in passing.
     for name in ("race_date", "target_minutes"):
         if not wishes.race and name in read:
@@ -143,7 +148,7 @@ def _changed(aims: Aims, wishes: Wishes, today: date) -> Aims:
     aims.race_date = wishes.race_date or aims.race_date
     if wishes.target_minutes:
         aims.target_seconds = round(60 * wishes.target_minutes)
-    free = wishes.free_days or [list(WEEKDAYS)[day] for day in aims.days]
+    free: list[str] = [*wishes.free_days] or [list(WEEKDAYS)[day] for day in aims.days]
     aims.days = [n for n, day in enumerate(WEEKDAYS) if day in free and day not in wishes.busy_days]
     aims.runs_a_week = wishes.runs_a_week or aims.runs_a_week
     return aims

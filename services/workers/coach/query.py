@@ -57,7 +57,7 @@ NAMES = {
 }
 
 
-def _choice(english: str, chinese: str, ask: Words | None = None, **aliases: str) -> Mark:
+def _choice(english: str, chinese: str, ask: Words | None = None, /, **aliases: str) -> Mark:
     """The aliases of each value are separated by commas."""
     listed = {value: words.split(",") for value, words in aliases.items()}
     return Mark(both(english, chinese), aliases=listed, ask=ask)

@@ -59,3 +59,8 @@ def test_a_model_names_the_sports_once():
 def test_a_table_of_something_else_is_refused():
     outcome = distance(LocalWorker(worker), b"Date,Region,Sales\n2025-03-01,North,12\n")
     assert outcome.card.error.code == "UNREADABLE_FILE"
+
+
+def test_a_number_that_only_might_be_a_distance_is_not_imported_unasked():
+    weights = b"Date,Time,Weight\n2025-03-01,07:30:00,70.5\n"
+    assert distance(LocalWorker(worker), weights).status == "needs_input"

@@ -130,3 +130,5 @@ def test_with_no_model_only_a_race_that_is_trained_for_is_a_goal(plan):
     assert plan("I ran a 10K in 50 minutes on 2 March, plan next week").data["heeds"] == []
     heeds = plan("I am training for a marathon on 1 February", ["1 February 2026"]).data["heeds"]
     assert heeds == ["Goal: marathon", "Race on 2026-02-01, in 333 days"]
+    heeds = plan("I am training for a 10K", ["no date yet"]).data["heeds"]
+    assert heeds == ["Goal: 10K"]

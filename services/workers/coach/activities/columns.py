@@ -25,7 +25,10 @@ ROLES = {
     "climb": both("climb", "爬升"),
     "calories": both("calories", "热量"),
 }
-_DATE = re.compile(r"\d{1,4}[./-] ?\d\d?[./-] ?\d+|(?=.*[^\W\d]).*(?<!\d)(19|20)\d\d(?!\d)")
+# In digits, with a month's name, or as a spreadsheet's count of days.
+_DATE = re.compile(
+    r"\d{1,4}[./-] ?\d\d?[./-] ?\d+|(?=.*[^\W\d]).*(?<!\d)(19|20)\d\d(?!\d)|4\d{4}([.,]\d+)?$"
+)
 _SPEEDS = (0.8, 14)  # Metres a second, from a stroll to a fast ride.
 _ROWS = 100
 _MOST_COLUMNS = 200
@@ -35,7 +38,7 @@ Samples = Mapping[str, list[str]]
 
 
 class OpenColumn(Unreadable):
-    """Several columns could hold the `role`, and their values do not settle which."""
+    """The values do not settle which of the `choices`, if any, holds the `role`."""
 
     def __init__(self, name: str, role: str, choices: list[str], samples: Samples) -> None:
         english, chinese = ROLES[role].values()
@@ -79,6 +82,10 @@ def find_columns(data: bytes, name: str, known: Mapping[str, str]) -> dict[str, 
     # Titles name sports too, but vary more.
     if sports := [h for h in _holding(sport_named, samples) if h not in amounts]:
         found["sport"] = min(sports, key=lambda header: len(set(samples[header])))
+    # A log of one's weight has a date, a time and a number too, and records cannot be deleted.
+    has_unit = cells.METRES_IN.keys() & re.findall(r"\w+", found["distance"].lower())
+    if "distance" not in known and not (pairs and (sports or has_unit)):
+        raise OpenColumn(name, "distance", options["distance"], samples)
     return found | dict(known)
 
 

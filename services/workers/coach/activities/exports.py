@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC
@@ -65,7 +65,7 @@ def read_export(data: bytes, name: str, units: Units | None, glossary: Glossary)
     for english, chinese in zip(table.notes, table.notes_in("zh"), strict=True):
         if not re.search(r", not .* in column \d+\.$", english):
             parsed.note(english, chinese)
-    rows = [
+    rows: list[dict[str, Any]] = [
         row | {"is": glossary.sports.get(row["sport"]) or sport_named(row["sport"] or "")}
         for row in table.rows()
     ]
@@ -150,7 +150,11 @@ def _note_columns(table: Table, parsed: ParsedFile) -> None:
 
 
 def _tell_by_speed(
-    unknown: list[dict[str, Any]], rows: list[Any], table: Table, unit: float, parsed: ParsedFile
+    unknown: list[dict[str, Any]],
+    rows: Sequence[Row],
+    table: Table,
+    unit: float,
+    parsed: ParsedFile,
 ) -> None:
     """Marks the runs among rows of no known sport. Rows with one name are judged together."""
     votes = defaultdict(list)
@@ -176,7 +180,7 @@ def _tell_by_speed(
         parsed.note_no_sport()
 
 
-def _unit(table: Table, rows: list[Any], units: Units | None, parsed: ParsedFile) -> float:
+def _unit(table: Table, rows: Sequence[Row], units: Units | None, parsed: ParsedFile) -> float:
     """The metres in one unit of distance. Garmin does not say whether it wrote km or miles."""
     if stated := cells.METRES_IN.get(_unit_of("distance", table)):
         return stated

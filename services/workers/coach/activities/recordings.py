@@ -143,7 +143,7 @@ def _read_tcx(root: Element, name: str) -> ParsedFile:
             datetime.fromisoformat(began.strip()) if began else None,
             sum(_of_laps(laps, "DistanceMeters")),
             sum(times),
-            heart_rate=fmean(beats, times) if all(beats) and sum(times) else None,
+            heart_rate=fmean(beats, times) if all(beats) and any(times) else None,
             calories=sum(_of_laps(laps, "Calories")),
         )
     return parsed
