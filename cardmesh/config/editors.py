@@ -24,8 +24,9 @@ class _AsWritten(GenerateJsonSchema):
 
     def function_before_schema(self, schema: Any) -> dict[str, Any]:
         whole = super().function_before_schema(schema)
-        short: dict[str, Any] = {"type": ["string", "array"]}
-        return {"anyOf": [whole, short]}
+        if isinstance(values := whole.get("additionalProperties"), dict):
+            whole["additionalProperties"] = {"anyOf": [values, {"type": "null"}]}
+        return {"anyOf": [whole, {"type": ["string", "array", "boolean"]}]}
 
     def model_schema(self, schema: Any) -> dict[str, Any]:
         generated = super().model_schema(schema)

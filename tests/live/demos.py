@@ -17,7 +17,7 @@ EXPECTED = {
         "DUS test report",
     ),
     "sales": ("饮料", "家电", "生鲜", ".pptx"),
-    "coach": ("Monday", "Sunday"),  #XX ("SAMPLE DATA", "VO2max", "Clamshells", "Monday", "Sunday"),
+    "coach": ("SAMPLE DATA", "Monday", "Sunday"),
     "concierge": ("庚午", "辛巳", "壬午", "丁未"),
 }
 
