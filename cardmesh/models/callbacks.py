@@ -11,14 +11,14 @@ from typing import Any
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import LLMResult
 from langchain_core.tracers.context import register_configure_hook
 from opentelemetry.trace import SpanKind
 
 from cardmesh import telemetry
 from cardmesh import v1 as pb
-from cardmesh.models import recording
+from cardmesh.models import conventions, recording
 from cardmesh.models.failures import status_of
 from cardmesh.models.meter import current_meter
 from cardmesh.telemetry.metrics import Counter, Timer
@@ -33,14 +33,7 @@ _COST = Counter("model.cost_usd", "What the calls with a known price have cost, 
 
 
 def _cost(metadata: dict[str, Any], tokens: dict[str, Any]) -> float | None:
-    details = tokens.get("input_token_details", {})
-
-    def cached(kind: str) -> int:  # OpenAI's service tiers put their name in front.
-        return sum(number or 0 for name, number in details.items() if name.endswith(kind))
-
-    read, for_an_hour = cached("cache_read"), cached("ephemeral_1h_input_tokens")
-    # LangChain gives the writes either in all or by how long they are kept.
-    written = max(cached("cache_creation"), cached("ephemeral_5m_input_tokens") + for_an_hour)
+    read, written, for_an_hour = conventions.cached_tokens(tokens.get("input_token_details", {}))
     if price := metadata.get(PRICE):
         counts = {
             "input": tokens["input_tokens"] - read - written,
@@ -60,7 +53,7 @@ def _cost(metadata: dict[str, Any], tokens: dict[str, Any]) -> float | None:
     )
     try:
         found = genai_prices.calc_price(
-            usage, metadata.get("ls_model_name", ""), provider_id=metadata.get("ls_provider")
+            usage, metadata.get("ls_model_name") or "", provider_id=metadata.get("ls_provider")
         )
     except (LookupError, ValueError):
         return None
@@ -92,6 +85,11 @@ def count_call(model: str, input_tokens: int, output_tokens: int, calls: int) ->
     _count({"model": name or "model"}, usage)
 
 
+def _has_output(chunk: Any) -> bool:
+    """Whether a chunk with no text has reasoning or a part of a tool call."""
+    return bool(chunk and chunk.message.content_blocks)
+
+
 class _MeteringHandler(BaseCallbackHandler):
     raise_error = True  # So that a spent budget stops the call.
     run_inline = True  # So that the meter and the current span are the caller's.
@@ -114,14 +112,8 @@ class _MeteringHandler(BaseCallbackHandler):
         span = telemetry.tracer.start_span(
             f"chat {model}",
             kind=SpanKind.CLIENT,
-            attributes={
-                "gen_ai.operation.name": "chat",
-                "gen_ai.provider.name": about.get("ls_provider") or "unknown",
-                "gen_ai.request.model": model,
-            },
+            attributes=conventions.of_request(model, about, messages[0]),
         )
-        if telemetry.capturing_content():
-            span.set_attribute("gen_ai.input.messages", [m.text for m in messages[0]])
         meter.system_prompts.update(each.text for each in messages[0] if each.type == "system")
         about = about | {"model": model, "started": time.monotonic()}
         if meter.recorded is not None:
@@ -130,24 +122,36 @@ class _MeteringHandler(BaseCallbackHandler):
             about["record"] = record
         meter.open_calls[run_id] = span, about
 
+    def on_llm_new_token(
+        self, token: Any, *, chunk: Any = None, run_id: UUID, **kwargs: Any
+    ) -> None:
+        meter = current_meter.get()
+        if meter is None or run_id not in meter.open_calls:
+            return
+        span, about = meter.open_calls[run_id]
+        # A stream may open with chunks that hold only a role or a count.
+        if "has_begun" not in about and (token or _has_output(chunk)):
+            about["has_begun"] = True
+            waited = time.monotonic() - about["started"]
+            span.set_attribute("gen_ai.request.stream", True)
+            span.set_attribute("gen_ai.response.time_to_first_chunk", waited)
+
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
         meter = current_meter.get()
         if meter is None or run_id not in meter.open_calls:
             return
         span, about = meter.open_calls.pop(run_id)
         reply = next((found for batch in response.generations for found in batch), None)
-        call = pb.Usage(model_calls=1)
-        if tokens := getattr(getattr(reply, "message", None), "usage_metadata", None):
+        message, call = getattr(reply, "message", ""), pb.Usage(model_calls=1)
+        if isinstance(message, AIMessage):
+            span.set_attributes(conventions.of_reply(message))
+        if tokens := getattr(message, "usage_metadata", None):
             call.input_tokens, call.output_tokens = tokens["input_tokens"], tokens["output_tokens"]
-            span.set_attribute("gen_ai.usage.input_tokens", call.input_tokens)
-            span.set_attribute("gen_ai.usage.output_tokens", call.output_tokens)
             if (cost := _cost(about, tokens)) is not None:
                 call.cost_usd = cost
                 span.set_attribute("cardmesh.cost_usd", cost)
-        if reply is not None and telemetry.capturing_content():
-            span.set_attribute("gen_ai.output.messages", [reply.text])
         if "record" in about:
-            about["record"].reply_json = recording.as_json(getattr(reply, "message", ""))
+            about["record"].reply_json = recording.as_json(message)
         span.end()
         meter.add(call)
         _count(about, call)
@@ -178,7 +182,7 @@ class _MeteringHandler(BaseCallbackHandler):
             name = serialized.get("name") or "tool"
             meter.open_tools[run_id] = telemetry.tracer.start_span(
                 f"execute_tool {name}",
-                attributes={"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name},
+                attributes=conventions.of_tool(name, kwargs.get("tool_call_id")),
             )
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **kwargs: Any) -> None:

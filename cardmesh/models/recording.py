@@ -24,13 +24,18 @@ def sent(model: str, messages: Sequence[BaseMessage], tools: Any) -> pb.ModelCal
 
 def as_json(message: Any) -> str:
     """In a team that takes sensitive input, only the system prompt is known to hold none."""
-    kind = getattr(message, "type", "ai")
+    role = role_of(message)
     shown: dict[str, Any] = {"content": getattr(message, "text", "")}
     if calls := getattr(message, "tool_calls", None):
         shown["tool_calls"] = [{"name": call["name"], "args": call["args"]} for call in calls]
-    if is_private() and kind != "system":
+    if is_private() and role != "system":
         shown = {"content": REDACTED}
-    return _dumps({"role": _ROLES.get(kind, kind)} | redaction.redact_json(shown))
+    return _dumps({"role": role} | redaction.redact_json(shown))
+
+
+def role_of(message: Any) -> str:
+    kind: str = getattr(message, "type", "ai")
+    return _ROLES.get(kind, kind)
 
 
 def _dumps(value: Any) -> str:

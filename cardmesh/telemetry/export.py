@@ -4,10 +4,12 @@ import json
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from opentelemetry import trace
 from opentelemetry.context import Context
@@ -17,9 +19,18 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter, Spa
 from opentelemetry.sdk.trace.id_generator import RandomIdGenerator
 from opentelemetry.util.types import Attributes, AttributeValue
 
-from cardmesh.errors import CardmeshError
-from cardmesh.schema.redaction import redact
-from cardmesh.telemetry.spans import REQUEST_ID, chosen_ids, current_request_id
+from cardmesh.errors import CardmeshError, whole_characters
+from cardmesh.schema.redaction import redact, redact_json
+from cardmesh.schema.walking import REDACTED
+from cardmesh.telemetry.spans import (
+    CONVERSATION_ID,
+    INPUT_MESSAGES,
+    OUTPUT_MESSAGES,
+    REQUEST_ID,
+    chosen_ids,
+    conversation_id,
+    current_request_id,
+)
 
 SPANS_FOLDER = "CARDMESH_SPANS"
 """The variable naming the folder for TRACE_ID.jsonl files, used when no collector is set."""
@@ -69,9 +80,8 @@ def _named_exporters() -> list[SpanExporter]:
         if name == "none":
             continue
         if name == "otlp":
-            looks_like_http = otlp("ENDPOINT").rstrip("/").endswith((":4318", "/v1/traces"))
-            http = otlp("PROTOCOL").startswith("http") if otlp("PROTOCOL") else looks_like_http
-            name = "otlp_proto_http" if http else "otlp_proto_grpc"
+            protocol = otlp("PROTOCOL") or _protocol_of(otlp("ENDPOINT"))
+            name = "otlp_proto_http" if protocol.startswith("http") else "otlp_proto_grpc"
         found = entry_points(group="opentelemetry_traces_exporter", name=name)
         if not found:
             raise CardmeshError(
@@ -80,6 +90,15 @@ def _named_exporters() -> list[SpanExporter]:
             )
         exporters.append(next(iter(found)).load()())
     return exporters
+
+
+def _protocol_of(endpoint: str) -> str:
+    """gRPC has no use for a URL's path, so an endpoint with one is for HTTP."""
+    url = urlsplit(endpoint.strip())
+    is_http = url.scheme.startswith("http") and (
+        url.path.strip("/") or url.netloc.endswith(":4318")
+    )
+    return "http/protobuf" if is_http else "grpc"
 
 
 class _ChosenIds(RandomIdGenerator):
@@ -91,11 +110,13 @@ class _ChosenIds(RandomIdGenerator):
 
 
 class _RequestIds(SpanProcessor):
-    """Puts the request id on every span, those of a skill's own libraries too."""
+    """Puts the request's and the conversation's id on every span, a library's too."""
 
     def on_start(self, span: Span, parent_context: Context | None = None) -> None:
         if request_id := current_request_id.get():
             span.set_attribute(REQUEST_ID, request_id)
+        if conversation := conversation_id(parent_context):
+            span.set_attribute(CONVERSATION_ID, conversation)
 
 
 class _RedactedBatches(BatchSpanProcessor):
@@ -123,12 +144,27 @@ class _RedactedBatches(BatchSpanProcessor):
 
 
 def _redacted(attributes: Attributes) -> dict[str, AttributeValue]:
-    def clean(value: Any) -> Any:
+    def clean(name: str, value: Any) -> Any:
         if isinstance(value, tuple | list):
-            return tuple(map(clean, value))
-        return redact(value) if isinstance(value, str) else value
+            return tuple(clean(name, each) for each in value)
+        if name == REQUEST_ID or not isinstance(value, str):
+            return value
+        return _redacted_json(value) if name in (INPUT_MESSAGES, OUTPUT_MESSAGES) else redact(value)
 
-    return {k: v if k == REQUEST_ID else clean(v) for k, v in (attributes or {}).items()}
+    return {name: clean(name, value) for name, value in (attributes or {}).items()}
+
+
+def _redacted_json(text: str) -> str:
+    """Value by value. Redacting the text would break its quotes, and miss what they escape."""
+
+    def number(parse: Callable[[str], float], digits: str) -> float | str:
+        return parse(digits) if redact(digits) == digits else REDACTED
+
+    try:
+        value = json.loads(text, parse_int=partial(number, int), parse_float=partial(number, float))
+    except ValueError:  # It was cut at the SDK's limit on length, or is a library's own form.
+        return redact(text)
+    return whole_characters(json.dumps(redact_json(value), ensure_ascii=False))
 
 
 class _FileExporter(SpanExporter):

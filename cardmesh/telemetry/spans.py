@@ -5,6 +5,7 @@ from asyncio import CancelledError
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from urllib.parse import quote, unquote
 
 from opentelemetry import context, trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
@@ -15,7 +16,10 @@ from cardmesh.schema import redaction
 
 REQUEST_ID = "cardmesh.request_id"
 REQUEST_ID_HEADER = "x-request-id"
+CONVERSATION_ID = "gen_ai.conversation.id"
+INPUT_MESSAGES, OUTPUT_MESSAGES = "gen_ai.input.messages", "gen_ai.output.messages"
 _PRIVATE_HEADER = "x-cardmesh-private"
+_CONVERSATION_HEADER = "x-cardmesh-conversation"
 
 tracer = trace.get_tracer("cardmesh")
 current_request_id: ContextVar[str] = ContextVar("request_id", default="")
@@ -28,15 +32,25 @@ _propagator = TraceContextTextMapPropagator()
 def capturing_content() -> bool:
     """Whether prompts and payloads may go into spans."""
     setting = os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "")
-    return setting.lower() == "true" and not is_private()
+    return setting.lower() in ("true", "span_only", "span_and_event") and not is_private()
 
 
 def is_private() -> bool:
     return redaction.is_private() or bool(context.get_value(_PRIVATE_HEADER))
 
 
+def conversation_context(conversation: str) -> context.Context:
+    """A new context. Spans under it name this conversation, in every service that they reach."""
+    return context.set_value(CONVERSATION_ID, conversation, context.Context())
+
+
+def conversation_id(within: context.Context | None = None) -> str:
+    return str(context.get_value(CONVERSATION_ID, within) or "")
+
+
 def incoming_context(metadata: Mapping[str, str]) -> context.Context:
-    caller = _propagator.extract(metadata, context.Context())
+    conversation = conversation_context(unquote(metadata.get(_CONVERSATION_HEADER, "")))
+    caller = _propagator.extract(metadata, conversation)
     return (
         context.set_value(_PRIVATE_HEADER, True, caller) if _PRIVATE_HEADER in metadata else caller
     )
@@ -48,6 +62,8 @@ def outgoing_metadata() -> tuple[tuple[str, str], ...]:
     _propagator.inject(carrier)
     if request_id := current_request_id.get():
         carrier[REQUEST_ID_HEADER] = request_id
+    if conversation := conversation_id():
+        carrier[_CONVERSATION_HEADER] = quote(conversation)
     if is_private():
         carrier[_PRIVATE_HEADER] = "1"
     return tuple(carrier.items())
