@@ -3,7 +3,8 @@
 ARG BASE=docker.io/library/python:3.11-slim
 
 FROM ${BASE} AS build
-# EXTRAS="" leaves out the gateway, and the libraries that the larger shipped teams need.
+# EXTRAS="" leaves out the gateway (see `cardmesh k8s --no-gateway`),
+# and the libraries that the larger shipped teams need.
 ARG EXTRAS=sales,coach,concierge,gateway
 RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir --target /opt/uv uv
 COPY . /source

@@ -4,9 +4,11 @@ Run it as `python -m deploy.generate`. A test fails if the committed files diffe
 """
 
 import json
+import sys
 from pathlib import Path
 
 from cardmesh.cli.deploy import kubernetes, layout
+from cardmesh.cli.deploy.draining import with_drain_times
 from cardmesh.cli.local import shipped
 
 HERE = Path(__file__).parent
@@ -14,7 +16,9 @@ FOLDERS = ("k8s/base", "compose/generated")
 
 
 def generated() -> dict[Path, str]:
-    services = layout.services_of(shipped.mesh_files()["variety"])
+    file = shipped.mesh_files()["variety"]
+    services = layout.services_of(file)
+    services = with_drain_times(file, [*services, layout.gateway_of(file, services)], sys.exit)
     base, compose = (HERE / folder for folder in FOLDERS)
     files = {base / name: text for name, text in kubernetes.kustomize_base(services).items()}
     files |= {compose / f"{service.name}.yaml": service.mesh_text for service in services}

@@ -26,6 +26,7 @@ def setup(service: str) -> None:
     if not (listen := os.environ.get(LISTEN)):
         return
     from opentelemetry.exporter.prometheus import PrometheusMetricReader
+    from opentelemetry.metrics import Observation
     from opentelemetry.sdk.metrics import MeterProvider
     from opentelemetry.sdk.resources import Resource
     from prometheus_client import start_http_server
@@ -47,6 +48,10 @@ def setup(service: str) -> None:
         shutdown_on_exit=False,
     )
     _meter = provider.get_meter("cardmesh")
+    # Tells a mesh's targets from any others, whatever the scrape calls its job.
+    _meter.create_observable_gauge(
+        "cardmesh.up", [lambda _: [Observation(1)]], description="1 while the service runs."
+    )
 
 
 def enabled() -> bool:

@@ -24,6 +24,8 @@ Call = auth.Call
 HEALTH_LISTEN = "CARDMESH_HEALTH_LISTEN"
 MAX_MESSAGE_BYTES = 64 * 2**20
 DRAIN_SECONDS = 20
+CONNECTION_AGE_SECONDS = 15
+"""When a server asks a caller to reconnect. gRPC varies it by a tenth."""
 
 _QUIET_SECONDS = 0.05
 _LONGEST_HOLD_SECONDS = 2
@@ -66,7 +68,7 @@ _SERVER_OPTIONS = [
     ("grpc.http2.min_ping_interval_without_data_ms", 1000),
     # A client looks a name up again only when it must reconnect, so this is how a new replica is
     # found. Calls in flight keep their old connection for as long as they take.
-    ("grpc.max_connection_age_ms", 15_000),
+    ("grpc.max_connection_age_ms", CONNECTION_AGE_SECONDS * 1000),
     # By default gRPC cancels calls at random once 1,000 have arrived and not been taken up.
     ("grpc.server.max_pending_requests", 20_000),
     ("grpc.server.max_pending_requests_hard_limit", 30_000),

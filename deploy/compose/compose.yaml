@@ -1,4 +1,4 @@
-# The sample team with PostgreSQL, Jaeger, Prometheus and Grafana, for one machine.
+# The sample team with the console, PostgreSQL, Jaeger, Prometheus and Grafana, for one machine.
 # Nothing here has a password, so every port is published on loopback only.
 name: cardmesh
 
@@ -6,6 +6,8 @@ x-environment: &environment
   CARDMESH_INSECURE: "1"
   CARDMESH_HEALTH_LISTEN: 0.0.0.0:7409
   CARDMESH_METRICS_LISTEN: 0.0.0.0:9464
+  # The team's task_timeout_seconds. A service with nothing to finish stops at once.
+  CARDMESH_DRAIN_SECONDS: "300"
   OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4317
   # Passed on if they are set.
   CARDMESH_MODEL:
@@ -21,8 +23,8 @@ x-service: &service
   cap_drop: [ALL]
   security_opt: [no-new-privileges]
   restart: unless-stopped
-  stop_grace_period: 30s
-  healthcheck:
+  stop_grace_period: 310s
+  healthcheck: &healthcheck
     test: [CMD, python, -P, -m, cardmesh.deploy.probe]
     interval: 5s
     timeout: 10s
@@ -38,7 +40,7 @@ services:
       <<: *environment
       CARDMESH_DATABASE_URL: postgresql://cardmesh@postgres:5432/cardmesh
       CARDMESH_REQUIRE_KEYS: "false"
-    stop_grace_period: 50s
+    stop_grace_period: 330s
     networks: [default, database]
     ports: ["127.0.0.1:7400:7400"]
     depends_on:
@@ -47,6 +49,26 @@ services:
       field-investigator: {condition: service_healthy}
       dus-examiner: {condition: service_healthy}
       checklist-clerk: {condition: service_healthy}
+
+  gateway:
+    <<: *service
+    command:
+      [gateway, "--address=dns:///supervisor:7400", --mesh=/app/mesh.yaml, "--listen=0.0.0.0:7480"]
+    volumes: ["./generated/gateway.yaml:/app/mesh.yaml:ro"]
+    environment:
+      CARDMESH_INSECURE: "1"
+      CARDMESH_METRICS_LISTEN: 0.0.0.0:9464
+      CARDMESH_DRAIN_SECONDS: "300"
+    healthcheck:
+      <<: *healthcheck
+      test:
+        - CMD
+        - python
+        - -c
+        - import httpx; httpx.get("http://127.0.0.1:7480/healthz", trust_env=False).raise_for_status()
+    ports: ["127.0.0.1:7480:7480"]
+    depends_on:
+      supervisor: {condition: service_healthy}
 
   reporter:
     <<: *service
@@ -82,10 +104,9 @@ services:
       start_period: 1m
 
   jaeger:
-    image: docker.io/jaegertracing/all-in-one:1.62.0
-    environment:
-      COLLECTOR_OTLP_GRPC_HOST_PORT: 0.0.0.0:4317
-      MEMORY_MAX_TRACES: "5000"
+    image: docker.io/jaegertracing/jaeger:2.20.0
+    command: [--config=/etc/jaeger/config.yaml]
+    volumes: ["../k8s/components/jaeger/config.yaml:/etc/jaeger/config.yaml:ro"]
     ports: ["127.0.0.1:16686:16686"]
 
   prometheus:

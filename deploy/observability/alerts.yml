@@ -3,7 +3,10 @@ groups:
   - name: cardmesh
     rules:
       - alert: CardmeshServiceDown
-        expr: up{job="cardmesh"} == 0
+        # A mesh's target has served cardmesh_up. One that has never started is known by its label.
+        expr: >-
+          (up and on (job, instance) last_over_time(cardmesh_up[1d])
+          or up{app_kubernetes_io_part_of="cardmesh"}) == 0
         for: 2m
         labels: {severity: critical}
         annotations:

@@ -10,3 +10,6 @@ scrape_configs:
   - job_name: cardmesh
     file_sd_configs:
       - files: [/etc/prometheus/targets.json]
+    # The label that the pods have in Kubernetes.
+    relabel_configs:
+      - {target_label: app_kubernetes_io_part_of, replacement: cardmesh}

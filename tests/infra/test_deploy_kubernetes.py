@@ -2,8 +2,11 @@
 
 import base64
 import json
+import os
+import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from urllib.parse import urlsplit
 
 import grpc
@@ -12,7 +15,9 @@ import pytest
 import yaml
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_service_pb2_grpc
 
+from cardmesh.cli.deploy import kubernetes, layout
 from cardmesh.cli.local import shipped
+from cardmesh.transport import rpc
 from tests.cli.deploy.commands import cardmesh
 from tests.mesh import CHECKOUT
 
@@ -86,6 +91,10 @@ def demo(folder, resolver, *arguments, **env):
     return json.loads(done.stdout)
 
 
+def from_gateway(pods, path, **headers):
+    return httpx.get(f"http://{pods['gateway'].host}:7480{path}", headers=headers, trust_env=False)
+
+
 @pytest.mark.parametrize("overlay", sorted(path.name for path in (K8S / "overlays").iterdir()))
 def test_every_overlay_applies_without_a_warning_and_holds_no_secret(cluster, overlay):
     applied = succeeds(cluster.kubectl("apply", "-k", K8S / "overlays" / overlay))
@@ -93,6 +102,24 @@ def test_every_overlay_applies_without_a_warning_and_holds_no_secret(cluster, ov
     objects = kustomize(K8S / "overlays" / overlay)
     [namespace] = named(objects, "Namespace").values()
     assert namespace["metadata"]["labels"]["pod-security.kubernetes.io/warn"] == "restricted"
+
+
+def test_the_ingress_component_is_what_the_command_writes_and_tells_the_gateway_its_host(
+    cluster, tmp_path
+):
+    overlay = {
+        "resources": [os.path.relpath(K8S / "base", tmp_path)],
+        "components": [os.path.relpath(K8S / "components" / "ingress", tmp_path)],
+    }
+    (tmp_path / "kustomization.yaml").write_text(yaml.safe_dump(overlay))
+    restricted_namespace(cluster, "published")
+    succeeds(cluster.kubectl("apply", "-n", "published", "-k", tmp_path))
+    objects, host = kustomize(tmp_path), "mesh.example.com"
+    gateway = pods_of([*objects, secret(**{DATABASE: ""})])["gateway"]
+    assert gateway.env["CARDMESH_INGRESS_HOST"] == host
+    assert b"${CARDMESH_INGRESS_HOST" in gateway.files[layout.MESH_PATH]
+    for written in kubernetes.ingress(layout.Service("gateway", "gateway", "", {}), host):
+        assert written in objects
 
 
 def test_a_deployment_that_breaks_pod_security_would_be_noticed(cluster):
@@ -104,16 +131,19 @@ def test_a_deployment_that_breaks_pod_security_would_be_noticed(cluster):
 
 
 def test_every_shipped_team_and_awkward_names_apply(cluster, tmp_path):
-    names = ["查询", "Supervisor", "a_b", "a-b", "7up", "y", "1e3", "x" * 63]
-    awkward = {"workers": {name: {"module": "m:w"} for name in names}, "teams": {"t": {}}}
+    names = ["查询", "Supervisor", "a_b", "a-b", "7up", "y", "1e3", "x" * 63, "gateway"]
+    awkward = {
+        "workers": {name: {"a2a": {"url": "https://a.test"}} for name in names},
+        "teams": {"t": {}},
+    }
     (tmp_path / "mesh.yaml").write_text(yaml.safe_dump(awkward))
     for number, file in enumerate([tmp_path / "mesh.yaml", *shipped.mesh_files().values()]):
         restricted_namespace(cluster, f"team-{number}")
-        manifests = cardmesh(tmp_path, "k8s", "-f", file).stdout
+        manifests = cardmesh(tmp_path, "k8s", "-f", file, "--ingress=mesh.example.com").stdout
         applied = succeeds(cluster.kubectl("apply", f"-nteam-{number}", "-f", "-", stdin=manifests))
         assert (
             applied.count("deployment.apps/")
-            == len(yaml.safe_load(file.read_bytes())["workers"]) + 2
+            == len(yaml.safe_load(file.read_bytes())["workers"]) + 3
         )
 
 
@@ -128,12 +158,16 @@ def test_the_dev_overlay_runs_the_demo(tmp_path, database_url, collector):
 
     with running(pods, tmp_path) as resolver:
         run = demo(tmp_path, resolver)
+        inside = "gateway.cardmesh-dev.svc:7480"
+        assert from_gateway(pods, f"/v1/runs/{run['request_id']}", host=inside).is_success
+        assert "<html" in from_gateway(pods, "/", host="localhost:7480").text
+        assert from_gateway(pods, "/", host="gateway.elsewhere").status_code == 421
         for name, pod in pods.items():
             template = named(objects, "Deployment")[name]["spec"]["template"]
             port = template["metadata"]["annotations"]["prometheus.io/port"]
             assert httpx.get(f"http://{pod.host}:{port}/metrics", trust_env=False).is_success
     assert "SUCCEEDED" in run["state"].upper() and len(run["tasks"]) == 3
-    assert {name.replace("_", "-") for name in collector.services} == pods.keys()
+    assert {name.replace("_", "-") for name in collector.services} == pods.keys() - {"gateway"}
 
 
 def test_the_production_overlay_runs_the_demo_under_tls_and_keys(
@@ -141,7 +175,7 @@ def test_the_production_overlay_runs_the_demo_under_tls_and_keys(
 ):
     objects = kustomize(K8S / "overlays" / "production")
     certificates = subprocess.check_output(
-        [K8S / "make-certificates", *named(objects, "Deployment")], text=True
+        [K8S / "make-certificates", *named(objects, "Deployment").keys() - {"gateway"}], text=True
     )
     succeeds(cluster.kubectl("create", "--dry-run=server", "-f", "-", stdin=certificates))
     pods = pods_of(
@@ -157,6 +191,9 @@ def test_the_production_overlay_runs_the_demo_under_tls_and_keys(
         address = f"--address={resolver}supervisor:7400"
         assert "key" in cardmesh(tmp_path, "list", address, status=2, **trust).stderr
         run = demo(tmp_path, resolver, CARDMESH_API_KEY=key, **trust)
+        ask = partial(from_gateway, pods, "/v1/teams", host="gateway")
+        assert ask().status_code == 401
+        assert "variety" in ask(authorization=f"Bearer {key.strip()}").text
     assert "SUCCEEDED" in run["state"].upper() and len(run["tasks"]) == 3
 
 
@@ -216,14 +253,21 @@ def test_the_compose_file_is_valid_and_its_services_run_the_demo(tmp_path, datab
     command = [program("docker-compose"), "config", "--format=json"]
     rendered = subprocess.check_output(command, cwd=folder, env={"HOME": str(tmp_path)})
     services, pods = json.loads(rendered)["services"], {}
+    generated = pods_of([*kustomize(K8S / "base"), secret(**{DATABASE: ""})])
     for name, service in services.items():
         binds = [each for each in service.get("volumes", ()) if each["type"] == "bind"]
         files = {each["target"]: (folder / each["source"]).read_bytes() for each in binds}
         assert all(port["host_ip"] == "127.0.0.1" for port in service.get("ports", ()))
         if service["image"].startswith("cardmesh:"):
             env = {key: value for key, value in service["environment"].items() if value}
-            health = int(env["CARDMESH_HEALTH_LISTEN"].partition(":")[2])
-            pods[name] = Pod([name], ["cardmesh", *service["command"]], env, files, [health])
+            health = [int(port) for port in re.findall(r":(\d+)", env.get(rpc.HEALTH_LISTEN, ""))]
+            pods[name] = Pod([name], ["cardmesh", *service["command"]], env, files, health)
+            if name == "gateway":
+                [url] = re.findall(r'http://[^"]+', service["healthcheck"]["test"][-1])
+                pods[name].probe_urls = [url.replace("127.0.0.1", "{host}")]
+            in_cluster = generated[name]
+            assert pods[name].command == in_cluster.command
+            assert env["CARDMESH_DRAIN_SECONDS"] == in_cluster.env["CARDMESH_DRAIN_SECONDS"]
         elif name == "prometheus":
             targets = json.loads(files["/etc/prometheus/targets.json"])
     assert redirect(pods, DATABASE, database_url) == {("postgres", 5432)}
@@ -231,6 +275,7 @@ def test_the_compose_file_is_valid_and_its_services_run_the_demo(tmp_path, datab
 
     with running(pods, tmp_path) as resolver:
         assert "SUCCEEDED" in demo(tmp_path, resolver)["state"].upper()
+        assert "variety" in from_gateway(pods, "/v1/runs", host="localhost:7480").text
         scraped = dict(target.split(":") for group in targets for target in group["targets"])
         for name, pod in pods.items():
             assert httpx.get(

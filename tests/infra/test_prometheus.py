@@ -27,6 +27,7 @@ ALERTS = {
     for rule in group["rules"]
 }
 MANUAL = (CHECKOUT / "docs" / "observability.md").read_text("utf-8")
+NEVER_UP, STRANGER = free_address(), free_address()
 
 pytestmark = pytest.mark.timeout(400)
 
@@ -62,12 +63,18 @@ class Prometheus:
 
 @contextmanager
 def serve_prometheus(folder, targets):
-    """With the shipped files, moved to `folder` and made to scrape often."""
+    """With the shipped files, moved to `folder` and made to scrape often.
+
+    The live targets get another job, with no label of cardmesh's. NEVER_UP has the shipped job.
+    """
     config = (SHIPPED / "prometheus.yml").read_text()
     config = config.replace("/etc/prometheus", str(folder)).replace("15s", "1s")
-    (folder / "prometheus.yml").write_text(config)
+    config = yaml.safe_load(config)
+    foreign = {"job_name": "kubernetes-pods", "static_configs": [{"targets": [*targets, STRANGER]}]}
+    config["scrape_configs"].append(foreign)
+    (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
     (folder / "alerts.yml").write_text((SHIPPED / "alerts.yml").read_text())
-    (folder / "targets.json").write_text(json.dumps([{"targets": targets}]))
+    (folder / "targets.json").write_text(json.dumps([{"targets": [NEVER_UP]}]))
     address = free_address()
     command = [
         program("prometheus"),
@@ -204,3 +211,6 @@ def test_failing_runs_and_a_dead_worker_raise_their_alerts(watched):
     worker.kill()
     instance = worker.env["CARDMESH_METRICS_LISTEN"]
     prometheus.until(f'ALERTS{{alertname="CardmeshServiceDown", instance="{instance}"}}')
+    down = prometheus.get("query", query='ALERTS{alertname="CardmeshServiceDown"}')["result"]
+    firing = {each["metric"]["instance"] for each in down}
+    assert NEVER_UP in firing and STRANGER not in firing

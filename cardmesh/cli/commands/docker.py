@@ -31,7 +31,7 @@ def up(mesh: MeshFile, listen: str, image: str) -> None:
     folder = Folder(mesh)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with hosts.become_host(mesh, folder), engine() as client:
-        containers = Containers(client, services, mesh.folder, os.environ)
+        containers = Containers(client, services, mesh.folder, os.environ, mesh.path.parent)
         with containers.created(listen), suppress(KeyboardInterrupt):
             address = hosts.dialable(containers.start(_show))
             folder.announce(Host(address=address, ready=True))

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import docker
@@ -14,6 +14,7 @@ from docker.errors import DockerException, ImageNotFound, NotFound
 from docker.models.containers import Container
 from docker.types import Mount
 
+from cardmesh.cli.deploy import files
 from cardmesh.cli.deploy.layout import (
     DATABASE_URL,
     MESH_PATH,
@@ -32,6 +33,7 @@ _HEALTH_SECONDS = 120
 _POLL_SECONDS = 0.25
 # Of the caller's environment, a container gets these and what its own mesh file names.
 _PASSED_ON = ("CARDMESH_MODEL", "CARDMESH_LOG_", "OTEL_", "OPENAI_", "ANTHROPIC_")
+_OF_OBJECT_STORES = ("AWS_", "AZURE_", "GOOGLE_")
 
 
 @contextmanager
@@ -62,7 +64,10 @@ class Containers:
         services: list[Service],
         folder: Path,
         environment: Mapping[str, str],
+        project: Path = Path(),
     ) -> None:
+        """`folder` is for the mesh's own state, and `project` is where its file is."""
+        self._project = project
         self._client = client
         self._services = services
         self._folder = folder / "containers"
@@ -113,11 +118,14 @@ class Containers:
                 ) from None
 
     def _create(self, service: Service, listen: str) -> Container:
-        self._folder.mkdir(exist_ok=True)
-        file = self._folder / f"{service.name}.yaml"
-        file.write_text(service.mesh_text, encoding="utf-8")
-        file.chmod(0o644)  # For the container's user. The folder above keeps others out.
-        mounts = [Mount(MESH_PATH, str(file), type="bind", read_only=True)]
+        mounts = [self._mount(service, MESH_PATH, service.mesh_text.encode())]
+        for name, source in service.certificates.items():
+            try:
+                content = (self._project / source).read_bytes()
+            except OSError as error:
+                key = f"workers.{service.worker}.grpc.tls"
+                raise ConfigError(f"{key}: {source}: {error.strerror}") from None
+            mounts.append(self._mount(service, f"{files.CERTIFICATES}/{name}", content))
         environment = self._environment_of(service)
         ports: dict[str, Any] = {}
         if service.kind == "supervisor":
@@ -154,12 +162,20 @@ class Containers:
             },
         )
 
+    def _mount(self, service: Service, target: str, content: bytes) -> Mount:
+        self._folder.mkdir(exist_ok=True)
+        file = self._folder / f"{service.name}.{PurePosixPath(target).name}"
+        file.write_bytes(content)
+        file.chmod(0o644)  # For the container's user. The folder above keeps others out.
+        return Mount(target, str(file), type="bind", read_only=True)
+
     def _environment_of(self, service: Service) -> dict[str, str]:
         own = service.variables
+        prefixes = _PASSED_ON + (_OF_OBJECT_STORES if service.mesh.get("artifacts") else ())
         passed = {
             name: value
             for name, value in self._environment.items()
-            if name in own or name.startswith(_PASSED_ON)
+            if name in own or name.startswith(prefixes)
         }
         return service.environment | {"CARDMESH_LOG_FORMAT": "text"} | passed | PLAIN_TEXT
 

@@ -5,21 +5,23 @@ Every service finds its own file at /app/mesh.yaml, where an image has the proje
 """
 
 import hashlib
-import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 import yaml
 
+from cardmesh.cli.deploy import files
 from cardmesh.config import ConfigError, suggest
+from cardmesh.config.adapters import AdapterKeys
 from cardmesh.config.loading import VARIABLE, mesh_as_written
+from cardmesh.transport.rpc import DRAIN_SECONDS, HEALTH_LISTEN
 
-Kind = Literal["supervisor", "reporter", "worker"]
+Kind = Literal["supervisor", "reporter", "worker", "gateway"]
 
-PORTS: dict[Kind, int] = {"supervisor": 7400, "worker": 7401, "reporter": 7402}
+PORTS: dict[Kind, int] = {"supervisor": 7400, "worker": 7401, "reporter": 7402, "gateway": 7480}
 HEALTH_PORT = 7409
 METRICS_PORT = 9464
 USER_ID = 10001
@@ -29,10 +31,12 @@ DATABASE_URL = "CARDMESH_DATABASE_URL"
 _REQUIRE_KEYS = "CARDMESH_REQUIRE_KEYS"
 PLAIN_TEXT = {"CARDMESH_INSECURE": "1", _REQUIRE_KEYS: "false"}
 """The environment of a mesh that leaves it to the network to keep others out."""
+NAMESPACE = "CARDMESH_NAMESPACE"
+_PUBLIC_HOST = "CARDMESH_INGRESS_HOST"
+_NO_SECRETS = (_REQUIRE_KEYS, NAMESPACE, _PUBLIC_HOST)
 UNUSED = "unused"
-"""An address in the reporter's file, which must list a worker though the reporter calls none."""
+"""A worker's address in the file of a service that calls none, as every file must list one."""
 
-_DRAIN_SECONDS = 20
 _EXIT_SECONDS = 10
 _RESERVED = {
     "supervisor",
@@ -60,6 +64,9 @@ class Service:
     mesh: dict[str, Any]
     worker: str = ""
     """A worker's name in the mesh file."""
+    certificates: dict[str, str] = field(default_factory=dict)
+    """What to mount in files.CERTIFICATES: each name there, and the mesh file's own path for it."""
+    drain_seconds: int = DRAIN_SECONDS
 
     @property
     def port(self) -> int:
@@ -72,22 +79,28 @@ class Service:
     @property
     def arguments(self) -> list[str]:
         """What follows `cardmesh`."""
-        own = {"supervisor": ["--alone"], "reporter": [], "worker": [self.worker]}[self.kind]
+        own = {
+            "supervisor": ["--alone"],
+            "reporter": [],
+            "worker": [self.worker],
+            "gateway": [f"--address={_address('supervisor', 'supervisor')}"],
+        }[self.kind]
         return [self.kind, *own, f"--mesh={MESH_PATH}", f"--listen=0.0.0.0:{self.port}"]
 
     @property
     def environment(self) -> dict[str, str]:
-        return {
-            "CARDMESH_HEALTH_LISTEN": f"0.0.0.0:{HEALTH_PORT}",
+        health = {} if self.kind == "gateway" else {HEALTH_LISTEN: f"0.0.0.0:{HEALTH_PORT}"}
+        return health | {
             "CARDMESH_METRICS_LISTEN": f"0.0.0.0:{METRICS_PORT}",
-            "CARDMESH_DRAIN_SECONDS": str(_DRAIN_SECONDS),
+            "CARDMESH_DRAIN_SECONDS": str(self.drain_seconds),
             "CARDMESH_LOG_FORMAT": "json",
         }
 
     @property
     def grace_seconds(self) -> int:
-        """From SIGTERM to SIGKILL. A supervisor drains twice: its tasks, and then its calls."""
-        return _DRAIN_SECONDS * (2 if self.kind == "supervisor" else 1) + _EXIT_SECONDS
+        """From SIGTERM to SIGKILL. After its tasks, a supervisor still has calls to finish."""
+        calls = DRAIN_SECONDS if self.kind == "supervisor" else 0
+        return self.drain_seconds + calls + _EXIT_SECONDS
 
     @property
     def variables(self) -> dict[str, bool]:
@@ -96,7 +109,7 @@ class Service:
         for _, text in texts(self.mesh):
             for match in VARIABLE.finditer(text):
                 escaped, name, default = match.groups()
-                if not escaped and name != _REQUIRE_KEYS:
+                if not escaped and name not in _NO_SECRETS:
                     found[name] = found.get(name, False) or default is None
         return found
 
@@ -115,10 +128,19 @@ def services_of(
     hosts = _host_names(name for name, worker in workers.items() if _is_started_here(worker))
     if unknown := sorted(worker_images.keys() - hosts.keys()):
         raise ConfigError(f"{file} starts no worker {unknown[0]!r}; {suggest(unknown[0], hosts)}")
-    _check_files(file, written, [name for name in hosts if name not in worker_images])
+    files.check_in_folder(file, files.in_image(written, hosts.keys() - worker_images.keys()))
+    written["teams"] = files.with_plans(file, written["teams"])
+    if with_defaults(written.get("artifacts") or "").startswith(("file:", "memory:")):
+        raise ConfigError(
+            f"{file}: artifacts: a container's own files go with it; name a bucket, or remove the"
+            " key to keep files in the database"
+        )
 
     addresses = {}
     for name, worker in workers.items():
+        if worker.get("team"):  # The supervisor runs it.
+            addresses[name] = worker
+            continue
         address = _address(hosts[name], "worker") if name in hosts else worker["address"]
         if is_loopback(address):
             raise ConfigError(
@@ -138,9 +160,32 @@ def services_of(
         )
     for name, host in hosts.items():
         entry = {key: value for key, value in workers[name].items() if key != "address"}
-        mesh = _member(written, "worker", {name: entry})
-        services.append(Service(host, "worker", worker_images.get(name, image), mesh, name))
+        entry, certificates = files.with_mounted_certificates(entry)
+        mesh, own_image = _member(written, "worker", {name: entry}), worker_images.get(name, image)
+        services.append(Service(host, "worker", own_image, mesh, name, certificates))
     return services
+
+
+def gateway_of(file: Path, services: list[Service], public_host: str = "") -> Service:
+    """The gateway in front of `services`. It answers to its names in a cluster, and one outside."""
+    supervisor, name = services[0], "gateway"
+    while name in (service.name for service in services):
+        name += "-http"
+    own = {k: v for k, v in (mesh_as_written(file).get("gateway") or {}).items() if k != "listen"}
+    qualified = f"{name}.${{{NAMESPACE}:-default}}"
+    own["hosts"] = [
+        *own.get("hosts", ()),
+        public_host or f"${{{_PUBLIC_HOST}:-localhost}}",
+        name,
+        *(qualified + domain for domain in ("", ".svc", ".svc.cluster.local")),
+    ]
+    mesh = {
+        "gateway": own,
+        "supervisor": _only(supervisor.mesh["supervisor"], ["require_keys", "oidc"]),
+        "workers": {UNUSED: {"address": UNUSED}},
+        "teams": {UNUSED: {}},
+    }
+    return Service(name, "gateway", supervisor.image, mesh)
 
 
 def _default_image(file: Path) -> str:
@@ -155,6 +200,11 @@ def is_loopback(address: str) -> bool:
     """Whether a URL or a gRPC target names the machine that it is used on."""
     host = r"(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])"
     return bool(re.search(rf"(^|[/@]|^ipv[46]:){host}([:/]|$)|^unix:", address))
+
+
+def with_defaults(text: str) -> str:
+    """`text` as it is if no variable is set. One with no default stays as written."""
+    return VARIABLE.sub(lambda found: found[0] if found[1] or found[3] is None else found[3], text)
 
 
 def texts(value: Any, where: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -188,7 +238,7 @@ def to_yaml(documents: Iterable[Any]) -> str:
 
 
 def _central(written: dict[str, Any], addresses: dict[str, Any], reporter: str) -> dict[str, Any]:
-    """The supervisor's file: the teams and the database, and of each worker only its address."""
+    """The supervisor's file: of each worker only its address, and all that is no other's own."""
     own = {key: value for key, value in written.get("supervisor", {}).items() if key != "listen"}
     if not own.get("advertise") or is_loopback(own["advertise"]):
         own["advertise"] = _address("supervisor", "supervisor")
@@ -201,15 +251,16 @@ def _central(written: dict[str, Any], addresses: dict[str, Any], reporter: str) 
         | _models(team, "supervisor")
         for name, team in written["teams"].items()
     }
-    return {
+    rest = {key: value for key, value in written.items() if key not in ("gateway", "models")}
+    central = {
         "database": database,
         "supervisor": own,
         "reporter": {"address": reporter},
         **_models(written, "supervisor"),
-        **_only(written, ["embeddings"]),
         "workers": addresses,
         "teams": teams,
     }
+    return central | {key: value for key, value in rest.items() if key not in central}
 
 
 def _member(written: dict[str, Any], kind: Kind, workers: dict[str, Any]) -> dict[str, Any]:
@@ -235,7 +286,7 @@ def _only(section: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:
 
 
 def _is_started_here(worker: dict[str, Any]) -> bool:
-    has_source = any(worker.get(key) for key in ("module", "mcp", "a2a"))
+    has_source = any(worker.get(key) for key in ("module", *AdapterKeys.model_fields))
     return has_source and is_loopback(worker.get("address") or "localhost")
 
 
@@ -257,24 +308,3 @@ def _host_names(workers: Iterable[str]) -> dict[str, str]:
             host = _label(f"worker-{host[:30]}-{hashlib.sha256(name.encode()).hexdigest()[:6]}")
         hosts[name] = host
     return hosts
-
-
-def _check_files(file: Path, written: dict[str, Any], workers: list[str]) -> None:
-    named = {}
-    for name, worker in written["workers"].items():
-        source = (worker.get("module") or "").rpartition(":")[0]
-        if name in workers and source.endswith(".py"):
-            named[f"workers.{name}.module"] = source
-    for name, team in written["teams"].items():
-        for role, path in team.get("prompts", {}).items():
-            named[f"teams.{name}.prompts.{role}"] = path
-    for key, path in named.items():
-        if VARIABLE.search(path):
-            continue
-        if posixpath.normpath(path).startswith(("/", "../")):
-            raise ConfigError(
-                f"{file}: {key}: an image holds only the mesh file's folder;"
-                f" move {path} there, and give its path from that folder"
-            )
-        if not (file.parent / path).is_file():
-            raise ConfigError(f"{file}: {key}: there is no file {path}")

@@ -4,13 +4,14 @@ import re
 from typing import Any
 
 from cardmesh.cli.deploy.layout import METRICS_PORT, PORTS, UNUSED, Kind, Service, texts
+from cardmesh.config.adapters import AdapterKeys
 from cardmesh.config.loading import VARIABLE
 
 Object = dict[str, Any]
 
 MESH = {"app.kubernetes.io/part-of": "cardmesh"}
 _CLIENT = {"cardmesh/client": "true"}
-"""Lets a pod in the mesh's namespace, or every pod in another, call the supervisor."""
+"""Lets a pod in the mesh's namespace, or every pod in another, call the supervisor and gateway."""
 _SCRAPER = {"cardmesh/scraper": "true"}
 """Likewise, for reading metrics."""
 
@@ -19,7 +20,6 @@ _OLLAMA_PORT = 11434
 _HTTPS_PORT = 443
 _POSTGRES_PORT = 5432
 _SCHEME_PORTS = {"http": 80, "postgres": _POSTGRES_PORT, "postgresql": _POSTGRES_PORT}
-_URL_KEYS = (("webhooks", "url"), ("mcp", "url"), ("a2a", "url"))
 _LINK_LOCAL = "169.254.0.0/16"
 _PRIVATE = ["10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16"]
 _IN_CLUSTER: Object = {"namespaceSelector": {}}
@@ -31,12 +31,8 @@ def labels_of(service: Service) -> dict[str, str]:
 
 def shared() -> Object:
     """For every service: DNS, telemetry, and a model that only the environment names."""
-    dns = {
-        "to": [
-            {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "kube-system"}}}
-        ],
-        "ports": [{"port": 53, "protocol": "UDP"}, {"port": 53, "protocol": "TCP"}],
-    }
+    # To any host: a node-local cache is not a pod, and its address differs between clusters.
+    dns = {"ports": [{"port": 53, "protocol": "UDP"}, {"port": 53, "protocol": "TCP"}]}
     return _policy(
         "cardmesh.shared",
         MESH,
@@ -49,15 +45,21 @@ def shared() -> Object:
     )
 
 
+def from_outside(gateway: Service) -> Object:
+    """Lets an ingress call the gateway. It may be a pod, a node or a cloud's load balancer."""
+    anyone = {"ports": [{"port": gateway.port}]}
+    return _policy(f"{gateway.name}.ingress", labels_of(gateway), ingress=[anyone])
+
+
 def of_service(service: Service, peers: list[Service]) -> Object:
     members: tuple[Kind, ...] = ("reporter", "worker")
     if service.kind == "supervisor":
-        callers = [*map(_pods, members), *_labelled(_CLIENT)]
+        callers = [*map(_pods, members), _pods("gateway"), *_labelled(_CLIENT)]
         egress = [_rule("to", [_pods(kind)], PORTS[kind]) for kind in members]
     else:
-        callers = [_pods("supervisor")]
-        # Back to the supervisor's storage, for files, large results and state.
-        egress = [_rule("to", callers, PORTS["supervisor"])]
+        callers = _labelled(_CLIENT) if service.kind == "gateway" else [_pods("supervisor")]
+        # Workers and the reporter call its storage, for files, large results and state.
+        egress = [_rule("to", [_pods("supervisor")], PORTS["supervisor"])]
     if ports := _outside_ports(service, peers):
         egress.append(_rule("to", [_IN_CLUSTER, _anywhere_but(_LINK_LOCAL)], *ports))
     ingress = [_rule("from", callers, service.port)]
@@ -69,12 +71,23 @@ def _outside_ports(service: Service, peers: list[Service]) -> list[int]:
     ports = set()
     within = {UNUSED, *(peer.address for peer in peers)}
     for where, text in texts(service.mesh):
-        if where == ("database",):
-            ports.add(_port(text, _POSTGRES_PORT))
-        elif where[-1] == "base_url" or where[-2:] in _URL_KEYS:
-            ports.add(_port(text, _HTTPS_PORT))
-        elif where[-1] == "address" and where[0] != "teams" and text not in within:
-            ports.add(_port(text, PORTS["worker"]))
+        match where:
+            case ["database"]:
+                ports.add(_port(text, _POSTGRES_PORT))
+            case ["workers", _, "address"] | ["reporter", "address"] if text not in within:
+                ports.add(_port(text, PORTS["worker"]))
+            case ["workers", _, adapter, "url" | "address"] if adapter in AdapterKeys.model_fields:
+                ports.add(_port(text, _HTTPS_PORT))
+            case ["workers", _, "openapi", "spec"] if "://" in text:
+                ports.add(_port(text, _HTTPS_PORT))
+            case (
+                ["artifacts"]
+                | ["supervisor", "webhooks", "url"]
+                | ["supervisor", "oidc", "issuer"]
+                | ["models" | "embeddings" | "workers", *_, "base_url"]
+                | ["teams", _, "models", *_, "base_url"]
+            ):
+                ports.add(_port(text, _HTTPS_PORT))
     return sorted(ports)
 
 

@@ -21,14 +21,18 @@ def refuse_written_secrets(file: Path, services: list[Service]) -> None:
     """Raises if a service's mesh file has a key or a password where a variable should be."""
     for service in services:
         for where, text in texts(service.mesh):
-            # A team's other keys are prose and schemas, where such words are only words.
-            if where[0] == "teams" and where[2:3] != ("models",):
-                continue
-            if _holds_a_secret(where[-1], text):
+            if _is_a_setting(where) and _holds_a_secret(where[-1], text):
                 raise ConfigError(
                     f"{file}: {'.'.join(where)}: a secret would be printed into a ConfigMap;"
                     " write ${NAME} in its place, and put NAME in the Secret `cardmesh`"
                 )
+
+
+def _is_a_setting(where: tuple[str, ...]) -> bool:
+    """Not prose, a schema, a run's input or a file's name, where such words are only words."""
+    if where[0] == "teams":
+        return where[2:3] == ("models",)
+    return where[0] != "schedules" and where[2:4] != ("grpc", "tls")
 
 
 def _holds_a_secret(key: str, text: str) -> bool:

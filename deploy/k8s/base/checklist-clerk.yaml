@@ -51,6 +51,7 @@ spec:
       app.kubernetes.io/name: checklist-clerk
       app.kubernetes.io/component: worker
       app.kubernetes.io/part-of: cardmesh
+  minReadySeconds: 50
   strategy:
     rollingUpdate:
       maxUnavailable: 0
@@ -68,7 +69,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
-      terminationGracePeriodSeconds: 30
+      terminationGracePeriodSeconds: 360
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001
@@ -101,7 +102,7 @@ spec:
         - name: CARDMESH_METRICS_LISTEN
           value: 0.0.0.0:9464
         - name: CARDMESH_DRAIN_SECONDS
-          value: '20'
+          value: '300'
         - name: CARDMESH_LOG_FORMAT
           value: json
         envFrom:
@@ -113,25 +114,31 @@ spec:
         ports:
         - name: grpc
           containerPort: 7401
-        - name: health
-          containerPort: 7409
         - name: metrics
           containerPort: 9464
+        - name: health
+          containerPort: 7409
+        lifecycle:
+          preStop:
+            exec:
+              command:
+              - sleep
+              - '50'
         startupProbe:
+          timeoutSeconds: 5
           grpc:
             port: 7409
-          timeoutSeconds: 5
           periodSeconds: 2
           failureThreshold: 60
         readinessProbe:
+          timeoutSeconds: 5
           grpc:
             port: 7409
-          timeoutSeconds: 5
           periodSeconds: 5
         livenessProbe:
+          timeoutSeconds: 5
           grpc:
             port: 7409
-          timeoutSeconds: 5
           periodSeconds: 10
           failureThreshold: 6
         resources:

@@ -7,6 +7,7 @@ resources:
 - field-investigator.yaml
 - dus-examiner.yaml
 - checklist-clerk.yaml
+- gateway.yaml
 - shared_policy.yaml
 configMapGenerator:
 - name: cardmesh-settings

@@ -23,11 +23,7 @@ spec:
     ports:
     - port: 9464
   egress:
-  - to:
-    - namespaceSelector:
-        matchLabels:
-          kubernetes.io/metadata.name: kube-system
-    ports:
+  - ports:
     - port: 53
       protocol: UDP
     - port: 53

@@ -96,6 +96,7 @@ spec:
       app.kubernetes.io/name: supervisor
       app.kubernetes.io/component: supervisor
       app.kubernetes.io/part-of: cardmesh
+  minReadySeconds: 50
   strategy:
     rollingUpdate:
       maxUnavailable: 0
@@ -113,7 +114,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
-      terminationGracePeriodSeconds: 50
+      terminationGracePeriodSeconds: 380
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001
@@ -146,7 +147,7 @@ spec:
         - name: CARDMESH_METRICS_LISTEN
           value: 0.0.0.0:9464
         - name: CARDMESH_DRAIN_SECONDS
-          value: '20'
+          value: '300'
         - name: CARDMESH_LOG_FORMAT
           value: json
         - name: CARDMESH_DATABASE_URL
@@ -164,25 +165,31 @@ spec:
         ports:
         - name: grpc
           containerPort: 7400
-        - name: health
-          containerPort: 7409
         - name: metrics
           containerPort: 9464
+        - name: health
+          containerPort: 7409
+        lifecycle:
+          preStop:
+            exec:
+              command:
+              - sleep
+              - '50'
         startupProbe:
+          timeoutSeconds: 5
           grpc:
             port: 7409
-          timeoutSeconds: 5
           periodSeconds: 2
           failureThreshold: 60
         readinessProbe:
+          timeoutSeconds: 5
           grpc:
             port: 7409
-          timeoutSeconds: 5
           periodSeconds: 5
         livenessProbe:
+          timeoutSeconds: 5
           grpc:
             port: 7409
-          timeoutSeconds: 5
           periodSeconds: 10
           failureThreshold: 6
         resources:
@@ -285,6 +292,10 @@ spec:
     - podSelector:
         matchLabels:
           app.kubernetes.io/component: worker
+          app.kubernetes.io/part-of: cardmesh
+    - podSelector:
+        matchLabels:
+          app.kubernetes.io/component: gateway
           app.kubernetes.io/part-of: cardmesh
     - podSelector:
         matchLabels:

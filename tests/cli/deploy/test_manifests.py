@@ -5,55 +5,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from cardmesh.cli.commands.k8s import k8s
 from cardmesh.cli.deploy import layout
-from cardmesh.config import load_mesh
 from cardmesh.errors import CardmeshError
 from deploy import generate
 
-MESH = """
-database: postgresql://app:${DB_PASSWORD}@db:6432/runs
-models:
-  default: {name: "openai:small", api_key: "${MODEL_KEY}", max_tokens: 100}
-  planner: {name: "openai:large", api_key: "${PLANNER_KEY}", base_url: "http://llm:8000/v1"}
-supervisor:
-  webhooks: [{url: "https://ops.example.com/in", secret: "${HOOK_SECRET}"}]
-workers:
-  bill_payer: {module: "billing.py:worker", env: {BANK: "${BANK_TOKEN}", ZONE: "${ZONE:-eu}"}}
-  mailer: {module: "mailing:worker", env: {FORM: "$${NOT_A_VARIABLE}"}}
-  legacy: {address: "dns:///legacy.other:9000"}
-teams:
-  office: {prompts: {worker: voice.md}}
-"""
-
-
-@pytest.fixture
-def render(tmp_path, capsys, monkeypatch):
-    """Objects by kind and name."""
-    monkeypatch.chdir(tmp_path)
-    for name in ("billing.py", "voice.md"):
-        Path(name).touch()
-
-    def render(mesh=MESH, **options):
-        Path("mesh.yaml").write_text(mesh)
-        k8s(**options)
-        objects = yaml.safe_load_all(capsys.readouterr().out)
-        return {(each["kind"], each["metadata"]["name"]): each for each in objects}
-
-    return render
-
-
-def containers(objects):
-    return {
-        name: each["spec"]["template"]["spec"]["containers"][0]
-        for (kind, name), each in objects.items()
-        if kind == "Deployment"
-    }
-
-
-def secrets_of(container):
-    keys = [each["valueFrom"]["secretKeyRef"] for each in container["env"] if "valueFrom" in each]
-    return {key["key"] + "?" * key["optional"] for key in keys}
+from .rendering import MESH, allows, containers, loaded, secrets_of
 
 
 def test_the_shipped_files_are_what_the_generator_writes():
@@ -70,44 +26,16 @@ def test_each_service_is_given_only_its_own_secrets(render, monkeypatch):
         "reporter": {"MODEL_KEY"},
         "bill-payer": {"MODEL_KEY", "BANK_TOKEN", "ZONE?"},
         "mailer": {"MODEL_KEY"},
+        "gateway": set(),
     }
 
 
-def test_each_services_file_loads_with_only_those_secrets(render, monkeypatch):
-    objects = render()
-    for name, container in containers(objects).items():
-        with monkeypatch.context() as patch:
-            for variable in secrets_of(container):
-                patch.setenv(variable, "a" * 32)
-            Path("own.yaml").write_text(objects["ConfigMap", f"{name}-mesh"]["data"]["mesh.yaml"])
-            settings = load_mesh(Path("own.yaml"))
+def test_each_services_file_loads_with_only_those_secrets(render):
+    objects = render(no_gateway=True)
+    for name in containers(objects):
+        settings = loaded(objects, name)
         assert settings.models["default"].name == "openai:small"
         assert settings.supervisor.require_keys == bool(settings.database) == (name == "supervisor")
-
-
-def allows(objects, direction, pod, peer, port):
-    """Whether the policies let `pod` call, or be called by, a pod of the namespace."""
-
-    def labels(name):
-        if isinstance(name, dict):
-            return name
-        return objects["Deployment", name]["spec"]["template"]["metadata"]["labels"]
-
-    def selects(selector, name):
-        return selector["matchLabels"].items() <= labels(name).items()
-
-    return any(
-        port in [each["port"] for each in rule["ports"]]
-        and any(
-            selects(each["podSelector"], peer)
-            if "podSelector" in each
-            else each.get("namespaceSelector") == {}
-            for each in rule["to" if direction == "egress" else "from"]
-        )
-        for (kind, _), policy in objects.items()
-        if kind == "NetworkPolicy" and selects(policy["spec"]["podSelector"], pod)
-        for rule in policy["spec"][direction]
-    )
 
 
 def test_policies_allow_the_real_calls_and_no_others(render):
@@ -115,7 +43,7 @@ def test_policies_allow_the_real_calls_and_no_others(render):
     ports = {name: each["ports"][0]["containerPort"] for name, each in containers(objects).items()}
     for caller in ports:
         for callee, port in ports.items():
-            is_real = (caller == "supervisor") != (callee == "supervisor")
+            is_real = (caller == "supervisor") != (callee == "supervisor") and callee != "gateway"
             assert allows(objects, "egress", caller, callee, port) == is_real
             assert allows(objects, "ingress", callee, caller, port) == is_real
         is_supervisor = caller == "supervisor"
@@ -124,7 +52,15 @@ def test_policies_allow_the_real_calls_and_no_others(render):
         assert allows(objects, "egress", caller, {}, 4317)
         assert not allows(objects, "ingress", caller, {}, ports[caller])
         client = {"cardmesh/client": "true"}
-        assert allows(objects, "ingress", caller, client, ports[caller]) == is_supervisor
+        assert allows(objects, "ingress", caller, client, ports[caller]) == (
+            caller in ("supervisor", "gateway")
+        )
+
+
+def test_dns_may_be_served_by_something_that_is_not_a_pod(render):
+    rules = render()["NetworkPolicy", "cardmesh.shared"]["spec"]["egress"]
+    [anywhere] = [rule["ports"] for rule in rules if "to" not in rule]
+    assert anywhere == [{"port": 53, "protocol": "UDP"}, {"port": 53, "protocol": "TCP"}]
 
 
 @pytest.mark.parametrize(

@@ -25,16 +25,13 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: jaeger
-          image: docker.io/jaegertracing/all-in-one:1.62.0
-          env:
-            - {name: COLLECTOR_OTLP_GRPC_HOST_PORT, value: "0.0.0.0:4317"}
-            - {name: MEMORY_MAX_TRACES, value: "5000"}
+          image: docker.io/jaegertracing/jaeger:2.20.0
+          args: [--config=/etc/jaeger/config.yaml]
           ports:
             - {name: otlp, containerPort: 4317}
             - {name: ui, containerPort: 16686}
-            - {name: admin, containerPort: 14269}
           readinessProbe:
-            httpGet: {path: /, port: admin}
+            httpGet: {path: /, port: ui}
           resources:
             requests: {cpu: 50m, memory: 128Mi}
             limits: {memory: 1Gi}
@@ -42,6 +39,10 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: config, mountPath: /etc/jaeger, readOnly: true}
+      volumes:
+        - {name: config, configMap: {name: jaeger}}
 ---
 # The UI is reached with `kubectl port-forward`, which no policy covers.
 apiVersion: networking.k8s.io/v1

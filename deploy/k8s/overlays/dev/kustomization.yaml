@@ -19,3 +19,6 @@ patches:
   - target: {kind: HorizontalPodAutoscaler}
     patch: |
       - {op: replace, path: /spec/minReplicas, value: 1}
+  - target: {kind: Deployment, labelSelector: app.kubernetes.io/part-of=cardmesh}
+    patch: |
+      - {op: remove, path: /spec/minReadySeconds}

@@ -5,6 +5,8 @@ namespace: cardmesh
 resources:
   - namespace.yaml
   - ../../base
+# To publish the console and the HTTP API, set the host in its ingress.yaml, and add:
+# components: [../../components/ingress]
 # Set these two to your own registry and collector.
 images:
   - {name: cardmesh, newName: registry.example.com/cardmesh, newTag: 0.1.0}
