@@ -16,10 +16,13 @@ Attributes = dict[str, AttributeValue]
 # LangChain's names for the providers that the conventions call something else.
 _PROVIDERS = {
     "amazon_bedrock": "aws.bedrock",
+    "anthropic-bedrock": "aws.bedrock",
+    "anthropic-mantle": "aws.bedrock",
     "azure": "azure.ai.openai",
     "google_genai": "gcp.gen_ai",
     "google_vertexai": "gcp.vertex_ai",
     "ibm": "ibm.watsonx.ai",
+    "openai-mantle": "aws.bedrock",
     "xai": "x_ai",
 }
 _FINISH_REASONS = ("finish_reason", "done_reason", "stop_reason", "stopReason")

@@ -131,6 +131,7 @@ def test_cached_and_reasoning_tokens_are_parts_of_the_totals(exported, details):
 
 
 def test_a_provider_has_the_name_that_the_conventions_give_it(exported):
+    """Azure's model is given no name, which must not fail the search for its price."""
     with ScriptedModel(then="Yes.") as server:
         chat(server).invoke("Well?")
         AzureChatOpenAI(azure_endpoint=server.base_url, api_key="none", api_version="1").invoke("?")
