@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from cardmesh.cli.deploy.layout import DATABASE_URL
 from cardmesh.config import load_mesh
 
 MESH = """
@@ -40,7 +41,7 @@ def loaded(objects, name):
     """The settings that a service reads, when it has only its own secrets."""
     with pytest.MonkeyPatch.context() as patch:
         for variable in secrets_of(containers(objects)[name]):
-            patch.setenv(variable, "a" * 32)
+            patch.setenv(variable, "sqlite:///a" if variable == DATABASE_URL else "a" * 32)
         Path("own.yaml").write_text(objects["ConfigMap", f"{name}-mesh"]["data"]["mesh.yaml"])
         return load_mesh(Path("own.yaml"))
 
