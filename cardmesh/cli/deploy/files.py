@@ -9,10 +9,10 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from cardmesh.client.plans import read_plan
 from cardmesh.config import ConfigError
 from cardmesh.config.loading import VARIABLE
 from cardmesh.errors import CardmeshError
+from cardmesh.plans import read_plan, tasks_from
 from cardmesh.text.encoding import decode
 
 CERTIFICATES = "/etc/cardmesh/grpc"
@@ -56,6 +56,7 @@ def with_plans(file: Path, teams: dict[str, Any]) -> dict[str, Any]:
         if isinstance(path, str) and not VARIABLE.search(path):
             try:
                 plan = read_plan(decode((file.parent / path).read_bytes()))
+                tasks_from(plan)  # Better refused now than by a pod that cannot start.
             except (OSError, ValueError, CardmeshError) as error:
                 cause = getattr(error, "strerror", None) or error
                 raise ConfigError(f"{file}: teams.{name}.plan: {path}: {cause}") from None
