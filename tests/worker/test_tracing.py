@@ -52,6 +52,7 @@ def test_a_cancelled_task_leaves_one_whole_trace_and_clean_logs(tmp_path):
     env = {**os.environ, export.SPANS_FOLDER: str(tmp_path)}
     ran = subprocess.run([sys.executable, "-c", PROGRAM], env=env, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
+    assert all(line.startswith("{") for line in ran.stderr.splitlines()), ran.stderr
     logs = [json.loads(line) for line in ran.stderr.splitlines()]
     assert {entry["level"] for entry in logs} == {"INFO"}
     [own] = [entry for entry in logs if entry["message"] == "Writing"]
