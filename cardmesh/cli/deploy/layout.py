@@ -179,6 +179,8 @@ def gateway_of(file: Path, services: list[Service], public_host: str = "") -> Se
         name,
         *(qualified + domain for domain in ("", ".svc", ".svc.cluster.local")),
     ]
+    if public_host:
+        own.setdefault("url", f"https://{public_host}")
     mesh = {
         "gateway": own,
         "supervisor": _only(supervisor.mesh["supervisor"], ["require_keys", "oidc"]),

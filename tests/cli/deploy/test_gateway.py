@@ -14,6 +14,7 @@ def test_the_gateway_keeps_its_settings_and_answers_to_its_names(render, monkeyp
     settings = loaded(objects, "gateway")
     names = {"old.example.com", "mesh.example.com", "gateway", "gateway.office.svc.cluster.local"}
     assert names <= set(settings.gateway.hosts) and settings.gateway.trace_url == "http://t/"
+    assert settings.gateway.url == "https://mesh.example.com"
     assert settings.supervisor.require_keys and not settings.supervisor.webhooks
 
 
