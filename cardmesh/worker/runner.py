@@ -234,7 +234,11 @@ async def _perform(skill: Skill, value: BaseModel, ctx: Context, result: pb.Resu
     async def generate(reason: str) -> Any:
         ctx.feedback = reason or ctx.feedback
         ctx._begin_again()
-        attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": skill.name}
+        attributes = {
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": skill.name,
+            "gen_ai.tool.type": "function",
+        }
         if _may_show(skill):
             with suppress(ValueError):  # An input that cannot be shown can still be used.
                 arguments = payloads.dump_result(skill.input.to_json(value))

@@ -26,18 +26,43 @@ data:
       variety:
         description: Drafts the application dossier for a new crop variety.
         strategy: loop
-        instructions: A dossier or an application needs all three workers, each once. A request for one
-          part needs only that part's worker. For a variety's name alone, give its profile.
+        instructions: A dossier or an application needs the profile, the DUS verdict and the checklist,
+          which can be called together. A request for one part needs only that part. For a variety's name
+          alone, give its profile. For a question across varieties, or to learn their names, list them.
+          A follow-up keeps the variety, or the parts, that it does not change.
+        files:
+          varieties:
+            description:
+              en: Trial records, with a row for each variety and its traits and DUS results
+              zh: 品种试验记录，每个品种一行，含性状和 DUS 测试结果
+            suffixes:
+            - .csv
+            - .tsv
+            - .txt
+            - .xlsx
+            - .xls
+            - .ods
+            - .json
+            - .jsonl
+          rules:
+            description:
+              en: The office's rules, with the application form and the attachments that it asks for
+              zh: 受理机关的申报规则，含申请表和所需附件
+            suffixes:
+            - .yaml
+            - .yml
+            - .json
         title:
           en: Variety application dossier
           zh: 品种申报材料
         voice:
-          en: Formal and plain, as in an application to a registration office. Promise no outcome.
-          zh: 正式、平实的申报材料文体，不承诺申报结果。
+          en: Plain, and in a dossier as formal as an application. Promise no outcome. If the records
+            or rules are samples, say so once, in a few words.
+          zh: 平实，申报材料用正式文体，不承诺申报结果。若记录或规则是示例，用一句话说明即可。
         greeting:
-          en: 'Give a crop variety''s name and say what you need: its characteristics, its DUS verdict,
-            the documents to submit, or the whole application dossier.'
-          zh: 请写明品种名称和需要的内容：特征特性、DUS 测试结论、申报材料清单，或整套申报材料。
+          en: 'Hello! Give a crop variety''s name and say what you need: its characteristics, its DUS
+            verdict, the documents to submit, or the whole application dossier.'
+          zh: 您好！请写明品种名称和需要的内容：特征特性、DUS 测试结论、申报材料清单，或整套申报材料。
         sections:
         - id: characteristics
           title:
@@ -108,7 +133,7 @@ spec:
         app.kubernetes.io/component: supervisor
         app.kubernetes.io/part-of: cardmesh
       annotations:
-        cardmesh/mesh-digest: sha256:9b727b39df7d52f1f49ee10a4618cc8c7a8cc56c6298bb246291094f54a15008
+        cardmesh/mesh-digest: sha256:c9bf75118b8a75a2a1a12fe391ba5eafdc78484ec7b60651fdd6e3fa77c35616
         prometheus.io/scrape: 'true'
         prometheus.io/port: '9464'
     spec:

@@ -19,7 +19,7 @@ from opentelemetry.util.types import AttributeValue
 from cardmesh import telemetry
 from cardmesh import v1 as pb
 from cardmesh.cards import maker_name, run_state_name, task_state_name
-from cardmesh.telemetry.spans import chosen_ids
+from cardmesh.telemetry.spans import chosen_ids, conversation_context
 
 from ..run.graph import FAILED, RUNNING, TASK_TRANSITIONS, Graph, seconds
 
@@ -173,6 +173,7 @@ def _send_run(graph: Graph, at: float) -> None:
     run = graph.run
     attributes: dict[str, AttributeValue] = {
         "gen_ai.operation.name": "invoke_workflow",
+        "gen_ai.agent.name": run.team,
         "gen_ai.workflow.name": run.team,
         "cardmesh.tenant": graph.tenant,
         "cardmesh.run.state": run_state_name(run.state),
@@ -228,4 +229,5 @@ def _span_id(graph: Graph, key: str) -> int:
 def _context(graph: Graph, span_id: int) -> Context:
     flags = trace.TraceFlags(trace.TraceFlags.SAMPLED if graph.created.sampled else 0)
     parent = trace.SpanContext(int(graph.created.trace_id, 16), span_id, False, flags)
-    return trace.set_span_in_context(trace.NonRecordingSpan(parent), Context())
+    conversation = conversation_context(graph.run.conversation_id)
+    return trace.set_span_in_context(trace.NonRecordingSpan(parent), conversation)

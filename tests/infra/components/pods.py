@@ -20,7 +20,7 @@ from pathlib import Path
 
 from cardmesh.deploy.probe import is_serving
 
-from .process import HOST, ServerProcess
+from .process import HOST, ServerProcess, answers
 
 
 @dataclass
@@ -30,6 +30,7 @@ class Pod:
     env: dict[str, str]
     files: dict[str, bytes]
     probe_ports: list[int]
+    probe_urls: list[str] = field(default_factory=list)  # With {host} for its address.
     host: str = field(default_factory=lambda: _own_address())
     process: ServerProcess | None = None
 
@@ -63,9 +64,14 @@ def pods_of(objects):
         pods[name] = Pod(
             names,
             container["command"] + container["args"],
-            _environment(objects, container),
+            _environment(objects, container, deployment["metadata"].get("namespace", "default")),
             _mounted_files(objects, spec, container),
-            [probe["grpc"]["port"] for probe in probes],
+            [probe["grpc"]["port"] for probe in probes if "grpc" in probe],
+            [
+                "http://{{host}}:{port}{path}".format(**p["httpGet"])
+                for p in probes
+                if "httpGet" in p
+            ],
         )
     return pods
 
@@ -78,7 +84,7 @@ def _data(objects, kind, name, optional=False):
     return {key: decode(value) for key, value in found[name]["data"].items()}
 
 
-def _environment(objects, container):
+def _environment(objects, container, namespace):
     env = {}
     for source in container["envFrom"]:
         [(key, reference)] = source.items()
@@ -87,6 +93,9 @@ def _environment(objects, container):
     for variable in container["env"]:
         if "value" in variable:
             env[variable["name"]] = variable["value"].encode()
+            continue
+        if variable["valueFrom"].get("fieldRef", {}).get("fieldPath") == "metadata.namespace":
+            env[variable["name"]] = namespace.encode()
             continue
         reference = variable["valueFrom"]["secretKeyRef"]
         secret = _data(objects, "Secret", reference["name"], reference["optional"])
@@ -104,6 +113,8 @@ def _mounted_files(objects, spec, container):
             data = _data(objects, "ConfigMap", source["name"])
         elif source := volume.get("secret"):
             data = _data(objects, "Secret", source["secretName"], source.get("optional"))
+            if data and "items" in source:
+                data = {item["path"]: data[item["key"]] for item in source["items"]}
         if "subPath" in mount:
             files[mount["mountPath"]] = data[mount["subPath"]]
         else:
@@ -131,7 +142,7 @@ def running(pods, folder, project=None):
 def _process(pod, root, project, resolver):
     def localized(text):
         text = re.sub(r"(^|=)/", rf"\1{root}/", text)
-        return text.replace("0.0.0.0:", f"{pod.host}:")
+        return text.replace("0.0.0.0:", f"{pod.host}:").replace("dns:///", resolver)
 
     # On loopback the service would not make this check itself.
     assert pod.env.get("CARDMESH_INSECURE") == "1" or pod.env.get("CARDMESH_TLS_CERT")
@@ -147,7 +158,10 @@ def _process(pod, root, project, resolver):
     env = {name: localized(value) for name, value in pod.env.items()}
     return ServerProcess(
         [Path(sys.executable).with_name(program), *map(localized, arguments)],
-        ready=lambda: all(is_serving(f"{pod.host}:{port}") for port in pod.probe_ports),
+        ready=lambda: (
+            all(is_serving(f"{pod.host}:{port}") for port in pod.probe_ports)
+            and all(answers(url.format(host=pod.host)) for url in pod.probe_urls)
+        ),
         log=root / "log",
         cwd=root / "app",
         env=env | {"CARDMESH_HOME": str(root / "tmp")},

@@ -119,6 +119,15 @@ async def test_prompts_and_payloads_go_into_spans_when_switched_on(tmp_path):
         await asyncio.to_thread(collector.wait_for, has_it_all)
 
 
+async def test_every_span_of_a_run_names_its_conversation(tmp_path):
+    with Collector("grpc") as collector, shop(tmp_path, collector.env) as mesh, mesh:
+        async with mesh.client() as client:
+            await client.run("shop", GOAL, input={"supplier": SUPPLIER}, conversation_id="周报-1")
+        last = {"invoke_workflow shop", "invoke_agent reporter", "invoke_agent copywriter"}
+        spans = await asyncio.to_thread(collector.wait_for, lambda s: last <= {x.name for x in s})
+    assert {span.attributes.get("gen_ai.conversation.id") for span in spans} == {"周报-1"}
+
+
 def test_a_collector_that_never_answers_costs_only_the_spans(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         endpoint = f"http://127.0.0.1:{silent.getsockname()[1]}"
