@@ -17,7 +17,7 @@ EXPECTED = {
         "DUS test report",
     ),
     "sales": ("饮料", "家电", "生鲜", ".pptx"),
-    "coach": ("SAMPLE DATA", "Monday", "Sunday"),
+    "coach": ("made-up runner", "Monday", "Sunday"),
     "concierge": ("庚午", "辛巳", "壬午", "丁未"),
 }
 

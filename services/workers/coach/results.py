@@ -60,7 +60,7 @@ Distance = Annotated[float, Mark(both("Distance", "距离"), unit=_KM)]
 class Result(BaseModel):
     """Every result can carry the warning, because a router may pick any one specialist alone."""
 
-    # The team's only notice. All else is for the report's writer to put in its own words.
+    # This and the mark of sample data are the only notices. All else is for the writer to word.
 
     warning: Annotated[str | None, Mark(both("Warning", "警告"), notice=True, key=True)] = None
 
@@ -92,7 +92,7 @@ class Imported(BaseModel):
 
 
 class Review(Result):
-    sample_notice: Note = None
+    sample_notice: Annotated[str | None, Mark(both("Note", "提示"), notice=True)] = None
     refused: Note = None
     empty: Note = None
     source: BasedOn
@@ -165,7 +165,7 @@ class Figures(Amounts, _Scoped):
     group_average: Annotated[str | None, Mark(both("Average", "平均"), key=True)] = None
     empty: Annotated[str | None, Mark(both("Note", "提示"), key=True)] = None
     source: BasedOn = "own"
-    sample_notice: Note = None
+    sample_notice: Annotated[str | None, Mark(both("Note", "提示"), notice=True)] = None
     refused: Note = None
     periods: Annotated[list[Row], Mark(both("Totals", "汇总"))] = []
     groups: Annotated[list[Row], Mark(both("Groups", "分组"))] = []
