@@ -10,9 +10,14 @@ class FairSemaphore:
     """A slot that comes free goes to the waiting tenant that holds the fewest."""
 
     def __init__(self, size: int) -> None:
-        self.size = size
+        self._size = size
         self._held: Counter[str] = Counter()
         self._waiting: dict[str, deque[asyncio.Future[None]]] = {}
+
+    def resize(self, size: int) -> None:
+        """Those who hold a slot keep it."""
+        self._size = size
+        self._hand_out()
 
     async def acquire(self, tenant: str) -> Callable[[], None]:
         """Returns what gives the slot back. Calling that twice is harmless."""
@@ -36,7 +41,7 @@ class FairSemaphore:
         return release
 
     def _hand_out(self) -> None:
-        while self._waiting and self._held.total() < self.size:
+        while self._waiting and self._held.total() < self._size:
             tenant = min(self._waiting, key=self._held.__getitem__)
             line = self._waiting.pop(tenant)
             if not (turn := line.popleft()).done():

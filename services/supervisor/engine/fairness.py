@@ -3,10 +3,15 @@
 DBOS's partitions bound how many runs a tenant has in flight, but a run that waits on a slow worker
 costs nothing, and so that bound is high. What one tenant can take from the others is the CPU. So
 accepting a run and committing a step each take a turn, and few turns are under way at once.
+
+Going first is not enough for a quiet tenant, because between its turns a run is with DBOS, the
+database and a worker, all of which a flood keeps busy. So a flood also pauses for a moment after
+each quiet turn, in which the run's next step is likely to come. It pauses at most half of the time.
 """
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -17,6 +22,10 @@ _TURNS_ALONE = 16
 _RECENT_SECONDS = 10
 _LONGEST_TURN_SECONDS = 0.05
 """A turn that lasts longer than this is waiting for something, and holds nobody up any more."""
+_FLOOD = 8
+"""From this many turns in line for each tenant that has any, a tenant with none is quiet."""
+_PAUSE_SECONDS = 0.04
+_SAVED_SECONDS = 0.5
 
 
 class Turns:
@@ -24,6 +33,10 @@ class Turns:
         self._slots = FairSemaphore(_TURNS_ALONE)
         self._seen: dict[str, float] = {}
         """When each recent tenant last asked for a turn, the least recent first."""
+        self._in_line: Counter[str] = Counter()
+        self._pause: asyncio.TimerHandle | None = None
+        self._paid_until = 0.0
+        """Each pause moves this on by twice its length, and none begins while it is far ahead."""
 
     @asynccontextmanager
     async def of(self, tenant: str) -> AsyncIterator[None]:
@@ -31,12 +44,39 @@ class Turns:
         self._seen[tenant] = now = time.monotonic()
         while self._seen[oldest := next(iter(self._seen))] < now - _RECENT_SECONDS:
             del self._seen[oldest]
-        tenants = len(self._seen)
-        self._slots.size = _TURNS_ALONE if tenants == 1 else min(tenants, _TURNS_ALONE)
-        release = await self._slots.acquire(tenant)
+        in_line = self._in_line
+        if in_line and tenant not in in_line and in_line.total() >= _FLOOD * len(in_line):
+            self._pause_the_flood()
+            yield
+            return
+        if self._pause is None:
+            self._go_on()
+        in_line[tenant] += 1
+        try:
+            release = await self._slots.acquire(tenant)
+        finally:
+            in_line[tenant] -= 1
+            if not in_line[tenant]:
+                del in_line[tenant]
         timer = asyncio.get_running_loop().call_later(_LONGEST_TURN_SECONDS, release)
         try:
             yield
         finally:
             timer.cancel()
             release()
+
+    def _pause_the_flood(self) -> None:
+        loop = asyncio.get_running_loop()
+        now = loop.time()
+        if self._paid_until > now + _SAVED_SECONDS:
+            return
+        begins = max(now, self._pause.when()) if self._pause else now
+        self._paid_until = max(self._paid_until, now) + 2 * (now + _PAUSE_SECONDS - begins)
+        if self._pause:
+            self._pause.cancel()
+        self._pause = loop.call_later(_PAUSE_SECONDS, self._go_on)
+        self._slots.resize(0)
+
+    def _go_on(self) -> None:
+        self._pause, tenants = None, len(self._seen)
+        self._slots.resize(_TURNS_ALONE if tenants == 1 else min(tenants, _TURNS_ALONE))
