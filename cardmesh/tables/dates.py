@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
 from cardmesh.text.dates import WEEKDAY, parse_day
+from cardmesh.text.periods import month_forms, read_months
 from cardmesh.text.times import split_timestamp
 
 from .grid import Cell, spelling
@@ -42,6 +43,34 @@ def read_dates(column: SourceColumn, day_first: bool | None) -> dict[Cell, datet
             else:
                 column.reject(cell, f"is not a date in the order {'/'.join(order)}")
     return values
+
+
+def read_month_starts(column: SourceColumn) -> dict[Cell, date]:
+    """The first day of the month, quarter or half year that each cell names."""
+    values = {}
+    for cell in column.distinct():
+        if (text := spelling(cell)) is None:
+            continue
+        if start := month_in(text):
+            values[cell] = start
+        else:
+            column.reject(cell, "is not a month, such as 2024-01")
+    return values
+
+
+def month_in(text: str) -> date | None:
+    for form in month_forms("[0-9]{4}"):
+        if match := re.fullmatch(form, text.lower()):
+            with suppress(ValueError):
+                year, month, _ = read_months(match)
+                return date(year, month, 1) if year else None
+    return None
+
+
+def is_date(cell: Cell, text: str) -> bool:
+    """Whether a cell is a date on its own evidence. An Excel serial looks like any other number."""
+    is_bare = re.fullmatch(r"[\d.,]+", text) and not re.fullmatch(r"\d{8}|(\d+\.){2}\d+\.?", text)
+    return not is_bare and bool(_parse(cell, text.lower()))
 
 
 def _order(column: SourceColumn, cells: dict[Cell, Candidates], day_first: bool | None) -> str:

@@ -12,6 +12,7 @@ from cardmesh.errors import clip
 from cardmesh.text.units import ends_a_label
 
 from .grid import Grid, as_text
+from .kinds import kind_of
 from .table import Column, TableError
 
 SEARCHED_ROWS = 100
@@ -30,8 +31,13 @@ class Header:
     positions: Mapping[str, int]
 
 
-def find_header(grids: Sequence[Grid], columns: Mapping[str, Column], name: str) -> Header:
-    """The row that names the most columns. It has every required one, or TableError is raised."""
+def find_header(
+    grids: Sequence[Grid], columns: Mapping[str, Column], name: str, *, by_shape: bool
+) -> Header:
+    """The row that names the most columns. It has every required one, or TableError is raised.
+
+    With `by_shape` it need name none, but must look like a header.
+    """
 
     def merit(header: Header) -> tuple[int, bool, int]:
         required = sum(columns[key].required for key in header.positions)
@@ -49,15 +55,15 @@ def find_header(grids: Sequence[Grid], columns: Mapping[str, Column], name: str)
         except TableError as fault:  # Under the wrong delimiter, quotes seem unbalanced.
             faults.append(fault)
         if rows:
-            candidates.append(max(rows, key=merit_then_width))
+            candidates.append(max(_shapely(rows) if by_shape else rows, key=merit_then_width))
     if not candidates:
         raise faults[0] if faults else TableError(f"{name} is empty. Give a file with rows.")
 
     best = max(candidates, key=lambda header: (merit(header), sum(map(bool, header.cells))))
     missing = [key for key in columns if columns[key].required and key not in best.positions]
-    if missing or not best.positions:
+    if missing or not (best.positions or by_shape):
         raise _missing(best, {key: columns[key] for key in missing or columns})
-    rivals = [header.grid.sheet for header in candidates if merit(header) == merit(best)]
+    rivals = [h.grid.sheet for h in candidates if merit_then_width(h) == merit_then_width(best)]
     if len(rivals) > 1 and all(rivals):
         raise TableError(
             f"{name}: the sheets {clip(', '.join(map(repr, rivals)), 200)} all have the columns "
@@ -99,6 +105,16 @@ def _candidates(grid: Grid, columns: Mapping[str, Column]) -> Iterator[Header]:
             above = cells
             if line == 0:  # Records have field names: no later row can be the header.
                 return
+
+
+def _shapely(rows: Sequence[Header]) -> Sequence[Header]:
+    """The rows that name several columns, or else the first that are wide and hold only words."""
+    filled = [[cell for cell in row.cells if cell] for row in rows]
+    width = max(map(len, filled))
+    wide = [(row, cells) for row, cells in zip(rows, filled, strict=True) if 2 * len(cells) > width]
+    named = [row for row in rows if len(row.positions) > 1]
+    worded = (row for row, cells in wide if all(kind_of([cell]) == "text" for cell in cells))
+    return named or list(islice(worded, 3)) or [row for row, _ in wide[:1]] or rows
 
 
 def _positions(cells: Sequence[str], columns: Mapping[str, Column]) -> dict[str, int]:

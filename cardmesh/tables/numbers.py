@@ -69,6 +69,10 @@ def read_numbers(
     return values, header_unit or symbol_of(unit) or ""
 
 
+def is_number(cell: Cell, text: str) -> bool:
+    return _parse(cell, text) is not None
+
+
 def _parse(cell: Cell, text: str, header_unit: str = "") -> _Number | None:
     if isinstance(cell, date) or len(text) > 60:
         return None

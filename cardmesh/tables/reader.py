@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from cardmesh.text.language import Text
 
-from .body import read_body
-from .dates import read_dates
+from .body import Body, read_body
+from .dates import read_dates, read_month_starts
 from .formats import open_grids
 from .grid import Cell, Grid, read_text
 from .headers import Header, find_header, header_unit, lookalikes
@@ -33,14 +33,40 @@ def read_table(
     raises TableError. The options pass on what the user knows: `headers` maps keys to the file's
     own headers, and the others settle what the file leaves ambiguous.
     """
+    header, columns, notes = open_header(data, name, columns, headers, sheet, decimal, encoding)
+    body = read_body(header, columns)
+    notes += body.notes + passed_over(header)
+    return read_columns(header, body, columns, notes, day_first, decimal)
+
+
+def open_header(
+    data: bytes,
+    name: str,
+    columns: Mapping[str, Column],
+    headers: Mapping[str, str] | None,
+    sheet: str | None,
+    decimal: str | None,
+    encoding: str | None,
+    *,
+    by_shape: bool = False,
+) -> tuple[Header, dict[str, Column], list[Text]]:
+    """The header row, the columns under the user's own `headers`, and the notes so far."""
     if decimal not in (None, ".", ","):
         raise TableError(f"The decimal mark must be '.' or ',', not {quote(decimal)}.")
     columns = _with_headers(columns, headers or {})
     grids, notes = open_grids(data, name, encoding)
-    header = find_header(_on_sheet(grids, sheet, name), columns, name)
-    body = read_body(header, columns)
-    notes += body.notes + _passed_over(header)
+    header = find_header(_on_sheet(grids, sheet, name), columns, name, by_shape=by_shape)
+    return header, columns, notes
 
+
+def read_columns(
+    header: Header,
+    body: Body,
+    columns: Mapping[str, Column],
+    notes: list[Text],
+    day_first: bool | None,
+    decimal: str | None,
+) -> Table:
     matched, units = {}, {}
     values: dict[str, list[Any]] = {}
     for key, column in columns.items():
@@ -50,7 +76,7 @@ def read_table(
         position = header.positions[key]
         matched[key] = header.cells[position]
         source = SourceColumn(
-            header.grid, matched[key], body.cells[position], body.lines, column.strict, notes
+            header.grid, matched[key], body.cells[position], body.lines, column, notes
         )
         unit = body.units.get(position) or header_unit(matched[key])
         parsed: Mapping[Cell, Any]
@@ -60,6 +86,8 @@ def read_table(
             parsed, unit = read_numbers(source, unit, decimal, body.sample)
         elif column.kind == "date":
             parsed = {cell: at.date() for cell, at in read_dates(source, day_first).items()}
+        elif column.kind == "month":
+            parsed = read_month_starts(source)
         else:
             parsed = read_dates(source, day_first)
         values[key] = list(map(parsed.get, source.cells))
@@ -88,7 +116,7 @@ def _on_sheet(grids: list[Grid], sheet: str | None, name: str) -> list[Grid]:
     return chosen
 
 
-def _passed_over(header: Header) -> list[Text]:
+def passed_over(header: Header) -> list[Text]:
     """A note for each unread column that could have been meant instead of one that was read."""
     used = dict.fromkeys(header.positions.values())
     return [

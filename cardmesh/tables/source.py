@@ -1,12 +1,15 @@
 """One column's cells on their way to values, with the means to say where one went wrong."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cardmesh.text.language import Text
 
 from .grid import Cell, Grid, as_text
-from .table import TableError, quote
+from .table import Column, TableError, quote
+
+_FORMULA_ERROR = re.compile(r"#[¡¿]?[\w/]+[!?]")
 
 
 @dataclass
@@ -15,7 +18,7 @@ class SourceColumn:
     header: str
     cells: list[Cell]
     lines: Sequence[int]
-    strict: bool
+    wanted: Column
     notes: list[Text]
     rejected: int = 0
 
@@ -29,7 +32,8 @@ class SourceColumn:
 
     def reject(self, cell: Cell, problem: str) -> None:
         """Refuse the file for this cell or, in a column that is not strict, note it."""
-        if self.strict:
+        is_excused = not self.wanted.required and _FORMULA_ERROR.fullmatch(as_text(cell))
+        if self.wanted.strict and not is_excused:
             raise TableError(f"{self.describe(cell)} {problem}. Correct it, or empty the cell.")
         self.rejected += 1
         if self.rejected <= 5:

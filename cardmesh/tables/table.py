@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from cardmesh.errors import Fail, clip
 from cardmesh.text.language import Text, localize
+
+Kind = Literal["text", "number", "date", "datetime", "month"]
 
 
 class TableError(Fail):
@@ -23,11 +25,12 @@ class Column:
 
     Headers match whatever their case, spacing, punctuation or unit. `required` is about the
     header: any cell may be empty. `occurrence` picks among equal headers, counting from 1.
-    With `strict=False` an unreadable cell becomes None and a note, instead of an error.
+    With `strict=False` an unreadable cell becomes None and a note, instead of an error. So does
+    a spreadsheet's error value, such as #DIV/0!, in a column that is not required.
     """
 
     names: Sequence[str]
-    kind: Literal["text", "number", "date", "datetime"] = "text"
+    kind: Kind = "text"
     _: KW_ONLY
     required: bool = True
     occurrence: int = 1
@@ -36,8 +39,8 @@ class Column:
     def __post_init__(self) -> None:
         if isinstance(self.names, str) or not self.names:
             raise ValueError('names must be a list of headers, such as ["Date", "日期"]')
-        if self.kind not in ("text", "number", "date", "datetime"):
-            raise ValueError(f"kind must be text, number, date or datetime, not {self.kind!r}")
+        if self.kind not in get_args(Kind):
+            raise ValueError(f"kind must be one of {', '.join(get_args(Kind))}, not {self.kind!r}")
         if self.occurrence < 1:
             raise ValueError("occurrence counts from 1")
 

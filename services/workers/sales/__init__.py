@@ -1,1 +1,1 @@
-"""The sales team: weekly sales and stock, their anomalies, and a slide deck."""
+"""The sales team: questions on a table of sales or stock, anomalies, and a slide deck."""

@@ -6,8 +6,8 @@ from cardmesh import Context, Invalid, Worker
 
 from .constraints import check_weekly
 from .examples import EXAMPLES
-from .outliers import MIN_WEEKS, Outlier, find_outliers
-from .results import Analysis, Anomaly, Measure, WeeklySummary
+from .outliers import MIN_SLOTS, Outlier, find_outliers
+from .results import Analysis, Anomaly, WeeklySummary
 from .wording import Wording
 
 worker = Worker("analyst", "Finds abnormal swings in weekly sales and stock, and explains them.")
@@ -21,25 +21,26 @@ class Weeks(BaseModel):
 
 def _check(analysis: Analysis, given: Weeks, ctx: Context) -> None:
     check_weekly(given.weekly, ctx)
-    full = {row.week for row in given.weekly.weeks if not row.partial}
+    full = {row.week for row in given.weekly.rows() if not row.partial}
     for anomaly in analysis.anomalies:
         if anomaly.week not in full:
-            raise Invalid(f"{anomaly.week} does not start a full week, so it is no anomaly")
+            raise Invalid(f"{anomaly.week} does not start a full period, so it is no anomaly")
 
 
 @worker.skill(examples=EXAMPLES["find_anomalies"], validator=_check)
 def find_anomalies(given: Weeks, ctx: Context) -> Analysis:
-    """Finds the categories whose weekly sales or stock spiked or dropped abnormally."""
-    say = Wording(ctx.language)
-    weeks = given.weekly.weeks
-    full = [position for position, row in enumerate(weeks) if not row.partial]
-    if len(full) < MIN_WEEKS:
-        notice = say("too_short", needed=MIN_WEEKS, n=len(full))
-        return Analysis(anomaly_count=None, anomalies=[], explanations=[], notices=[notice])
+    """Finds the categories whose queried sales or stock spiked or dropped abnormally."""
+    focus, rows = given.weekly.background.focus, given.weekly.rows()
+    say = Wording(ctx.language).about(focus.grain, focus.measure)
+    full = [position for position, row in enumerate(rows) if not row.partial]
+    if len(full) < MIN_SLOTS:
+        remark = say("too_short", needed=MIN_SLOTS, n=len(full))
+        return Analysis(anomaly_count=None, anomalies=[], explanations=[], remarks=[remark])
 
-    found: list[tuple[Measure, Outlier]] = []
-    notices, judged = [], 0
-    for measure, series in given.weekly.series.items():
+    found: list[tuple[str, Outlier]] = []
+    remarks, judged = [say("long_tail", n=focus.untracked)] if focus.untracked else [], 0
+    for subject, series in given.weekly.series.items():
+        measure = focus.measure if subject == "sales" else subject
         outliers, unjudged = find_outliers(
             {name: [values[n] for n in full] for name, values in series.categories.items()},
             [series.total[n] for n in full],
@@ -47,11 +48,11 @@ def find_anomalies(given: Weeks, ctx: Context) -> Analysis:
         found += [(measure, outlier) for outlier in outliers]
         judged += len(series.categories) - len(unjudged)
         if unjudged:
-            notices.append(say("unjudged", measure=say(measure), n=len(unjudged)))
+            remarks.append(say.about(focus.grain, measure)("unjudged", n=len(unjudged)))
     anomalies = [
         Anomaly(
             category=name,
-            week=weeks[full[seen.position]].week,
+            week=rows[full[seen.position]].week,
             measure=measure,
             actual=round(seen.actual, 2),
             usual=round(seen.usual, 2),
@@ -61,28 +62,27 @@ def find_anomalies(given: Weeks, ctx: Context) -> Analysis:
         for measure, (name, seen, score, _) in sorted(found, key=lambda each: -each[1].share)
     ]
     if len(anomalies) > _LISTED:
-        notices.append(say("largest_listed", kept=_LISTED, n=len(anomalies)))
-    listed = sorted(anomalies[:_LISTED], key=lambda anomaly: anomaly.measure)
+        remarks.append(say("largest_listed", kept=_LISTED, n=len(anomalies)))
+    listed = sorted(anomalies[:_LISTED], key=lambda anomaly: anomaly.measure == "stock")
     return Analysis(
         anomaly_count=len(anomalies) if judged else None,
         anomalies=listed,
         explanations=[_explain(anomaly, anomalies, say) for anomaly in listed],
-        notices=notices,
+        remarks=remarks,
     )
 
 
 def _explain(anomaly: Anomaly, anomalies: list[Anomaly], say: Wording) -> str:
-    figures = say(
+    figures = say.about(say.grain, anomaly.measure)(
         "above" if anomaly.change > 0 else "below",
         category=anomaly.category,
-        measure=say(anomaly.measure).lower(),
-        week=anomaly.week,
+        when=say.when(anomaly.week),
         actual=anomaly.actual,
         usual=anomaly.usual,
         change=abs(anomaly.change),
     )
     together = [
-        say(f"{other.measure}_abnormal")
+        say.about(say.grain, other.measure)("also_abnormal")
         for other in anomalies
         if other is not anomaly and (other.category, other.week) == (anomaly.category, anomaly.week)
     ]

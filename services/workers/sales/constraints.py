@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from cardmesh import Context, Invalid
 
+from .mentions import WORDS
 from .places import identity, is_everywhere
 from .results import WeeklySummary
+from .wording import Wording
 
 
 def check_region(regions: Sequence[str], ctx: Context) -> None:
@@ -20,8 +22,10 @@ def check_region(regions: Sequence[str], ctx: Context) -> None:
 
 
 def check_weekly(summary: WeeklySummary, ctx: Context) -> None:
-    """Raises Invalid if the task wants other regions, or its rows by anything but the week."""
+    """Raises Invalid if the task wants other regions, or its rows at another grain."""
     check_region(summary.background.regions, ctx)
-    wanted = str(ctx.constraints.get("granularity") or "week")
-    if "week" not in wanted.lower() and "周" not in wanted:
-        raise Invalid(f"the task's granularity is {wanted!r}, but this skill gives weekly rows")
+    grain = summary.background.focus.grain
+    wanted = str(ctx.constraints.get("granularity") or grain).lower()
+    if not any(word in wanted for word in WORDS["columns"][grain]):
+        rows = Wording("en")(f"{grain}_adjective").lower()
+        raise Invalid(f"the task's granularity is {wanted!r}, but this skill gives {rows} rows")

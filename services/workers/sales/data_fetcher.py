@@ -1,105 +1,75 @@
 """The worker that queries sales and stock."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Annotated, Any, Literal, TypeVar
 from weakref import WeakKeyDictionary
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel
 
-from cardmesh import Context, Fail, Period, Worker
+from cardmesh import Ask, Context, Fail, Invalid, Mark, ModelUnavailable, Worker
 
+from .answers import sales_answer, stock_answer
 from .constraints import check_region
 from .examples import EXAMPLES
-from .ledger import MAX_CATEGORIES, Ledger
-from .places import EVERYWHERE, spellings
-from .results import CategorySales, CategoryStock, InventoryData, Measure, SalesData, label
-from .scope import NotCovered, settle_scope
-from .sources import Layout, open_ledger
+from .fitting import fit, profile
+from .ledger import Ledger, Mismatch
+from .mentions import without_cues
+from .query import COLUMN_NAMES, Question, Selection
+from .reading import Reading, read_conversation
+from .results import InventoryData, SalesData, TableProfile, label
+from .roles import FIGURE
+from .scope import settle_scope
+from .sources import Layout, naming_the_input, open_ledger
 from .wording import Wording
 
-worker = Worker("data_fetcher", "Queries the sales and inventory data by region and period.")
+worker = Worker("data_fetcher", "Answers questions on the user's sales and inventory files.")
 
-_TOP = 8
-_TWO_WEEKS = 14
+Data = TypeVar("Data", SalesData, InventoryData)
+
 _DECIMALS: dict[str | None, Literal[".", ","]] = {"point": ".", "comma": ","}
+_SHOWN_VALUES = 20
+_unseen = partial(label, verbatim=True, hidden=True)
 
 
-class Query(BaseModel):
-    region: Annotated[str | None, label("Region", "区域")] = Field(
-        None, description="A region or country, as the user wrote it. Leave it out for all of them."
-    )
-    period: Annotated[Period | None, label("Period", "时间范围")] = None
-    fields: Annotated[
-        list[Literal["amount", "quantity"]],
-        label("Fields", "字段", aliases={"quantity": ["units", "销量", "数量"]}, fresh=True),
-    ] = ["amount", "quantity"]
-    day_first: Annotated[
-        bool | None, label("Day first", "日在月前", verbatim=True, hidden=True)
-    ] = None
+class Options(BaseModel):
+    day_first: Annotated[bool | None, _unseen("Day first", "日在月前")] = None
     decimal_mark: Annotated[
-        Literal["point", "comma"] | None,
-        label("Decimal mark", "小数点符号", verbatim=True, hidden=True),
+        Literal["point", "comma"] | None, _unseen("Decimal mark", "小数点符号")
     ] = None
+    fields: Annotated[
+        list[Literal["amount", "quantity"]], label("Fields", "字段", hidden=True, fresh=True)
+    ] = ["amount", "quantity"]
+    phrases: Annotated[list[str], Mark(hidden=True, fresh=True)] = []
+    """Holds the `names` by which a skill claims the parts of a request that it reads itself."""
 
 
-class SalesQuery(Query):
-    sales_columns: Annotated[
-        dict[str, str], label("Sales columns", "销售列名", verbatim=True, hidden=True)
-    ] = {}
-    sales_sheet: Annotated[
-        str | None, label("Sales tab", "销售工作表", verbatim=True, hidden=True)
-    ] = None
+class SalesFile(Options):
+    sales_columns: Annotated[dict[str, str], _unseen("Sales columns", "销售列名")] = {}
+    sales_sheet: Annotated[str | None, _unseen("Sales tab", "销售工作表")] = None
 
 
-class InventoryQuery(Query):
-    inventory_columns: Annotated[
-        dict[str, str], label("Inventory columns", "库存列名", verbatim=True, hidden=True)
-    ] = {}
-    inventory_sheet: Annotated[
-        str | None, label("Inventory tab", "库存工作表", verbatim=True, hidden=True)
-    ] = None
+class SalesQuery(SalesFile, Question):
+    pass
 
 
-# An attempt lists the regions before it runs its query, and should read the file only once.
-_opened: WeakKeyDictionary[Context, tuple[Layout, Ledger | None]] = WeakKeyDictionary()
+class InventoryQuery(Options, Selection):
+    inventory_columns: Annotated[dict[str, str], _unseen("Inventory columns", "库存列名")] = {}
+    inventory_sheet: Annotated[str | None, _unseen("Inventory tab", "库存工作表")] = None
 
 
-def _ledger(query: SalesQuery | InventoryQuery, ctx: Context) -> Ledger | None:
-    measure: Measure
-    if isinstance(query, SalesQuery):
-        measure, headers, sheet = "sales", query.sales_columns, query.sales_sheet
-    else:
-        measure, headers, sheet = "stock", query.inventory_columns, query.inventory_sheet
-    layout = Layout(headers, sheet, query.day_first, _DECIMALS.get(query.decimal_mark))
-    if ctx not in _opened or _opened[ctx][0] != layout:
-        _opened[ctx] = layout, open_ledger(ctx, measure, layout)
-    return _opened[ctx][1]
+_given: WeakKeyDictionary[Context, set[str]] = WeakKeyDictionary()
+"""The inputs that came with each attempt's task, and not from an earlier turn."""
 
 
-def _region_names(
-    kind: type[SalesQuery | InventoryQuery], given: Mapping[str, Any], ctx: Context
-) -> list[str]:
-    """The data's regions in all their spellings, and whatever other one the task was given."""
-    try:
-        ledger = _ledger(kind.model_validate({**ctx.constraints, **given}), ctx)
-    except (Fail, ValidationError):
-        ledger = None  # Reported when the query runs, if the rest of its input does not mend it.
-    regions = ledger.regions() if ledger else []
-    others = [name for region in regions for name in spellings(region)]
-    # A given region is let through so that the query itself can say what the data covers.
-    asked = [given.get("region"), ctx.constraints.get("region")]
-    which = Wording(ctx.language)("ask_region")
-    asked += [answer for question, answer in ctx.answers if question.endswith(which)]
-    names = [*regions, *EVERYWHERE, *others, *(name for name in asked if isinstance(name, str))]
-    return list(dict.fromkeys(names))
+def _claiming(*others: str) -> dict[str, Callable[..., list[str]]]:
+    """`names` that leave only other skills' words for the mesh to read, and to report as unread."""
 
+    def phrases(given: Mapping[str, Any], ctx: Context) -> list[str]:
+        _given[ctx] = {*given, *ctx.constraints}
+        return without_cues(ctx.goal, *others)
 
-def _sales_regions(given: Mapping[str, Any], ctx: Context) -> list[str]:
-    return _region_names(SalesQuery, given, ctx)
-
-
-def _stock_regions(given: Mapping[str, Any], ctx: Context) -> list[str]:
-    return _region_names(InventoryQuery, given, ctx)
+    return {"phrases": phrases}
 
 
 def _check(data: SalesData | InventoryData, ctx: Context) -> None:
@@ -107,90 +77,168 @@ def _check(data: SalesData | InventoryData, ctx: Context) -> None:
         check_region(data.regions, ctx)
 
 
-@worker.skill(examples=EXAMPLES["query_sales"], names={"region": _sales_regions}, validator=_check)
-def query_sales(query: SalesQuery, ctx: Context) -> SalesData:
-    """Gets total sales and the best-selling categories for a region and a period."""
-    say = Wording(ctx.language)
-    ledger = _ledger(query, ctx)
-    if ledger is None:
-        raise Fail(say("file_missing", kind="sales", names=say.names(ctx.file_names)))
-    scope = settle_scope(ledger, query.region, query.period, ctx)
-    totals, daily = ledger.flows(scope.regions, scope.period)
+def _sales(query: SalesQuery, ctx: Context, *, as_read: bool = False) -> SalesData:
+    with naming_the_input("sales", Wording(ctx.language)):
+        ledger = _open_sales(query, ctx)
+        answer = partial(sales_answer, fields=query.fields, today=ctx.today)
+        return _answered(ledger, *_question(ledger, query, ctx), answer, ctx, as_read)
 
-    notices = ledger.notices + scope.notices
-    if totals.negative_rows:
-        notices.append(say("negative", n=totals.negative_rows))
-    top = []
-    for category, values in list(daily.categories.items())[:_TOP]:
-        sales = round(sum(filter(None, values)), 2)
-        share = round(100 * sales / totals.value, 1) if totals.value > 0 else None
-        top.append(CategorySales(category=category, sales=sales, share=share))
-    days = ledger.days()
-    # A short file cannot show on which days of the week the business is closed.
-    is_short = (days[-1] - days[0]).days < _TWO_WEEKS
-    return SalesData(
-        region=scope.title,
-        start=scope.period.start,
-        end=scope.period.end,
-        total_sales=totals.value,
-        currency=ledger.unit,
-        units_sold=totals.extra if "quantity" in query.fields else None,
-        rows=totals.rows,
-        top_categories=top,
-        notices=notices + _long_tail(ledger, totals.categories, say),
-        regions=scope.regions,
-        source=ledger.source,
-        trading_days=sorted(range(7) if is_short else {day.weekday() for day in days}),
-        daily=daily,
-    )
+
+def _stock(query: InventoryQuery, ctx: Context, *, as_read: bool = False) -> InventoryData:
+    say = Wording(ctx.language)
+    is_asked = ctx.read_by_code and without_cues(ctx.goal, "stock") != [ctx.goal.strip()]
+
+    def without_stock(why: str) -> InventoryData:
+        return InventoryData(notices=[why]) if is_asked else InventoryData(remarks=[why])
+
+    with naming_the_input("stock", say):
+        layout = _layout(query, query.inventory_columns, query.inventory_sheet)
+        if (ledger := open_ledger(ctx, "stock", layout)) is None:
+            return without_stock(say("no_stock_file"))
+        question, reading = _question(ledger, query, ctx)
+        if len(question.periods) > 1:
+            reading.unread += map(say.range, question.periods)
+        question = Question(**{name: getattr(question, name) for name in Selection.model_fields})
+        # Where stock only goes beside the sales, it is for their task to say what is unread.
+        reading.unread *= is_asked or "review" not in reading.cues
+        answer = partial(stock_answer, fields=query.fields, today=ctx.today)
+        try:
+            return _answered(ledger, question, reading, answer, ctx, as_read)
+        except (Ask, Fail) as refusal:
+            if isinstance(refusal.__cause__, Mismatch) and _sales_cover(query, ctx):
+                return without_stock(say("no_stock", why=refusal.__cause__))
+            raise
+
+
+def _sales_as_read(query: SalesQuery, ctx: Context) -> SalesData:
+    return _sales(query, ctx, as_read=True)
+
+
+def _stock_as_read(query: InventoryQuery, ctx: Context) -> InventoryData:
+    return _stock(query, ctx, as_read=True)
 
 
 @worker.skill(
-    examples=EXAMPLES["query_inventory"], names={"region": _stock_regions}, validator=_check
+    description="Works out any figure from the user's sales file: totals, counts and averages,"
+    " filtered, grouped, ranked, or for periods side by side. One call answers one question, and"
+    f" nothing else need run. {COLUMN_NAMES} Names need not be exact: they are fitted to the file.",
+    examples=EXAMPLES["query_sales"],
+    names=_claiming("stock", "review"),
+    validator=_check,
+    fallback=_sales_as_read,
+)
+def query_sales(query: SalesQuery, ctx: Context) -> SalesData:
+    return _sales(query, ctx)
+
+
+@worker.skill(
+    examples=EXAMPLES["query_inventory"],
+    names=_claiming("sell", "review"),
+    validator=_check,
+    fallback=_stock_as_read,
 )
 def query_inventory(query: InventoryQuery, ctx: Context) -> InventoryData:
-    """Gets the stock on hand for a region and a period."""
-    say = Wording(ctx.language)
-    ledger = _ledger(query, ctx)
+    """Gets the stock on hand at the end of a period, from the user's inventory file."""
+    return _stock(query, ctx)
+
+
+@worker.skill(examples=EXAMPLES["describe_sales"])
+def describe_sales(file: SalesFile, ctx: Context) -> TableProfile:
+    """Lists the columns of the sales file, with their values. A query does not need it first."""
+    with naming_the_input("sales", say := Wording(ctx.language)):
+        ledger = _open_sales(file, ctx)
+        return TableProfile(
+            rows=len(ledger.scan.lines),
+            period=ledger.span(ledger.days)
+            if "date" in ledger.roles.taken and ledger.days
+            else None,
+            columns=profile(ledger, _SHOWN_VALUES),
+            notices=[] if ctx.file_names else [say("sample_used")],
+            remarks=ledger.remarks,
+        )
+
+
+def _layout(options: Options, headers: Mapping[str, str], sheet: str | None) -> Layout:
+    return Layout(headers, sheet, options.day_first, _DECIMALS.get(options.decimal_mark))
+
+
+def _open_sales(file: SalesFile, ctx: Context) -> Ledger:
+    ledger = open_ledger(ctx, "sales", _layout(file, file.sales_columns, file.sales_sheet))
     if ledger is None:
-        return InventoryData(notices=[say("no_stock_file")])
-    try:
-        scope = settle_scope(ledger, query.region, query.period, ctx)
-    except NotCovered as gap:
-        if _sales_cover(query, ctx):
-            return InventoryData(notices=[say("no_stock", why=gap.problem)])
-        raise
-    totals, closing = ledger.levels(scope.regions, scope.period)
-    last = [
-        CategoryStock(category=category, stock=values[-1])
-        for category, values in closing.categories.items()
-        if values[-1] is not None
-    ]
-    return InventoryData(
-        region=scope.title,
-        counted_on=totals.last_day,
-        closing_stock=totals.value,
-        closing_value=totals.extra if "amount" in query.fields else None,
-        top_categories=sorted(last, key=lambda row: -row.stock)[:_TOP],
-        notices=ledger.notices + scope.notices + _long_tail(ledger, totals.categories, say),
-        regions=scope.regions,
-        closing=closing,
-    )
+        say = Wording(ctx.language)
+        raise Fail(say("file_missing", kind="sales", names=say.names(ctx.file_names)))
+    return ledger
 
 
-def _sales_cover(query: Query, ctx: Context) -> bool:
+def _question(ledger: Ledger, query: Selection, ctx: Context) -> tuple[Question, Reading]:
+    """The query as it was given. If no model read the request, its words fill the rest."""
+    given = {
+        name: getattr(query, name) for name in query.model_fields_set & {*Question.model_fields}
+    }
+    if ctx.answers and given.get("period"):
+        given["periods"] = []
+    if not ctx.read_by_code:
+        return Question(**given), Reading()
+    reading = read_conversation([*ctx.earlier_goals, ctx.goal], ledger, ctx.today)
+    read = reading.question()
+    place = ledger.roles.taken.get("region")
+    elsewhere = [each for each in read.filters if each.column != place]
+    # What the mesh remembers from an earlier turn yields to the words.
+    if ctx.earlier_goals and not ctx.answers:
+        said = {"period": reading.periods, "region": read.filters != elsewhere}
+        said["region"] = said["region"] or "everywhere" in reading.cues
+        given = {k: v for k, v in given.items() if k in _given[ctx] or not said.get(k)}
+    if given.get("region"):
+        read.filters = elsewhere
+    if given.get("period"):
+        read.periods = []
+    return read.model_copy(update=given), reading
+
+
+def _answered(
+    ledger: Ledger,
+    question: Question,
+    reading: Reading,
+    answer: Callable[[Ledger, Question], Data],
+    ctx: Context,
+    as_read: bool,
+) -> Data:
+    """Code runs the query if it fits the file. If not, a model mends it, or the user is told.
+
+    With `as_read`, which is the skills' fallback, it runs however little of the request was read.
+    """
+    say, has_model = ledger.say, ctx.model is not None and not as_read
+    words = say.names([f"“{each}”" for each in dict.fromkeys(reading.unread)], 8)
+    doubt = words and say("needs_model", words=words)
+    if has_model and ledger.roles.is_guess:
+        doubt = doubt or f"whether the {FIGURE[ledger.subject]} is the right column."
+    data = None
+    if not (has_model and doubt):
+        try:
+            data = answer(ledger, question)
+        except Mismatch as mismatch:
+            if not has_model:
+                raise mismatch.refusal from mismatch
+            doubt = str(mismatch)
+    if data is None:
+        try:
+            data = answer(*fit(ledger, question, doubt, ctx))
+        except Mismatch as mismatch:
+            raise Invalid(str(mismatch)) from None
+    elif words and not as_read:
+        raise ModelUnavailable(doubt, reason="NOT_COVERED")
+    elif words:
+        data.unread = say("unread", words=words)
+    data.notices += [] if ctx.file_names else [say("sample_used")]
+    return data
+
+
+def _sales_cover(query: InventoryQuery, ctx: Context) -> bool:
     """Whether the sales have what the stock lacks: then the run can go on without stock."""
     try:
-        layout = Layout(day_first=query.day_first, decimal=_DECIMALS.get(query.decimal_mark))
-        ledger = open_ledger(ctx, "sales", layout)
-        return bool(ledger and settle_scope(ledger, query.region, query.period, ctx))
-    except NotCovered:
+        ledger = open_ledger(ctx, "sales", _layout(query, {}, None))
+        return bool(ledger and settle_scope(ledger, _question(ledger, query, ctx)[0], ctx.today))
+    except Mismatch:
         return False
     except Fail:
         return True  # Only the sales task knows that file's layout, so it is the one to judge.
-
-
-def _long_tail(ledger: Ledger, categories: int, say: Wording) -> list[str]:
-    if categories <= MAX_CATEGORIES:
-        return []
-    return [say("long_tail", source=ledger.source, n=categories, kept=MAX_CATEGORIES)]

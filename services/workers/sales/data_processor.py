@@ -1,17 +1,28 @@
-"""The worker that sums sales by week, and lines stock up with them."""
+"""The worker that sums sales by week or month, and lines stock up with them."""
 
 from collections import defaultdict
-from datetime import date, timedelta
+from datetime import date
 from statistics import fmean
 
 from pydantic import BaseModel
 
-from cardmesh import Context, Invalid, Period, Worker
+from cardmesh import Context, Fail, Invalid, Period, Worker
 
 from .constraints import check_weekly
 from .examples import EXAMPLES
+from .grains import Grain, is_partial, name_of, slot_of, start_of
 from .places import identity
-from .results import Background, InventoryData, SalesData, Series, Week, WeeklySummary, category_key
+from .results import (
+    Background,
+    Focus,
+    InventoryData,
+    SalesData,
+    Series,
+    Slot,
+    Week,
+    WeeklySummary,
+    category_key,
+)
 from .wording import Wording
 
 worker = Worker("data_processor", "Aggregates sales and stock by week, and joins the two.")
@@ -24,91 +35,119 @@ class Fetched(BaseModel):
 
 def _check(summary: WeeklySummary, ctx: Context) -> None:
     check_weekly(summary, ctx)
-    mondays = [row.week for row in summary.weeks]
-    if mondays != sorted(set(map(_monday, mondays))):
-        raise Invalid("the rows are not weekly: each must start on a Monday of its own")
-    total, fetched = sum(row.sales for row in summary.weeks), summary.background.total_sales
-    if abs(total - fetched) > 0.01 * len(mondays) + 1e-12 * abs(fetched):
-        raise Invalid(f"the weeks add up to {total:.2f}, but the sales fetched to {fetched:.2f}")
+    about, rows = summary.background, summary.rows()
+    starts = [row.week for row in rows]
+    if starts != sorted({start_of(day, about.focus.grain) for day in starts}):
+        raise Invalid(f"each row must start a {about.focus.grain} of its own")
+    total, fetched = sum(row.sales for row in rows), about.total_sales
+    if about.focus.adds_up and abs(total - fetched) > 0.01 * len(rows) + 1e-12 * abs(fetched):
+        raise Invalid(f"the rows add up to {total:.2f}, but the sales fetched to {fetched:.2f}")
 
 
 @worker.skill(examples=EXAMPLES["aggregate_weekly"], validator=_check)
 def aggregate_weekly(fetched: Fetched, ctx: Context) -> WeeklySummary:
-    """Sums up sales by week, with each week's closing stock beside them."""
-    say = Wording(ctx.language)
+    """Sums up the queried sales by week, with closing stock beside them, for anomalies or a deck.
+
+    A query that is grouped by another grain, or a file of monthly rows, keeps that grain.
+    """
     sales, inventory = fetched.sales, fetched.inventory
-    by_week = _sum_by_week(sales.daily)
-    stock, notices = _stock_beside(by_week, fetched, say)
-    weeks = [
-        Week(week=monday, sales=round(sold or 0, 2), stock=held, partial=_is_partial(monday, sales))
-        for monday, sold, held in zip(by_week.dates, by_week.total, stock.total, strict=True)
+    if not (sales.start and sales.end):
+        raise Fail(Wording(ctx.language)("no_dates", source=sales.source))
+    period = Period(start=sales.start, end=sales.end)
+    focus = sales.focus or Focus(
+        total=sales.total_sales or 0, periods=[period], leaders=sales.top_categories
+    )
+    grain, say = focus.grain, Wording(ctx.language).about(focus.grain, focus.measure)
+    sold = _by_slot(sales.daily, grain, focus.adds_up)
+    stock, remarks = _stock_beside(sold, fetched, grain, say)
+    rows = [
+        Week(
+            week=start,
+            sales=round(value or 0, 2),
+            stock=held,
+            partial=is_partial(slot_of(start, grain), focus.periods, sales.trading_days),
+        )
+        for start, value, held in zip(sold.dates, sold.total, stock.total, strict=True)
     ]
-    if partial := [row.week for row in weeks if row.partial]:
-        notices.append(say("part_weeks", names=say.names(partial)))
-    if gaps := (weeks[-1].week - weeks[0].week).days // 7 + 1 - len(weeks):
-        notices.append(say("gaps", n=gaps))
-    full = [row.sales for row in weeks if not row.partial]
+    if partial := [name_of(row.week, grain) for row in rows if row.partial]:
+        remarks.append(say("part_slots", names=say.names(partial)))
+    days = (range(p.start.toordinal(), p.end.toordinal() + 1) for p in focus.periods)
+    slots = {start_of(date.fromordinal(day), grain) for each in days for day in each}
+    if gaps := sum(rows[0].week < start < rows[-1].week for start in slots - {*sold.dates}):
+        remarks.append(say("gaps", n=gaps))
+    full = [row.sales for row in rows if not row.partial]
+    average = round(fmean(full), 2) if full else None
+    is_weekly = (grain, focus.measure) == ("week", "sales")
     return WeeklySummary(
-        average_week=round(fmean(full), 2) if full else None,
-        weeks=weeks,
-        notices=notices,
+        average_week=average if is_weekly else None,
+        weeks=rows if is_weekly else [],
+        measure=None if is_weekly else say("per_slot"),
+        average=None if is_weekly else average,
+        periods=[] if is_weekly else [Slot.of(row, grain) for row in rows],
+        remarks=remarks,
         background=Background(
             region=sales.region,
             regions=sales.regions,
-            period=Period(start=sales.start, end=sales.end),
+            conditions=sales.conditions,
+            period=period,
             source=sales.source,
             currency=sales.currency,
-            total_sales=sales.total_sales,
-            top_categories=sales.top_categories,
-            notices=sales.notices + inventory.notices,
+            total_sales=focus.total,
+            top_categories=focus.leaders,
+            notices=[
+                *filter(None, [sales.unread, sales.columns]),
+                *(sales.notices + inventory.notices + sales.remarks + inventory.remarks),
+            ],
+            focus=focus,
         ),
-        series={"sales": by_week, "stock": stock},
+        series={"sales": sold, "stock": stock},
     )
 
 
-def _monday(day: date) -> date:
-    return day - timedelta(day.weekday())
+def _by_slot(daily: Series, grain: Grain, adds_up: bool) -> Series:
+    """A figure that does not add up comes by slot as it is."""
+    starts = [start_of(day, grain) for day in daily.dates]
 
-
-def _is_partial(monday: date, sales: SalesData) -> bool:
-    """Whether the period cuts off a day of the week on which the business sells."""
-    return not all(sales.start <= monday + timedelta(n) <= sales.end for n in sales.trading_days)
-
-
-def _sum_by_week(daily: Series) -> Series:
-    mondays = list(map(_monday, daily.dates))
-
-    def weekly(values: list[float | None]) -> list[float | None]:
+    def summed(values: list[float | None]) -> list[float | None]:
         sums: dict[date, float] = defaultdict(float)
-        for monday, value in zip(mondays, values, strict=True):
-            sums[monday] += value or 0
-        return [round(value, 6) for value in sums.values()]
+        for start, value in zip(starts, values, strict=True):
+            sums[start] += value or 0
+        return [round(value, 6) for value in sums.values()] if adds_up else values
 
     return Series(
-        dates=list(dict.fromkeys(mondays)),
-        total=weekly(daily.total),
-        categories={name: weekly(values) for name, values in daily.categories.items()},
+        dates=list(dict.fromkeys(starts)),
+        total=summed(daily.total),
+        categories={name: summed(values) for name, values in daily.categories.items()},
     )
 
 
-def _stock_beside(weekly: Series, fetched: Fetched, say: Wording) -> tuple[Series, list[str]]:
-    """The stock in the weeks, and under the category names, of `weekly`; and why not, if not."""
-    sales, inventory, closing = fetched.sales, fetched.inventory, fetched.inventory.closing
-    nothing = Series(dates=weekly.dates, total=[None] * len(weekly.dates))
-    if not closing.dates:
+def _stock_beside(
+    sold: Series, fetched: Fetched, grain: Grain, say: Wording
+) -> tuple[Series, list[str]]:
+    """The stock in the slots, and under the category names, of `sold`; and why not, if not."""
+    sales, inventory = fetched.sales, fetched.inventory
+    closing = inventory.closing if grain == "week" else inventory.monthly
+    nothing = Series(dates=sold.dates, total=[None] * len(sold.dates))
+    if not closing.dates or grain == "day":
         return nothing, []
-    if set(map(identity, sales.regions)) != set(map(identity, inventory.regions)):
-        why = say("other_regions", sales=sales.region, stock=inventory.region)
+    ours, theirs = (
+        ({*map(identity, data.regions)}, {*map(category_key, data.conditions)})
+        for data in (sales, inventory)
+    )
+    if ours != theirs:
+        scopes = (say.names([data.region, *data.conditions]) for data in (sales, inventory))
+        why = say("other_scope", **dict(zip(("sales", "stock"), scopes, strict=True)))
         return nothing, [say("no_stock", why=why)]
-    if set(closing.dates).isdisjoint(weekly.dates):
-        return nothing, [say("no_stock", why=say("no_shared_weeks"))]
+    starts = [start_of(day, grain) for day in closing.dates]
+    if set(starts).isdisjoint(sold.dates):
+        return nothing, [say("no_stock", why=say("no_shared_slots"))]
 
     def aligned(values: list[float | None]) -> list[float | None]:
-        return list(map(dict(zip(closing.dates, values, strict=True)).get, weekly.dates))
+        return list(map(dict(zip(starts, values, strict=True)).get, sold.dates))
 
-    spelling = {category_key(name): name for name in weekly.categories}
+    spelling = {category_key(name): name for name in sold.categories}
     categories = {
         spelling.get(category_key(name), name): aligned(values)
         for name, values in closing.categories.items()
     }
-    return Series(dates=weekly.dates, total=aligned(closing.total), categories=categories), []
+    return Series(dates=sold.dates, total=aligned(closing.total), categories=categories), []

@@ -26,7 +26,7 @@ def _check(_: Deck, findings: Findings, ctx: Context) -> None:
 
 @worker.skill(examples=EXAMPLES["build_deck"], validator=_check)
 def build_deck(findings: Findings, ctx: Context) -> Deck:
-    """Makes a slide deck (PPT) of the weekly figures and their anomalies."""
+    """Makes a slide deck (PPT) of whatever sales were queried, over time and with anomalies."""
     slides = DeckContent(findings.weekly, findings.analysis, Wording(ctx.language)).build()
     name = f"sales-review-{findings.weekly.background.period.end}.pptx"
     ctx.sync(ctx.save(name, slides.to_bytes(), _PPTX))

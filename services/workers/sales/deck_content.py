@@ -5,6 +5,7 @@ from math import ceil
 from rich.cells import cell_len
 
 from . import charts
+from .grains import Grain, name_of, start_of
 from .outliers import MIN_SCORE, MIN_SHARE, WINDOW
 from .results import Analysis, Anomaly, Week, WeeklySummary
 from .slides import ALERT, LEFT, QUIET, WIDTH, Slides, shorten
@@ -20,12 +21,13 @@ class DeckContent:
     def __init__(self, weekly: WeeklySummary, analysis: Analysis, say: Wording) -> None:
         self._weekly = weekly
         self._analysis = analysis
-        self._say = say
         self._about = about = weekly.background
-        self._counted = {row.week: row.stock for row in weekly.weeks if row.stock is not None}
+        self._say = say = say.about(about.focus.grain, about.focus.measure)
+        self._rows = weekly.rows()
+        self._counted = {row.week: row.stock for row in self._rows if row.stock is not None}
         self._heading = [
-            shorten(about.region, 80),
-            say("range", start=about.period.start, end=about.period.end),
+            shorten(say.names([about.region, *about.conditions]), 80),
+            say.names(list(map(say.range, about.focus.periods or [about.period])), 2),
             say("source", source=shorten(about.source, 60)),
         ]
         self._slides = Slides(say.language, " · ".join(self._heading))
@@ -33,13 +35,14 @@ class DeckContent:
     def build(self) -> Slides:
         self._slides.cover(self._say("deck_both" if self._counted else "deck_sales"), self._heading)
         self._summary()
+        self._answer()
         self._sales()
         self._categories()
         self._stock()
         self._anomalies()
         for anomaly in self._leading():
             self._close_up(anomaly)
-        self._weekly_tables()
+        self._tables()
         self._notes()
         return self._slides
 
@@ -54,13 +57,18 @@ class DeckContent:
             phrase = "summary_anomalies" if is_brief or count == 1 else "summary_many"
         title = say(phrase, total=self._money(total), names=shorten(names, _NAME_WIDTH), n=count)
         lines = [self._peak(), self._leader(), *map(self._headline, self._leading())]
-        lines += self._analysis.notices if count is None else []
-        lines += [] if self._counted else [say("stock_left_out")]
+        lines += self._analysis.remarks if count is None else []
         slide = self._slides.bullets(title, list(filter(None, lines)), 18, (LEFT, 3.3, WIDTH, 3.5))
 
-        tiles = [(self._in_currency(say("total_sales")), total, False)]
-        if (average := self._weekly.average_week) is not None:
-            tiles.append((self._in_currency(say("average_week")), say.rounded(average), False))
+        tiles = [
+            (
+                self._in_currency(say("total" if self._about.focus.adds_up else "overall")),
+                total,
+                False,
+            )
+        ]
+        if (average := self._weekly.average_week or self._weekly.average) is not None:
+            tiles.append((self._in_currency(say("average")), say.rounded(average), False))
         if self._counted:
             closing = self._counted[max(self._counted)]
             tiles.append((say("closing_stock"), say.rounded(closing), False))
@@ -70,17 +78,26 @@ class DeckContent:
         for number, tile in enumerate(tiles):
             self._slides.tile(slide, (LEFT + number * step, 1.55, step - 0.2, 1.35), *tile)
 
+    def _answer(self) -> None:
+        """The groups or periods that the query asked for."""
+        if groups := self._about.focus.groups:
+            say, name = self._say, self._in_currency(self._about.focus.heading)
+            top, most = max(groups, key=lambda group: group[1])
+            title = say("highest", name=shorten(top, _NAME_WIDTH), value=self._money(whole(most)))
+            labels = [shorten(label, _NAME_WIDTH) for label, _ in groups]
+            charts.bars(self._slides.page(title, name), name, labels, [v for _, v in groups])
+
     def _sales(self) -> None:
-        say, weeks = self._say, self._weekly.weeks
+        say, weeks = self._say, self._rows
         colours = {number: QUIET for number, row in enumerate(weeks) if row.partial}
-        name = self._in_currency(say("weekly_sales"))
+        name = self._in_currency(say("per_slot"))
         slide = self._slides.page(
-            self._peak(), f"{name} · {say('grey_weeks')}" if colours else name
+            self._peak(), f"{name} · {say('grey_slots')}" if colours else name
         )
         charts.columns(slide, name, self._labels(weeks), [row.sales for row in weeks], colours)
 
     def _categories(self) -> None:
-        if title := self._leader():
+        if (title := self._leader()) and not self._about.focus.groups:
             top, name = self._about.top_categories, self._in_currency(self._say("top_categories"))
             labels = [shorten(row.category, _NAME_WIDTH) for row in top]
             charts.bars(self._slides.page(title, name), name, labels, [row.sales for row in top])
@@ -88,15 +105,15 @@ class DeckContent:
     def _stock(self) -> None:
         if not self._counted:
             return
-        say, weeks, counted = self._say, self._weekly.weeks, self._counted
+        say, weeks, counted = self._say, self._rows, self._counted
         last, lowest = max(counted), min(counted, key=counted.__getitem__)
         title = say(
             "stock_end_low" if lowest == last else "stock_end",
             value=whole(counted[last]),
             low=whole(counted[lowest]),
-            week=say.day(lowest),
+            when=say.when(lowest, brief=True),
         )
-        slide = self._slides.page(title, say("weekly_stock"))
+        slide = self._slides.page(title, say("slot_stock"))
         charts.line(slide, say("stock"), self._labels(weeks), [row.stock for row in weeks])
 
     def _anomalies(self) -> None:
@@ -109,13 +126,13 @@ class DeckContent:
             phrase = "anomaly_table_cut"
         title = say(phrase, up=up, down=len(listed) - up, kept=len(listed), n=count)
         rows = [
-            [say(name) for name in ("category", "week", "measure", "actual", "usual", "change")]
+            [say(name) for name in ("category", "slot", "measure", "actual", "usual", "change")]
         ]
         rows += [
             [
                 shorten(anomaly.category, _NAME_WIDTH),
-                str(anomaly.week),
-                say(anomaly.measure),
+                name_of(anomaly.week, say.grain),
+                say.measure(anomaly.measure),
                 whole(anomaly.actual),
                 whole(anomaly.usual),
                 f"{anomaly.change:+,.0f}%",
@@ -138,17 +155,16 @@ class DeckContent:
 
     def _close_up(self, anomaly: Anomaly) -> None:
         say = self._say
-        values = self._weekly.series[anomaly.measure].categories[anomaly.category]
-        full = [
-            (row, v) for row, v in zip(self._weekly.weeks, values, strict=True) if not row.partial
-        ]
+        is_stock = anomaly.measure == "stock"
+        values = self._weekly.series["stock" if is_stock else "sales"].categories[anomaly.category]
+        full = [(row, v) for row, v in zip(self._rows, values, strict=True) if not row.partial]
         abnormal = {
             other.week
             for other in self._analysis.anomalies
             if (other.category, other.measure) == (anomaly.category, anomaly.measure)
         }
-        name = self._in_currency(say("sales")) if anomaly.measure == "sales" else say("stock")
-        slide = self._slides.page(self._headline(anomaly), say("marked_weeks", measure=name))
+        name = say("stock") if is_stock else self._in_currency(say.measure(say.subject))
+        slide = self._slides.page(self._headline(anomaly), say("marked_slots", what=name))
         charts.columns(
             slide,
             name,
@@ -165,15 +181,15 @@ class DeckContent:
         for number, tile in enumerate(tiles):
             self._slides.tile(slide, (10.3, 1.95 + number * 1.6, 2.33, 1.4), *tile)
 
-    def _weekly_tables(self) -> None:
-        say, weeks = self._say, self._weekly.weeks
-        header = [say("week"), self._in_currency(say("sales")), say("on_last_week")]
+    def _tables(self) -> None:
+        say, weeks = self._say, self._rows
+        header = [say("slot"), self._in_currency(say.measure(say.subject)), say("on_the_last")]
         header += [say("closing_stock")] if self._counted else []
         rows = [
             [
-                say("part_week", week=row.week) if row.partial else str(row.week),
+                say("part_slot" if row.partial else "full_slot", name=name_of(row.week, say.grain)),
                 whole(row.sales),
-                _growth(before, row),
+                _growth(before, row, say.grain),
                 "–" if row.stock is None else whole(row.stock),
             ][: len(header)]
             for before, row in zip([None, *weeks], weeks, strict=False)
@@ -181,12 +197,13 @@ class DeckContent:
         size = ceil(len(rows) / ceil(len(rows) / _TABLE_ROWS))
         for first in range(0, len(rows), size):
             shown = weeks[first : first + size]
-            slide = self._slides.page(say("appendix", start=shown[0].week, end=shown[-1].week))
+            start, end = (name_of(shown[at].week, say.grain) for at in (0, -1))
+            slide = self._slides.page(say("appendix", start=start, end=end))
             self._slides.table(slide, [header, *rows[first : first + size]], [1] * len(header), 1)
 
     def _notes(self) -> None:
         method = self._say("method", window=WINDOW, score=str(MIN_SCORE), share=100 * MIN_SHARE)
-        notes = [method, *self._about.notices, *self._weekly.notices, *self._analysis.notices]
+        notes = [method, *self._about.notices, *self._weekly.remarks, *self._analysis.remarks]
         pages: list[list[str]] = []
         room = 0.0
         for note in dict.fromkeys(notes):
@@ -200,9 +217,9 @@ class DeckContent:
             self._slides.bullets(self._say("notes"), page, 14, (LEFT, 1.5, WIDTH, 5.3))
 
     def _peak(self) -> str:
-        best = max(self._weekly.weeks, key=lambda row: row.sales)
+        best = max(self._rows, key=lambda row: row.sales)
         value = self._money(self._say.rounded(best.sales))
-        return self._say("peak", value=value, week=self._say.day(best.week))
+        return self._say("peak", value=value, when=self._say.when(best.week, brief=True))
 
     def _leader(self) -> str:
         """The finding about the largest category; empty if there is nothing to rank."""
@@ -216,18 +233,19 @@ class DeckContent:
         return self._say(
             "headline_above" if anomaly.change > 0 else "headline_below",
             category=shorten(anomaly.category, _NAME_WIDTH),
-            measure=self._say(anomaly.measure).lower(),
+            measure=self._say.measure(anomaly.measure, inside=True),
             change=abs(anomaly.change),
-            week=self._say.day(anomaly.week),
+            when=self._say.when(anomaly.week, brief=True),
         )
 
     def _labels(self, weeks: list[Week]) -> list[str]:
-        spans_a_year = (weeks[-1].week - weeks[0].week).days >= 360
-        return [str(row.week) if spans_a_year else self._say.tick(row.week) for row in weeks]
+        say = self._say
+        is_brief = say.grain in ("day", "week") and (weeks[-1].week - weeks[0].week).days < 360
+        return [say.tick(row.week) if is_brief else name_of(row.week, say.grain) for row in weeks]
 
     def _in_currency(self, what: str) -> str:
         unit = self._about.currency
-        return self._say("in_unit", what=what, unit=unit) if unit else what
+        return self._say("in_unit", what=what, currency=unit) if unit else what
 
     def _money(self, figure: str) -> str:
         unit = self._about.currency
@@ -238,9 +256,9 @@ class DeckContent:
         return figure + unit if unit == "元" else f"{figure} {unit}"
 
 
-def _growth(before: Week | None, row: Week) -> str:
-    """The change on the week before, where the two can be compared."""
+def _growth(before: Week | None, row: Week, grain: Grain) -> str:
+    """The change on the slot before, where the two can be compared."""
     if before is None or before.partial or row.partial or before.sales <= 0:
         return "–"
-    is_next = (row.week - before.week).days == 7
+    is_next = start_of(before.week, grain, 1) == row.week
     return f"{row.sales / before.sales - 1:+.1%}" if is_next else "–"

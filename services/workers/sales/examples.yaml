@@ -1,6 +1,15 @@
 query_sales:
+  - Compare sales by region in June and July, without drinks
   - What were total sales last month?
   - How much did we sell in South China?
+  - Sales by month, quarter or year
+  - Monthly revenue per country
+  - Which day sold most?
+  - What did snacks bring in?
+  - Only the North
+  - "{}"
+  - 按月看各区域的销售额
+  - 只看华东
   - Get the sales data for Germany
   - Show me revenue for the last quarter
   - Which categories sold best?
@@ -18,6 +27,11 @@ query_sales:
   - 销量最高的商品有哪些
   - 今年的总销售额和营业额
   - 最近的销售情况怎么样
+describe_sales:
+  - What columns does this file have?
+  - Describe the table and its headers
+  - 这个文件有哪些列
+  - 表格里有哪些字段
 query_inventory:
   - How much stock do we have?
   - What is the current inventory in South China?
@@ -46,7 +60,7 @@ aggregate_weekly:
   - Summarise sales and inventory weekly
   - Show the weekly sales trend
   - Weekly stock levels
-  - Roll the orders up into weeks
+  - Roll up the sales into weeks
   - 按周汇总
   - 把销售和库存按周汇总
   - 按周汇总华南区最近两个月的销售和库存

@@ -1,148 +1,216 @@
-"""A file's rows in DuckDB, and all the team's SQL. Users' text reaches it only as parameters."""
+"""A file's rows in DuckDB. A column is parsed and loaded when a query first uses it.
+
+SQL knows the columns by number, and users' text reaches it only as parameters.
+"""
 
 import json
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any, NamedTuple, Self
+from functools import cached_property
+from typing import Any, Literal
 
 import duckdb
 
-from cardmesh import Period
+from cardmesh import Ask, Fail, Period
+from cardmesh.tables import Scan, Table, TableError
 
+from .grains import Grain, grain_of, slot_of
 from .places import identity
-from .results import Series, category_key
+from .results import Subject, category_key
+from .roles import FIGURE, Roles, has_word, product_of, without_id
+from .wording import Wording
 
-MAX_CATEGORIES = 200
-"""How many categories are followed one by one. It bounds what passes between tasks."""
-
-# Columns arrive as JSON because DuckDB converts a Python list far more slowly.
-_LOAD = """
-CREATE TABLE ledger AS FROM (
-    SELECT DATE '0001-01-01' + (unnest(from_json(?, '["INTEGER"]')) - 1) AS day,
-           unnest(from_json(?, '["VARCHAR"]')) AS region,
-           unnest(from_json(?, '["VARCHAR"]')) AS category,
-           unnest(from_json(?, '["DOUBLE"]')) AS value,
-           unnest(from_json(?, '["DOUBLE"]')) AS extra
-) WHERE day IS NOT NULL AND value IS NOT NULL
-"""
-_IN_REGIONS = "(len($regions::VARCHAR[]) = 0 OR list_contains($regions::VARCHAR[], region))"
-_IN_SCOPE = f"FROM ledger WHERE day BETWEEN $start AND $end AND {_IN_REGIONS}"
-_FLOWS = f"SELECT *, day AS slot {_IN_SCOPE}"
-# Stock is a level: a week's counts are not added up, and its last one stands.
-_LEVELS = f"""
-SELECT *, date_trunc('week', day)::DATE AS slot {_IN_SCOPE}
-QUALIFY day = max(day) OVER (PARTITION BY region, category, date_trunc('week', day))
-"""
+_OF_THE_DATE = {
+    "day": "strftime({0}, '%Y-%m-%d')",
+    "week": "strftime(date_trunc('week', {0}), '%Y-%m-%d')",
+    "month": "strftime({0}, '%Y-%m')",
+    "quarter": "(year({0}) || '-Q' || quarter({0}))",
+    "year": "strftime({0}, '%Y')",
+    "weekday": "dayname({0})",
+    "hour": "hour({0})",
+}
+_CHOICES = 10
 
 
-class Totals(NamedTuple):
-    rows: int
-    negative_rows: int
-    categories: int
-    value: float
-    extra: float | None
-    last_day: date
+class Mismatch(Exception):
+    """A query does not fit the file. The message says how, and what the file has instead."""
+
+    def __init__(self, problem: str, refusal: Ask | Fail | None = None) -> None:
+        super().__init__(problem)
+        self.refusal = refusal or Fail(problem, reason="INVALID_INPUT")
+        """What the user is told if no model can mend it."""
+
+    @classmethod
+    def asking(
+        cls, say: Wording, problem: str, about: str, choices: Sequence[str], field: str = ""
+    ) -> "Mismatch":
+        question = say.sentences(problem, say(f"ask_{about}"))
+        return cls(problem, Ask(question, field=field, choices=choices[:_CHOICES]))
 
 
 @dataclass(frozen=True)
+class Column:
+    title: str
+    sql: str
+    kind: Literal["text", "number", "time"]
+    part: str = ""
+    """Which part of the date it is, such as "month"."""
+    unit: str | None = None
+
+
 class Ledger:
-    """Rows of a day, region, category, value and perhaps an extra figure.
-
-    Where a method takes `regions`, none stands for all.
-    """
-
-    source: str
-    unit: str | None
-    notices: list[str]
-    _db: duckdb.DuckDBPyConnection
-
-    @classmethod
-    def of(
-        cls,
-        source: str,
-        unit: str | None,
-        notices: list[str],
-        days: Sequence[date | None],
-        regions: Sequence[str | None],
-        categories: Sequence[str],
-        values: Sequence[float | None],
-        extras: Sequence[float | None],
-    ) -> Self:
-        """Leaves out the rows with no day or no value."""
-        columns = [
-            [day and day.toordinal() for day in days],
-            _one_spelling(regions, identity),
-            _one_spelling(categories, category_key),
-            values,
-            extras,
-        ]
+    def __init__(
+        self, scan: Scan, source: str, subject: Subject, roles: Roles, say: Wording
+    ) -> None:
+        self.scan = scan
+        self.source = source
+        self.subject = subject
+        self.roles = roles
+        self.say = say
+        self.notices: list[str] = []
+        """What a reader of the figures must know about the columns that were used."""
+        self.remarks = scan.notes_in(say.language)
+        self._loaded: dict[tuple[str, str], Column] = {}
         # One thread, so that sums of floats come out the same every time.
-        db = duckdb.connect(config={"enable_external_access": False, "threads": 1})
-        db.execute(_LOAD, [json.dumps(column, ensure_ascii=False) for column in columns])
-        return cls(source, unit, notices, db)
-
-    def regions(self) -> list[str]:
-        """The regions, largest first."""
-        sql = (
-            "SELECT region FROM ledger WHERE region NOTNULL GROUP BY 1 ORDER BY sum(value) DESC, 1"
-        )
-        return [region for (region,) in self._all(sql)]
-
-    def has_category(self, name: str) -> bool:
-        return bool(
-            self._all("FROM ledger WHERE lower(category) = lower($name) LIMIT 1", name=name)
+        self._db = duckdb.connect(config={"enable_external_access": False, "threads": 1})
+        self._db.execute(
+            f"CREATE TABLE ledger AS {_column('line', 'INTEGER')}", [_json(scan.lines)]
         )
 
-    def rows_without_region(self) -> int:
-        return int(self._all("SELECT count(*) FROM ledger WHERE region IS NULL")[0][0])
-
-    def days(self, regions: Sequence[str] = ()) -> list[date]:
-        """The days that have rows, in order."""
-        sql = f"SELECT DISTINCT day FROM ledger WHERE {_IN_REGIONS} ORDER BY day"
-        return [day for (day,) in self._all(sql, regions=list(regions))]
-
-    def flows(self, regions: Sequence[str], period: Period) -> tuple[Totals, Series]:
-        """The period's totals, and its sums by day. A day with rows only elsewhere sums to 0."""
-        scope = {"regions": list(regions), **period.model_dump()}
-        days = [day for day in self.days() if period.start <= day <= period.end]
-        return self._totals(_FLOWS, scope), self._series(_FLOWS, scope, days, absent=0.0)
-
-    def levels(self, regions: Sequence[str], period: Period) -> tuple[Totals, Series]:
-        """The last week's totals, and each week's last count, by its Monday."""
-        scope = {"regions": list(regions), **period.model_dump()}
-        slots = self._all(f"SELECT DISTINCT slot FROM ({_LEVELS}) ORDER BY slot", **scope)
-        last = f"FROM ({_LEVELS}) QUALIFY slot = max(slot) OVER ()"
-        series = self._series(_LEVELS, scope, [monday for (monday,) in slots], absent=None)
-        return self._totals(last, scope), series
-
-    def _totals(self, rows: str, scope: dict[str, Any]) -> Totals:
-        sql = f"""
-            SELECT count(*), count(*) FILTER (value < 0), count(DISTINCT category),
-                   round(fsum(value), 2), round(fsum(extra), 2), max(day)
-            FROM ({rows})"""
-        return Totals(*self._all(sql, **scope)[0])
-
-    def _series(
-        self, rows: str, scope: dict[str, Any], dates: list[date], absent: float | None
-    ) -> Series:
-        sums = "round(fsum(value), 6)"
-        total = dict(self._all(f"SELECT slot, {sums} FROM ({rows}) GROUP BY slot", **scope))
-        sql = f"""
-            SELECT category, list(slot), list(value)
-            FROM (SELECT category, slot, {sums} AS value FROM ({rows}) GROUP BY category, slot)
-            GROUP BY category ORDER BY sum(value) DESC, category LIMIT {MAX_CATEGORIES}"""
-        categories = {}
-        for category, slots, values in self._all(sql, **scope):
-            known = dict(zip(slots, values, strict=True))
-            categories[category] = [known.get(day, absent) for day in dates]
-        return Series(
-            dates=dates, total=[total.get(day, absent) for day in dates], categories=categories
-        )
-
-    def _all(self, sql: str, **parameters: object) -> list[Any]:
+    def all(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         return self._db.execute(sql, parameters).fetchall()
+
+    def column(self, name: str) -> Column:
+        """The column that a query means: by its role, its header, or a word of one header."""
+        wanted, headers = name.strip().casefold(), list(self.scan.kinds)
+        wanted = {"date": "day", "sales": FIGURE[self.subject]}.get(wanted, wanted)
+        if wanted in _OF_THE_DATE and self.moment:
+            sql = _OF_THE_DATE[wanted].format(self.moment)
+            return Column(self.say(wanted), sql, "number" if wanted == "hour" else "time", wanted)
+        if wanted == FIGURE[self.subject]:
+            return self.figure
+        same = [h for h in headers if h.casefold() in (wanted, wanted.removesuffix("s"))]
+        if wanted in self.roles.taken and (name.islower() or not same):
+            return self.header(self.roles.taken[wanted])
+        same = same or [h for h in headers if without_id(h).casefold() == wanted]
+        same = same or [h for h in headers if has_word(h, name) and self.kind_of(h) == "text"]
+        if len(same) == 1:
+            return self.header(same[0])
+        names = self.say.names(headers)
+        raise Mismatch(self.say("unknown_column", name=name, source=self.source, names=names))
+
+    def role(self, role: str) -> Column | None:
+        return self.header(self.roles.taken[role]) if role in self.roles.taken else None
+
+    def header(self, header: str) -> Column:
+        if header == self.roles.taken.get("date"):
+            return self.column("day")
+        if header == self.roles.taken.get(FIGURE[self.subject]):
+            return self.figure
+        if (kind := self.kind_of(header)) == "number":
+            is_role = header in self.roles.taken.values()
+            return self._load(header, "number", "DOUBLE", strict=is_role)
+        if kind == "text":
+            return self._load(header, "text", "VARCHAR")
+        return replace(self._load(header, kind, "VARCHAR", strict=False), kind="time")
+
+    def kind_of(self, header: str) -> Literal["text", "number", "date", "month"]:
+        """A role says more than the values do, and an identifier is a name even if it is digits."""
+        kind = self.scan.kinds[header]
+        roles = {role for role, own in self.roles.taken.items() if own == header}
+        if "date" in roles or kind in ("date", "datetime", "month"):
+            return "month" if kind == "month" else "date"
+        if roles:
+            return "text" if roles & {"region", "category", "product"} else "number"
+        return "number" if kind == "number" and without_id(header) == header else "text"
+
+    @cached_property
+    def figure(self) -> Column:
+        """The amount of a sales file, or the stock of an inventory."""
+        taken, role = self.roles.taken, FIGURE[self.subject]
+        self._settle(role)
+        if role not in taken:
+            names = self.say.names(list(self.scan.kinds))
+            problem = self.say(f"no_{role}_column", source=self.source, names=names)
+            raise Mismatch(problem, TableError(problem, reason="MISSING_COLUMN"))
+        if self.roles.is_guess:
+            self.notices.append(self.say(f"guessed_{role}", header=taken[role]))
+        if taken[role] != product_of(taken):
+            column = self._load(taken[role], "number", "DOUBLE")
+            return replace(column, title=self.say(self.subject))
+        units, price = (self._load(taken[r], "number", "DOUBLE") for r in ("quantity", "price"))
+        return Column(self.say("sales"), f"({units.sql} * {price.sql})", "number", unit=price.unit)
+
+    @cached_property
+    def moment(self) -> str | None:
+        """SQL for a row's date and time. None if the file has no dates."""
+        self._settle("date")
+        if (header := self.roles.taken.get("date")) is None:
+            return None
+        kind: Any = "month" if self.scan.kinds[header] == "month" else "datetime"
+        return self._load(header, kind, "TIMESTAMP").sql
+
+    @cached_property
+    def days(self) -> list[date]:
+        """The days that have rows, in order."""
+        if not self.moment:
+            return []
+        sql = f"SELECT DISTINCT {self.moment}::DATE FROM ledger WHERE {self.moment} NOTNULL"
+        return sorted(day for (day,) in self.all(sql))
+
+    @cached_property
+    def grain(self) -> Grain:
+        is_months = self.days and self.scan.kinds[self.roles.taken["date"]] == "month"
+        return "month" if (grain := grain_of(self.days)) == "day" and is_months else grain
+
+    def span(self, days: Sequence[date]) -> Period:
+        """The time that the rows of these days stand for."""
+        return Period(
+            start=slot_of(days[0], self.grain).start, end=slot_of(days[-1], self.grain).end
+        )
+
+    def texts(self) -> list[Column]:
+        """The columns that hold names, those with a role first."""
+        headers = dict.fromkeys([*self.roles.taken.values(), *self.scan.kinds])
+        return [self.header(h) for h in headers if h in self.scan.kinds and self._is_text(h)]
+
+    def values(self, column: Column) -> list[str]:
+        """A column's different values, commonest first."""
+        sql = f"SELECT {column.sql}::VARCHAR AS v FROM ledger WHERE v NOTNULL GROUP BY v"
+        return [value for (value,) in self.all(f"{sql} ORDER BY count(*) DESC, v")]
+
+    def _is_text(self, header: str) -> bool:
+        return self.kind_of(header) == "text"
+
+    def _settle(self, role: str) -> None:
+        if headers := self.roles.open.get(role):
+            problem = self.say(f"open_{role}", source=self.source, names=self.say.names(headers))
+            raise Mismatch.asking(self.say, problem, "column", headers)
+
+    def _load(self, header: str, kind: Any, sql_type: str, *, strict: bool = True) -> Column:
+        if (header, kind) not in self._loaded:
+            table: Table = self.scan.read(header, kind, strict=strict)
+            (self.remarks if strict else self.notices).extend(table.notes_in(self.say.language))
+            values, sql = table.column(header), f"c{len(self._loaded)}"
+            if kind == "text":
+                is_region = header == self.roles.taken.get("region")
+                values = _one_spelling(values, identity if is_region else category_key)
+            joined = f"FROM ledger POSITIONAL JOIN ({_column(sql, sql_type)})"
+            self._db.execute(f"CREATE OR REPLACE TABLE ledger AS {joined}", [_json(values)])
+            holds: Any = "number" if kind == "number" else "text"
+            self._loaded[header, kind] = Column(header, sql, holds, unit=table.units.get(header))
+        return self._loaded[header, kind]
+
+
+# Columns arrive as JSON because DuckDB converts a Python list far more slowly.
+def _column(name: str, sql_type: str) -> str:
+    return f"""SELECT unnest(from_json(?, '["{sql_type}"]')) AS {name}"""
+
+
+def _json(values: Sequence[object]) -> str:
+    return json.dumps(list(values), ensure_ascii=False, default=str)
 
 
 def _one_spelling(names: Sequence[str | None], key: Callable[[str], str]) -> list[str | None]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 from typing import NamedTuple
 
-MIN_WEEKS = 5
+MIN_SLOTS = 5
 WINDOW = 13
 MIN_SCORE = 3.5
 MIN_SPREAD = 0.1
@@ -57,7 +57,7 @@ def find_outliers(
 
 def _observations(values: Sequence[float | None]) -> list[Observation]:
     known = [(position, value) for position, value in enumerate(values) if value is not None]
-    if len(known) < MIN_WEEKS:
+    if len(known) < MIN_SLOTS:
         return []
     observations = []
     for index, (position, actual) in enumerate(known):

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 from cardmesh import localize
 
-from .results import Measure
+from .results import Subject
 
 _SEED = 7
 _WEEKS = 26
@@ -44,7 +44,7 @@ _PLANTED = {
 }
 
 
-def sample_csv(measure: Measure, today: date, language: str) -> bytes:
+def sample_csv(measure: Subject, today: date, language: str) -> bytes:
     """The sample as the file that a user would send. It is the same for the same day."""
     unit = localize({"en": "CNY", "zh": "元"}, language)
     figures = ["Quantity", "Amount"] if measure == "sales" else ["Stock", "Stock value"]
@@ -55,7 +55,7 @@ def sample_csv(measure: Measure, today: date, language: str) -> bytes:
     return out.getvalue().encode()
 
 
-def _rows(measure: Measure, today: date, chinese: bool) -> Iterator[list[object]]:
+def _rows(measure: Subject, today: date, chinese: bool) -> Iterator[list[object]]:
     noise = random.Random(f"{_SEED} {measure}")
     first = today - timedelta(days=today.weekday(), weeks=_WEEKS)
     for offset in range((today - first).days + 1):

@@ -1,26 +1,24 @@
 """From the user's file, or the sample, to a ledger of rows."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Literal
 
-import yaml
-
 from cardmesh import Context, Fail, File
-from cardmesh.tables import Column, Table, TableError, read_table
+from cardmesh.tables import TableError, scan_table
 
 from .ledger import Ledger
-from .results import Measure
+from .results import Subject
+from .roles import FIGURE, find_roles, usual_columns
 from .sample import sample_csv
 from .wording import Wording
 
-FILES: dict[Measure, str] = {"sales": "sales", "stock": "inventory"}
-"""The name under which each measure's file is sent."""
+FILES: dict[Subject, str] = {"sales": "sales", "stock": "inventory"}
+"""The name under which each subject's file is sent."""
 
-_COLUMNS = yaml.safe_load(Path(__file__).with_name("columns.yaml").read_text("utf-8"))
 _OPTIONS = {
-    "MISSING_COLUMN": """'{file}_columns={{"{key}": "HEADER"}}'""",
+    "MISSING_COLUMN": """'{file}_columns={{"{role}": "HEADER"}}'""",
     "AMBIGUOUS_NUMBER": "decimal_mark=point / decimal_mark=comma",
     "AMBIGUOUS_DATE": "day_first=true / day_first=false",
     "AMBIGUOUS_SHEET": "{file}_sheet=NAME",
@@ -37,68 +35,41 @@ class Layout:
     decimal: Literal[".", ","] | None = None
 
 
-def open_ledger(ctx: Context, measure: Measure, layout: Layout) -> Ledger | None:
+def open_ledger(ctx: Context, subject: Subject, layout: Layout) -> Ledger | None:
     """The user's rows; the sample's if they sent no file at all; None if they sent only others."""
     say = Wording(ctx.language)
     if not ctx.file_names:
-        sample = File(say("sample"), sample_csv(measure, ctx.today, ctx.language))
-        return replace(_read_ledger(sample, measure, Layout(), say), notices=[say("sample_used")])
-    file = ctx.sync(ctx.file(FILES[measure]))
-    return _read_ledger(file, measure, layout, say) if file else None
-
-
-def _read_ledger(file: File, measure: Measure, layout: Layout, say: Wording) -> Ledger:
-    """Every row of the file is in the ledger, or counted in its notices."""
-    table = _read(file, measure, layout, say)
-    notices = table.notes_in(say.language)
-    if measure == "stock":
-        values, extras, unit = table.column("stock"), table.column("value"), None
+        file: File | None = File(say("sample"), sample_csv(subject, ctx.today, ctx.language))
+        layout = Layout()
     else:
-        values, extras = _amounts(table, file.name, layout, say, notices), table.column("quantity")
-        unit = table.units.get("amount") or table.units.get("price")
-
-    days = table.column("date")
-    lacking = [n for n, *row in zip(table.lines, days, values, strict=True) if None in row]
-    if len(lacking) == len(table):
-        raise Fail(say("no_rows", source=file.name), reason="BAD_TABLE")
-    if lacking:
-        lines = say.names(lacking, 5)
-        notices.append(say("incomplete", source=file.name, n=len(lacking), lines=lines))
-    unnamed = say("no_category" if "category" in table.matched else "all_products")
-    categories = [name or unnamed for name in table.column("category")]
-    return Ledger.of(
-        file.name, unit, notices, days, table.column("region"), categories, values, extras
+        file = ctx.sync(ctx.file(FILES[subject]))
+    if file is None:
+        return None
+    scan = scan_table(
+        file.content,
+        file.name,
+        usual_columns(subject),
+        headers=layout.headers,
+        sheet=layout.sheet,
+        day_first=layout.day_first,
+        decimal=layout.decimal,
     )
+    if not scan.lines:
+        raise Fail(say("no_rows", source=file.name), reason="BAD_TABLE")
+    # An earlier turn's answers are the last lines of what the user said then.
+    answers = [line for goal in ctx.earlier_goals for line in goal.splitlines()[1:]]
+    answers += [answer for _, answer in ctx.answers]
+    roles = find_roles(scan, subject, layout.headers, {a.strip().casefold() for a in answers})
+    return Ledger(scan, file.name, subject, roles, say)
 
 
-def _read(file: File, measure: Measure, layout: Layout, say: Wording) -> Table:
+@contextmanager
+def naming_the_input(subject: Subject, say: Wording) -> Iterator[None]:
+    """Adds to a table's error the input that would settle it."""
     try:
-        return read_table(
-            file.content,
-            file.name,
-            {key: Column(**said) for key, said in (_COLUMNS["both"] | _COLUMNS[measure]).items()},
-            headers=layout.headers,
-            sheet=layout.sheet,
-            day_first=layout.day_first,
-            decimal=layout.decimal,
-        )
+        yield
     except TableError as error:
         if error.reason not in _OPTIONS:
             raise
-        key = "date" if measure == "sales" else "stock"
-        option = _OPTIONS[error.reason].format(file=FILES[measure], key=key)
+        option = _OPTIONS[error.reason].format(file=FILES[subject], role=FIGURE[subject])
         raise TableError(f"{error} {say('settle', option=option)}", reason=error.reason) from None
-
-
-def _amounts(
-    table: Table, name: str, layout: Layout, say: Wording, notices: list[str]
-) -> list[float | None]:
-    if "amount" in table.matched and "price" not in layout.headers:
-        return table.column("amount")
-    if not {"quantity", "price"} <= table.matched.keys():
-        option = _OPTIONS["MISSING_COLUMN"].format(file="sales", key="amount")
-        problem = say("no_amount", source=name, names=say.names(table.headers))
-        raise TableError(f"{problem} {say('settle', option=option)}", reason="MISSING_COLUMN")
-    notices.append(say("computed", **table.matched))
-    pairs = zip(table.column("quantity"), table.column("price"), strict=True)
-    return [None if None in pair else pair[0] * pair[1] for pair in pairs]

@@ -1,14 +1,16 @@
 """The team's sentences and figures, in the language of the request."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 from pathlib import Path
 
 import yaml
 
-from cardmesh import localize
+from cardmesh import Period, localize
+
+from .grains import Grain, name_of
 
 _LISTED = 40
 
@@ -22,11 +24,48 @@ def _phrases() -> dict[str, dict[str, str]]:
 @dataclass(frozen=True)
 class Wording:
     language: str
+    grain: Grain = "week"
+    subject: str = "sales"
+    """With the grain, what phrases about a series speak of: "sales", or a measure's title."""
+
+    def about(self, grain: Grain, subject: str) -> "Wording":
+        return replace(self, grain=grain, subject=subject)
 
     def __call__(self, phrase: str, /, **values: object) -> str:
         """A phrase of phrases.yaml, filled in. Numbers get thousands separators."""
         shown = {k: number(v) if isinstance(v, int | float) else v for k, v in values.items()}
-        return localize(_phrases()[phrase], self.language).format(**shown)
+        terms = {
+            "unit": self.unit(self.grain),
+            "Unit": self._plain(self.grain),
+            "adjective": self._plain(f"{self.grain}_adjective"),
+            "Measure": self.measure(self.subject),
+            "measure": self.measure(self.subject, inside=True),
+        }
+        return self._plain(phrase).format(**terms | shown)
+
+    def _plain(self, phrase: str) -> str:
+        return localize(_phrases()[phrase], self.language)
+
+    def unit(self, grain: Grain) -> str:
+        return self._plain(grain).lower()
+
+    def measure(self, subject: str, *, inside: bool = False) -> str:
+        """A measure's name, at the start of a sentence or `inside` one."""
+        if subject not in ("sales", "stock"):
+            return subject
+        return self._plain(subject).lower() if inside else self._plain(subject)
+
+    def when(self, start: date, *, brief: bool = False) -> str:
+        """A slot in a sentence: "in the week of 2026-03-02", or "in 2026-03" for a month."""
+        if self.grain in ("day", "week"):
+            return self(f"in_{self.grain}", day=self.day(start) if brief else str(start))
+        return self("in_slot", name=name_of(start, self.grain))
+
+    def range(self, period: Period) -> str:
+        return self("range", start=period.start, end=period.end)
+
+    def figure(self, value: float) -> str:
+        return number(value) if abs(value) >= 1 else f"{round(value, 4):g}"
 
     def names(self, names: Sequence[object], limit: int = _LISTED) -> str:
         listed = self("comma").join(map(str, names[:limit]))
