@@ -22,6 +22,7 @@ _TIDY: dict[int, int | None] = {
 _NO_TEXT = {"", "-", "--", "---", "–", "—", "——", "n/a", "#n/a", "null"}
 # As text these may mean something: NA is also North America.
 _NO_VALUE = _NO_TEXT | {"na", "nan", "nat", "none", "/", "\\n", "无", "暂无"}
+_FORMULA_ERROR = re.compile(r"#[¡¿]?[\w/]+[!?]")
 _FORCED_TEXT = re.compile(r'="([^"]*)"')
 
 
@@ -62,6 +63,11 @@ def as_text(cell: Cell) -> str:
     if isinstance(cell, datetime) and cell.time() == time():
         return str(cell.date())
     return str(cell)
+
+
+def is_formula_error(cell: Cell) -> bool:
+    """Whether it is #DIV/0! or its like, in any language."""
+    return bool(_FORMULA_ERROR.fullmatch(as_text(cell)))
 
 
 def read_text(cell: Cell) -> str | None:

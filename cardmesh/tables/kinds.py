@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from .dates import is_date, month_in
-from .grid import Cell, spelling
+from .grid import Cell, is_formula_error, spelling
 from .numbers import is_number
 from .table import Kind
 
@@ -15,10 +15,12 @@ _CODE = re.compile(r"0\d+|\d{16,}")
 
 
 def kind_of(cells: Iterable[Cell]) -> Kind:
-    """Cells with no digit, such as `#DIV/0!`, do not make a column text while they are few."""
+    """Cells with no digit, such as "tbd", do not make a column text while they are few."""
     distinct = list(dict.fromkeys(cells))
     sample = distinct[:: max(1, len(distinct) // _SAMPLE)]
-    filled = {cell: text for cell in sample if (text := spelling(cell))}
+    filled = {
+        cell: text for cell in sample if (text := spelling(cell)) and not is_formula_error(cell)
+    }
     figures = {cell: text for cell, text in filled.items() if re.search(r"\d", text)}
     if not figures or len(figures) < len(filled) / 2:
         return "text"

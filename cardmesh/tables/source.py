@@ -1,15 +1,12 @@
 """One column's cells on their way to values, with the means to say where one went wrong."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cardmesh.text.language import Text
 
-from .grid import Cell, Grid, as_text
+from .grid import Cell, Grid, as_text, is_formula_error
 from .table import Column, TableError, quote
-
-_FORMULA_ERROR = re.compile(r"#[¡¿]?[\w/]+[!?]")
 
 
 @dataclass
@@ -32,7 +29,7 @@ class SourceColumn:
 
     def reject(self, cell: Cell, problem: str) -> None:
         """Refuse the file for this cell or, in a column that is not strict, note it."""
-        is_excused = not self.wanted.required and _FORMULA_ERROR.fullmatch(as_text(cell))
+        is_excused = not self.wanted.required and is_formula_error(cell)
         if self.wanted.strict and not is_excused:
             raise TableError(f"{self.describe(cell)} {problem}. Correct it, or empty the cell.")
         self.rejected += 1

@@ -63,7 +63,7 @@ def sales_answer(
     return SalesData(
         answer=breakdown.sentence(),
         total_sales=total if is_total else None,
-        value=None if is_total or (breakdown.groups and len(breakdown.rows) == 1) else total,
+        value=None if is_total else total,
         measure=None if is_total else first.title,
         region=scope.title,
         start=min((period.start for period in scope.covered), default=None),

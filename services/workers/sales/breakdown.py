@@ -65,6 +65,9 @@ class Breakdown:
             rows = self._compared(rows)
         if having := question.having:
             rows = [row for row in rows if _PASSES[having.op](row.value, having.value)]
+        if (question.order or question.limit) and any(None in row.key for row in rows):
+            rows = [row for row in rows if None not in row.key]  # No name is not the best name.
+            self.remarks.append(say("unranked", names=say.names([g.title for g in groups])))
         self.rows = self._cut(self._ordered(rows))
         if len(self.rows) > _MAX_ROWS:
             self.remarks.append(say("first_rows", kept=_MAX_ROWS, n=len(self.rows)))
@@ -118,13 +121,15 @@ class Breakdown:
         say = self._say
         if not self.groups and len(self._figures) == 1:
             return None
-        told = self.rows if len(self.rows) <= _TOLD else self.rows[:_TOLD_OF_MANY]
+        wants_the_first = self._question.order and not self.is_cut
+        told = self.rows[: _TOLD_OF_MANY if wants_the_first or len(self.rows) > _TOLD else None]
         parts = []
         for row in told:
             values = " / ".join("–" if v is None else say.figure(v) for v in row.values)
+            part = f"{_as_text(' · '.join(self._names(row)))} **{values}**".strip()
             if row.change is not None:
-                values += say("bracketed", what="+" * (row.change > 0) + say.figure(row.change))
-            parts.append(f"{_as_text(' · '.join(self._names(row)))} **{values}**".strip())
+                part += say("bracketed", what="+" * (row.change > 0) + say.figure(row.change))
+            parts.append(part)
         listed = say("semicolon").join(parts) or say("none")
         if more := len(self.rows) - len(told):
             listed = say("more", names=listed, n=more)

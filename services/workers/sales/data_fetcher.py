@@ -5,25 +5,25 @@ from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
 from weakref import WeakKeyDictionary
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, create_model
 
-from cardmesh import Ask, Context, Fail, Invalid, Mark, ModelUnavailable, Worker
+from cardmesh import Ask, Context, Decline, Fail, Invalid, Mark, ModelUnavailable, Worker
 
 from .answers import sales_answer, stock_answer
 from .constraints import check_region
 from .examples import EXAMPLES
 from .fitting import fit, profile
 from .ledger import Ledger, Mismatch
-from .mentions import without_cues
+from .mentions import speaks_of, without_cues
 from .query import COLUMN_NAMES, Question, Selection
 from .reading import Reading, read_conversation
-from .results import InventoryData, SalesData, TableProfile, label
+from .results import InventoryData, SalesAnswer, SalesData, TableProfile, label
 from .roles import FIGURE
 from .scope import settle_scope
 from .sources import Layout, naming_the_input, open_ledger
 from .wording import Wording
 
-worker = Worker("data_fetcher", "Answers questions on the user's sales and inventory files.")
+worker = Worker("data_fetcher", "Answers questions on the user's tables.")
 
 Data = TypeVar("Data", SalesData, InventoryData)
 
@@ -50,7 +50,23 @@ class SalesFile(Options):
 
 
 class SalesQuery(SalesFile, Question):
-    pass
+    model_config = ConfigDict(
+        json_schema_extra={
+            "description": f"{COLUMN_NAMES} Names need not be exact: they are fitted to the file."
+        }
+    )
+
+
+# The same query for the catch-all skill. It is all hidden, so that no model is asked to fill it.
+_hidden: dict[str, Any] = {
+    name: (Annotated[field.annotation, Mark(hidden=True, fresh=True)], field.default)
+    for name, field in Question.model_fields.items()
+}
+
+
+class UnseenQuery(create_model("Unseen", __base__=SalesFile, **_hidden)):  # type: ignore[misc]
+    def seen(self) -> SalesQuery:
+        return SalesQuery(**self.model_dump(exclude_unset=True))
 
 
 class InventoryQuery(Options, Selection):
@@ -86,7 +102,7 @@ def _sales(query: SalesQuery, ctx: Context, *, as_read: bool = False) -> SalesDa
 
 def _stock(query: InventoryQuery, ctx: Context, *, as_read: bool = False) -> InventoryData:
     say = Wording(ctx.language)
-    is_asked = ctx.read_by_code and without_cues(ctx.goal, "stock") != [ctx.goal.strip()]
+    is_asked = ctx.read_by_code and speaks_of(ctx.goal, "stock")
 
     def without_stock(why: str) -> InventoryData:
         return InventoryData(notices=[why]) if is_asked else InventoryData(remarks=[why])
@@ -94,6 +110,8 @@ def _stock(query: InventoryQuery, ctx: Context, *, as_read: bool = False) -> Inv
     with naming_the_input("stock", say):
         layout = _layout(query, query.inventory_columns, query.inventory_sheet)
         if (ledger := open_ledger(ctx, "stock", layout)) is None:
+            if is_asked and not speaks_of(ctx.goal, "sales"):
+                raise Fail(say("file_missing", kind="inventory", names=say.names(ctx.file_names)))
             return without_stock(say("no_stock_file"))
         question, reading = _question(ledger, query, ctx)
         if len(question.periods) > 1:
@@ -119,15 +137,15 @@ def _stock_as_read(query: InventoryQuery, ctx: Context) -> InventoryData:
 
 
 @worker.skill(
-    description="Works out any figure from the user's sales file: totals, counts and averages,"
-    " filtered, grouped, ranked, or for periods side by side. One call answers one question, and"
-    f" nothing else need run. {COLUMN_NAMES} Names need not be exact: they are fitted to the file.",
     examples=EXAMPLES["query_sales"],
     names=_claiming("stock", "review"),
     validator=_check,
     fallback=_sales_as_read,
 )
 def query_sales(query: SalesQuery, ctx: Context) -> SalesData:
+    """Answers a question on the sales by itself: totals, counts and averages, filtered, grouped,
+    ranked, or compared between periods.
+    """
     return _sales(query, ctx)
 
 
@@ -158,6 +176,23 @@ def describe_sales(file: SalesFile, ctx: Context) -> TableProfile:
         )
 
 
+def _words_as_read(query: UnseenQuery, ctx: Context) -> SalesAnswer:
+    return SalesAnswer(**dict(_sales_as_read(query.seen(), ctx)))
+
+
+@worker.skill(names=_claiming("stock", "review"), fallback=_words_as_read)
+def query_by_names(query: UnseenQuery, ctx: Context) -> SalesAnswer:
+    """With no model, takes a request that is only in the data's own words, as "Tea in May" is."""
+    if ctx.model is not None or not ctx.read_by_code:
+        raise Decline("a model has read the request")
+    with naming_the_input("sales", Wording(ctx.language)):
+        ledger = _open_sales(query, ctx)
+        reading = read_conversation([*ctx.earlier_goals, ctx.goal], ledger, ctx.today)
+    if reading.is_on_stock or not reading.names_the_data:
+        raise Decline("the request names nothing in the sales")
+    return SalesAnswer(**dict(_sales(query.seen(), ctx)))
+
+
 def _layout(options: Options, headers: Mapping[str, str], sheet: str | None) -> Layout:
     return Layout(headers, sheet, options.day_first, _DECIMALS.get(options.decimal_mark))
 
@@ -185,8 +220,8 @@ def _question(ledger: Ledger, query: Selection, ctx: Context) -> tuple[Question,
     elsewhere = [each for each in read.filters if each.column != place]
     # What the mesh remembers from an earlier turn yields to the words.
     if ctx.earlier_goals and not ctx.answers:
-        said = {"period": reading.periods, "region": read.filters != elsewhere}
-        said["region"] = said["region"] or "everywhere" in reading.cues
+        names_a_place = read.filters != elsewhere or "everywhere" in reading.cues
+        said = dict(read) | {"period": reading.periods, "region": names_a_place}
         given = {k: v for k, v in given.items() if k in _given[ctx] or not said.get(k)}
     if given.get("region"):
         read.filters = elsewhere
@@ -229,7 +264,8 @@ def _answered(
         raise ModelUnavailable(doubt, reason="NOT_COVERED")
     elif words:
         data.unread = say("unread", words=words)
-    data.notices += [] if ctx.file_names else [say("sample_used")]
+    if not ctx.file_names:
+        data.notices, data.columns = [*data.notices, say("sample_used")], None
     return data
 
 

@@ -1,59 +1,56 @@
+# No example has a place or a product: the matcher would take it for a word of that skill.
 query_sales:
-  - Compare sales by region in June and July, without drinks
+  - Compare sales by region in June and July
   - What were total sales last month?
-  - How much did we sell in South China?
-  - Sales by month, quarter or year
-  - Monthly revenue per country
-  - Which day sold most?
-  - What did snacks bring in?
-  - Only the North
-  - "{}"
-  - 按月看各区域的销售额
-  - 只看华东
-  - Get the sales data for Germany
+  - How much did we sell?
+  - Get the sales data
   - Show me revenue for the last quarter
+  - Sales by month, quarter or year
+  - Monthly revenue by region
+  - Sales by category
   - Which categories sold best?
   - What are our top selling products?
+  - The sum of the top 5 products
   - How many units were sold in October?
-  - Look up the turnover of North China this year
+  - Quantity sold by category
+  - Look up the turnover this year
   - Pull the sales figures from this file
-  - Revenue in East China since June
   - 查一下上个月的销售额
-  - 华南区卖了多少
-  - 查询华北区的销售数据
-  - 华东区本月的销售额
+  - 卖了多少
+  - 查询销售数据
+  - 本月的销售额
   - 本季度的营收是多少
+  - 按月看各区域的销售额
+  - 各品类的销售额
   - 哪个品类卖得最好
   - 销量最高的商品有哪些
   - 今年的总销售额和营业额
-  - 最近的销售情况怎么样
+  - 销售情况怎么样
 describe_sales:
-  - What columns does this file have?
+  - What columns are there?
   - Describe the table and its headers
   - 这个文件有哪些列
   - 表格里有哪些字段
 query_inventory:
   - How much stock do we have?
-  - What is the current inventory in South China?
-  - Get the inventory data for last month
-  - Show stock levels by category
-  - How many units are left in the warehouse?
+  - What is the current inventory?
+  - Get the inventory data
+  - Show stock levels
+  - What is left in the warehouse?
   - What was the closing stock?
   - Check the stock on hand
   - What is our inventory worth?
   - 查一下库存
-  - 华南区现在还有多少库存
-  - 查询华北区的库存数据
-  - 华东区的库存有多少
+  - 现在还有多少库存
+  - 查询库存数据
   - 仓库里还剩多少货
-  - 各品类的库存量是多少
-  - 上个月的期末库存
+  - 库存量是多少
+  - 期末库存
   - 存货情况怎么样
 aggregate_weekly:
   - Sum up sales and stock by week
   - Weekly sales totals for the last three months
-  - Give me weekly totals for North China
-  - Sum up East China's sales for last quarter by week
+  - Give me weekly totals
   - Break down revenue week by week
   - How much did we sell each week?
   - Aggregate the sales data per week
@@ -63,11 +60,11 @@ aggregate_weekly:
   - Roll up the sales into weeks
   - 按周汇总
   - 把销售和库存按周汇总
-  - 按周汇总华南区最近两个月的销售和库存
-  - 把华东区上个季度的销售和库存按周汇总
+  - 按周汇总最近两个月的销售和库存
+  - 把上个季度的销售和库存按周汇总
   - 最近三个月的销售按周汇总
   - 每周的销售额是多少
-  - 按周统计华北区的销量
+  - 按周统计销量
   - 看一下每周库存
   - 销售的周度趋势和走势
   - 逐周列出销售合计
@@ -80,15 +77,15 @@ find_anomalies:
   - Detect outliers in sales and stock
   - Did any category suddenly jump, surge or crash?
   - Flag abnormal fluctuations in inventory
-  - Is anything odd in South China's numbers?
+  - Is anything odd in the figures?
   - Analyse the sales for volatile categories
   - Were there any stock-outs?
   - 找出异常波动的品类
   - 销售有没有异常
   - 哪些品类的销量突然暴涨或暴跌
-  - 分析华南区最近两个月的销售异常
+  - 分析最近两个月的销售异常
   - 库存有什么不正常的变化
-  - 华东区哪些品类不对劲
+  - 哪些品类不对劲
   - 哪些商品波动比较大
   - 检测销售数据里的异常值
   - 有没有大起大落或者反常的品类
@@ -108,5 +105,5 @@ build_deck:
   - 生成销售和库存的演示文稿
   - 把分析结果做成幻灯片
   - 给老板做个销售汇报材料
-  - 出一份华南区的销售周报 PPT
+  - 出一份销售周报 PPT
   - 导出带图表的 pptx

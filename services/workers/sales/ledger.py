@@ -19,7 +19,7 @@ from cardmesh.tables import Scan, Table, TableError
 from .grains import Grain, grain_of, slot_of
 from .places import identity
 from .results import Subject, category_key
-from .roles import FIGURE, Roles, has_word, product_of, without_id
+from .roles import FIGURE, Roles, product_of, without_id
 from .wording import Wording
 
 _OF_THE_DATE = {
@@ -83,7 +83,7 @@ class Ledger:
         return self._db.execute(sql, parameters).fetchall()
 
     def column(self, name: str) -> Column:
-        """The column that a query means: by its role, its header, or a word of one header."""
+        """The column that a query means: by its role, its header, or one header's last word."""
         wanted, headers = name.strip().casefold(), list(self.scan.kinds)
         wanted = {"date": "day", "sales": FIGURE[self.subject]}.get(wanted, wanted)
         if wanted in _OF_THE_DATE and self.moment:
@@ -95,7 +95,9 @@ class Ledger:
         if wanted in self.roles.taken and (name.islower() or not same):
             return self.header(self.roles.taken[wanted])
         same = same or [h for h in headers if without_id(h).casefold() == wanted]
-        same = same or [h for h in headers if has_word(h, name) and self.kind_of(h) == "text"]
+        same = same or [
+            h for h in headers if h.casefold().endswith(f" {wanted}") and self._is_text(h)
+        ]
         if len(same) == 1:
             return self.header(same[0])
         names = self.say.names(headers)

@@ -12,6 +12,7 @@ from cardmesh.readers import find_numbers, find_periods
 
 from .ledger import Ledger
 from .places import EVERYWHERE, is_place, spellings
+from .results import Subject
 from .roles import FIGURE, without_id
 
 WORDS: dict[str, Any] = yaml.safe_load(Path(__file__).with_name("words.yaml").read_text("utf-8"))
@@ -55,6 +56,12 @@ def find_mentions(text: str, ledger: Ledger, today: date, *, continues: bool) ->
     found += _find(text, "filler", dict.fromkeys(_FILLER))
     found += [Mention("number", n.value, n.start, n.end) for n in find_numbers(text)]
 
+    # Elsewhere "March" and "Jan" may be a verb and a person, so they need a lead to be months.
+    for word in re.finditer(r"(?i)\b(?:[jfmasond][a-z]{2}|march|sept)\b", text):
+        for month in find_periods("in " + text[word.start() : word.end() + 5], today=today):
+            if (month.start, month.end) == (3, 3 + len(word[0])):
+                found.append(Mention("period", month.value, *word.span()))
+
     kept, rest = [], list(text)
     for mention in sorted(found, key=lambda each: each.start - each.end):
         if "\0" not in rest[mention.start : mention.end]:
@@ -74,6 +81,12 @@ def without_cues(text: str, *cues: str) -> list[str]:
     words = sorted((word for cue in cues for word in WORDS["cues"][cue]), key=len, reverse=True)
     parts = re.split("|".join(map(_pattern, words)), text, flags=re.IGNORECASE)
     return [part.strip() for part in parts if re.search(r"\w", part)]
+
+
+def speaks_of(text: str, subject: Subject) -> bool:
+    cues = WORDS["cues"]
+    words = cues["stock"] if subject == "stock" else cues["sell"] + WORDS["columns"]["amount"]
+    return any(_find(text, subject, dict.fromkeys(words)))
 
 
 def _column_names(ledger: Ledger) -> dict[str, str]:

@@ -9,6 +9,7 @@ teams:
     description: Answers questions on your sales and stock, finds abnormal swings, and makes slides.
     strategy: plan
     report: written  # A query's own one-line answer is for when there is no model.
+    otherwise: data_fetcher.query_by_names  # The matcher does not know the data's own words.
     instructions: >-
       A follow-up keeps the earlier query's period, filters and measures, and changes only what it
       names. With no file, the skills use sample data.

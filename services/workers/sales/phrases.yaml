@@ -105,6 +105,7 @@ none: {en: none, zh: 无}
 share: {en: "Share (%)", zh: "占比（%）"}
 difference: {en: Change, zh: 变化}
 growth: {en: "Change (%)", zh: "变化（%）"}
+unranked: {en: "Rows with an empty {names} are not ranked.", zh: "未填写{names}的行不参与排名。"}
 tied: {en: "Level with the last one listed: {names}.", zh: "与最后一名并列的还有：{names}。"}
 first_rows: {en: "The table has the first {kept} of {n} rows.", zh: "共 {n} 行，仅列出前 {kept} 行。"}
 cut_short: {en: "Covered only in part: {names}.", zh: "以下各期不完整：{names}。"}

@@ -19,8 +19,8 @@ class Filter(BaseModel):
     op: Literal["is", "is_not", "contains", "lacks", ">", ">=", "<", "<="] = "is"
     values: list[str | float] = Field(
         min_length=1,
-        description="`is` and `contains` keep rows with any of them; `is_not` and `lacks` drop"
-        " those. A comparison takes one: a number, or 2026-03-01 for `day`.",
+        description="`is` and `contains` keep rows with any of them; `is_not` and `lacks`"
+        " remove those. A comparison takes one: a number, or 2026-03-01 for `day`.",
     )
 
 

@@ -10,7 +10,7 @@ from cardmesh import Period
 
 from .grains import GRAINS, Grain, coarsest, slot_of, start_of, whole_slot
 from .ledger import Ledger
-from .mentions import WORDS, Mention, find_mentions
+from .mentions import WORDS, Mention, find_mentions, speaks_of
 from .places import is_everywhere
 from .query import Filter, Measure, Question
 
@@ -28,17 +28,26 @@ class Reading:
     cues: set[str] = field(default_factory=set)
     """The kinds of mention that the latest request has."""
     unread: list[str] = field(default_factory=list)
+    is_on_stock: bool = False
+    """Whether it, or the request that it follows up, speaks of stock and not of sales."""
+
+    @property
+    def names_the_data(self) -> bool:
+        """Whether the latest request is wholly read, or else names something in the file."""
+        named = self.cues & {"value", "column", "sell"}
+        return bool(named or (self.cues and not self.unread))
 
     def question(self) -> Question:
-        group_by = self.group_by
+        group_by, periods = self.group_by, sorted(self.periods, key=lambda period: period.start)
         if "review" in self.cues:  # Anomalies and decks are by week and category as it is.
-            group_by = [name for name in group_by if name not in ("week", "category", "product")]
+            usual = ["week"] if self.order else ["week", "category"]
+            group_by = [name for name in group_by if name not in usual]
         elif not group_by:  # Whoever names several may want each, or all together.
             several = (f.column for f in self.filters if f.op == "is" and len(f.values) > 1)
             group_by = list(filter(None, several))
         return Question(
-            period=self.periods[0] if len(self.periods) == 1 else None,
-            periods=self.periods[:_MAX_PERIODS] if len(self.periods) > 1 else [],
+            period=periods[0] if len(periods) == 1 else None,
+            periods=periods if len(periods) > 1 else [],
             filters=self.filters,
             measures=[
                 Measure(column=name) for name in self.measures if self.measures != ["amount"]
@@ -54,7 +63,7 @@ def read_conversation(goals: Sequence[str], ledger: Ledger, today: date) -> Read
     reading = Reading()
     for goal in goals[:-1]:
         for number, line in enumerate(goal.splitlines()):  # Lines after the first are answers.
-            if number and ledger.roles.taken.values() & {line.strip()}:
+            if number and line.strip().casefold() in map(str.casefold, ledger.roles.taken.values()):
                 continue
             read = read_request(line, ledger, today, reading, is_answer=number > 0)
             reading = read if read.cues - {"unknown", "number"} else reading
@@ -76,9 +85,12 @@ def read_request(
         mentions = [Mention("everywhere", None, 0, len(text))]
     new = _Reader(text, mentions, ledger, earlier).read()
     # A request that names no figure and changes one thing, as "by region" does, is a follow-up.
+    has_subject = bool(new.measures or new.cues & {"sell", "stock"})
+    new.is_on_stock = "stock" in new.cues and not speaks_of(text, "sales")
     changes = sum(map(bool, [new.filters, new.periods, new.group_by]))
-    if not says_so and (new.measures or new.cues & {"sell", "stock"} or changes > 1):
-        return new
+    if not says_so and (has_subject or changes > 1):
+        alone = _Reader(text, mentions, ledger, Reading()).read()
+        return replace(alone, is_on_stock=new.is_on_stock)
     named = {(f.column, op) for f in new.filters for op in ("is", f.op)}
     named |= {(f.column, "is_not") for f in new.filters if f.op == "is"}
     if "everywhere" in new.cues:
@@ -96,6 +108,7 @@ def read_request(
         limit=ranking.limit,
         cues=new.cues | (earlier.cues if is_answer else set()),
         unread=earlier.unread + new.unread,
+        is_on_stock=new.is_on_stock if has_subject else earlier.is_on_stock,
     )
 
 
@@ -148,15 +161,18 @@ class _Reader:
                 if is_plain := is_plain and len(reading.periods) < 2 and not reading.order:
                     reading.order = mention.kind
                 return is_plain
+            case "trend":
+                reading.group_by += [] if {*GRAINS} & {*reading.group_by} else ["week"]
+                return len(reading.group_by) <= _MAX_GROUPS
             case "number":
                 return self._limit(mention, before, after)
             case "compare":
                 if len(reading.periods) == 1 == len(self._earlier.periods) and not reading.measures:
-                    reading.periods[:0] = self._earlier.periods
+                    reading.periods += self._earlier.periods
                 several = any(len(f.values) > 1 for f in reading.filters)
                 return several or len(reading.periods) > 1 or bool(reading.group_by)
             case "deny":
-                return at + 1 in self._denied or after.kind in ("stock", "review", "column")
+                return at + 1 in self._denied or after.kind in ("stock", "review")
             case "denied":
                 return at - 1 in self._denied
         return mention.kind in ("by", "sell", "stock", "review", "everywhere")
@@ -185,6 +201,7 @@ class _Reader:
         if name in ("amount", "quantity", "stock"):
             return self._measure(name)
         header = taken.get(name, name)
+        name = "category" if header == taken.get("category") else name
         if name not in GRAINS:
             if header not in self._ledger.scan.kinds:
                 return "review" in reading.cues
@@ -227,7 +244,7 @@ class _Reader:
         else:  # The same month of another quarter or year.
             months = start.month - start_of(start, unit).month
             moved = start_of(start_of(start, unit, later), "month", months)
-        self._reading.periods.insert(0 if later < 0 else 1, slot_of(moved, own))
+        self._reading.periods.append(slot_of(moved, own))
         return True
 
     def _at(self, at: int) -> Mention:

@@ -83,7 +83,7 @@ class SalesData(BaseModel):
     units_sold: Annotated[float | None, _sales("Units sold", "销量")]
     rows: Annotated[int, _sales("Sales rows", "销售记录数")]
     columns: Annotated[str | None, _sales("Columns taken", "所用的列")] = None
-    table: Annotated[Cells, _sales("Figures", "明细")] = []
+    table: Annotated[Cells, _sales("Figures", "明细", key=True)] = []
     top_categories: Annotated[list[CategorySales], _sales("Largest categories", "主要品类")]
     unread: Unread = None
     notices: Notices
@@ -96,6 +96,10 @@ class SalesData(BaseModel):
     daily: Annotated[Series, HIDDEN]
     """The first measure by day; or at the focus's grain, if it does not add up."""
     focus: Annotated[Focus | None, HIDDEN] = None
+
+
+class SalesAnswer(SalesData):
+    """Under a name of its own, so that no plan takes the catch-all skill as a source of sales."""
 
 
 class CategoryStock(BaseModel):

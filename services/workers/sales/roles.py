@@ -44,7 +44,7 @@ def without_id(header: str) -> str:
     return _ID.sub("", header)
 
 
-def has_word(header: str, word: str) -> bool:
+def _has_word(header: str, word: str) -> bool:
     if not word.isascii():
         return word in header
     header, word = (re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", s).lower() for s in (header, word))
@@ -79,7 +79,7 @@ def find_roles(
     like_figure: list[str] = []
     for role, column in usual_columns(subject).items():
         if role not in taken and role != "date":
-            alike = [h for h in free(column.kind) if any(has_word(h, n) for n in column.names)]
+            alike = [h for h in free(column.kind) if any(_has_word(h, n) for n in column.names)]
             if role == figure:
                 like_figure = alike
             elif len(alike) == 1:

@@ -17,6 +17,7 @@ columns:
 cues:
   sell: [sell, sold, selling, bring in, brought in, 卖]
   count: [how many]
+  trend: [trend, 趋势, 走势]
   by: [by, per, each, every, which, into, 按, 各, 每, 哪, 逐, 分]
   highest: [best, top, most, highest, largest, biggest, 最好, 最高, 最多, 最大]
   lowest: [worst, bottom, least, lowest, smallest, 最差, 最低, 最少]
@@ -40,10 +41,10 @@ continues: '^\W*(?:(?:and|only|just|now|also|same|what about|how about)\b|那|�
 filler: >-
   a all also an analyse analyze and any anything are as at about between break_down breakdown build
   can check could create data did do does during export figure file find for from get give had has
-  have hello hi how i in is it just let list look_up made make me meeting much my manager need now number
+  have hello hi how i in is it just let list look_up made make me meeting much my manager need now
   of on only or our overall please prepare pull put result roll_up s same see show since sum sum_up
   aggregate summarise summarize tell thank thanks that the their them there these this to together
-  total trend turn us want was we were what with would you
+  total turn us want was we were what with would you
   的 了 吗 呢 吧 是 在 有 有没有 和 与 及 或 或者 并 把 给 个 些 一下 一份 我 我们 请 帮 只 那 再 换成 还 从 里 得
   查 查询 看 看看 找出 分析 统计 汇总 列出 合计 总 总共 一共 所有 全部 数据 情况 怎么样 什么 多少 多少钱
-  分别 做 做成 生成 出 导出 带 结果 趋势 走势 老板 现在 谢谢
+  分别 做 做成 生成 出 导出 带 结果 老板 现在 谢谢

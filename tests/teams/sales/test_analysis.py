@@ -59,14 +59,66 @@ def test_a_week_that_lacks_only_closed_days_is_full():
 
 def test_a_week_missing_from_the_file_is_noted_and_is_no_anomaly():
     done = review(files=daily_sales(day for day in range(56) if day // 7 != 3))
-    assert done.weekly["notices"][-1].endswith("no row at all in them: 1.")
+    assert done.weekly["remarks"][-1].endswith("no row at all in them: 1.")
     assert done.analysis["anomaly_count"] == 0
 
 
 def test_too_few_weeks_are_not_called_calm():
     analysis = review(files=daily_sales(range(21))).analysis
     assert analysis["anomaly_count"] is None
-    assert "this period has 3" in analysis["notices"][0]
+    assert "this period has 3" in analysis["remarks"][0]
+
+
+def monthly_sales(month=lambda n: f"2024-{n:02}-01"):
+    rows = (f"{month(n)},{900 if n == 7 else 300}" for n in range(1, 13))
+    return upload(sales=["When,Amount", *rows])
+
+
+@pytest.mark.parametrize(
+    "month",
+    [
+        lambda n: f"2024-{n:02}-01",
+        lambda n: date(2024 + n // 12, n % 12 + 1, 1) - timedelta(1),
+        lambda n: f"2024-{n:02}",
+        lambda n: f"{date(2024, n, 1):%b %Y}",
+    ],
+    ids=["first", "last", "digits", "name"],
+)
+def test_a_file_of_months_is_summed_and_judged_by_month(month):
+    done = review("Find anomalies", files=monthly_sales(month))
+    assert (done.weekly["weeks"], done.weekly["average_week"]) == ([], None)
+    assert [(row["period"], row["partial"]) for row in done.weekly["periods"]] == [
+        (f"2024-{n:02}", False) for n in range(1, 13)
+    ]
+    assert done.analysis["explanations"] == [
+        "All products: sales of 900 in 2024-07, 200% above the usual 300."
+    ]
+
+
+def test_a_part_of_a_month_is_not_passed_off_as_such():
+    data = fetch("Sales from 1 July to 10 July 2024", files=monthly_sales()).data
+    assert "2024-07-01 to 2024-07-31" in data["notices"][0]
+
+
+def test_anomalies_are_of_the_measure_and_the_groups_that_were_queried():
+    rows = [
+        f"{MONDAY + timedelta(n)},{rep},{30 if (rep, n // 7) == ('B2', 3) else 10},5"
+        for n in range(56)
+        for rep in ("A1", "B2")
+    ]
+    files = upload(sales=["Date,Rep,Quantity,Amount", *rows])
+    query = {"measures": [{"column": "quantity", "statistic": "average"}], "group_by": ["rep"]}
+    assert review("", query, files=files).analysis["explanations"] == [
+        "B2: Average Quantity of 30 in the week of 2024-01-22, 200% above the usual 10."
+    ]
+
+
+def test_a_months_stock_is_its_last_count():
+    files = upload(
+        sales=["Date,Amount", "2024-01-01,5", "2024-02-01,5", "2024-03-01,5"],
+        inventory=["Date,Stock", "2024-01-03,9", "2024-01-31,7", "2024-02-01,4"],
+    )
+    assert [row["stock"] for row in review(files=files).weekly["periods"]] == [7, 4, None]
 
 
 def test_steady_growth_is_no_anomaly_and_one_spike_does_not_hide_another():
@@ -92,4 +144,4 @@ def test_stock_of_another_region_is_not_joined_to_the_sales():
     }
     weekly = call(data_processor, "aggregate_weekly", both).data
     assert {week["stock"] for week in weekly["weeks"]} == {None}
-    assert "the stock is for North China" in weekly["notices"][0]
+    assert "the stock is for North China" in weekly["remarks"][0]

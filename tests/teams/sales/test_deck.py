@@ -6,7 +6,7 @@ import re
 import openpyxl
 import pytest
 
-from tests.teams.sales.pipeline import DEMO, review, upload
+from tests.teams.sales.pipeline import DEMO, SHOP, review, upload
 
 
 def shapes(deck):
@@ -62,3 +62,14 @@ def test_one_row_makes_a_deck_that_says_what_was_not_analysed(amount):
     deck = review(deck=True, files=upload(sales=["Date,Amount", f"2024-01-15,{amount}"])).deck
     assert "Stock was not analysed" in text_of(deck)
     assert "Anomalies were not looked for" in text_of(deck)
+
+
+def test_a_deck_shows_what_was_queried_at_its_grain():
+    goal = "Slides of monthly quantity by region without rugs"
+    deck = review(goal, deck=True, files=SHOP).deck
+    asked, over_time = (shape.chart for shape in shapes(deck) if shape.has_chart)
+    assert "2026-03 · South" in list(asked.plots[0].categories)
+    assert list(over_time.plots[0].categories) == ["2026-01", "2026-02", "2026-03"]
+    assert list(over_time.series[0].values) == [3, 8, 11]
+    assert "Category is not Rugs" in text_of(deck)
+    assert "week" not in text_of(deck).lower()

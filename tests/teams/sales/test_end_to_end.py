@@ -1,6 +1,7 @@
 """The sales team through the `cardmesh` command."""
 
 import json
+import re
 from datetime import datetime
 
 import pytest
@@ -8,6 +9,7 @@ from pptx import Presentation
 
 from cardmesh.testing import Reply
 from tests.teams.running import ModelledTeam, Team
+from tests.teams.sales.pipeline import SHOP
 from tests.teams.writer import state_the_first_values
 
 
@@ -48,6 +50,40 @@ def test_weekly_totals_of_a_sales_file_make_no_deck_and_say_that_stock_was_left_
     [report] = (team.folder / "out").iterdir()
     assert "567" in report.read_text("utf-8")
     assert "Stock was not analysed" in report.read_text("utf-8")
+
+
+def test_follow_ups_keep_their_scope_and_each_report_opens_with_the_figure(team):
+    (team.folder / "shop.csv").write_bytes(SHOP["sales"])
+    turns = {
+        "February sales without rugs": "**80**",
+        "only the North": "**30**",
+        "and the month before?": "**32**",
+    }
+    for goal, figure in turns.items():
+        run = team("run", "sales", goal, "--file", "sales=shop.csv", "--conversation", "shop")
+        assert run["state"] == "RUN_STATE_SUCCEEDED"
+        assert figure in run["report"]["markdown"].partition("\n## ")[0]
+
+
+def test_with_a_model_a_question_takes_two_calls_and_the_report_is_only_the_answer(modelled):
+    (modelled.folder / "shop.csv").write_bytes(SHOP["sales"])
+    query = {"filters": [{"values": ["mug"]}], "measures": [{"column": "quantity"}]}
+
+    def write(request):
+        cell = re.search(r"(A\d+) Result = ", request["messages"][-1]["content"])[1]
+        return f"You sold {{{cell}}} mugs.\n{{evidence: none}}"
+
+    with modelled.script(Reply(tasks=[("data_fetcher.query_sales", query)]), write):
+        run = modelled("run", "sales", "How many mugs went?", "--file", "sales=shop.csv")
+    assert run["report"]["markdown"].strip() == "You sold 11 mugs."
+    assert run["usage"]["model_calls"] == 2
+
+
+def test_a_models_own_reply_stands_and_costs_one_call(modelled):
+    with modelled.script(Reply("Hello! Ask me about sales.", tasks=[])):
+        run = modelled("run", "sales", "Hello, can you do sales?")
+    assert run["report"]["markdown"].strip() == "Hello! Ask me about sales."
+    assert run["usage"]["model_calls"] == 1
 
 
 def test_with_a_model_the_demo_takes_two_calls(modelled):

@@ -1,11 +1,22 @@
 """From words to skills, regions and periods."""
 
+import json
+import re
+from datetime import date
+
 import pytest
 
 from cardmesh.matcher import Matcher
 from cardmesh.matcher.skills import candidates_of
 from cardmesh.services.workers.sales import analyst, data_fetcher, data_processor, deck_builder
-from tests.teams.sales.pipeline import DEMO, call, fetch, review
+from cardmesh.services.workers.sales.examples import EXAMPLES
+from cardmesh.services.workers.sales.ledger import Ledger
+from cardmesh.services.workers.sales.mentions import WORDS
+from cardmesh.services.workers.sales.reading import read_request
+from cardmesh.services.workers.sales.roles import find_roles, usual_columns
+from cardmesh.services.workers.sales.wording import Wording
+from cardmesh.tables import scan_table
+from tests.teams.sales.pipeline import DEMO, SHOP, call, fetch, figures, review, succeeded
 
 # Each skill brings in those before it that it needs, so the last one picked decides the plan.
 SKILLS = ["query_sales", "query_inventory", "aggregate_weekly", "find_anomalies", "build_deck"]
@@ -14,7 +25,8 @@ SKILLS = ["query_sales", "query_inventory", "aggregate_weekly", "find_anomalies"
 @pytest.fixture(scope="module")
 def matcher():
     modules = (data_fetcher, data_processor, analyst, deck_builder)
-    return Matcher(candidates_of([module.worker._describe() for module in modules]))
+    candidates = candidates_of([module.worker._describe() for module in modules])
+    return Matcher([each for each in candidates if each.examples])
 
 
 def test_the_demo_request_is_matched_with_confidence(matcher):
@@ -69,11 +81,102 @@ def test_several_regions_and_exceptions_are_read(goal, regions):
     assert len(data["notices"]) == 1
 
 
-@pytest.mark.parametrize("goal", ["Show us sales in March", "按区域和品类汇总", "Sales for Drinks"])
-def test_a_request_with_no_region_covers_them_all_and_says_so(goal):
-    data = fetch(goal).data
-    assert data["regions"] == []
-    assert any("4" in notice for notice in data["notices"])
+@pytest.mark.parametrize(
+    ("goal", "expected"),
+    [
+        ("Show us sales in February", 380),
+        ("March sales without rugs", 135),
+        ("Sales in Leeds", 172),
+        ("Sales of tea in the North region", 50),
+        ("Sales except tea and mugs in the South", 450),
+        ("除了Rugs以外2月的销售额", 80),
+        ("Sales of order 4", 350),
+        ("How many mugs did Bath sell?", 10),
+        ("Margin in January", 69),
+        ("The two best categories, and their sum", 722),
+        ("Sales by city in February", [("Bath", 350), ("York", 30)]),
+        ("Leeds vs York", [("Leeds", 172), ("York", 45)]),
+        ("Which month sold least?", [("2026-01", 182), ("2026-03", 275), ("2026-02", 380)]),
+        ("Compare February with January", [("2026-01", 182), ("2026-02", 380)]),
+        ("Sales in February and the month before", [("2026-01", 182), ("2026-02", 380)]),
+    ],
+)
+def test_what_the_data_names_is_read_with_no_model(goal, expected):
+    data = succeeded(fetch(goal, files=SHOP)).data
+    if isinstance(expected, list):
+        assert [row[:2] for row in figures(data)] == expected
+    else:
+        assert (data["total_sales"] or data["value"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("goal", "words"),
+    [
+        ("Average sales", "Average"),
+        ("Sales over 100", "over 100"),
+        ("Sales > 100", "> 100"),
+        ("Sales in 2026 except February", "except February"),
+        ("Sales before February", "before February"),
+        ("Forecast sales", "Forecast"),
+        ("Number of sales", "Number"),
+        ("How many orders were there?", "How many orders"),
+        ("The largest sale", "largest"),
+        ("Which cities did not sell?", "not sell"),
+        ("Cities with at least 3 units", "3"),
+        ("Weekly sales in Atlantis", "Atlantis"),
+        ("火星区的销售", "火星区"),
+    ],
+)
+def test_anything_else_is_named_and_does_not_succeed(goal, words):
+    outcome = fetch(goal, files=SHOP, earlier_goals=["Sales by region"])
+    assert outcome.status == "degraded"
+    assert f"“{words}”" in outcome.data["unread"]
+
+
+@pytest.mark.parametrize(
+    ("goals", "total"),
+    [
+        (["February sales without rugs", "and the month before?"], 32),
+        (["February sales without rugs", "only the North"], 30),
+        (["Sales in the North", "only tea", "what about the South?", "in February"], 50),
+        (["Sales in the North", "all regions"], 837),
+        (["Tea and mugs in January", "without tea"], 12),
+        (["Sales of tea in February", "now make slides"], 80),
+        (["2月South的销售额", "那前一个月呢"], 150),
+        (["Sales in Brazil\nNorth", "and February?"], 30),
+        (["Sales of tea in February", "Sales in January"], 182),
+    ],
+)
+def test_a_follow_up_keeps_the_rest_of_the_scope_and_a_new_question_does_not(goals, total):
+    outcome = fetch(goals[-1], earlier_goals=goals[:-1], files=SHOP)
+    assert succeeded(outcome).data["total_sales"] == total
+
+
+def test_every_example_is_wholly_read():
+    skills = [name for name in EXAMPLES if name != "describe_sales"]
+    scan = scan_table(SHOP["sales"], "shop", usual_columns("sales"))
+    ledger = Ledger(scan, "shop", "sales", find_roles(scan, "sales", (), ()), Wording("en"))
+    goals = [goal for skill in skills for goal in EXAMPLES[skill]]
+    assert {g: r.unread for g in goals if (r := read_request(g, ledger, date.today())).unread} == {}
+
+
+def test_the_query_does_not_speak_of_other_skills_work():
+    """The mesh takes a word in a chosen skill's texts as understood."""
+    info = data_fetcher.worker._describe()
+    [skill] = [skill for skill in info.skills if skill.name == "query_sales"]
+    schemas = [json.loads(skill.input_schema_json), json.loads(skill.output_schema_json)]
+    text = json.dumps([info.description, skill.description, *skill.examples, schemas]).lower()
+    words = WORDS["cues"]["stock"] + WORDS["cues"]["review"]
+    assert [word for word in words if re.search(rf"\b{word}s?\b", text)] == []
+
+
+def test_the_catch_all_takes_only_what_names_the_data_and_heeds_the_callers_input():
+    def caught(goal, input=None, **options):
+        return fetch(goal, input, "query_by_names", files=SHOP, **options)
+
+    assert caught("Tea in February", {"region": "North"}).data["total_sales"] == 30
+    assert caught("Book me a flight").status == "declined"
+    assert caught("only the North", earlier_goals=["Stock in March"]).status == "declined"
 
 
 @pytest.mark.parametrize("skill", SKILLS[:2])
@@ -81,9 +184,8 @@ def test_a_request_with_no_region_covers_them_all_and_says_so(goal):
     ("goal", "name", "offered"),
     [
         ("东北区的销售", "东北", "华东区"),
-        ("把火星区的销售按周汇总", "火星", "华东区"),
-        ("brazil sales", "Brazil", "East China"),
-        ("Weekly sales in Atlantis", "Atlantis", "East China"),
+        ("华东和西北的销售", "西北", "华东区"),
+        ("brazil sales", "brazil", "East China"),
     ],
 )
 def test_a_region_that_the_data_lacks_gets_a_question(skill, goal, name, offered):
@@ -101,10 +203,6 @@ def test_the_answer_settles_the_region(answer, regions):
     assert fetch("Sales in Brazil", answers=[answer]).data["regions"] == regions
 
 
-def test_a_missing_region_beside_a_known_one_is_named():
-    assert any("西北" in notice for notice in fetch("华东和西北的销售").data["notices"])
-
-
 def test_a_period_with_no_rows_gets_a_question_whose_choice_can_be_given_back():
     question = fetch("Sales in 2019").card.question
     assert "2025-09-15 to 2026-03-18" in question.text
@@ -114,7 +212,7 @@ def test_a_period_with_no_rows_gets_a_question_whose_choice_can_be_given_back():
 def test_a_period_longer_than_the_data_is_cut_and_says_so():
     data = fetch("East China sales in 2025").data
     assert (data["start"], data["end"]) == ("2025-09-15", "2025-12-31")
-    assert "covers only 2025-09-15 to 2025-12-31" in data["notices"][-1]
+    assert "covers only 2025-09-15 to 2025-12-31" in data["remarks"][-1]
 
 
 def test_only_the_fields_asked_for_are_totalled():
