@@ -274,7 +274,8 @@ def test_importing_the_reader_loads_no_file_library():
 def test_the_documented_example_runs():
     page = (Path(__file__).parents[2] / "docs" / "tables.md").read_text(encoding="utf-8")
     example = {}
-    exec(page.split("```python")[1].split("```")[0], example)
+    for block in page.split("```python")[1:]:
+        exec(block.split("```")[0], example)
     assert example["table"].column("day") == [date(2024, 1, 25)]
 
 

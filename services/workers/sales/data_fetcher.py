@@ -247,7 +247,7 @@ def _answered(
     doubt = words and say("needs_model", words=words)
     if has_model and ledger.roles.is_guess:
         doubt = doubt or f"whether the {FIGURE[ledger.subject]} is the right column."
-    data = None
+    data: Data | None = None
     if not (has_model and doubt):
         try:
             data = answer(ledger, question)

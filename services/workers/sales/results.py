@@ -31,7 +31,6 @@ _stock = partial(label, section="stock")
 Notices = Annotated[list[str], label("Notes", "说明", notice=True)]
 """Every report shows these, so they are only for what could make a figure mislead."""
 Remarks = Annotated[list[str], label("Remarks", "备注")]
-Answer = Annotated[str | None, label("Answer", "回答", reply=True)]
 Unread = Annotated[str | None, label("Not understood", "未理解", notice=True, key=True)]
 Cells = list[dict[str, str | float | None]]
 Category = Annotated[str, label("Category", "品类")]
@@ -70,7 +69,7 @@ class Focus(BaseModel):
 
 
 class SalesData(BaseModel):
-    answer: Answer = None
+    answer: Annotated[str | None, _sales("Answer", "回答", reply=True)] = None
     total_sales: Annotated[float | None, _sales("Total sales", "销售总额", key=True)]
     value: Annotated[float | None, _sales("Result", "结果", key=True)] = None
     """Any other figure that was asked for: another measure, or the sum of the groups kept."""
@@ -108,7 +107,7 @@ class CategoryStock(BaseModel):
 
 
 class InventoryData(BaseModel):
-    answer: Answer = None
+    answer: Annotated[str | None, _stock("Answer", "回答", reply=True)] = None
     region: Annotated[str | None, _stock("Region", "区域")] = None
     conditions: Annotated[list[str], _stock("Only rows where", "筛选条件")] = []
     counted_on: Annotated[date | None, _stock("Last count", "最近盘点日")] = None
