@@ -13,6 +13,7 @@ from .answers import sales_answer, stock_answer
 from .constraints import check_region
 from .examples import EXAMPLES
 from .fitting import fit, profile
+from .grains import GRAINS
 from .ledger import Ledger, Mismatch
 from .mentions import speaks_of, without_cues
 from .query import COLUMN_NAMES, Question, Selection
@@ -114,11 +115,13 @@ def _stock(query: InventoryQuery, ctx: Context, *, as_read: bool = False) -> Inv
                 raise Fail(say("file_missing", kind="inventory", names=say.names(ctx.file_names)))
             return without_stock(say("no_stock_file"))
         question, reading = _question(ledger, query, ctx)
-        if len(question.periods) > 1:
-            reading.unread += map(say.range, question.periods)
-        question = Question(**{name: getattr(question, name) for name in Selection.model_fields})
-        # Where stock only goes beside the sales, it is for their task to say what is unread.
-        reading.unread *= is_asked or "review" not in reading.cues
+        if reading.is_on_stock or (is_asked and question.periods):
+            reading.unread += _beyond_stock(ledger, question)
+        question = question.model_copy(update={"measures": [], "periods": []})
+        if reading.unread and not (is_asked or reading.is_on_stock):
+            # Stock only goes beside the sales, whose file may well know these words.
+            why = say("not_in_stock", source=ledger.source, names=say.names(reading.unread))
+            return without_stock(say("no_stock", why=why))
         answer = partial(stock_answer, fields=query.fields, today=ctx.today)
         try:
             return _answered(ledger, question, reading, answer, ctx, as_read)
@@ -126,6 +129,14 @@ def _stock(query: InventoryQuery, ctx: Context, *, as_read: bool = False) -> Inv
             if isinstance(refusal.__cause__, Mismatch) and _sales_cover(query, ctx):
                 return without_stock(say("no_stock", why=refusal.__cause__))
             raise
+
+
+def _beyond_stock(ledger: Ledger, question: Question) -> list[str]:
+    """What a question asks that closing stock, and the weeks that follow from it, do not tell."""
+    told = ("stock", "amount", "quantity", ledger.roles.taken.get("value"))
+    grains = [g for g in GRAINS if g in question.group_by and (g != "week" or question.order)]
+    measures = [measure.column for measure in question.measures if measure.column not in told]
+    return [*map(ledger.say.range, question.periods), *map(ledger.say.unit, grains), *measures]
 
 
 def _sales_as_read(query: SalesQuery, ctx: Context) -> SalesData:
@@ -165,11 +176,10 @@ def describe_sales(file: SalesFile, ctx: Context) -> TableProfile:
     """Lists the columns of the sales file, with their values. A query does not need it first."""
     with naming_the_input("sales", say := Wording(ctx.language)):
         ledger = _open_sales(file, ctx)
+        days = ledger.days if "date" in ledger.roles.taken else []
         return TableProfile(
             rows=len(ledger.scan.lines),
-            period=ledger.span(ledger.days)
-            if "date" in ledger.roles.taken and ledger.days
-            else None,
+            period=ledger.span(days) if days else None,
             columns=profile(ledger, _SHOWN_VALUES),
             notices=[] if ctx.file_names else [say("sample_used")],
             remarks=ledger.remarks,
@@ -247,23 +257,25 @@ def _answered(
     doubt = words and say("needs_model", words=words)
     if has_model and ledger.roles.is_guess:
         doubt = doubt or f"whether the {FIGURE[ledger.subject]} is the right column."
-    data: Data | None = None
-    if not (has_model and doubt):
+
+    def mended(problem: str) -> Data:
+        try:
+            return answer(*fit(ledger, question, problem, ctx))
+        except Mismatch as mismatch:
+            raise Invalid(str(mismatch)) from None
+
+    if has_model and doubt:
+        data = mended(doubt)
+    else:
         try:
             data = answer(ledger, question)
         except Mismatch as mismatch:
             if not has_model:
                 raise mismatch.refusal from mismatch
-            doubt = str(mismatch)
-    if data is None:
-        try:
-            data = answer(*fit(ledger, question, doubt, ctx))
-        except Mismatch as mismatch:
-            raise Invalid(str(mismatch)) from None
-    elif words and not as_read:
-        raise ModelUnavailable(doubt, reason="NOT_COVERED")
-    elif words:
-        data.unread = say("unread", words=words)
+            data = mended(str(mismatch))
+        if words and not as_read:
+            raise ModelUnavailable(doubt, reason="NOT_COVERED")
+        data.unread = say("unread", words=words) if words else None
     if not ctx.file_names:
         data.notices, data.columns = [*data.notices, say("sample_used")], None
     return data

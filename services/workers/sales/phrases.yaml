@@ -78,6 +78,7 @@ no_regions:
 empty_period:
   en: "There are no rows from {asked} in {source}. The rows there run from {covered}."
   zh: "{source}在 {asked} 没有记录，现有记录的范围是 {covered}。"
+not_in_stock: {en: "Nothing in {source} matches: {names}.", zh: "{source}中没有与“{names}”对应的内容。"}
 no_counts: {en: "{source} has no count for that scope.", zh: "{source}中没有该范围的盘点记录。"}
 ask_region: {en: "Which region do you want, or “all regions”?", zh: 请问要看哪个区域，还是“全部区域”？}
 ask_period: {en: "Which period do you want?", zh: 请问要看哪段时间？}

@@ -173,6 +173,9 @@ class _Reader:
                 return several or len(reading.periods) > 1 or bool(reading.group_by)
             case "deny":
                 return at + 1 in self._denied or after.kind in ("stock", "review")
+            case "either":  # One column's values are alternatives, and two columns' are not.
+                sides = [m.value[0] if m.kind == "value" else m.kind for m in (before, after)]
+                return sides[0] == sides[1] or "review" in reading.cues
             case "denied":
                 return at - 1 in self._denied
         return mention.kind in ("by", "sell", "stock", "review", "everywhere")

@@ -63,6 +63,12 @@ def test_stock_that_lacks_the_region_does_not_hold_up_the_sales():
     assert "North China" in notice
 
 
+def test_stock_that_lacks_a_name_and_was_not_asked_for_is_left_out():
+    files = upload(sales=CLEAN, inventory=["Date,Category,Stock", "2024-01-15,Mugs,5"])
+    inventory = review("Weekly sales of tea", files=files).inventory
+    assert (inventory["closing_stock"], inventory["notices"]) == (None, [])
+
+
 def test_a_file_under_another_name_is_not_replaced_by_the_sample():
     assert "--file sales=PATH" in fetch(files=upload(data=CLEAN)).card.error.message
 

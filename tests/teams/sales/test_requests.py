@@ -95,6 +95,7 @@ def test_several_regions_and_exceptions_are_read(goal, regions):
         ("Margin in January", 69),
         ("The two best categories, and their sum", 722),
         ("Sales by city in February", [("Bath", 350), ("York", 30)]),
+        ("Sales of rugs or mugs in the North", [("Rugs", 140), ("Mugs", 12)]),
         ("Leeds vs York", [("Leeds", 172), ("York", 45)]),
         ("Which month sold least?", [("2026-01", 182), ("2026-03", 275), ("2026-02", 380)]),
         ("Compare February with January", [("2026-01", 182), ("2026-02", 380)]),
@@ -117,6 +118,7 @@ def test_what_the_data_names_is_read_with_no_model(goal, expected):
         ("Sales > 100", "> 100"),
         ("Sales in 2026 except February", "except February"),
         ("Sales before February", "before February"),
+        ("Sales of tea or in the North", "or"),
         ("Forecast sales", "Forecast"),
         ("Number of sales", "Number"),
         ("How many orders were there?", "How many orders"),
@@ -150,6 +152,10 @@ def test_anything_else_is_named_and_does_not_succeed(goal, words):
 def test_a_follow_up_keeps_the_rest_of_the_scope_and_a_new_question_does_not(goals, total):
     outcome = fetch(goals[-1], earlier_goals=goals[:-1], files=SHOP)
     assert succeeded(outcome).data["total_sales"] == total
+
+
+def test_closing_stock_is_not_passed_off_as_stock_by_month():
+    assert "“month”" in fetch("Stock by month", skill="query_inventory").data["unread"]
 
 
 def test_every_example_is_wholly_read():
