@@ -26,7 +26,7 @@ from .wording import Wording
 
 worker = Worker("data_fetcher", "Answers questions on the user's tables.")
 
-Data = TypeVar("Data", SalesData, InventoryData)
+Data = TypeVar("Data", bound=SalesData | InventoryData)
 
 _DECIMALS: dict[str | None, Literal[".", ","]] = {"point": ".", "comma": ","}
 _SHOWN_VALUES = 20
