@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from cardmesh.text.language import Text
 
-from .grid import Cell, Grid, as_text
-from .table import TableError, quote
+from .grid import Cell, Grid, as_text, is_formula_error
+from .table import Column, TableError, quote
 
 
 @dataclass
@@ -15,7 +15,7 @@ class SourceColumn:
     header: str
     cells: list[Cell]
     lines: Sequence[int]
-    strict: bool
+    wanted: Column
     notes: list[Text]
     rejected: int = 0
 
@@ -29,7 +29,8 @@ class SourceColumn:
 
     def reject(self, cell: Cell, problem: str) -> None:
         """Refuse the file for this cell or, in a column that is not strict, note it."""
-        if self.strict:
+        is_excused = not self.wanted.required and is_formula_error(cell)
+        if self.wanted.strict and not is_excused:
             raise TableError(f"{self.describe(cell)} {problem}. Correct it, or empty the cell.")
         self.rejected += 1
         if self.rejected <= 5:
