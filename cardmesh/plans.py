@@ -1,5 +1,6 @@
 """Plan files: a plan as people write and save it."""
 
+import difflib
 import json
 import re
 from collections import defaultdict
@@ -12,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cardmesh import v1 as pb
 from cardmesh.cards import FINAL_RUN_STATES
-from cardmesh.errors import CardmeshError
+from cardmesh.errors import CardmeshError, Invalid
 from cardmesh.schema import payloads
 from cardmesh.schema.conversion import to_json
 from cardmesh.schema.validation import validation_problems
@@ -109,6 +110,8 @@ def tasks_from(plan: PlanSource) -> list[pb.PlannedTask]:
         name = entry.get("task_id", number) if isinstance(entry, Mapping) else number
         try:
             tasks.append(entry if isinstance(entry, pb.PlannedTask) else _task(entry))
+        except Invalid as error:
+            found.append(f"task {name}: {error}")
         except ValidationError as error:
             found += [f"task {name}: {problem}" for problem in validation_problems(error)]
         except ValueError as error:
@@ -231,6 +234,13 @@ def _comes_again(run: pb.Run, task: pb.Task) -> bool:
 
 def _task(raw: Any) -> pb.PlannedTask:
     if isinstance(raw, Mapping):
+        for key in (k for k in raw if k not in _PlanEntry.model_fields and raw[k] is not None):
+            near = difflib.get_close_matches(str(key), _PlanEntry.model_fields, 1)
+            raise Invalid(f"{key}: unknown key" + "".join(f"; did you mean {n!r}?" for n in near))
+        if raw.get("when", "") is None:
+            raise Invalid("when: empty; write a condition, or remove the key")
+        if not isinstance(raw.get("repeat"), Mapping | None):
+            raise Invalid("repeat: write it like {until: result.ok, max: 3}")
         raw = to_json({key: value for key, value in raw.items() if value is not None})
     entry = _PlanEntry.model_validate(raw)
     form = entry.output_format

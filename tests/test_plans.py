@@ -118,3 +118,12 @@ def test_a_plan_may_be_yaml(wrap, ending):
     first, second = tasks_from((wrap % YAML).replace("\n", ending))
     assert first.input_json == '{"day":"2026-01-02"}'
     assert (second.when, second.repeat.max, "[1]" in second.description) == ("tasks.a.ok", 2, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("when: ! has(input.x)", "would drop"), ("when:", "empty"), ("foreach: a", "mean 'for_each'")],
+)
+def test_yaml_never_changes_a_condition_in_silence(line, cause):
+    with pytest.raises(CardmeshError, match=cause):
+        tasks_from(f"- task_id: a\n  assignee: x\n  {line}\n")

@@ -17,7 +17,8 @@ from pydantic_core import ErrorDetails
 from cardmesh.config.settings import MeshSettings, ModelSettings
 from cardmesh.errors import CardmeshError
 from cardmesh.plans import plan_from, read_plan, tasks_from
-from cardmesh.schema.validation import message_of
+from cardmesh.schema.validation import message_of, problems
+from cardmesh.schema.walking import required
 from cardmesh.text.encoding import decode
 from cardmesh.text.yaml_files import YamlError, parse_yaml
 
@@ -235,6 +236,13 @@ def _anchor(settings: MeshSettings, folder: Path) -> MeshSettings:
         except ConfigError as error:
             raise ConfigError(f"teams.{name}.plan: {error}") from None
         teams[name] = team.model_copy(update={"prompts": prompts, "demo": demo, "plan": plan})
+    for name, schedule in settings.schedules.items():
+        # Text is left for the supervisor, which reads it as the field's type.
+        schema, given = settings.teams[schedule.team].input_schema or {}, schedule.input
+        typed = {key: value for key, value in given.items() if not isinstance(value, str)}
+        lacking = [f"{key!r} is required" for key in required(schema) if key not in given]
+        if found := [*lacking, *problems(typed, schema, partial=True)]:
+            raise ConfigError(f"schedules.{name}.input: {'; '.join(found)}")
     database = settings.database
     if database and database.startswith("sqlite:///"):
         database = f"sqlite:///{folder / database.removeprefix('sqlite:///')}"

@@ -14,6 +14,13 @@ class YamlError(CardmeshError):
 class _Loader(yaml.SafeLoader):
     """Refuses a repeated key, of which YAML would silently keep the last."""
 
+    def compose_scalar_node(self, anchor: Any) -> yaml.ScalarNode:
+        if (event := self.peek_event()).tag == "!":  # type: ignore[no-untyped-call]
+            raise YamlError(
+                f"line {event.start_mark.line + 1}: YAML would drop the `!`; quote the text"
+            )
+        return super().compose_scalar_node(anchor)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
@@ -32,7 +39,7 @@ def parse_yaml(text: str) -> Any:
         mark = error.problem_mark
         line = f"line {mark.line + 1}: " if mark else ""
         is_at_a_tab = mark and text.startswith("\t", mark.index)
-        hint = "indent with spaces" if is_at_a_tab else "check the YAML there"
+        hint = "indent with spaces" if is_at_a_tab else "check the YAML there, or quote the text"
         raise YamlError(f"{line}{error.problem}; {hint}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise YamlError(f"not YAML: {str(error).splitlines()[0]}") from None

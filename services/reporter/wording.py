@@ -23,7 +23,7 @@ _WORDS = {
     "failed": ("{} failed", "{} 失败"),
     "skipped": ("{} was skipped", "{} 已跳过"),
     "cancelled": ("{} was stopped", "{} 已停止"),
-    "degraded": ("{} gave a fallback result", "{} 给出的是备用结果"),
+    "degraded": ("{} fell short", "{} 的结果不完整"),
     "unfinished": ("{} did not finish", "{} 未完成"),
     "needs": ("it needs {}, which gave no result", "它依赖的 {} 没有结果"),
     "invalid": ("its answer did not pass its checks", "它的回答未通过核查"),

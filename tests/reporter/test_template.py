@@ -163,7 +163,7 @@ async def test_whatever_went_wrong_is_named_with_its_cause():
     assert "## Files\n\n- plan.pdf" in text
     assert "- w1 failed: the gauge is offline" in text
     assert "- w2 was skipped: it needs w1, which gave no result" in text
-    assert "- w3 gave a fallback result: no model" in text
+    assert "- w3 fell short: no model" in text
     assert "- The result of w4 could not be read" in text
     assert "- Nobody paints." in text
 

@@ -162,7 +162,9 @@ def _task_label(task: pb.Task, parts: list[pb.Task]) -> Text:
     ]
     result = task.result
     notes = [
-        f"input: {clip(task.plan.input_json, 200)}" if len(task.plan.input_json) > 2 else "",
+        f"input: {clip(task.plan.input_json, 200)}"
+        if len(task.plan.input_json) > 2 and not task.part_of
+        else "",
         task.child_request_id and f"child run: {task.child_request_id}",
         *(
             f"called {c.name} {clip(c.arguments_json, 120)}: {clip(c.result, 80)}"
@@ -192,5 +194,5 @@ def _draw_wait(wait: pb.Wait) -> None:
         return
     ending = wait.resolution
     by = f" by {ending.decided_by}" if ending.decided_by else ""
-    said = f": {ending.text}" if ending.text else ""
+    said = f": {told}" if (told := ending.text or ending.input_json) else ""
     say(f"  {cards.enum_name(pb.Verdict, ending.verdict)}{by} at {words.moment(ending.time)}{said}")

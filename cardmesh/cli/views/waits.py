@@ -27,6 +27,7 @@ def describe(run: pb.Run, wait: pb.Wait) -> None:
                 details = words.joined(
                     task.plan.description,
                     task.plan.input_json,
+                    *(f"{name} from {at}" for name, at in sorted(task.plan.input_from.items())),
                     after and f"after {after}",
                     *words.flow_of(task.plan),
                 )

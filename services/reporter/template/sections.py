@@ -217,7 +217,11 @@ def _side_by_side(conflicts: Sequence[Conflict], language: str) -> Page:
 
 
 def _task_gaps(results: Sequence[Result], language: str) -> Iterator[str]:
-    lost = {r.task.task_id: r.name for r in results if r.task.state not in STATES_WITH_RESULT}
+    # A worker's name tells nothing where a plan has several tasks for it.
+    tasks = Counter(result.name for result in results)
+    names = {r.task.task_id: r.name if tasks[r.name] == 1 else r.source for r in results}
+    short = (result.task for result in results if result.task.state not in STATES_WITH_RESULT)
+    lost = {task.task_id: names[task.task_id] for task in short}
     colon = say("colon", language)
     for result in results:
         task = result.task
@@ -236,5 +240,5 @@ def _task_gaps(results: Sequence[Result], language: str) -> Iterator[str]:
         needed = [lost[other] for other in task.plan.depends_on if other in lost]
         if needed and (task.state == pb.TASK_STATE_SKIPPED or not cause):
             cause = say("needs", language, say("comma", language).join(needed))
-        what = say(_GAP_PHRASES.get(task.state, "unfinished"), language, result.name)
+        what = say(_GAP_PHRASES.get(task.state, "unfinished"), language, names[task.task_id])
         yield what + colon + cause if cause else what

@@ -19,7 +19,7 @@ from ..run import messages as m
 from ..run.graph import Graph
 from ..run.memory import reply_in
 from ..run.results import accept
-from ..run.transitions import failure, run_deadline, task_deadline
+from ..run.transitions import OUTCOME_UNKNOWN, failure, run_deadline, task_deadline
 from ..store.runs import RunStore
 from .intake import Intake, NewRun
 from .runs import Runs
@@ -70,9 +70,13 @@ class Children:
         graph, task, parent = run.graph, run.graph.tasks[job.key], run.graph.created
         known, skill = graph.children[job.key], run.roster.skill_of(task)
         earlier = None
-        if known.inherits_from and (
-            row := await self.store.find(graph.tenant, known.inherits_from)
-        ):
+        row = await self.store.find(graph.tenant, known.inherits_from)
+        if known.inherits_from and row is None and skill.info.side_effects:
+            message = (
+                f"the run {known.inherits_from} is gone, and with it the record of what it did"
+            )
+            raise CardmeshError(message, reason=OUTCOME_UNKNOWN)
+        if row is not None:
             await self.runs.cancel(row, f"the run {known.request_id} took over")
             earlier = await self.runs.read(row)
         left = min(run_deadline(graph), task_deadline(graph, job.key)) - time.time()

@@ -23,7 +23,6 @@ from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError, Invalid, clip
 from cardmesh.schema import payloads
 from cardmesh.schema.validation import problems
-from cardmesh.schema.walking import pointer_steps
 from cardmesh.text.language import language_of
 from cardmesh.transport.threads import in_thread_unless
 
@@ -32,13 +31,13 @@ from ..jobs.directory import Directory
 from ..observability import spans
 from ..run import core, limits
 from ..run import messages as m
-from ..run.conditions import names_in
+from ..run.conditions import inputs_in
 from ..run.files import place
 from ..run.graph import Graph, name_file, seconds, timestamp
 from ..run.inheritance import answers_in
-from ..run.inputs import INPUT, converted, source_of
+from ..run.inputs import converted
 from ..run.memory import REMEMBERED_RUNS, turn_so_far, turns_from
-from ..run.plans import given_plan
+from ..run.plans import checked_fixed_plan, given_plan
 from ..run.roster import Roster
 from ..run.validation import checked_plan
 from ..store.runs import RunRow, RunStore, turns_in, unknown_run
@@ -106,6 +105,10 @@ class Intake:
         created.skip_report = bool(roster.settings.output_schema)
         if not roster.settings.input_schema:
             created.goal = values.pop("goal", "") or created.goal
+        elif roster.fixed_plan:
+            created.goal = ""  # Its input says all, and no worker should read more into words.
+        if roster.fixed_plan and not any(skill.plans for skill in roster.skills.values()):
+            created.approve_plan = roster.settings.approve_plan  # The parent's approval covers it.
         if earlier is not None:
             _check_still_possible(earlier.graph, roster)
             created.inherits_from = earlier.row.request_id
@@ -128,7 +131,7 @@ class Intake:
         roster = await self._directory.roster(request.team)
         if not (request.plan or roster.fixed_plan):
             limits.check_text("the goal", request.goal)
-        if not roster.skills:
+        if not (roster.skills or roster.unusable):
             cause = next(iter(roster.absent.values()), f"the team {roster.name} has no skills")
             raise CardmeshError(cause, reason="WORKER_UNREACHABLE")
         return roster
@@ -142,6 +145,9 @@ class Intake:
         row = await self._runs.find(tenant, request.request_id)
         if row is None or (stored := await self._journal.read(row.run_id)) is None:
             raise unknown_run(request.request_id)
+        if parent := stored.graph.run.parent_request_id:
+            message = f"the run {row.request_id} is a child run; retry its parent, {parent}"
+            raise CardmeshError(message, reason="WRONG_STATE")
         if row.state not in _RETRYABLE:
             raise CardmeshError(
                 f"the run {row.request_id} is {run_state_name(row.state)}; only a failed,"
@@ -164,7 +170,6 @@ class Intake:
         created.CopyFrom(earlier.created)
         created.request_id, created.inherits_from = request.new_request_id, earlier.run.request_id
         created.approve_plan |= roster.settings.approve_plan
-        created.ClearField("parent")
         if created.HasField("deadline"):
             allowed = seconds(created.deadline) - seconds(earlier.run.create_time)
             created.deadline.CopyFrom(timestamp(time.time() + allowed))
@@ -175,7 +180,13 @@ class Intake:
         place(sent, roster.settings.files)
         created.files.extend(_overlaid(earlier.created.files, sent))
         new = NewRun(Graph(run_id, tenant), roster, stored)
-        _begin(new, created, earlier.inputs | values, trace, [t.plan for t in earlier.standing()])
+        _begin(
+            new,
+            created,
+            earlier.inputs | values,
+            trace,
+            [t.plan for t in earlier.tasks.values() if not t.part_of],
+        )
         new.record(m.Inherited(earlier, keep_degraded=False))
         return new
 
@@ -333,17 +344,10 @@ def _team_input(
             raise limits.invalid(f"the input is not valid: {'; '.join(found)}")
     elif values and not roster.absent:
         known = {name: None for skill in roster.skills.values() for name in skill.fields}
-        known |= dict.fromkeys(name for task in plan for name in _inputs_in(task))
+        known |= dict.fromkeys(name for task in plan for name in inputs_in(task))
         for name in () if "" in known else values.keys() - known.keys():
             raise limits.invalid(f"no skill takes the input {name[:64]!r}; {suggest(name, known)}")
     return values
-
-
-def _inputs_in(task: pb.PlannedTask) -> list[str]:
-    """The names of the run's input that a task reads. "" stands for all of it."""
-    sources = map(source_of, (task.for_each, *task.input_from.values()))
-    bound = [[*pointer_steps(pointer), ""][0] for source, pointer in sources if source == INPUT]
-    return [*bound, *names_in(task.when, "input"), *names_in(task.repeat.until, "input")]
 
 
 async def _plan(request: pb.CreateRunRequest, roster: Roster, graph: Graph) -> pb.Decision:
@@ -353,6 +357,8 @@ async def _plan(request: pb.CreateRunRequest, roster: Roster, graph: Graph) -> p
     is_whole = not request.plan or assignees >= roster.workers.keys()
 
     def check() -> list[pb.PlannedTask]:
+        if not request.plan:
+            return checked_fixed_plan(roster, graph)
         forgotten = [] if is_whole else _forgotten(assignees, roster, graph.request)
         return checked_plan(plan, roster, graph, also=forgotten)
 

@@ -160,6 +160,10 @@ class Runs:
         if row.state not in FINAL_RUN_STATES:
             message = f"the run {row.request_id} is {run_state_name(row.state)}; cancel it first"
             raise CardmeshError(message, reason="WRONG_STATE")
+        parent = (await self.read(row)).graph.run.parent_request_id
+        if parent and await self._store.find(row.tenant, parent):
+            message = f"the run {row.request_id} is a child run; delete its parent, {parent}"
+            raise CardmeshError(message, reason="WRONG_STATE")
         await self._delete(row)
 
     async def _delete(self, row: RunRow) -> None:

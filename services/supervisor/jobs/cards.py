@@ -20,7 +20,7 @@ async def card_for(run: RunContext, task: pb.Task, values: dict[str, Any]) -> pb
     skill, decision = run.roster.skill_of(task), graph.decision_of(task)
     input_json, input_artifact = await spill(run.files, payloads.dumps(values))
     memory = remembered(run.history, task.assignee) | latest_names(run.history, skill)
-    refused = task.result.error.code == "INVALID_RESULT"
+    refused = task.result.error.code in ("INVALID_RESULT", "INVALID_PLAN")
     key = hashlib.sha256(f"{created.lineage}/{task.task_id}".encode()).hexdigest()[:32]
     by_person_or_model = decision.edited or decision.maker == pb.MAKER_MODEL
     return pb.TaskCard(
@@ -32,7 +32,7 @@ async def card_for(run: RunContext, task: pb.Task, values: dict[str, Any]) -> pb
         instruction=plan.description or graph.request,
         input_json=input_json,
         input_artifact=input_artifact,
-        input_final=task.task_id in graph.approved or _typed_by_caller(graph, task, skill, values),
+        input_final=task.task_id in graph.approved or _typed_by_caller(run, task, skill, values),
         input_decided=bool(plan.input_json) and by_person_or_model,
         constraints_json=plan.constraints_json,
         output_format=plan.output_format,
@@ -79,10 +79,15 @@ def _is_first_of_its_skill(decision: pb.Decision, task: pb.Task) -> bool:
     return next(alike).task_id == task.task_id
 
 
-def _typed_by_caller(graph: Graph, task: pb.Task, skill: TeamSkill, values: dict[str, Any]) -> bool:
+def _typed_by_caller(
+    run: RunContext, task: pb.Task, skill: TeamSkill, values: dict[str, Any]
+) -> bool:
     """Whether the caller gave the whole input, so that the worker has nothing to read."""
+    graph, is_fixed = run.graph, bool(run.roster.fixed_plan)
     plan, decision = task.plan, graph.decision_of(task)
-    is_wired = plan.input_from and (not graph.request or task.part_of or decision.planned_by)
+    is_wired = plan.input_from and (
+        not graph.request or task.part_of or decision.planned_by or is_fixed
+    )
     open_fields = (field for name, field in skill.fields.items() if name not in values)
     return (
         decision.maker == pb.MAKER_CALLER

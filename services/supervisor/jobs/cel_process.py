@@ -14,6 +14,11 @@ from typing import Any
 CPU_SECONDS = 2
 
 _MEMORY_BYTES = 2 * 2**30
+_CLEARER = {
+    "INVALID_ARGUMENT: Applying SELECT to non-message type": "it reads a field of a null value",
+    "NOT_FOUND: Key not found in map :": "there is no value for",
+    "INTERNAL: Iteration budget exceeded [INTERNAL]": "its loops take 10,000 steps or more",
+}
 
 
 def _integer(text: str) -> int | float:
@@ -30,12 +35,13 @@ def _holds(expression: str, variables: dict[str, Any], items: list[Any]) -> list
     next_item = cel.Function("_item", [], False, iter(items).__next__)
     activation = env.Activation(variables, [next_item])
     found = []
-    for _ in items:
+    for place in range(len(items)):
         value = program.eval(activation)
-        if value.type() == cel.Type.ERROR:
-            raise RuntimeError(value.value())
         if value.type() != cel.Type.BOOL:
-            raise RuntimeError("it is neither true nor false")
+            cause = (
+                value.value() if value.type() == cel.Type.ERROR else "it is neither true nor false"
+            )
+            raise RuntimeError(f"{cause}, for the item at {place}" if len(items) > 1 else cause)
         found.append(value.value())
     return found
 
@@ -50,7 +56,10 @@ def main() -> None:
         try:
             answer: object = _holds(*request)
         except RuntimeError as error:
-            answer = str(error)[:300]
+            said = str(error)[:300]
+            for theirs, ours in _CLEARER.items():
+                said = said.replace(theirs, ours)
+            answer = said
         except MemoryError:
             answer = "it needs too much memory"
         signal.setitimer(signal.ITIMER_PROF, 0)

@@ -11,7 +11,7 @@ import grpc
 
 from cardmesh import v1 as pb
 from cardmesh.config import REPORTER, MeshFile, suggest
-from cardmesh.errors import CardmeshError, Retry, clip
+from cardmesh.errors import CardmeshError, Invalid, Retry, clip
 from cardmesh.matcher.skills import candidates_of
 from cardmesh.models.embeddings import embeddings_for
 from cardmesh.schema import payloads
@@ -21,6 +21,7 @@ from cardmesh.transport.errors import error_from
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 
 from ..run.children import as_worker
+from ..run.plans import checked_fixed_plan
 from ..run.roster import Roster
 
 log = logging.getLogger(__name__)
@@ -58,7 +59,7 @@ class Directory:
         self._channels = channels
         self._known: dict[str, _Known] = {}
         self._rosters: dict[str, Roster] = {}
-        self._teams: dict[str, tuple[Roster, pb.WorkerInfo]] = {}
+        self._teams: dict[str, tuple[Roster, _Known]] = {}
         self._probing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def roster(self, team: str, *, afresh: bool = False) -> Roster:
@@ -93,8 +94,18 @@ class Directory:
         if not roster.skills:
             return _Known(None, problem=next(iter(roster.absent.values()), f"{team} has no skills"))
         if name not in self._teams or self._teams[name][0] is not roster:
-            self._teams[name] = roster, as_worker(name, roster)
-        return _Known(None, info=self._teams[name][1])
+            known = _Known(None, info=as_worker(name, roster))
+            try:
+                await asyncio.to_thread(checked_fixed_plan, roster)
+            except Invalid as error:
+                known.info = pb.WorkerInfo(name=name)
+                known.unusable = {
+                    f"{name}.{team}": f"the plan of the team {team} is not valid: {error}"
+                }
+            except CardmeshError as error:  # One of its workers is absent.
+                known = _Known(None, problem=str(error))
+            self._teams[name] = roster, known
+        return self._teams[name][1]
 
     async def connect(self, service: str, within: float = _CONNECT_SECONDS) -> grpc.aio.Channel:
         """A channel that has reached the service. Raises Unreachable."""

@@ -180,7 +180,7 @@ async def _plan(run: RunContext, result: pb.ResultCard) -> list[pb.PlannedTask]:
         tasks = tasks_from(data) if data.get("plan") else []
         check_plan(tasks)
     except CardmeshError as error:
-        raise Retry(str(error), reason="INVALID_RESULT") from None
+        raise Retry(str(error), reason="INVALID_PLAN") from None
     return tasks
 
 

@@ -188,7 +188,7 @@ async def _add_output(run: RunContext, ending: pb.RunEnding) -> None:
         ending.output_json = output_of(run.roster, tasks, data)
     except Invalid as error:
         ending.state = pb.RUN_STATE_FAILED
-        message = "; ".join(filter(None, [str(error), ending.error.message]))
+        message = "; ".join(filter(None, [ending.error.message, str(error)]))
         ending.error.CopyFrom(pb.Error(code="INVALID_OUTPUT", message=clip(message)))
 
 

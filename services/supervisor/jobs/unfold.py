@@ -16,7 +16,7 @@ from cardmesh.transport.storage import spill, unspill
 
 from ..run import messages as m
 from ..run import unfolding
-from ..run.conditions import names_in
+from ..run.conditions import names_in, with_null_as_absent
 from ..run.graph import PENDING
 from ..run.inputs import run_input
 from ..run.phrases import say
@@ -101,7 +101,7 @@ class Unfolder:
         }
         variables = {"input": run_input(graph, run.roster), "tasks": tasks, **more}
         try:
-            return await self.conditions.hold(expression, variables, items)
+            return await self.conditions.hold(with_null_as_absent(expression), variables, items)
         except Invalid as error:
             # CEL may quote the value that it stumbled on.
             is_private = run.roster.takes_sensitive or run.roster.gives_sensitive

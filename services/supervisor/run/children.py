@@ -115,10 +115,19 @@ def result_of(child: Graph, team: Roster) -> tuple[pb.ResultCard, Any]:
     result = failure(code, message)
     if run.state == pb.RUN_STATE_SUCCEEDED:
         result = pb.ResultCard(status=pb.RESULT_STATUS_SUCCEEDED)
-    elif run.state == pb.RUN_STATE_DEGRADED and code != "BUDGET_EXHAUSTED":
+    elif (
+        run.state == pb.RUN_STATE_DEGRADED and code != "BUDGET_EXHAUSTED" and _is_whole(child, team)
+    ):
         result.status = pb.RESULT_STATUS_DEGRADED
     result.metrics.CopyFrom(run.usage)
     result.annotations_json = "{}"  # The child has checked its report against its own results.
     given = (task for task in child.standing() if task.state in STATES_WITH_RESULT)
     result.artifacts.extend(file for task in given for file in task.result.artifacts)
     return result, data
+
+
+def _is_whole(child: Graph, team: Roster) -> bool:
+    """Whether every step of a fixed plan gave a result, but for those that it can do without."""
+    tasks = child.standing() if team.fixed_plan else []
+    optional = {each for task in tasks for each in task.plan.after}
+    return all(task.state in STATES_WITH_RESULT or task.task_id in optional for task in tasks)

@@ -17,8 +17,11 @@ from google.protobuf.descriptor_pb2 import (
     FileDescriptorProto,
 )
 
+from cardmesh import v1 as pb
 from cardmesh.config import suggest
-from cardmesh.schema.walking import Schema, resolve
+from cardmesh.schema.walking import Schema, pointer_steps, properties, resolve
+
+from .inputs import INPUT, source_of
 
 MAX_LENGTH = 1000
 
@@ -35,8 +38,14 @@ _READ = re.compile(
 )
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _ANY = ".google.protobuf.Value"
-# Wrappers may be compared with null. Numbers are left open, so that 3 may be compared with 2.5.
+# Wrappers, unlike plain types, may be compared with null.
 _SCALARS = {"string": ".google.protobuf.StringValue", "boolean": ".google.protobuf.BoolValue"}
+_NUMBERS = {"integer": ".google.protobuf.Int64Value", "number": ".google.protobuf.DoubleValue"}
+_MIXED_NUMBERS = re.compile(
+    r"'(_[<>=!]=?_|@in)' applied to '\((list\()?(int|double), (list\()?(int|double)"
+)
+_HAS = re.compile(rf"{_STRING}|\bhas\(\s*(?P<path>[\w.]+)\s*\)")
+_EQUALS = re.compile(rf"""\.(?P<field>\w+)\s*[=!]=\s*(['"])(?P<text>[^'"\\]*)\2|{_STRING}""")
 
 
 class Typed(NamedTuple):
@@ -50,6 +59,24 @@ def names_in(expression: str, variable: str) -> list[str]:
     """The fields of `tasks`, `input` or `item` that it reads. "" stands for the whole variable."""
     found = (match for match in _READ.finditer(expression) if match["variable"] == variable)
     return list(dict.fromkeys(match["name"] or match["key"] or "" for match in found))
+
+
+def inputs_in(task: pb.PlannedTask) -> list[str]:
+    """The names of the run's input that a task reads. "" stands for all of it."""
+    sources = map(source_of, (task.for_each, *task.input_from.values()))
+    bound = [[*pointer_steps(pointer), ""][0] for source, pointer in sources if source == INPUT]
+    return [*bound, *names_in(task.when, "input"), *names_in(task.repeat.until, "input")]
+
+
+def optional_tasks(expression: str) -> list[str]:
+    """The tasks that it asks about with `has`, which therefore need give no result."""
+    paths = ((match["path"] or "").split(".") for match in _HAS.finditer(expression))
+    return [path[1] for path in paths if len(path) == 2 and path[0] == "tasks"]
+
+
+def with_null_as_absent(expression: str) -> str:
+    """A field that Pydantic left unset arrives as null, and `has` would find it."""
+    return _HAS.sub(lambda m: f"({m[0]} && {m['path']} != null)" if m["path"] else m[0], expression)
 
 
 def with_tasks_renamed(expression: str, renamed: Mapping[str, str]) -> str:
@@ -76,10 +103,17 @@ def problem_with(
 
 @lru_cache(maxsize=256)
 def _problem(expression: str, schemas: str) -> str:
+    problem = _checked(expression, schemas, _Types(_SCALARS | _NUMBERS))
+    # CEL compares an integer with a decimal when it runs, though its checker says that it cannot.
+    if _MIXED_NUMBERS.search(problem):
+        return _checked(expression, schemas, _Types(_SCALARS))
+    return problem
+
+
+def _checked(expression: str, schemas: str, types: "_Types") -> str:
     from cel_expr_python import cel  # Most runs have no condition.
 
     variables, results = json.loads(schemas)
-    types = _Types()
     declared = {name: types.of(*typed) for name, typed in variables.items()}
     tasks = types.message({name: types.of(*typed) for name, typed in results.items()})
     declared["tasks"] = tasks, False
@@ -93,6 +127,11 @@ def _problem(expression: str, schemas: str) -> str:
         kind = env.compile(expression).return_type()
     except RuntimeError as error:
         return types.explained(str(error))
+    for match in _EQUALS.finditer(expression):
+        choices = types.choices.get(match["field"], [None])
+        if None not in choices and match["text"] not in choices:
+            known = suggest(match["text"], dict.fromkeys(map(str, choices)))
+            return f"{match['field']} is never {match['text']!r}; {known}"
     is_condition = kind.name() in ("BOOL", "DYN") or "BoolValue" in kind.name()
     return "" if is_condition else "it must be true or false; compare the value with something"
 
@@ -100,7 +139,10 @@ def _problem(expression: str, schemas: str) -> str:
 class _Types:
     """Each type is a message's name, and whether the value is a list of them."""
 
-    def __init__(self) -> None:
+    def __init__(self, scalars: Mapping[str, str]) -> None:
+        self.choices: dict[str, list[Any]] = {}
+        """What the fields of each name may hold. None among them stands for any value."""
+        self._scalars = scalars
         self._messages: dict[str, DescriptorProto] = {}
 
     def of(self, schema: Schema, root: Schema, depth: int = _DEPTH) -> tuple[str, bool]:
@@ -114,9 +156,12 @@ class _Types:
             return _ANY if is_list else name, True
         is_open = schema.get("additionalProperties") or schema.get("patternProperties")
         if fields and not is_open and all(map(_IDENTIFIER.fullmatch, fields)):
+            for name, field in properties(schema, root).items():
+                allowed = [each for each in field.get("enum", ()) if each is not None]
+                self.choices.setdefault(name, []).extend(allowed or [None])
             inner = {name: self.of(field, root, depth - 1) for name, field in fields.items()}
             return self.message(inner), False
-        return _SCALARS.get(str(kind), _ANY), False
+        return self._scalars.get(str(kind), _ANY), False
 
     def message(self, fields: Mapping[str, tuple[str, bool]]) -> str:
         message = DescriptorProto(name=f"Object{len(self._messages)}")
@@ -146,4 +191,5 @@ class _Types:
         if found := re.match(r"undefined field '(\w+)' not found in struct '(\w+)'", said):
             known = [field.name for field in self._messages[found[2]].field]
             return f"there is no field {found[1]!r}; {suggest(found[1], known)}"
+        said = re.sub(r"wrapper\((\w+)\)", r"\1", said)
         return re.sub(r"\bObject\d+\b", "object", said)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from jsonpointer import JsonPointerException, resolve_pointer
@@ -143,24 +144,31 @@ def output_of(roster: Roster, tasks: Sequence[pb.Task], data: Mapping[str, Any])
     settings = roster.settings
     assert settings.output_schema is not None
 
+    # Each item of a map counts as a result.
+    results = {t.task_id: data[t.task_id] if t.plan.for_each else [data[t.task_id]] for t in tasks}
+
     def results_of(name: str) -> list[Any]:
-        if any(task.task_id == name for task in roster.fixed_plan):
-            return [data[name]] if name in data else []
+        is_an_id = any(task.task_id == name for task in roster.fixed_plan)
         return [
-            data[task.task_id]
-            for task in tasks
-            if name in (task.assignee, task.skill, f"{task.assignee}.{task.skill}")
+            result
+            for t in tasks
+            if name
+            in ((t.task_id,) if is_an_id else (t.assignee, t.skill, f"{t.assignee}.{t.skill}"))
+            for result in results[t.task_id]
         ]
 
+    has_empty_map = not all(results.values())
     output = {}
     for field, schema in properties(settings.output_schema).items():
         if field in settings.output_from:
             name, pointer = source_of(settings.output_from[field])
             found = [value for result in results_of(name) for value in _at(result, pointer)]
         else:
-            found = [r[field] for r in data.values() if isinstance(r, dict) and field in r]
+            found = [
+                r[field] for r in chain(*results.values()) if isinstance(r, dict) and field in r
+            ]
             found = found or results_of(field)
-        if schema.get("type") == "array" and found:
+        if schema.get("type") == "array" and (found or has_empty_map):
             output[field] = [
                 x for each in found for x in (each if isinstance(each, list) else [each])
             ]

@@ -3,14 +3,13 @@
 import re
 
 from cardmesh import v1 as pb
-from cardmesh.errors import CardmeshError
 from cardmesh.readers.inputs import read_answer
 from cardmesh.schema import payloads
-from cardmesh.schema.walking import pointer_steps
 
 from . import transitions
-from .graph import DEGRADED, PENDING, RUNNING, SUCCEEDED, Graph, has_parts, number_of
-from .inputs import INPUT, source_of, today_of
+from .graph import PENDING, Graph
+from .heir import Heir
+from .inputs import today_of
 from .resuming import is_an_answer, same_question
 from .roster import Roster
 
@@ -64,7 +63,7 @@ def answers_in(
 
 def inherit(graph: Graph, roster: Roster, earlier: Graph, *, keep_degraded: bool) -> None:
     """Copies the earlier run's graph and the results that stand, but no approval of a task."""
-    heir = _Heir(graph, roster, earlier, keep_degraded)
+    heir = Heir(graph, roster, earlier, keep_degraded)
     for decision in earlier.run.decisions:
         tasks = [
             t for t in earlier.tasks.values() if t.decision == decision.number and not t.part_of
@@ -105,69 +104,3 @@ def inherit(graph: Graph, roster: Roster, earlier: Graph, *, keep_degraded: bool
     due = graph.created.approve_plan or any(each.needs_approval for each in graph.run.decisions)
     if due and pending and not (agreed and keep_degraded):
         transitions.ask_about_plan(graph, roster)
-
-
-class _Heir:
-    """Decides, for each of the earlier run's tasks, what of it the new run keeps."""
-
-    def __init__(self, graph: Graph, roster: Roster, earlier: Graph, keep_degraded: bool) -> None:
-        self._graph = graph
-        self._roster = roster
-        self._earlier = earlier
-        self._keep_degraded = keep_degraded
-        # What was worked out from a file that has since been replaced is worked out again.
-        self._has_same_files = all(file in graph.created.files for file in earlier.created.files)
-        unfinished = (t for t in earlier.standing() if t.plan.for_each and not self._stands(t))
-        self._lists = {source_of(t.plan.for_each)[0] for t in unfinished if self._keeps_parts(t)}
-        """Items are known by their places, so the lists of the maps that go on must not change."""
-
-    def take_over(self, task: pb.Task) -> None:
-        graph, task_id, code = self._graph, task.task_id, task.result.error.code
-        # Only a person's retry reopens what a person turned down.
-        refused = self._keep_degraded and code == "REJECTED"
-        if self._stands(task) or refused or task.replaced or task_id in self._lists:
-            graph.move(task_id, task.state, result=task.result, inherited=True)
-        elif has_parts(task.plan):
-            if self._keeps_parts(task):
-                self._take_over_parts(task)
-        elif task.child_request_id:
-            graph.move(task_id, PENDING, child=pb.ChildRun(request_id=task.child_request_id))
-        elif code == transitions.OUTCOME_UNKNOWN and not self._roster.skill_of(task).info.resumes:
-            unclear = transitions.failure(code, task.result.error.message)
-            transitions.ask_about_outcome(graph, self._roster, task_id, unclear)
-
-    def _acted(self, task: pb.Task) -> bool:
-        skill = self._roster.skill_of(task)
-        return skill.info.side_effects or skill.plans
-
-    def _stands(self, task: pb.Task) -> bool:
-        # A map or a child run that fell short can go on, and repeats nothing that it has done.
-        is_over = self._acted(task) and not (task.plan.for_each or task.child_request_id)
-        is_enough = task.state == SUCCEEDED or (
-            task.state == DEGRADED and (self._keep_degraded or is_over)
-        )
-        return is_enough and (self._has_same_files or self._acted(task))
-
-    def _take_over_parts(self, task: pb.Task) -> None:
-        parts = self._earlier.parts_of(task)
-        for together in [parts] if task.plan.for_each else [[part] for part in parts]:
-            unfolding = pb.Unfolding(parts=map(number_of, together))
-            self._graph.move(task.task_id, RUNNING, attempt=0, unfolding=unfolding)
-            for part in together:
-                self.take_over(part)
-            if task.task_id not in self._graph.due:
-                break  # This round runs again, so those after it are void.
-
-    def _keeps_parts(self, task: pb.Task) -> bool:
-        if not self._earlier.parts_of(task):
-            return False
-        source, pointer = source_of(task.plan.for_each)
-        name = next(iter(pointer_steps(pointer)), "")
-        is_new = source == INPUT and self._graph.inputs.get(name) != self._earlier.inputs.get(name)
-        if is_new and self._acted(task):
-            raise CardmeshError(
-                f"{task.task_id} has acted on items of {name!r}, so a retry cannot change them;"
-                " start a new run with the items that are left",
-                reason="INVALID_REQUEST",
-            )
-        return not is_new and (self._has_same_files or self._acted(task))

@@ -27,12 +27,16 @@ _PHRASES = {
         "zh": "到最后一轮（第 {count} 轮）为止，`{condition}` 仍不成立",
     },
     "parts_failed": {
-        "en": "{count} of {total} failed: {names}. The first cause: {cause}",
-        "zh": "{total} 项中有 {count} 项失败：{names}。首个原因：{cause}",
+        "en": "{count} of {total} failed: {names}. The first cause: {cause}. Any others are done",
+        "zh": "{total} 项中有 {count} 项失败：{names}。首个原因：{cause}。其余各项均已完成",
     },
     "parts_degraded": {
         "en": "{count} of {total} fell short: {names}. The first cause: {cause}",
         "zh": "{total} 项中有 {count} 项不完整：{names}。首个原因：{cause}",
+    },
+    "stale": {
+        "en": "it took effect in the earlier run, on input that has changed since",
+        "zh": "它已在先前的运行中生效，而其输入此后已改变",
     },
     "results": {"en": "Results: {count}", "zh": "结果数：{count}"},
     "which_file": {

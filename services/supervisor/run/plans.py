@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 
 from cardmesh import v1 as pb
-from cardmesh.errors import CardmeshError
+from cardmesh.config import suggest
+from cardmesh.errors import CardmeshError, Invalid
+from cardmesh.schema.walking import properties, schema_at
 
 from .graph import Graph
+from .inputs import source_of
 from .roster import Roster
 from .transitions import decide, failure, settle
 from .validation import checked_plan
@@ -14,6 +17,22 @@ from .validation import checked_plan
 def given_plan(tasks: Sequence[pb.PlannedTask], reason: str, planned_by: str = "") -> pb.Decision:
     kind, maker = pb.DECISION_KIND_ADD_TASKS, pb.MAKER_CALLER
     return pb.Decision(kind=kind, maker=maker, reason=reason, tasks=tasks, planned_by=planned_by)
+
+
+def checked_fixed_plan(roster: Roster, graph: Graph | None = None) -> list[pb.PlannedTask]:
+    """The team's own plan, for a run or for any. Raises Invalid, also for its `output_from`."""
+    if graph is None:
+        graph = Graph("", "")
+        graph.record(created=pb.RunCreated(today="2000-01-01"))
+    tasks = checked_plan(roster.fixed_plan, roster, graph)
+    outputs = {t.task_id: roster.skills[f"{t.assignee}.{t.skill}"].output_schema for t in tasks}
+    for field, binding in roster.settings.output_from.items():
+        source, pointer = source_of(binding)
+        if source in outputs and schema_at(outputs[source], pointer) is None:
+            known = suggest(pointer[1:], properties(outputs[source]))
+            message = f"output_from.{field}: {source} has nothing at {pointer}; {known}"
+            raise Invalid(message, reason="INVALID_PLAN")
+    return tasks
 
 
 def add_returned_plan(
@@ -28,7 +47,7 @@ def add_returned_plan(
         tasks = checked_plan(tasks, roster, graph)
     except CardmeshError as error:
         may_repeat = not roster.skill_of(graph.tasks[task_id]).info.side_effects
-        refused = failure("INVALID_RESULT", f"the plan is not valid: {error}", retryable=may_repeat)
+        refused = failure("INVALID_PLAN", f"the plan is not valid: {error}", retryable=may_repeat)
         refused.metrics.CopyFrom(result.metrics)
         return settle(graph, roster, task_id, refused)
     result.summary = ", ".join(task.task_id for task in tasks[:12])

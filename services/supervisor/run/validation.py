@@ -21,7 +21,7 @@ from cardmesh.schema.walking import (
     type_name,
 )
 
-from .conditions import Typed, names_in, problem_with
+from .conditions import Typed, names_in, optional_tasks, problem_with
 from .formats import check_format
 from .graph import TASK_TRANSITIONS, Graph, is_unwanted
 from .inputs import INPUT, ITEM, PREVIOUS, literal_input, source_of
@@ -102,6 +102,8 @@ class _Check:
             self._fault(task, f"unknown worker {task.assignee!r}; {known}")
             return None
         names = [skill.name for skill in worker.skills]
+        unusable = [key.partition(".") for key in self._roster.unusable] if not names else []
+        task.skill = task.skill or next((s for w, _, s in unusable if w == task.assignee), "")
         task.skill = task.skill or self._likeliest(task, names, given)
         if cause := self._roster.unusable.get(f"{task.assignee}.{task.skill}"):
             self._fault(task, cause)
@@ -131,6 +133,8 @@ class _Check:
 
     def _check_dependencies(self, task: pb.PlannedTask) -> None:
         implied = [source_of(binding)[0] for _, binding in sorted(task.input_from.items())]
+        optional = [each for each in optional_tasks(task.when) if each not in implied]
+        task.after.extend(optional)
         implied += [*names_in(task.when, "tasks"), *names_in(task.repeat.until, "tasks")]
         implied = [source_of(task.for_each)[0], *(i for i in implied if i not in task.after)]
         implied = [each for each in implied if each not in ("", INPUT, ITEM, PREVIOUS)]
@@ -140,7 +144,8 @@ class _Check:
         for other in (*task.depends_on, *task.after):
             earlier = self._earlier.get(other)
             if other not in self._ids:
-                self._fault(task, f"it depends on {other[:64]!r}, which is not in the plan")
+                hint = "; a pointer's steps follow '/'" if "." in other else ""
+                self._fault(task, f"it depends on {other[:64]!r}, which is not in the plan{hint}")
             elif earlier and other in needed and _gave_none(earlier):
                 self._fault(task, f"it depends on {other}, which gave no result")
 
@@ -213,7 +218,13 @@ class _Check:
             near = properties(
                 schema_at(whole.root, above, whole.schema) or whole.schema, whole.root
             )
-            self._fault(task, f"{what} has nothing at {pointer}; {suggest(step, near)}")
+            is_list = resolve(*whole).get("type") == "array"
+            hint = (
+                "it is a list, to take whole or by for_each"
+                if is_list and not near
+                else suggest(step, near)
+            )
+            self._fault(task, f"{what} has nothing at {pointer}; {hint}")
         return None if found is None else Typed(found, whole.root)
 
     def _check_input(self, task: pb.PlannedTask, skill: TeamSkill) -> None:
@@ -228,11 +239,21 @@ class _Check:
         self._bind_by_type(task, skill, values.keys())
         for name, binding in sorted(task.input_from.items()):
             self._check_binding(task, skill, name, binding)
+        for name, value in payloads.load_object(task.input_json).items():
+            is_flow = task.for_each or task.HasField("repeat") or self._roster.fixed_plan
+            if (
+                is_flow
+                and isinstance(value, str)
+                and source_of(value)[0] in (INPUT, ITEM, PREVIOUS)
+            ):
+                self._fault(task, f"{name}: {value[:64]} belongs under input_from")
+        # A team's own plan is also checked before there is any input.
+        known = {*values, *task.input_from, *properties(self._roster.settings.input_schema or {})}
         for name in skill.required if skill.info.team else ():  # It has no worker to ask for it.
-            if name not in values and name not in task.input_from:
+            if name not in known:
                 self._fault(task, f"the team {skill.info.team} needs the input {name!r}")
         for name, kind in self._roster.needs(skill).items():
-            if name in skill.required and name not in values and name not in task.input_from:
+            if name in skill.required and name not in known:
                 makers = " or ".join(each.key for each in self._roster.producers[kind])
                 self._fault(task, f"the input {name!r} must come from exactly one task of {makers}")
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import asynccontextmanager
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -20,6 +21,7 @@ class Number(BaseModel):
 class Order(BaseModel):
     n: int
     note: str | None = None
+    status: Literal["open", "paid"] = "open"
 
 
 class Orders(BaseModel):

@@ -123,6 +123,24 @@ async def test_a_retry_goes_on_inside_the_child(mesh):
     assert (state(run), shop.calls) == ("succeeded", [("ship", 3), ("double", 5)])
 
 
+async def test_a_child_is_checked_first_fails_as_a_whole_and_is_handled_only_by_its_parent(mesh):
+    shop = Shop()
+    shop.broken = {3}
+    half = {"plan": [task("a", "shop.orders"), task("b", "shop.double")], "input_schema": NUMBER}
+    wrong = {"plan": [task("a", "shop.dubble")], "input_schema": NUMBER}
+    tops = {f"on_{name}": outer(name, workers=[name, "shop"]) for name in ("half", "wrong")}
+    for top in tops.values():
+        top["plan"].append(task("z", "shop.ship", input={"n": 9}, depends_on=["sub"]))
+    async with teams(mesh, shop, half=half, wrong=wrong, **tops) as client:
+        with pytest.raises(CardmeshError, match=r"the team wrong is not valid.*dubble"):
+            await client.run("on_wrong", "")
+        run = await client.run("on_half", "")
+        for request in (pb.RetryRunRequest, pb.DeleteRunRequest):
+            with pytest.raises(CardmeshError, match=f"its parent, {run.request_id}"):
+                await client.call(request(request_id=run.tasks[0].child_request_id))
+    assert (states(run), shop.calls) == ({"sub": "failed", "z": "skipped"}, [])
+
+
 async def test_a_message_answers_a_childs_question(mesh):
     shop = Shop()
     async with teams(mesh, shop, outer=outer(), inner=inner("ship", "ask")) as client:

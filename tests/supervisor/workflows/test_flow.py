@@ -47,7 +47,7 @@ async def test_a_false_condition_skips_its_branch_and_leaves_no_gap(mesh):
     ("condition", "cause"),
     [
         ("input.missing == 1", "missing"),
-        ("tasks.a.n", "neither true nor false"),
+        ("dyn(tasks.a.n)", "neither true nor false"),
         ("['aaaaaaaa']" + ".map(a, a+a+a+a+a+a+a+a)" * 14 + "[0] == ''", "memory"),
     ],
 )
@@ -104,8 +104,39 @@ async def test_a_retry_cannot_change_a_list_that_was_acted_on(mesh):
     plan = [task("each", "shop.ship", for_each="$input/ns", input_from={"n": "$item"})]
     async with teams(mesh, shop, team={"plan": plan}) as client:
         run = await client.run("team", "", input={"ns": [1, 2]})
-        with pytest.raises(CardmeshError, match="has acted on items of 'ns'"):
+        with pytest.raises(CardmeshError, match="can only correct the items that failed"):
             await retry(client, run, ns=[3, 1])
+        assert state(await retry(client, run, ns=[1, 5])) == "succeeded"
+    assert shop.calls == [("ship", 1), ("ship", 5)]
+
+
+async def test_a_retry_works_out_again_what_rested_on_a_partial_result_or_says_so(mesh):
+    shop = Shop()
+    shop.broken = {1}
+    onward = {"for_each": "each", "input_from": {"n": "$item/n"}}
+    plan = [find(3), each(skip_failed=True), task("more", "shop.double", **onward)]
+    plan += [task("ship", "shop.ship", **onward), one("few", 7, when="size(tasks.each) < 3")]
+    async with teams(mesh, shop, team={"plan": plan}) as client:
+        run = await client.run("team", "")
+        shop.broken = set()
+        run = await retry(client, await retry(client, run))
+        assert await data(client, run, "more") == [{"n": 0}, {"n": 4}, {"n": 8}]
+    assert (state(run), run.error.code, states(run)["few"]) == (
+        "degraded",
+        "STALE_RESULT",
+        "skipped",
+    )
+    assert sorted(n for name, n in shop.calls if name == "ship") == [0, 4]
+
+
+async def test_has_is_false_for_null_and_for_a_skipped_task(mesh):
+    plan = [find(2), each(when="has(item.note)"), one("a", when="false")]
+    plan.append(one("else", when="!has(tasks.a)"))
+    output = {"output_schema": {"properties": {"ns": {"type": "array"}}, "required": ["ns"]}}
+    team = {"plan": plan, "output_from": {"ns": "each/n"}, **output}
+    async with teams(mesh, Shop(), team=team) as client:
+        run = await client.run("team", "")
+    assert (run.output_json, states(run)["else"]) == ('{"ns":[]}', "succeeded")
 
 
 async def test_each_item_gets_its_own_approval(mesh):
