@@ -370,3 +370,14 @@ async def test_the_team_says_whether_replies_are_rewritten(script, mode, count, 
     tasks = [task(Advice(text="Rest."), f"t{n}") for n in range(count)]
 
     assert (await compose(*tasks, style=pb.ReportStyle(mode=mode))).text.strip() == expected
+
+
+class Week(BaseModel):
+    runs: Annotated[int, Mark("Runs")] = 3
+    average: Annotated[float, Mark("Average distance")] = 8.97
+
+
+async def test_a_unit_on_which_the_data_is_silent_is_the_writers_to_give(script):
+    script("Over your three days you averaged {A2} km.")
+
+    assert (await compose(task(Week()))).answer == "Over your three days you averaged 8.97 km."

@@ -13,6 +13,7 @@ from cardmesh import v1 as pb
 from cardmesh.checker import Examination, Examiner, Finding
 from cardmesh.checker.parse.words import terms
 from cardmesh.errors import Invalid, clip
+from cardmesh.schema.facts import Fact
 from cardmesh.text.markdown import inert
 from cardmesh.text.numbers import find_numbers
 
@@ -153,10 +154,12 @@ class Reviewer:
 
     def _is_harmless(self, finding: Finding) -> bool:
         """A figure that the data is silent on, but the user gave or that only counts the points."""
-        if finding.kind != "figure" or finding.contradicted:
+        in_words = not re.search(r"\d", finding.text)
+        is_silent = finding.kind == "figure" and not finding.contradicted
+        # "Your three days" is not wrong because some other thing in the data also numbers three.
+        if not (is_silent or (finding.kind == "unit" and in_words)):
             return False
         numbers = [found.value for found in find_numbers(finding.text)]
-        in_words = not re.search(r"\d", finding.text)
         return bool(numbers) and all(
             number in self._given_numbers or (in_words and number <= _SMALL_COUNT)
             for number in numbers
@@ -194,6 +197,8 @@ def _counts(finding: Finding, page: Page, known: Sequence[Span]) -> bool:
     if any(start < finding.end and finding.start < end for start, end in known):
         return finding.contradicted and finding.kind == "figure"
     over = [cite for cite in page.cites if _overlap(finding, cite)]
+    if finding.kind == "unit" and over and not any(_says_its_unit(cite.fact) for cite in over):
+        return False  # The writer may know it from the rest of the data, or from the request.
     if finding.kind == "direction" and finding.contradicted:
         return all(len(cite.fact.text) < 60 for cite in over)
     return not over or (
@@ -201,6 +206,11 @@ def _counts(finding: Finding, page: Page, known: Sequence[Span]) -> bool:
         and finding.kind != "figure"
         and all(not cite.derivation and len(cite.fact.text) < 60 for cite in over)
     )
+
+
+def _says_its_unit(fact: Fact) -> bool:
+    """A whole number with none is taken for a count."""
+    return bool(fact.unit) or not isinstance(fact.value, float)
 
 
 def _with_citations(page: Page, found: Examination, known: Sequence[Span]) -> Page:
