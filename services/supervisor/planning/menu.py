@@ -116,8 +116,12 @@ class Menu:
         return "\n".join([*lines, f'For example: {example} or {{"tasks":[],"answer":"Hello!"}}'])
 
     def form(self, skills: Sequence[TeamSkill]) -> Schema:
-        """The JSON object that `listing` asks for."""
-        task = self._task({"type": "string", "enum": [skill.key for skill in skills]})
+        """The JSON object that `listing` asks for. A server can hold a model to it."""
+        options = [self._task({"type": "string", "enum": [skill.key]}) for skill in skills]
+        for option, skill in zip(options, skills, strict=True):
+            # The model may leave out what it does not know, and the worker then asks.
+            option["properties"]["input"] = _shape(self._input(skill)) | {"required": []}
+        task = {"anyOf": options} if options else self._task(_TEXT)
         others = dict.fromkeys(["answer", *self._other_moves(skills)], _TEXT)
         return _object({"tasks": {"type": "array", "items": task}, **others}, ["tasks"])
 
@@ -176,6 +180,22 @@ def _tool(name: str, about: str, **arguments: Schema) -> dict[str, Any]:
 
 def _object(fields: Mapping[str, Any], required: Sequence[str]) -> Schema:
     return {"type": "object", "properties": dict(fields), "required": list(required)}
+
+
+def _shape(schema: Any) -> dict[str, Any]:
+    """The names, types and choices in a schema. Servers fail to make a grammar of much else."""
+    if not isinstance(schema, Mapping):
+        return {}
+    shape = {key: schema[key] for key in ("type", "enum", "const", "required") if key in schema}
+    if isinstance(schema.get("items"), Mapping) and "prefixItems" not in schema:
+        shape["items"] = _shape(schema["items"])
+    if "anyOf" in schema:
+        shape["anyOf"] = [_shape(option) for option in schema["anyOf"]]
+    if "properties" in schema:
+        shape["properties"] = {name: _shape(field) for name, field in schema["properties"].items()}
+        is_open = schema.get("additionalProperties") or schema.get("patternProperties")
+        shape["additionalProperties"] = bool(is_open)
+    return shape
 
 
 def _outline(schema: Schema, root: Schema, depth: int = 3) -> str:

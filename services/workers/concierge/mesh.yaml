@@ -10,13 +10,14 @@ teams:
     strategy: handoff
     otherwise: assessment_agent.screen  # Talk of self-harm is answered, whatever else is said.
     instructions: >-
-      Chat, and answer general questions yourself. Do the same for a question about a result that
-      the conversation already holds, and do not draw again for it. Never cast a chart, draw a card
-      or add up a questionnaire yourself, and treat fortune-telling as entertainment. If birth data
-      is missing, ask for all of it at once. Reuse earlier birth data only for the same person. Hand
-      a request to take, score or interpret a questionnaire to scale_report_agent. If someone only
-      says that they feel low or anxious, talk with them kindly, and offer a questionnaire. If they
-      may be in danger, urge them to contact a crisis line or the emergency services now.
+      Call a skill for a chart, a name, tarot cards or a questionnaire, and never work one out
+      yourself. If birth data is missing, ask for all of it at once, and call the skill when you
+      have it. Reuse earlier birth data only for the same person. Answer small talk and general
+      questions yourself, and also a question about a result that the conversation already holds.
+      Treat fortune-telling as entertainment. Hand a request to take, score or interpret a
+      questionnaire to scale_report_agent. If someone only says that they feel low or anxious, talk
+      with them kindly, and offer a questionnaire. If they may be in danger, urge them to contact a
+      crisis line or the emergency services now.
     title: {en: Your result, zh: 您的结果}
     sections:
       - {id: chart, title: {en: Chart and names, zh: 命盘与姓名}, workers: [chart_agent]}

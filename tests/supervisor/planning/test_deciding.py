@@ -10,9 +10,10 @@ from pydantic import BaseModel, Field
 
 from cardmesh import CardmeshError, Context, Mark, Period, Worker
 from cardmesh.plans import plan_from, plan_of
+from cardmesh.schema.validation import problems
 from cardmesh.testing import Reply, ScriptedModel
 from tests.mesh import state, task
-from tests.supervisor.workers import BOTH, WEATHER, Number, travel
+from tests.supervisor.workers import BOTH, WEATHER, Number, counter, travel
 
 STRATEGIES = ["plan", "router", "handoff", "loop"]
 FEBRUARY = {"start": "2026-02-01", "end": "2026-02-28"}
@@ -343,3 +344,16 @@ async def test_a_call_written_as_text_is_no_answer_and_is_asked_for_again_as_jso
             run = await client.run("team", "Half of eight")
             assert await client.data(run.tasks[0]) == 4
     assert ["tools" in request for request in model.requests] == [True, False]
+
+
+async def test_a_decision_in_json_is_held_to_each_skills_own_input(mesh):
+    with ScriptedModel(Reply(tasks=[("counter.add_one", {"value": 1})])) as model:
+        planner = model.settings | {"calls_tools": False}
+        async with mesh.team(counter([]), models={"planner": planner}) as client:
+            assert state(await client.run("team", "Add one to 1")) == "succeeded"
+    form = model.requests[0]["response_format"]["json_schema"]["schema"]
+
+    def allows(**values):
+        return not problems({"tasks": [{"skill": "counter.add_one", "input": values}]}, form)
+
+    assert (allows(value=1), allows(value="one"), allows(period=1)) == (True, False, False)
