@@ -80,6 +80,12 @@ async def test_an_answer_that_cites_nothing_is_not_complete(script):
     assert "1,284.5" in (await compose(task(Survey()))).text
 
 
+async def test_an_answer_from_prose_alone_may_be_complete(script):
+    script("Go gently.\n\n{evidence: none}")
+
+    assert (await compose(task({"advice": "Run slowly enough to talk."}))).text == "Go gently.\n\n"
+
+
 async def test_the_writer_places_a_notice_and_the_title_heads_only_evidence(script):
     script(
         *(f"{{notice: 1}}. Its daily traffic is {{A4}}.{end}" for end in ("{evidence: none}", ""))

@@ -16,7 +16,7 @@ from cardmesh.models.prompts import Prompt
 from cardmesh.telemetry.metrics import Counter
 from cardmesh.text.causes import cause_in
 
-from ..facts.results import Result
+from ..facts.results import Result, is_amount
 from ..template.page import Page
 from ..template.sections import Section
 from ..wording import say
@@ -136,7 +136,9 @@ class _Writer:
         notes += [] if is_whole and not cut[3:] else [say("did not fit", language)]
         if count := answer.left_out:
             notes.append(say("one left out" if count == 1 else "left out", language, count))
-        is_complete = answer.evidence == set() and page.cites and not answer.left_out
+        # An answer that states none of the results' figures may have missed them.
+        is_grounded = page.cites or not any(is_amount(f) for r in self._results for f in r.facts())
+        is_complete = answer.evidence == set() and is_grounded and not answer.left_out
         numbers = () if is_complete else answer.evidence or range(1, len(self._sections) + 1)
         evidence = [each for number, each in enumerate(self._sections, 1) if number in numbers]
         return Written(page, commentary, evidence, notes)

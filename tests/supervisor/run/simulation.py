@@ -9,6 +9,7 @@ from cardmesh.services.supervisor.run.roster import Roster
 from cardmesh.services.supervisor.run.transitions import failure
 
 SKILLS = {"read": {}, "pay": {"side_effects": True}, "sign": {"approval": True}}
+TEAM = {"team": "inner", "resumes": True}
 START = 1_000_000
 
 
@@ -26,7 +27,10 @@ def flaky():
 
 class Simulation:
     def __init__(self, *plan, deadline=None, budget=None, **settings):
-        skills = [pb.SkillInfo(name=name, **options) for name, options in SKILLS.items()]
+        skills = [
+            pb.SkillInfo(name=name, **options)
+            for name, options in (SKILLS | {"inner": TEAM}).items()
+        ]
         worker = pb.WorkerInfo(name="desk", skills=skills)
         self.roster = Roster("team", TeamSettings(skip_report=True, **settings), [worker], {})
         self.graph, self.now, self.jobs, self.events = Graph("run", "tenant"), START, {}, []
