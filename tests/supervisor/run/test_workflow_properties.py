@@ -43,7 +43,7 @@ def unfolded(job, graph, chance):
 
 
 def next_of_child(graph, task_id, state):
-    """The child one event later: with one new wait if it is waiting, and its earlier ones closed."""
+    """The child one event later, with its earlier waits closed, and a new one if it waits."""
     known = graph.children[task_id]
     child = pb.Run(request_id=known.request_id, last_event=known.last_event + 1, state=state)
     for wait in (wait for wait in graph.run.waits if wait.task_id == task_id):
