@@ -172,7 +172,9 @@ class DemoRequest(SettingsModel):
 
 
 class TeamSettings(SettingsModel):
-    description: str = ""
+    description: Localized = ""
+    examples: list[Localized] = []
+    """Requests that the console offers a new user."""
     strategy: Literal["loop", "router", "plan", "handoff"] = "plan"
     plan: str | list[Any] | dict[str, Any] | None = None
     """A file's name, or what the file would hold. Once loaded, it is the list of tasks."""

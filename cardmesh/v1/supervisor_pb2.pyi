@@ -176,19 +176,23 @@ class GetRunRequest(_message.Message):
 
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
+    OUTLINE_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """The run's id."""
     wait: _builtins.bool
     """Return only when the run has finished or needs a person."""
+    outline: _builtins.bool
+    """Leave the parts of maps and repeats, which may be thousands, to ListTasks, and give `outline`."""
     def __init__(
         self,
         *,
         request_id: _builtins.str = ...,
         wait: _builtins.bool = ...,
+        outline: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["request_id", b"request_id", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["outline", b"outline", "request_id", b"request_id", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -201,22 +205,160 @@ class GetRunResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RUN_FIELD_NUMBER: _builtins.int
+    OUTLINE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def run(self) -> _run_pb2.Run:
         """The run."""
+
+    @_builtins.property
+    def outline(self) -> Global___RunOutline:
+        """Set if it was asked for."""
 
     def __init__(
         self,
         *,
         run: _run_pb2.Run | None = ...,
+        outline: Global___RunOutline | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["outline", b"outline", "run", b"run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["outline", b"outline", "run", b"run"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetRunResponse: _TypeAlias = GetRunResponse  # noqa: Y015
+
+@_typing.final
+class RunOutline(_message.Message):
+    """What a page about a run needs besides the run."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUT_JSON_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    PART_COUNTS_FIELD_NUMBER: _builtins.int
+    input_json: _builtins.str
+    """The caller's input values, as a JSON object."""
+    @_builtins.property
+    def files(self) -> _containers.RepeatedCompositeFieldContainer[_cards_pb2.Artifact]:
+        """The files that came with the request, and not with an earlier turn."""
+
+    @_builtins.property
+    def part_counts(self) -> _containers.RepeatedCompositeFieldContainer[Global___PartCount]:
+        """Stands for the parts that were left out."""
+
+    def __init__(
+        self,
+        *,
+        input_json: _builtins.str = ...,
+        files: _abc.Iterable[_cards_pb2.Artifact] | None = ...,
+        part_counts: _abc.Iterable[Global___PartCount] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "input_json", b"input_json", "part_counts", b"part_counts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RunOutline: _TypeAlias = RunOutline  # noqa: Y015
+
+@_typing.final
+class PartCount(_message.Message):
+    """How many parts of a map or a repeat are in one state."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TASK_ID_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    task_id: _builtins.str
+    """The map or repeat."""
+    state: _run_pb2.TaskState.ValueType
+    """The state."""
+    count: _builtins.int
+    """How many. Never zero."""
+    def __init__(
+        self,
+        *,
+        task_id: _builtins.str = ...,
+        state: _run_pb2.TaskState.ValueType = ...,
+        count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "state", b"state", "task_id", b"task_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PartCount: _TypeAlias = PartCount  # noqa: Y015
+
+@_typing.final
+class ListTasksRequest(_message.Message):
+    """Asks for some of a run's tasks."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    PART_OF_FIELD_NUMBER: _builtins.int
+    STATES_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """The run's id."""
+    part_of: _builtins.str
+    """The map or repeat whose parts are wanted. If empty, the tasks that are no part of another."""
+    page_size: _builtins.int
+    """At most 200. Zero means 50."""
+    page_token: _builtins.str
+    """From the previous response."""
+    @_builtins.property
+    def states(self) -> _containers.RepeatedScalarFieldContainer[_run_pb2.TaskState.ValueType]:
+        """In any of these states."""
+
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        part_of: _builtins.str = ...,
+        states: _abc.Iterable[_run_pb2.TaskState.ValueType] | None = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "part_of", b"part_of", "request_id", b"request_id", "states", b"states"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListTasksRequest: _TypeAlias = ListTasksRequest  # noqa: Y015
+
+@_typing.final
+class ListTasksResponse(_message.Message):
+    """A page of tasks."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TASKS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def tasks(self) -> _containers.RepeatedCompositeFieldContainer[_run_pb2.Task]:
+        """The tasks."""
+
+    def __init__(
+        self,
+        *,
+        tasks: _abc.Iterable[_run_pb2.Task] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "tasks", b"tasks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListTasksResponse: _TypeAlias = ListTasksResponse  # noqa: Y015
 
 @_typing.final
 class ListRunsRequest(_message.Message):
@@ -253,6 +395,9 @@ class ListRunsRequest(_message.Message):
     LABELS_FIELD_NUMBER: _builtins.int
     CREATED_AFTER_FIELD_NUMBER: _builtins.int
     CREATED_BEFORE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    HAS_OPEN_WAIT_FIELD_NUMBER: _builtins.int
+    HAS_FAILURE_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """At most 200. Zero means 50."""
     page_token: _builtins.str
@@ -263,6 +408,14 @@ class ListRunsRequest(_message.Message):
     """For this user."""
     conversation_id: _builtins.str
     """In this conversation."""
+    text: _builtins.str
+    """The start of the request id, trace id or conversation id; or else words that are all in the
+    first 2,000 characters of the goal, in any case.
+    """
+    has_open_wait: _builtins.bool
+    """With an open wait, even if other tasks are still running."""
+    has_failure: _builtins.bool
+    """Failed, or with a task that failed, whatever became of the run."""
     @_builtins.property
     def states(self) -> _containers.RepeatedScalarFieldContainer[_run_pb2.RunState.ValueType]:
         """In any of these states."""
@@ -291,10 +444,13 @@ class ListRunsRequest(_message.Message):
         labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         created_after: _timestamp_pb2.Timestamp | None = ...,
         created_before: _timestamp_pb2.Timestamp | None = ...,
+        text: _builtins.str = ...,
+        has_open_wait: _builtins.bool = ...,
+        has_failure: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created_after", b"created_after", "created_before", b"created_before"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation_id", b"conversation_id", "created_after", b"created_after", "created_before", b"created_before", "labels", b"labels", "page_size", b"page_size", "page_token", b"page_token", "states", b"states", "team", b"team", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation_id", b"conversation_id", "created_after", b"created_after", "created_before", b"created_before", "has_failure", b"has_failure", "has_open_wait", b"has_open_wait", "labels", b"labels", "page_size", b"page_size", "page_token", b"page_token", "states", b"states", "team", b"team", "text", b"text", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -539,6 +695,92 @@ class ResumeRunResponse(_message.Message):
 Global___ResumeRunResponse: _TypeAlias = ResumeRunResponse  # noqa: Y015
 
 @_typing.final
+class PreviewInputsRequest(_message.Message):
+    """Asks for the input of the tasks that a wait is about."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    WAIT_ID_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """The run's id."""
+    wait_id: _builtins.str
+    """The wait. May be empty if only one is open."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        wait_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["request_id", b"request_id", "wait_id", b"wait_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewInputsRequest: _TypeAlias = PreviewInputsRequest  # noqa: Y015
+
+@_typing.final
+class PreviewInputsResponse(_message.Message):
+    """The input of the tasks that a wait is about."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def inputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___TaskInput]:
+        """Empty for a wait whose own `input_json` is all there is to show."""
+
+    def __init__(
+        self,
+        *,
+        inputs: _abc.Iterable[Global___TaskInput] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["inputs", b"inputs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewInputsResponse: _TypeAlias = PreviewInputsResponse  # noqa: Y015
+
+@_typing.final
+class TaskInput(_message.Message):
+    """The input of one task, as far as it is known."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TASK_ID_FIELD_NUMBER: _builtins.int
+    INPUT_JSON_FIELD_NUMBER: _builtins.int
+    COMPLETE_FIELD_NUMBER: _builtins.int
+    BY_MODEL_FIELD_NUMBER: _builtins.int
+    task_id: _builtins.str
+    """The task."""
+    input_json: _builtins.str
+    """A JSON object. It lacks defaults, and the results of tasks that have not run."""
+    complete: _builtins.bool
+    """False if the worker may read further values from the request."""
+    by_model: _builtins.bool
+    """A model read some of the values, and may read others next time. To run these, approve an
+    edited plan that states them.
+    """
+    def __init__(
+        self,
+        *,
+        task_id: _builtins.str = ...,
+        input_json: _builtins.str = ...,
+        complete: _builtins.bool = ...,
+        by_model: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_model", b"by_model", "complete", b"complete", "input_json", b"input_json", "task_id", b"task_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TaskInput: _TypeAlias = TaskInput  # noqa: Y015
+
+@_typing.final
 class RetryRunRequest(_message.Message):
     """Takes up a run that fell short."""
 
@@ -775,19 +1017,23 @@ class ListTeamsRequest(_message.Message):
 
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """At most 200. Zero means 50."""
     page_token: _builtins.str
     """From the previous response."""
+    language: _builtins.str
+    """The language for descriptions and examples, such as "zh", where a team has it. If empty, "en"."""
     def __init__(
         self,
         *,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        language: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -856,6 +1102,7 @@ class Team(_message.Message):
     OUTPUT_SCHEMA_JSON_FIELD_NUMBER: _builtins.int
     FIXED_PLAN_FIELD_NUMBER: _builtins.int
     FILES_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name that requests use."""
     description: _builtins.str
@@ -880,6 +1127,10 @@ class Team(_message.Message):
     def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___TeamFile]:
         """The names under which its skills look for files."""
 
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Requests to offer a new user, from the team's settings."""
+
     def __init__(
         self,
         *,
@@ -892,10 +1143,11 @@ class Team(_message.Message):
         output_schema_json: _builtins.str = ...,
         fixed_plan: _builtins.bool = ...,
         files: _abc.Iterable[Global___TeamFile] | None = ...,
+        examples: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent_workers", b"absent_workers", "description", b"description", "files", b"files", "fixed_plan", b"fixed_plan", "input_schema_json", b"input_schema_json", "name", b"name", "output_schema_json", b"output_schema_json", "strategy", b"strategy", "workers", b"workers"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent_workers", b"absent_workers", "description", b"description", "examples", b"examples", "files", b"files", "fixed_plan", b"fixed_plan", "input_schema_json", b"input_schema_json", "name", b"name", "output_schema_json", b"output_schema_json", "strategy", b"strategy", "workers", b"workers"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1297,6 +1549,59 @@ class TeamUsage(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TeamUsage: _TypeAlias = TeamUsage  # noqa: Y015
+
+@_typing.final
+class GetCallerRequest(_message.Message):
+    """Asks who the caller is."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetCallerRequest: _TypeAlias = GetCallerRequest  # noqa: Y015
+
+@_typing.final
+class GetCallerResponse(_message.Message):
+    """Who the caller is."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TENANT_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    USER_FIELD_NUMBER: _builtins.int
+    RIGHTS_FIELD_NUMBER: _builtins.int
+    tenant: _builtins.str
+    """Whose data the caller sees."""
+    name: _builtins.str
+    """The credential, as approvals record it. Empty if the call had none."""
+    user: _builtins.str
+    """The user, if the credential is one person's. If empty, each request names its own."""
+    @_builtins.property
+    def rights(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Some of "run", "read", "approve" and "admin"."""
+
+    def __init__(
+        self,
+        *,
+        tenant: _builtins.str = ...,
+        name: _builtins.str = ...,
+        user: _builtins.str = ...,
+        rights: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "rights", b"rights", "tenant", b"tenant", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetCallerResponse: _TypeAlias = GetCallerResponse  # noqa: Y015
 
 @_typing.final
 class ListModelCallsRequest(_message.Message):

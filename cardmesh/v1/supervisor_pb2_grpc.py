@@ -51,6 +51,11 @@ class SupervisorServiceStub:
                 request_serializer=cardmesh_dot_v1_dot_supervisor__pb2.ListRunsRequest.SerializeToString,
                 response_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.ListRunsResponse.FromString,
                 _registered_method=True)
+        self.ListTasks = channel.unary_unary(
+                '/cardmesh.v1.SupervisorService/ListTasks',
+                request_serializer=cardmesh_dot_v1_dot_supervisor__pb2.ListTasksRequest.SerializeToString,
+                response_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.ListTasksResponse.FromString,
+                _registered_method=True)
         self.WatchRun = channel.unary_stream(
                 '/cardmesh.v1.SupervisorService/WatchRun',
                 request_serializer=cardmesh_dot_v1_dot_supervisor__pb2.WatchRunRequest.SerializeToString,
@@ -65,6 +70,11 @@ class SupervisorServiceStub:
                 '/cardmesh.v1.SupervisorService/ResumeRun',
                 request_serializer=cardmesh_dot_v1_dot_supervisor__pb2.ResumeRunRequest.SerializeToString,
                 response_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.ResumeRunResponse.FromString,
+                _registered_method=True)
+        self.PreviewInputs = channel.unary_unary(
+                '/cardmesh.v1.SupervisorService/PreviewInputs',
+                request_serializer=cardmesh_dot_v1_dot_supervisor__pb2.PreviewInputsRequest.SerializeToString,
+                response_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.PreviewInputsResponse.FromString,
                 _registered_method=True)
         self.RetryRun = channel.unary_unary(
                 '/cardmesh.v1.SupervisorService/RetryRun',
@@ -121,6 +131,11 @@ class SupervisorServiceStub:
                 request_serializer=cardmesh_dot_v1_dot_supervisor__pb2.GetUsageRequest.SerializeToString,
                 response_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.GetUsageResponse.FromString,
                 _registered_method=True)
+        self.GetCaller = channel.unary_unary(
+                '/cardmesh.v1.SupervisorService/GetCaller',
+                request_serializer=cardmesh_dot_v1_dot_supervisor__pb2.GetCallerRequest.SerializeToString,
+                response_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.GetCallerResponse.FromString,
+                _registered_method=True)
 
 
 class SupervisorServiceServicer:
@@ -150,6 +165,13 @@ class SupervisorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListTasks(self, request, context):
+        """Lists a run's tasks, or the parts of one of its maps or repeats, in the order of `Run.tasks`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def WatchRun(self, request, context):
         """Streams a run's events, past and new, until it reaches a final state.
         """
@@ -166,6 +188,15 @@ class SupervisorServiceServicer:
 
     def ResumeRun(self, request, context):
         """Settles one of a run's waits.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PreviewInputs(self, request, context):
+        """Gives the input of each task of a plan that awaits approval, or of a task whose outcome is
+        unclear. For a caller who may approve, workers add what they read from the request. No skill
+        runs, and a model call that this takes is not counted in the run's usage.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -250,6 +281,13 @@ class SupervisorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetCaller(self, request, context):
+        """Says who the caller's credential makes them, and what they may do.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_SupervisorServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -268,6 +306,11 @@ def add_SupervisorServiceServicer_to_server(servicer, server):
                     request_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.ListRunsRequest.FromString,
                     response_serializer=cardmesh_dot_v1_dot_supervisor__pb2.ListRunsResponse.SerializeToString,
             ),
+            'ListTasks': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListTasks,
+                    request_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.ListTasksRequest.FromString,
+                    response_serializer=cardmesh_dot_v1_dot_supervisor__pb2.ListTasksResponse.SerializeToString,
+            ),
             'WatchRun': grpc.unary_stream_rpc_method_handler(
                     servicer.WatchRun,
                     request_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.WatchRunRequest.FromString,
@@ -282,6 +325,11 @@ def add_SupervisorServiceServicer_to_server(servicer, server):
                     servicer.ResumeRun,
                     request_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.ResumeRunRequest.FromString,
                     response_serializer=cardmesh_dot_v1_dot_supervisor__pb2.ResumeRunResponse.SerializeToString,
+            ),
+            'PreviewInputs': grpc.unary_unary_rpc_method_handler(
+                    servicer.PreviewInputs,
+                    request_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.PreviewInputsRequest.FromString,
+                    response_serializer=cardmesh_dot_v1_dot_supervisor__pb2.PreviewInputsResponse.SerializeToString,
             ),
             'RetryRun': grpc.unary_unary_rpc_method_handler(
                     servicer.RetryRun,
@@ -337,6 +385,11 @@ def add_SupervisorServiceServicer_to_server(servicer, server):
                     servicer.GetUsage,
                     request_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.GetUsageRequest.FromString,
                     response_serializer=cardmesh_dot_v1_dot_supervisor__pb2.GetUsageResponse.SerializeToString,
+            ),
+            'GetCaller': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCaller,
+                    request_deserializer=cardmesh_dot_v1_dot_supervisor__pb2.GetCallerRequest.FromString,
+                    response_serializer=cardmesh_dot_v1_dot_supervisor__pb2.GetCallerResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -433,6 +486,33 @@ class SupervisorService:
             _registered_method=True)
 
     @staticmethod
+    def ListTasks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardmesh.v1.SupervisorService/ListTasks',
+            cardmesh_dot_v1_dot_supervisor__pb2.ListTasksRequest.SerializeToString,
+            cardmesh_dot_v1_dot_supervisor__pb2.ListTasksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def WatchRun(request,
             target,
             options=(),
@@ -503,6 +583,33 @@ class SupervisorService:
             '/cardmesh.v1.SupervisorService/ResumeRun',
             cardmesh_dot_v1_dot_supervisor__pb2.ResumeRunRequest.SerializeToString,
             cardmesh_dot_v1_dot_supervisor__pb2.ResumeRunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PreviewInputs(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardmesh.v1.SupervisorService/PreviewInputs',
+            cardmesh_dot_v1_dot_supervisor__pb2.PreviewInputsRequest.SerializeToString,
+            cardmesh_dot_v1_dot_supervisor__pb2.PreviewInputsResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -800,6 +907,33 @@ class SupervisorService:
             '/cardmesh.v1.SupervisorService/GetUsage',
             cardmesh_dot_v1_dot_supervisor__pb2.GetUsageRequest.SerializeToString,
             cardmesh_dot_v1_dot_supervisor__pb2.GetUsageResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCaller(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardmesh.v1.SupervisorService/GetCaller',
+            cardmesh_dot_v1_dot_supervisor__pb2.GetCallerRequest.SerializeToString,
+            cardmesh_dot_v1_dot_supervisor__pb2.GetCallerResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -43,12 +43,19 @@ class SupervisorServiceStub:
     """Reads a run."""
     ListRuns: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.ListRunsRequest, _supervisor_pb2.ListRunsResponse]
     """Lists runs, newest first."""
+    ListTasks: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.ListTasksRequest, _supervisor_pb2.ListTasksResponse]
+    """Lists a run's tasks, or the parts of one of its maps or repeats, in the order of `Run.tasks`."""
     WatchRun: _grpc.UnaryStreamMultiCallable[_supervisor_pb2.WatchRunRequest, _supervisor_pb2.WatchRunResponse]
     """Streams a run's events, past and new, until it reaches a final state."""
     CancelRun: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.CancelRunRequest, _supervisor_pb2.CancelRunResponse]
     """Stops a run, with its tasks and their model calls. A finished run is returned as it is."""
     ResumeRun: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.ResumeRunRequest, _supervisor_pb2.ResumeRunResponse]
     """Settles one of a run's waits."""
+    PreviewInputs: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.PreviewInputsRequest, _supervisor_pb2.PreviewInputsResponse]
+    """Gives the input of each task of a plan that awaits approval, or of a task whose outcome is
+    unclear. For a caller who may approve, workers add what they read from the request. No skill
+    runs, and a model call that this takes is not counted in the run's usage.
+    """
     RetryRun: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.RetryRunRequest, _supervisor_pb2.RetryRunResponse]
     """Takes up a failed, degraded or needs-human run as a new one that inherits what succeeded.
     The same retry, sent again, finds that new run. If that one fell short too, it is retried.
@@ -75,6 +82,8 @@ class SupervisorServiceStub:
     """Removes a piece of feedback."""
     GetUsage: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.GetUsageRequest, _supervisor_pb2.GetUsageResponse]
     """Totals what runs have spent."""
+    GetCaller: _grpc.UnaryUnaryMultiCallable[_supervisor_pb2.GetCallerRequest, _supervisor_pb2.GetCallerResponse]
+    """Says who the caller's credential makes them, and what they may do."""
 
 @_typing.type_check_only
 class SupervisorServiceAsyncStub(SupervisorServiceStub):
@@ -91,12 +100,19 @@ class SupervisorServiceAsyncStub(SupervisorServiceStub):
     """Reads a run."""
     ListRuns: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.ListRunsRequest, _supervisor_pb2.ListRunsResponse]  # type: ignore[assignment]
     """Lists runs, newest first."""
+    ListTasks: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.ListTasksRequest, _supervisor_pb2.ListTasksResponse]  # type: ignore[assignment]
+    """Lists a run's tasks, or the parts of one of its maps or repeats, in the order of `Run.tasks`."""
     WatchRun: _aio.UnaryStreamMultiCallable[_supervisor_pb2.WatchRunRequest, _supervisor_pb2.WatchRunResponse]  # type: ignore[assignment]
     """Streams a run's events, past and new, until it reaches a final state."""
     CancelRun: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.CancelRunRequest, _supervisor_pb2.CancelRunResponse]  # type: ignore[assignment]
     """Stops a run, with its tasks and their model calls. A finished run is returned as it is."""
     ResumeRun: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.ResumeRunRequest, _supervisor_pb2.ResumeRunResponse]  # type: ignore[assignment]
     """Settles one of a run's waits."""
+    PreviewInputs: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.PreviewInputsRequest, _supervisor_pb2.PreviewInputsResponse]  # type: ignore[assignment]
+    """Gives the input of each task of a plan that awaits approval, or of a task whose outcome is
+    unclear. For a caller who may approve, workers add what they read from the request. No skill
+    runs, and a model call that this takes is not counted in the run's usage.
+    """
     RetryRun: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.RetryRunRequest, _supervisor_pb2.RetryRunResponse]  # type: ignore[assignment]
     """Takes up a failed, degraded or needs-human run as a new one that inherits what succeeded.
     The same retry, sent again, finds that new run. If that one fell short too, it is retried.
@@ -123,6 +139,8 @@ class SupervisorServiceAsyncStub(SupervisorServiceStub):
     """Removes a piece of feedback."""
     GetUsage: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.GetUsageRequest, _supervisor_pb2.GetUsageResponse]  # type: ignore[assignment]
     """Totals what runs have spent."""
+    GetCaller: _aio.UnaryUnaryMultiCallable[_supervisor_pb2.GetCallerRequest, _supervisor_pb2.GetCallerResponse]  # type: ignore[assignment]
+    """Says who the caller's credential makes them, and what they may do."""
 
 class SupervisorServiceServicer(metaclass=_abc_1.ABCMeta):
     """Accepts requests and sees them through. Every error carries a google.rpc.ErrorInfo whose reason
@@ -156,6 +174,14 @@ class SupervisorServiceServicer(metaclass=_abc_1.ABCMeta):
         """Lists runs, newest first."""
 
     @_abc_1.abstractmethod
+    def ListTasks(
+        self,
+        request: _supervisor_pb2.ListTasksRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_supervisor_pb2.ListTasksResponse, _abc.Awaitable[_supervisor_pb2.ListTasksResponse]]:
+        """Lists a run's tasks, or the parts of one of its maps or repeats, in the order of `Run.tasks`."""
+
+    @_abc_1.abstractmethod
     def WatchRun(
         self,
         request: _supervisor_pb2.WatchRunRequest,
@@ -178,6 +204,17 @@ class SupervisorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_supervisor_pb2.ResumeRunResponse, _abc.Awaitable[_supervisor_pb2.ResumeRunResponse]]:
         """Settles one of a run's waits."""
+
+    @_abc_1.abstractmethod
+    def PreviewInputs(
+        self,
+        request: _supervisor_pb2.PreviewInputsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_supervisor_pb2.PreviewInputsResponse, _abc.Awaitable[_supervisor_pb2.PreviewInputsResponse]]:
+        """Gives the input of each task of a plan that awaits approval, or of a task whose outcome is
+        unclear. For a caller who may approve, workers add what they read from the request. No skill
+        runs, and a model call that this takes is not counted in the run's usage.
+        """
 
     @_abc_1.abstractmethod
     def RetryRun(
@@ -270,5 +307,13 @@ class SupervisorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_supervisor_pb2.GetUsageResponse, _abc.Awaitable[_supervisor_pb2.GetUsageResponse]]:
         """Totals what runs have spent."""
+
+    @_abc_1.abstractmethod
+    def GetCaller(
+        self,
+        request: _supervisor_pb2.GetCallerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_supervisor_pb2.GetCallerResponse, _abc.Awaitable[_supervisor_pb2.GetCallerResponse]]:
+        """Says who the caller's credential makes them, and what they may do."""
 
 def add_SupervisorServiceServicer_to_server(servicer: SupervisorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -25,7 +25,8 @@ async def follow(
             raise invalid("Last-Event-ID must be the number of an event")
         watch.after_event = int(last)
     # A waiting run may send nothing for days, so a refusal must be found before the stream begins.
-    run = (await upstream.call(pb.GetRunRequest(request_id=watch.request_id), request)).run
+    asked = pb.GetRunRequest(request_id=watch.request_id, outline=True)
+    run = (await upstream.call(asked, request)).run
     if run.state in FINAL_RUN_STATES and watch.after_event >= run.last_event:
         return Response(status_code=204)  # This alone stops an EventSource from reconnecting.
     return event_stream(_frames(upstream.watch(watch, request), closing))

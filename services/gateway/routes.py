@@ -36,8 +36,10 @@ ROUTES = (
     Route("GET", _RUN, "GetRun", "Read a run"),
     Route("DELETE", _RUN, "DeleteRun", "Delete a finished run"),
     Route("GET", f"{_RUN}/events", "WatchRun", "Follow a run as server-sent events"),
+    Route("GET", f"{_RUN}/tasks", "ListTasks", "List a run's tasks, or the parts of one"),
     Route("GET", f"{_RUN}/model-calls", "ListModelCalls", "List a run's recorded model calls"),
     Route("POST", f"{_RUN}/cancel", "CancelRun", "Stop a run"),
+    Route("POST", f"{_RUN}/preview", "PreviewInputs", "Work out the input that a wait is about"),
     Route("POST", f"{_RUN}/resume", "ResumeRun", "Answer, approve, edit or reject"),
     Route("POST", f"{_RUN}/retry", "RetryRun", "Take up a run that fell short"),
     Route("POST", f"{_RUN}/replay", "ReplayRun", "Replay a run from its record"),
@@ -53,4 +55,5 @@ ROUTES = (
     Route("POST", "/v1/plans/preview", "PreviewPlan", "Plan a request, and run nothing"),
     Route("GET", "/v1/teams", "ListTeams", "List the teams and their skills"),
     Route("GET", "/v1/usage", "GetUsage", "Total what runs have spent"),
+    Route("GET", "/v1/caller", "GetCaller", "Say who the caller is"),
 )

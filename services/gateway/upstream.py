@@ -20,8 +20,8 @@ from cardmesh.v1.storage_pb2_grpc import StorageServiceStub
 
 from .errors import invalid
 
-_PASSED_ON = ("authorization", "traceparent", "tracestate", "x-request-id")
-_LONGEST_HEADER = 1024
+_PASSED_ON = {"authorization": 4096, "traceparent": 1024, "tracestate": 1024, "x-request-id": 1024}
+"""The headers, each with its greatest length. gRPC takes 8 KiB in all."""
 
 
 class Upstream:
@@ -67,6 +67,6 @@ class Upstream:
 def _metadata(caller: Request) -> tuple[tuple[str, str], ...]:
     pairs = tuple((name, caller.headers[name]) for name in _PASSED_ON if name in caller.headers)
     for name, value in pairs:
-        if not (value.isascii() and value.isprintable() and len(value) <= _LONGEST_HEADER):
-            raise invalid(f"the header {name} must be printable ASCII, {_LONGEST_HEADER} at most")
+        if not (value.isascii() and value.isprintable() and len(value) <= _PASSED_ON[name]):
+            raise invalid(f"the header {name} must be printable ASCII, {_PASSED_ON[name]} at most")
     return pairs

@@ -64,7 +64,8 @@ def _teams_in(path: Path) -> dict[str, pb.Team]:
     return {
         name: pb.Team(
             name=name,
-            description=team.description,
+            description=localize(team.description, "en"),
+            examples=[localize(example, "en") for example in team.examples],
             strategy=team.strategy,
             fixed_plan=bool(team.plan),
             workers=[pb.WorkerInfo(name=worker) for worker in settings.members(name)],
@@ -76,6 +77,8 @@ def _teams_in(path: Path) -> dict[str, pb.Team]:
 def _draw(team: pb.Team) -> None:
     kind = "fixed plan" if team.fixed_plan else team.strategy
     terminal.say((team.name, "bold"), (f" ({kind}) ", "dim"), team.description)
+    for example in team.examples:
+        terminal.say((f'  "{example}"', "dim"))
     for file in team.files:
         terminal.say(
             (f"  --file {file.name}=PATH", "green"), f" {localize(dict(file.description), 'en')}"

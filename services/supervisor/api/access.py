@@ -36,10 +36,13 @@ RIGHTS: dict[str, tuple[str, ...]] = {
     "SupervisorService/GetRun": (READ,),
     "SupervisorService/WatchRun": (READ,),
     "SupervisorService/ListRuns": (READ,),
+    "SupervisorService/ListTasks": (READ,),
+    "SupervisorService/PreviewInputs": (READ,),
     "SupervisorService/ListModelCalls": (READ,),
     "SupervisorService/ListFeedback": (READ,),
     "SupervisorService/GetUsage": (READ,),
     "SupervisorService/ListTeams": (RUN, READ),
+    "SupervisorService/GetCaller": ALL_RIGHTS,
     "SupervisorService/DeleteRun": (ADMIN,),
     "SupervisorService/DeleteConversation": (ADMIN,),
     "SupervisorService/DeleteFeedback": (ADMIN,),
@@ -66,6 +69,8 @@ class Caller:
     rights: tuple[str, ...] = ALL_RIGHTS
     key: str = ""
     """The key's name and id, for the record."""
+    user: str = ""
+    """Set if the credential is one person's, which an API key is not."""
 
     def may_use(self, team: str) -> bool:
         return not self.teams or team in self.teams

@@ -34,6 +34,8 @@ from ..store.usage import usage_by_team
 from .access import APPROVE, READ, RUN, caller, denied
 from .disclosure import Disclosure
 from .intake import Intake
+from .outline import outline_of
+from .previews import Previews
 from .replay import replay
 from .runs import Runs
 
@@ -52,6 +54,7 @@ class SupervisorService:
     directory: Directory
     decider: Decider
     reporter: Reporter
+    previews: Previews
     store: RunStore
     feedback: Feedback
     prompts: Prompts
@@ -92,7 +95,25 @@ class SupervisorService:
 
     async def GetRun(self, request: pb.GetRunRequest, call: rpc.Call) -> pb.GetRunResponse:
         row = await self._row(request.request_id)
-        return pb.GetRunResponse(run=await self.runs.get(row, request.wait))
+        if not request.outline:
+            return pb.GetRunResponse(run=await self.runs.get(row, request.wait))
+        if request.wait:
+            await self.runs.get(row, wait=True)
+        return outline_of((await self.runs.read(row)).graph)
+
+    async def ListTasks(self, request: pb.ListTasksRequest, call: rpc.Call) -> pb.ListTasksResponse:
+        start, size = _position(request.page_token, "ListTasks"), _page_size(request.page_size)
+        run, states = await self.runs.get(await self._row(request.request_id)), set(request.states)
+        # The token is a place among all the tasks, so those that change state shift no page.
+        found = [
+            (place, task)
+            for place, task in enumerate(run.tasks[start:], start)
+            if task.part_of == request.part_of and (not states or task.state in states)
+        ]
+        return pb.ListTasksResponse(
+            tasks=[task for _, task in found[:size]],
+            next_page_token=str(found[size][0]) if found[size:] else "",
+        )
 
     async def WatchRun(self, request: pb.WatchRunRequest, call: rpc.Call) -> None:
         run = await self.runs.read(await self._row(request.request_id))
@@ -117,6 +138,15 @@ class SupervisorService:
         run = await self.runs.resume(row, request, caller().signed(request.decided_by))
         return pb.ResumeRunResponse(run=run)
 
+    async def PreviewInputs(
+        self, request: pb.PreviewInputsRequest, call: rpc.Call
+    ) -> pb.PreviewInputsResponse:
+        run = await self.runs.read(await self._row(request.request_id))
+        wait = wait_to_settle(run.graph, request.wait_id)
+        with redaction.concealing(private=run.roster.takes_sensitive):
+            inputs = await self.previews.inputs(run, wait, ask_workers=APPROVE in caller().rights)
+        return pb.PreviewInputsResponse(inputs=inputs)
+
     async def CancelRun(self, request: pb.CancelRunRequest, call: rpc.Call) -> pb.CancelRunResponse:
         limits.check_text("the reason", request.reason, may_be_empty=True)
         row = await self._row(request.request_id)
@@ -125,10 +155,8 @@ class SupervisorService:
     async def ListModelCalls(
         self, request: pb.ListModelCallsRequest, call: rpc.Call
     ) -> pb.ListModelCallsResponse:
-        token = request.page_token or "0"
-        if not (token.isdecimal() and len(token) < 10):
-            raise limits.invalid("page_token is not one that ListModelCalls returned")
-        start, size = int(token), min(_page_size(request.page_size), _CALLS_PAGE)
+        start = _position(request.page_token, "ListModelCalls")
+        size = min(_page_size(request.page_size), _CALLS_PAGE)
         calls = await self.prompts.page(await self._row(request.request_id), start, size + 1)
         next_token = str(start + size) if calls[size:] else ""
         return pb.ListModelCallsResponse(calls=calls[:size], next_page_token=next_token)
@@ -140,7 +168,7 @@ class SupervisorService:
     async def ListRuns(self, request: pb.ListRunsRequest, call: rpc.Call) -> pb.ListRunsResponse:
         labels = [text for pair in request.labels.items() for text in pair]
         limits.at_most("labels", len(request.labels), limits.MAX_LABELS)
-        for name in (request.team, request.user, request.conversation_id, *labels):
+        for name in (request.team, request.user, request.conversation_id, request.text, *labels):
             limits.check_name("a filter", name)
         limits.check_period(request)
         size, before = _page_size(request.page_size), None
@@ -185,7 +213,7 @@ class SupervisorService:
         names = sorted(name for name in teams if name > request.page_token)
         rosters = await asyncio.gather(*map(self.directory.roster, names[:size]))
         return pb.ListTeamsResponse(
-            teams=[roster.describe() for roster in rosters],
+            teams=[roster.describe(request.language) for roster in rosters],
             next_page_token=names[size - 1] if len(names) > size else "",
         )
 
@@ -236,6 +264,12 @@ class SupervisorService:
         totals = await usage_by_team(self.database, caller().tenant, request)
         return pb.GetUsageResponse(teams=[each for each in totals if caller().may_use(each.team)])
 
+    async def GetCaller(self, request: pb.GetCallerRequest, call: rpc.Call) -> pb.GetCallerResponse:
+        who = caller()
+        return pb.GetCallerResponse(
+            tenant=who.tenant, name=who.key, user=who.user, rights=who.rights
+        )
+
     async def _row(self, request_id: str) -> RunRow:
         row = await self.store.find(caller().tenant, request_id)
         if row is None or not caller().may_use(row.team):
@@ -261,6 +295,12 @@ class SupervisorService:
 
 def _trace_of(call: rpc.Call) -> Context:
     return incoming_context(rpc.metadata_of(call))
+
+
+def _position(token: str, method: str) -> int:
+    if token and not (token.isdecimal() and len(token) < 10):
+        raise limits.invalid(f"page_token is not one that {method} returned")
+    return int(token or 0)
 
 
 def _page_size(asked: int) -> int:

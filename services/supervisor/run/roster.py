@@ -27,6 +27,7 @@ from cardmesh.schema.walking import (
     required,
     type_name,
 )
+from cardmesh.text.language import localize
 
 
 class TeamSkill:
@@ -108,6 +109,11 @@ class Roster:
             skill.mapped if (task.plan if isinstance(task, pb.Task) else task).for_each else skill
         )
 
+    @property
+    def description(self) -> str:
+        """What models are told that the team is for."""
+        return localize(self.settings.description, "en")
+
     @cached_property
     def fixed_plan(self) -> list[pb.PlannedTask]:
         return tasks_from(self.settings.plan) if self.settings.plan else []
@@ -171,9 +177,10 @@ class Roster:
     @cached_property
     def stored(self) -> bytes:
         """What a run keeps. Models are left out: their keys are read live, and never stored."""
+        settings = self.settings.model_dump(mode="json", exclude={"models", "demo", "examples"})
         copy = {
             "name": self.name,
-            "settings": self.settings.model_dump(mode="json", exclude={"models", "demo"}),
+            "settings": settings | {"description": self.description},  # Format 1 has one language.
             "workers": [json_format.MessageToDict(worker) for worker in self.workers.values()],
             "absent": self.absent,
         }
@@ -194,11 +201,12 @@ class Roster:
         settings = TeamSettings.model_validate(copy["settings"], extra="ignore")
         return cls(copy["name"], settings, workers, copy["absent"])
 
-    def describe(self) -> pb.Team:
+    def describe(self, language: str = "en") -> pb.Team:
         settings = self.settings
         return pb.Team(
             name=self.name,
-            description=settings.description,
+            description=localize(settings.description, language),
+            examples=[localize(example, language) for example in settings.examples],
             strategy=settings.strategy,
             fixed_plan=bool(settings.plan),
             files=[

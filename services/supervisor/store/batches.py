@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 _CLOSE_SECONDS = 2
 _PROGRESS = """owner text, stretch text, state bigint, last_event bigint, model_calls bigint,
-    input_tokens bigint, output_tokens bigint, cost_usd float8, summary text, events text[]"""
+    input_tokens bigint, output_tokens bigint, cost_usd float8, summary text, events text[],
+    has_open_wait boolean, has_failed_task boolean"""
 _ADD_EVENTS = """added AS (
     INSERT INTO cardmesh_events (run_id, number, event)
     SELECT run_id, last_event - cardinality(events) + position, decode(event, 'hex')
@@ -34,16 +35,16 @@ CREATE = f"""
 WITH given AS (
     SELECT * FROM json_to_recordset(CAST(%s AS json)) AS given(
         run_id text, tenant text, request_id text, fingerprint text, team text, user_id text,
-        conversation_id text, created_at bigint, {_PROGRESS})
+        conversation_id text, created_at bigint, words text, {_PROGRESS})
 ), stored AS (
     INSERT INTO cardmesh_runs (
         run_id, tenant, request_id, fingerprint, team, user_id, conversation_id, created_at,
         owner, stretch, queued_event, state, last_event, model_calls, input_tokens, output_tokens,
-        cost_usd, summary)
+        cost_usd, summary, words, has_open_wait, has_failed_task)
     SELECT
         run_id, tenant, request_id, fingerprint, team, user_id, conversation_id, created_at,
         owner, stretch, last_event, state, last_event, model_calls, input_tokens, output_tokens,
-        cost_usd, decode(summary, 'hex')
+        cost_usd, decode(summary, 'hex'), words, has_open_wait, has_failed_task IS TRUE
     FROM given
     ORDER BY tenant, request_id
     ON CONFLICT DO NOTHING
@@ -69,6 +70,8 @@ WITH given AS (
         cost_usd = given.cost_usd,
         summary = coalesce(decode(given.summary, 'hex'), runs.summary),
         turn = decode(given.turn, 'hex'),
+        has_open_wait = given.has_open_wait,
+        has_failed_task = coalesce(given.has_failed_task, runs.has_failed_task),
         finished_at = given.finished_at,
         owner = given.owner
     FROM given

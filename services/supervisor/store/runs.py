@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -10,6 +11,7 @@ from cardmesh import v1 as pb
 from cardmesh.cards import FINAL_RUN_STATES
 from cardmesh.errors import CardmeshError, Retry
 
+from . import search
 from .artifacts import link_artifacts, unlink_artifacts
 from .batches import APPEND, CREATE, Batches
 from .database import Database
@@ -127,6 +129,7 @@ class RunStore:
             **row._asdict(),
             **_columns(new),
             "created_at": run.create_time.ToMicroseconds(),
+            "words": search.words_of(created),
         }
         # Counting takes as long as there are runs, so it is done only if the limit may be near.
         count, at = self._counted.get(row.tenant, (limit, 0))
@@ -329,6 +332,13 @@ class RunStore:
                 labels.c.value == value,
             )
             query = query.where(sa.exists().where(*labelled))
+        if searched := search.conditions(request):
+            query = query.where(*searched)
+            catch_up = partial(
+                search.catch_up, tenant=tenant, only_unfinished=request.has_open_wait
+            )
+            while await self._database.run(catch_up):
+                pass
         if before is not None:
             query = query.where(sa.tuple_(runs.c.created_at, runs.c.request_id) < before)
         query = query.order_by(runs.c.created_at.desc(), runs.c.request_id.desc()).limit(size)
@@ -376,11 +386,14 @@ def _columns(write: Write) -> dict[str, Any]:
         "owner": row.owner,
         "stretch": row.stretch,
         "turn": row.turn,
+        "has_open_wait": bool(run.waits),
         "model_calls": usage.model_calls,
         "input_tokens": usage.input_tokens,
         "output_tokens": usage.output_tokens,
         "cost_usd": usage.cost_usd if usage.HasField("cost_usd") else None,
     }
+    if search.fails_a_task(write.events):
+        values["has_failed_task"] = True
     if row.stretch != write.before.stretch:
         values["queued_event"] = row.last_event
     if row.state != write.before.state:

@@ -57,11 +57,16 @@ runs = _table(
     sa.Column("queued_event", sa.BigInteger, nullable=False, server_default="0"),
     # Orders a conversation's runs as they were committed. Those of format 1 have none.
     sa.Column("arrived_at", sa.BigInteger),
+    # What ListRuns searches. A row of format 1 has no `words` until search.py has caught up.
+    sa.Column("words", sa.Text),
+    sa.Column("has_open_wait", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("has_failed_task", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.UniqueConstraint("tenant", "request_id"),
     _index("runs_by_time", "tenant", "created_at"),
     _index("runs_by_conversation", "tenant", "user_id", "conversation_id", "created_at"),
     _index("runs_by_owner", "owner", "tenant", where="owner IS NOT NULL"),
     _index("runs_by_finish", "finished_at", where="finished_at IS NOT NULL"),
+    runs_without_words := _index("runs_without_words", "tenant", where="words IS NULL"),
 )
 
 leases = _table("leases", _text("lease_id", key=True), _number("expires_at"))

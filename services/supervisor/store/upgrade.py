@@ -8,18 +8,22 @@ from collections.abc import Callable
 import sqlalchemy as sa
 
 from .queues import UNCLAIMED, Queues, delivery_of, stretch_of
-from .tables import leases, live_output, logs, outbox, runs
+from .tables import leases, live_output, logs, outbox, runs, runs_without_words
 
 LEASE_SUFFIX = "/2"
 """Tells the lease of a replica that uses the queues from that of a replica of format 1."""
+
+OWNED_BY_FORMAT_1 = (runs.c.owner != UNCLAIMED) & ~runs.c.owner.endswith(LEASE_SUFFIX)
 
 _BATCH = 200
 
 
 def _to_format_2(connection: sa.Connection) -> None:
-    for column in (runs.c.stretch, runs.c.queued_event, runs.c.arrived_at):
-        definition = sa.schema.CreateColumn(column).compile(connection)
+    added = "stretch", "queued_event", "arrived_at", "words", "has_open_wait", "has_failed_task"
+    for name in added:
+        definition = sa.schema.CreateColumn(runs.c[name]).compile(connection)
         connection.exec_driver_sql(f"ALTER TABLE {runs.name} ADD COLUMN {definition}")
+    runs_without_words.create(connection)
     live_output.create(connection)
     logs.create(connection)
     # A replica of format 1 takes over every run whose owner has no lease.
@@ -35,18 +39,14 @@ def adopt_format_1(connection: sa.Connection, queues: Queues) -> bool:
 
     Such a replica leaves a run by stopping, or by adding to one without queueing a stretch for it.
     """
-    abandoned = (
-        (runs.c.owner != UNCLAIMED)
-        & ~runs.c.owner.endswith(LEASE_SUFFIX)
-        & runs.c.owner.not_in(sa.select(leases.c.lease_id))
-    )
+    abandoned = OWNED_BY_FORMAT_1 & runs.c.owner.not_in(sa.select(leases.c.lease_id))
     moved = (runs.c.owner == UNCLAIMED) & (runs.c.last_event != runs.c.queued_event)
     query = sa.select(runs.c.run_id, runs.c.tenant).where(runs.c.owner.is_not(None))
     query = query.where(abandoned | moved).limit(_BATCH).with_for_update(skip_locked=True)
     left = connection.execute(query).all()
     for run_id, tenant in left:
         stretch = stretch_of(run_id, tenant)
-        values = {"owner": UNCLAIMED, "stretch": stretch.workflow_id}
+        values = {"owner": UNCLAIMED, "stretch": stretch.workflow_id, "words": None}
         update = runs.update().values(values | {"queued_event": runs.c.last_event})
         connection.execute(update.filter_by(run_id=run_id))
         queues.add(connection, [stretch])
