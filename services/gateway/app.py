@@ -48,7 +48,7 @@ def create_app(
         app.add_route(route.path, partial(relay, route), [route.verb])
     app.add_route(FILES, partial(files.upload, upstream), ["POST"])
     app.add_route(f"{FILES}/{{digest}}", partial(files.download, upstream))
-    app.router.routes += protocols.routes(upstream, closing)
+    app.router.routes += protocols.routes(upstream, closing, lambda: settings().url)
     app.add_route("/openapi.json", lambda _: JSONResponse(openapi.document()))
     app.add_route("/healthz", lambda _: JSONResponse({"status": "ok"}))
 

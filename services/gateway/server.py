@@ -6,6 +6,7 @@ import math
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, asynccontextmanager, contextmanager
+from urllib.parse import urlsplit
 
 import uvicorn
 
@@ -26,7 +27,8 @@ async def serve(mesh: MeshFile | None, listen: str, supervisor: str) -> AsyncIte
 
     def settings() -> GatewaySettings:
         given = (mesh and mesh.settings.gateway) or GatewaySettings()
-        return given.model_copy(update={"hosts": [*given.hosts, listen]})
+        public = [urlsplit(given.url).netloc] if given.url else []
+        return given.model_copy(update={"hosts": [*given.hosts, *public, listen]})
 
     # The gateway checks nobody itself, so it is as open as its supervisor.
     if not (mesh and mesh.settings.supervisor.require_keys):

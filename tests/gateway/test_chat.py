@@ -1,12 +1,14 @@
 """A team as a model, through the `openai` client."""
 
 import asyncio
+import json
 import uuid
 
 import openai
 import pytest
 from pydantic import BaseModel
 
+from cardmesh.config import MeshFile
 from cardmesh.services.gateway.server import serve
 from cardmesh.testing import Reply, ScriptedModel
 
@@ -14,7 +16,8 @@ from .serving import new_key
 from .shop import approve, guarded, linked_run, support, typed
 
 SYSTEM = [{"role": "system", "content": "Be brief."}]
-both_ways = pytest.mark.parametrize("opening", [[], SYSTEM], ids=["stored", "history"])
+UNHEARD = [{"role": "user", "content": "Hello."}, {"role": "assistant", "content": "Welcome."}]
+both_ways = pytest.mark.parametrize("opening", [SYSTEM, UNHEARD], ids=["stored", "history"])
 
 
 @pytest.fixture
@@ -57,24 +60,27 @@ async def test_teams_are_listed_as_models(client, shop):
     assert await client.models.retrieve("team") == model
 
 
+@pytest.mark.parametrize("opening", [[], SYSTEM], ids=["plain", "system"])
 async def test_an_agent_keeps_its_tool_results_until_the_chat_branches(
-    client, keyed_mesh, monkeypatch
+    client, keyed_mesh, monkeypatch, opening
 ):
     look_up = Reply(tool_calls=[("order_total", {"order": "A7"})])
     with ScriptedModel(look_up, "It cost 42.5.", "By voucher.", "I cannot say.") as model:
         for name, value in model.env.items():
             monkeypatch.setenv(name, value)
         async with keyed_mesh.team(support()):
-            chat = Chat(client)
+            chat = Chat(client, opening)
             assert await chat.say("What did A7 cost?") == "It cost 42.5."
             usage = chat.last.usage
             assert usage.prompt_tokens == model.input_tokens
             assert usage.total_tokens == model.input_tokens + model.output_tokens
             await chat.say("How was it paid?")
-            await chat.branch(2).say("When was it paid?")
+            await chat.branch(len(opening) + 2).say("When was it paid?")
     grown, edited = ([m["content"] for m in each["messages"]] for each in model.requests[2:])
     assert "42.5, by voucher" in grown
-    assert edited == ["What did A7 cost?", "It cost 42.5.", "When was it paid?"]
+    assert "\n".join(grown).count("Be brief.") == len(opening)
+    first = "Be brief.\n\n" * len(opening) + "What did A7 cost?"
+    assert edited == [first, "It cost 42.5.", "When was it paid?"]
 
 
 async def test_a_regenerated_turn_runs_again_and_an_edited_reply_is_what_the_team_hears(
@@ -142,6 +148,18 @@ async def test_an_approval_is_a_link_and_no_message_grants_it(client, shop, http
     await approve(http, run_id)
     await approve(http, linked_run(await chat.say("another")))
     assert "Ordered." in shop.served[1].history[-1].text
+
+
+@guarded
+async def test_links_lead_to_the_gateways_url_if_it_has_one(client, shop, keyed_mesh, tmp_path):
+    settings = {"workers": {"w": {"address": "127.0.0.1:1"}}, "teams": {"t": {}}}
+    settings["gateway"] = {"url": "https://mesh.example/agents/"}
+    (tmp_path / "mesh.yaml").write_text(json.dumps(settings))
+    mesh = MeshFile(tmp_path / "mesh.yaml")
+    async with serve(mesh, "127.0.0.1:0", keyed_mesh.supervisor.address) as address:
+        chat = Chat(client.with_options(base_url=f"http://{address}/v1"))
+        reply = await chat.say("one")
+    assert f"<https://mesh.example/agents/#/runs/{chat.last.id}>" in reply
 
 
 @guarded

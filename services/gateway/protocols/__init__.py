@@ -1,6 +1,7 @@
 """A team in other protocols: as a chat model, an MCP tool and an A2A agent."""
 
 import asyncio
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from types import ModuleType
@@ -16,15 +17,17 @@ from . import chat
 from .caller import Caller
 
 
-def routes(upstream: Upstream, closing: asyncio.Future[None]) -> list[Route]:
+def routes(
+    upstream: Upstream, closing: asyncio.Future[None], public_url: Callable[[], str | None]
+) -> list[Route]:
     async def serve(module: str, handler: str, request: Request) -> ASGIApp:
-        caller = Caller(upstream, request, closing)
+        caller = Caller(upstream, request, closing, public_url())
         response: ASGIApp = await getattr(await _loaded(module), handler)(caller)
         return response
 
     async def openai(handler: chat.Handler, request: Request) -> ASGIApp:
         try:
-            return await handler(Caller(upstream, request, closing))
+            return await handler(Caller(upstream, request, closing, public_url()))
         except CardmeshError as error:
             return chat.refusal(error)
 

@@ -32,6 +32,7 @@ class Caller:
     request: Request
     closing: asyncio.Future[None]
     """Done once the gateway is stopping."""
+    public_url: str | None
 
     async def call(self, message: Message) -> Any:
         return await self.upstream.call(message, self.request)
@@ -109,6 +110,8 @@ class Caller:
 
     def url(self, path: str) -> str:
         """An address at this gateway, as the caller reaches it. The guard has checked the host."""
+        if self.public_url:
+            return self.public_url.rstrip("/") + path
         headers = self.request.headers
         is_secure = headers.get("x-forwarded-proto", "").startswith("https")
         return f"{'https' if is_secure else 'http'}://{headers['host']}{path}"

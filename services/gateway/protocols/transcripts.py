@@ -6,7 +6,8 @@ message finds it again at any replica.
 
 While a chat only grows, it is one stored conversation, and the supervisor keeps agents' threads,
 takes answers and closes corrected approvals. A stored conversation cannot branch or hold words that
-it did not hear, so any other transcript is sent as the run's `history`.
+it did not hear, so any other transcript is sent as the run's `history`. The system messages that
+open a chat are always sent so, and the stored turns follow them.
 """
 
 import re
@@ -16,7 +17,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from cardmesh import v1 as pb
@@ -85,6 +86,9 @@ async def take(caller: Caller, chat: Transcript) -> Taken:
     request = pb.CreateRunRequest(
         team=chat.team, goal=goal, user=chat.user, input_json=chat.input_json, labels=labels
     )
+    opening = list(takewhile(lambda said: said.role == "system", before))
+    request.history.extend(map(_message, opening))
+    del before[: len(opening)]
     length, runs = await _latest_runs(caller, chat)
     since = chat.messages[length:]
     for run in runs:
@@ -101,9 +105,12 @@ async def take(caller: Caller, chat: Transcript) -> Taken:
                 return Taken(await caller.start(request))
     request.request_id = f"chat-{call}"
     request.conversation_id = "" if before else request.request_id
-    for role, text in before:
-        request.history.add(role="user" if role == "system" else role, text=text)
+    request.history.extend(map(_message, before))
     return Taken(await caller.start(request))
+
+
+def _message(said: Said) -> pb.Message:
+    return pb.Message(role="user" if said.role == "system" else said.role, text=said.text)
 
 
 async def _take_up(
