@@ -86,6 +86,6 @@ def test_the_console_has_every_word_in_both_languages():
         set(re.findall(r'^  "?([\w.]+)"?: ', path.read_text("utf-8"), re.MULTILINE))
         for path in sorted(CONSOLE.glob("scripts/words/*.js"))
     )
-    scripts = "".join(path.read_text("utf-8") for path in CONSOLE.glob("scripts/*.js"))
+    scripts = "".join(path.read_text("utf-8") for path in CONSOLE.glob("scripts/**/*.js"))
     used = set(re.findall(r'\bt\("(\w+)"', scripts))
     assert used and used <= en == zh

@@ -1,8 +1,9 @@
 // The gateway's HTTP API. Paths are relative, so the console also works under a proxy's prefix.
 
 import { h } from "./dom.js";
-import { askForKey, storedKey } from "./key.js";
+import { storedKey } from "./key.js";
 import { t } from "./language.js";
+import { sleep } from "./polling.js";
 
 const RECONNECT_MS = 1000;
 
@@ -14,23 +15,25 @@ class ApiError extends Error {
 }
 
 async function send(path, options = {}) {
-  for (;;) {
-    const key = storedKey();
-    const headers = { ...options.headers, ...(key && { authorization: `Bearer ${key}` }) };
-    const unreachable = { message: t("unreachable"), reason: "UNAVAILABLE", retryable: true };
-    const response = await fetch(path, { ...options, headers }).catch(() => null);
-    if (!response) throw new ApiError(unreachable);
-    if (response.ok) return response;
-    if (response.status === 401 && (key !== storedKey() || (await askForKey()))) continue;
-    const body = await response.json().catch(() => null); // A proxy's own error is not JSON.
-    throw new ApiError(body?.error ?? unreachable);
-  }
+  const key = storedKey();
+  const headers = { ...options.headers, ...(key && { authorization: `Bearer ${key}` }) };
+  const response = await fetch(path, { ...options, headers }).catch(() => null);
+  if (response?.ok) return response;
+  if (response?.status === 401) dispatchEvent(new Event("refused"));
+  const body = await response?.json().catch(() => null); // A proxy's own error is not JSON.
+  const unreachable = { message: t("unreachable"), reason: "UNAVAILABLE", retryable: true };
+  throw new ApiError(body?.error ?? unreachable);
 }
 
 export const runPath = (id) => `v1/runs/${encodeURIComponent(id)}`;
 
 export async function get(path, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => value);
+  const given = Object.entries(query).flatMap(([name, values]) =>
+    [values]
+      .flat()
+      .filter(Boolean)
+      .map((value) => [name, value]),
+  );
   return (await send(`${path}?${new URLSearchParams(given)}`)).json();
 }
 
@@ -41,17 +44,28 @@ export async function post(path, body = {}) {
 
 export const remove = (path) => send(path, { method: "DELETE" });
 
-/** The items of every page of a list. */
-export async function all(path, name, query = {}) {
+/** The items of every page of a list, or of enough pages for `most`. */
+export async function list(path, name, query = {}, most = Infinity) {
   const items = [];
   let page_token = "";
   do {
-    const page = await get(path, { ...query, page_size: 200, page_token });
+    const page = await get(path, { ...query, page_size: Math.min(most, 200), page_token });
     items.push(...page[name]);
     page_token = page.next_page_token;
-  } while (page_token);
-  return items;
+  } while (page_token && items.length < most);
+  return { items, more: Boolean(page_token) };
 }
+
+/** A run and its outline. The parts of its maps and repeats are only counted. */
+export const readRun = (id) => get(runPath(id), { outline: true });
+
+/** For `catch`: a run may have been deleted, or be of a team that the caller may not use. */
+export function unlessUnknown(error) {
+  if (error.reason !== "UNKNOWN_RUN") throw error;
+}
+
+export const previewInputs = async (run, { wait_id }) =>
+  (await post(`${runPath(run.request_id)}/preview`, { wait_id })).inputs;
 
 export async function upload(name, file) {
   const path = `v1/files?${new URLSearchParams({ name, filename: file.name })}`;
@@ -93,7 +107,7 @@ export async function watch(id, after, { signal, onEvent, onConnection }) {
       if (error.retryable === false) throw error;
     }
     if (!signal.aborted) onConnection(false);
-    await new Promise((resume) => setTimeout(resume, RECONNECT_MS));
+    await sleep(RECONNECT_MS);
   }
 }
 

@@ -2,6 +2,9 @@
 
 import { t } from "./language.js";
 
+const PAUSE_MS = 600;
+const LONGEST_SHOWN = 100_000;
+
 /** An element from "tag.class.class", its attributes and `on...` listeners, and its children. */
 export function h(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -34,7 +37,7 @@ function assign(element, attributes) {
 
 /**
  * A part of a live page that is rebuilt only when its data changes, so that it keeps what the user
- * has typed or opened. Focus returns to the element with the same `data-key`.
+ * has typed or opened. An element with a `data-key` also keeps its focus, and stays open.
  */
 export function region(selector = "div.region") {
   const element = h(selector);
@@ -44,14 +47,45 @@ export function region(selector = "div.region") {
     if (wanted === shown) return;
     shown = wanted;
     const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+    const find = (name) => element.querySelector(`[data-key="${CSS.escape(name)}"]`);
+    const opened = [...element.querySelectorAll("[open] > summary[data-key]")];
     fill(element, build());
-    if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus();
+    for (const { dataset } of opened) find(dataset.key)?.parentNode.setAttribute("open", "");
+    if (key) find(key)?.focus({ preventScroll: true });
   };
   return element;
 }
 
 export const button = (kind, label, onclick, attributes = {}) =>
   h(`button.${kind}`, { type: "button", onclick, ...attributes }, label);
+
+/**
+ * A button whose work cannot be undone. It takes no click for a moment after it appears, or after
+ * any other has acted, so that the rest of a double click cannot land on it.
+ */
+export function decisive(kind, label, act) {
+  const element = button(`${kind}.decisive`, label, () => {
+    if (element.ariaDisabled === "true") return;
+    pause();
+    act();
+  });
+  pause([element]);
+  return element;
+}
+
+export function pause(buttons = document.querySelectorAll(".decisive")) {
+  for (const each of buttons) {
+    each.ariaDisabled = "true";
+    clearTimeout(each.timer);
+    each.timer = setTimeout(() => (each.ariaDisabled = "false"), PAUSE_MS);
+  }
+}
+
+/** Moves the focus, unless the user has put it somewhere. An empty composer does not count. */
+export function offerFocus(element) {
+  const isFree = document.activeElement.matches("body, main, .composer > :placeholder-shown");
+  if (isFree) element?.focus({ preventScroll: true });
+}
 
 export const field = (label, control) => h("label.field", {}, h("span", {}, label), control);
 
@@ -64,6 +98,23 @@ export function failure(error, retry) {
     h("span", {}, error.message, " ", error.reason && h("code", {}, error.reason)),
     retry && button("plain", t("tryAgain"), retry),
   );
+}
+
+/** A part of the page that shows what `load` comes to, or why it could not. */
+export function loaded(load, selector = "div.stack") {
+  const element = h(selector);
+  async function run() {
+    fill(element, loading());
+    fill(element, await load().catch((error) => failure(error, run)));
+    offerFocus(element.querySelector("[data-first]"));
+  }
+  run();
+  return element;
+}
+
+export function code(text) {
+  const cut = text.length > LONGEST_SHOWN && h("p.muted", {}, t("cut"));
+  return text && [h("pre", { tabindex: 0 }, text.slice(0, LONGEST_SHOWN)), cut];
 }
 
 /** Runs `work` once at a time for a part of the page, and shows any failure in that part. */

@@ -8,12 +8,24 @@ export const stateName = (state) => state.replace(/^(RUN|TASK)_STATE_/, "").toLo
 
 export const isFinished = (run) => !["running", "waiting"].includes(stateName(run.state));
 
-export const badge = (state) =>
-  h("span.badge", { "data-state": stateName(state) }, t(`state.${stateName(state)}`));
+/** A task that its condition ruled out, or a run that the next message took up, did no wrong. */
+export function stateOf({ state, result, error }) {
+  if (result?.error?.code === "CONDITION_FALSE") return "unneeded";
+  return ["CONTINUED", "SUPERSEDED"].includes(error?.code) ? "continued" : stateName(state);
+}
+
+export const badge = (subject) =>
+  h("span.badge", { "data-state": stateOf(subject) }, t(`state.${stateOf(subject)}`));
+
+/** A team with a fixed plan needs no goal. */
+export const titleOf = (run) => run.goal || run.team;
+
+/** The id of the map or repeat that "rate[0]" or "note@1" is a part of. Any other id is itself. */
+export const wholeOf = (taskId) => taskId.split(/[[@]/)[0];
 
 export const skillName = (task) => [task.assignee, task.skill].filter(Boolean).join(".");
 
-const number = (value, options) => new Intl.NumberFormat(locale(), options).format(value);
+export const number = (value, options) => new Intl.NumberFormat(locale(), options).format(value);
 const measure = (value, unit) => number(value, { style: "unit", unit, maximumFractionDigits: 1 });
 
 export function duration(start, finish) {
@@ -40,14 +52,19 @@ export function size(bytes) {
   return bytes < 1e6 ? measure(bytes / 1e3, "kilobyte") : measure(bytes / 1e6, "megabyte");
 }
 
-/** Terms and values for what some work spent. An unknown price is never shown as zero. */
+/** An unknown price is never shown as zero. */
+export function cost(usage = {}) {
+  const dollars = { style: "currency", currency: "USD", maximumFractionDigits: 4 };
+  const isUnknown = usage.model_calls && usage.cost_usd === undefined;
+  return isUnknown ? t("unknown") : number(usage.cost_usd ?? 0, dollars);
+}
+
+/** Terms and values for what some work spent. */
 export function spending(usage = {}) {
   const calls = usage.model_calls ?? 0;
-  const dollars = { style: "currency", currency: "USD", maximumFractionDigits: 4 };
-  const cost = usage.cost_usd ?? (calls ? null : 0);
   return [
     [t("modelCalls"), number(calls)],
     [t("tokens"), calls && number(usage.input_tokens + usage.output_tokens)],
-    [t("cost"), cost === null ? t("unknown") : number(cost, dollars)],
+    [t("cost"), cost(usage)],
   ];
 }

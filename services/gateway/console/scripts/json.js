@@ -4,9 +4,14 @@ import { t } from "./language.js";
 
 export function parse(text) {
   return JSON.parse(text, (_, value, context) =>
-    typeof value === "number" && JSON.rawJSON ? JSON.rawJSON(context.source) : value,
+    typeof value === "number" ? JSON.rawJSON(context.source) : value,
   );
 }
+
+export const parseObject = (text) => parse(text || "{}");
+
+export const isObject = (value) =>
+  typeof value === "object" && value !== null && !Array.isArray(value) && !JSON.isRawJSON(value);
 
 export const indented = (value) => JSON.stringify(value, null, 2);
 

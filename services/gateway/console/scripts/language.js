@@ -7,6 +7,12 @@ const WORDS = { en, zh };
 let current = localStorage.getItem("cardmesh.language") ?? navigator.language.slice(0, 2);
 if (!(current in WORDS)) current = "en";
 
+export const language = () => current;
+
+/** A text, or one for each language, as mesh files and marks give them. */
+export const localized = (text = "") =>
+  typeof text === "string" ? text : (text[current] ?? text.en ?? Object.values(text)[0] ?? "");
+
 export const locale = () => (current === "zh" ? "zh-CN" : "en");
 
 export function switchLanguage() {

@@ -1,67 +1,69 @@
-// The shell: the run list beside the page that the address names.
+// The shell: the sidebar, beside the page that the address names.
 
-import { button, fill, h } from "./dom.js";
-import { forgetKey } from "./key.js";
-import { locale, switchLanguage, t } from "./language.js";
-import { newRunPage } from "./new-run.js";
-import { HOME, currentRunId, go } from "./places.js";
-import { runList } from "./run-list.js";
-import { runPage } from "./run-page.js";
+import { accountPage, signInPage } from "./account-page.js";
+import { runPage } from "./debug/run-page.js";
+import { searchPage } from "./debug/search-page.js";
+import { inboxPage } from "./decide/inbox-page.js";
+import { button, failure, fill, h, offerFocus } from "./dom.js";
+import { locale, t } from "./language.js";
+import { HOME, INBOX, currentPlace, go, searchLink } from "./places.js";
+import { identify } from "./session.js";
+import { sidebar } from "./sidebar.js";
+import { startPage } from "./talk/start-page.js";
+import { threadPage } from "./talk/thread-page.js";
+import { forgetTeams } from "./teams.js";
 
-const root = document.documentElement;
+const SHORTCUTS = { n: HOME, i: INBOX, "/": searchLink() };
+
 const main = h("main", { tabindex: -1 });
-let shell, page, runs;
+let shell, page, side;
 
-function drawShell() {
+/** Builds everything afresh, so that nothing of an earlier caller or language is left. */
+async function start() {
   shell?.abort();
-  shell = new AbortController();
-  root.lang = locale();
-  runs = runList(shell.signal);
-  fill(
-    document.body,
+  const { signal } = (shell = new AbortController());
+  document.documentElement.lang = locale();
+  document.title = "cardmesh";
+  fill(document.body, fill(main));
+  const error = await identify().catch((cause) => cause);
+  if (signal.aborted) return;
+  side = sidebar(signal, start, !error);
+  main.before(
     button("skip", t("skip"), () => main.focus()),
-    h(
-      "div.sidebar",
-      {},
-      h("a.brand", { href: HOME }, h("img", { src: "console/icon.svg", alt: "" }), "cardmesh"),
-      h("a.plain.new", { href: HOME }, t("newRun"), h("kbd", { "aria-hidden": "true" }, "N")),
-      runs.element,
-      h(
-        "footer",
-        {},
-        button("quiet", t("otherLanguage"), () => (switchLanguage(), drawShell())),
-        button("quiet", t("theme"), switchTheme),
-        button("quiet.sign-out", t("forgetKey"), () => (forgetKey(), location.reload())),
-      ),
-    ),
-    main,
+    side.element,
   );
-  drawPage();
+  if (!error) {
+    addEventListener("refused", start, { signal });
+    addEventListener("hashchange", () => (main.focus(), drawPage()), { signal });
+    drawPage();
+  } else if (error.reason === "UNAUTHENTICATED") fill(main, signInPage(start));
+  else fill(main, h("div.page", {}, failure(error, start)));
+  offerFocus(main.querySelector("[data-first]"));
 }
 
 function drawPage() {
   page?.abort();
   page = new AbortController();
-  const id = currentRunId();
   document.title = "cardmesh";
-  fill(main, id ? runPage(id, page.signal, runs.refresh) : newRunPage());
+  forgetTeams();
+  fill(main, pageAt(currentPlace(), AbortSignal.any([page.signal, shell.signal])));
   main.scrollTop = 0;
-  runs.refresh();
+  offerFocus(main.querySelector("[data-first]"));
+  side.refresh();
 }
 
-function switchTheme() {
-  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  root.dataset.theme = (root.dataset.theme || system) === "dark" ? "light" : "dark";
-  localStorage.setItem("cardmesh.theme", root.dataset.theme);
+function pageAt({ section, id, query }, signal) {
+  if (section === "talk" && id) return threadPage(id, query.user ?? "", signal);
+  if (section === "inbox") return inboxPage(signal);
+  if (section === "runs") return id ? runPage(id, signal) : searchPage(query, signal);
+  return section === "account" ? accountPage(start) : startPage();
 }
 
-addEventListener("hashchange", () => {
-  drawPage();
-  main.focus();
-});
 addEventListener("keydown", (event) => {
-  const typing = event.target.closest("input, textarea, select, dialog");
-  if (event.key === "n" && !typing && !(event.ctrlKey || event.metaKey || event.altKey)) go(HOME);
+  const isTyping = event.target.closest("input, textarea, select, dialog");
+  if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !SHORTCUTS[event.key]) return;
+  event.preventDefault();
+  go(SHORTCUTS[event.key]);
 });
-root.dataset.theme = localStorage.getItem("cardmesh.theme") ?? "";
-drawShell();
+document.documentElement.dataset.theme = localStorage.getItem("cardmesh.theme") ?? "";
+start();

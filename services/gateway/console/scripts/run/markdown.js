@@ -4,7 +4,7 @@
 // A line is a list of glyphs, each of which knows its place in the source. That is how citations,
 // whose offsets count code points, survive the removal of markup.
 
-import { h } from "./dom.js";
+import { h } from "../dom.js";
 
 const PUNCTUATION = /[!-/:-@[-`{-~]/;
 const HEADING = /^#{1,6} /,
@@ -42,7 +42,9 @@ const syntax = (glyphs) =>
 
 /** In code, a backslash is no escape. */
 const literal = (glyphs) =>
-  glyphs.flatMap((glyph) => (glyph.escaped ? [{ character: "\\", at: glyph.at - 1 }, glyph] : glyph));
+  glyphs.flatMap((glyph) =>
+    glyph.escaped ? [{ character: "\\", at: glyph.at - 1 }, glyph] : glyph,
+  );
 
 /** How many glyphs at the start of the line are this marker. Zero if it has none. */
 function marker(line, pattern) {

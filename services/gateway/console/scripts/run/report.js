@@ -1,8 +1,9 @@
-// The report. Each cited piece is a button that shows its source, and commentary is marked.
+// The report. Each cited piece is a button that shows its source,
+// and commentary and findings are marked.
 
-import { h, region } from "./dom.js";
-import { pretty } from "./json.js";
-import { t } from "./language.js";
+import { code, h, region } from "../dom.js";
+import { pretty } from "../json.js";
+import { t } from "../language.js";
 import { render } from "./markdown.js";
 import { sourcePopover } from "./source.js";
 
@@ -11,11 +12,10 @@ const STEPS = { ArrowRight: 1, ArrowLeft: -1 };
 export function reportView(openTask) {
   const body = region();
   const popover = sourcePopover(openTask);
-  const previews = new Map();
   let run;
 
-  function article({ markdown, citations, commentary, maker }) {
-    const write = annotator(citations, commentary, (piece, sources) =>
+  function article({ markdown, citations = [], commentary = [], findings = [], maker }) {
+    const write = annotator({ citations, commentary, findings }, (piece, sources) =>
       popover.open(piece, sources, run),
     );
     const text = h(
@@ -28,6 +28,8 @@ export function reportView(openTask) {
       "article.card.report",
       { "aria-label": t("report") },
       text,
+      findings.length > 0 &&
+        h("ul.findings", { "aria-label": t("findings") }, findings.map(finding)),
       (citations.length > 0 || commentary.length > 0) &&
         h(
           "footer.muted",
@@ -39,50 +41,50 @@ export function reportView(openTask) {
     );
   }
 
-  function draw() {
+  function show({ run: latest, live: { texts } }) {
+    run = latest;
     // The stored report takes over once it has caught up with what was streamed.
     const stored = run.report?.markdown ?? "";
-    const ahead = previews.get("") ?? (stored ? "" : [...previews.values()].join("\n\n"));
+    const ahead = texts.get("") ?? (stored ? "" : [...texts.values()].join("\n\n"));
     const isAhead = run.state === "RUN_STATE_RUNNING" && ahead.length > stored.length;
-    const report = isAhead ? { markdown: ahead, citations: [], commentary: [] } : run.report;
+    const report = isAhead ? { markdown: ahead } : run.report;
     body.show([report?.markdown, isAhead, run.output_json], () => [
       report?.markdown && article(report),
       run.output_json &&
-        h(
-          "section.card.stack",
-          {},
-          h("h2", {}, t("output")),
-          h("pre", { tabindex: 0 }, pretty(run.output_json)),
-        ),
+        h("section.card.stack", {}, h("h2", {}, t("output")), code(pretty(run.output_json))),
     ]);
   }
 
-  return {
-    element: [body, popover.element],
-    show(latest) {
-      run = latest;
-      draw();
-    },
-    preview({ task_id = "", text = "", discard }) {
-      previews.set(task_id, (discard ? "" : (previews.get(task_id) ?? "")) + text);
-      draw();
-    },
-    forgetPreviews: () => previews.clear(),
-  };
+  return { element: [body, popover.element], show };
 }
 
-/** Makes the `write` of `render`: it cuts a stretch wherever a citation or commentary begins or ends. */
-function annotator(citations, commentary, open) {
-  const cited = [],
-    remarks = [];
-  citations.forEach(({ start, end }, number) => {
-    for (let at = start; at < end; at++) (cited[at] ??= []).push(number);
-  });
-  for (const { start, end } of commentary) for (let at = start; at < end; at++) remarks[at] = true;
+const doubt = ({ contradicted }) => (contradicted ? "contradicted" : "unsupported");
+
+const finding = (found) =>
+  h(
+    "li",
+    {},
+    h(`mark.${doubt(found)}`, {}, found.text),
+    " ",
+    h("strong", {}, t(doubt(found))),
+    " ",
+    found.message,
+  );
+
+/** Makes the `write` of `render`: it cuts a stretch wherever an annotation begins or ends. */
+function annotator({ citations, commentary, findings }, open) {
+  const [cited, remarks, doubts] = [citations, commentary, findings].map(byPlace);
 
   function piece({ text, at }) {
-    if (!cited[at])
-      return remarks[at] ? h("span.commentary", { title: t("commentary") }, text) : text;
+    const inner = cited[at] ? citation(text, at) : text;
+    const found = findings[doubts[at]?.[0]];
+    if (found) return h(`mark.${doubt(found)}`, { title: found.message }, inner);
+    return remarks[at] && !cited[at]
+      ? h("span.commentary", { title: t("commentary") }, text)
+      : inner;
+  }
+
+  function citation(text, at) {
     const show = () =>
       open(
         element,
@@ -109,12 +111,21 @@ function annotator(citations, commentary, open) {
   return (glyphs) => {
     const pieces = [];
     for (const { character, at } of glyphs) {
-      const kind = `${cited[at]} ${remarks[at]}`;
+      const kind = `${cited[at]} ${remarks[at]} ${doubts[at]}`;
       if (pieces.at(-1)?.kind !== kind) pieces.push({ kind, at, text: "" });
       pieces.at(-1).text += character;
     }
     return pieces.map(piece);
   };
+}
+
+/** For each place in the text, the numbers of the ranges that cover it. */
+function byPlace(ranges) {
+  const places = [];
+  ranges.forEach(({ start, end }, number) => {
+    for (let at = start; at < end; at++) (places[at] ??= []).push(number);
+  });
+  return places;
 }
 
 /** A report may have hundreds of citations, so Tab stops at one, and the arrows move among them. */

@@ -1,10 +1,10 @@
 // Where a piece of the report came from: the task, the pointer, and the value found there.
 
-import { dataOf } from "./api.js";
-import { button, facts, failure, fill, h, loading } from "./dom.js";
-import { skillName } from "./format.js";
-import { indented, parse, resolve } from "./json.js";
-import { t } from "./language.js";
+import { dataOf } from "../api.js";
+import { button, facts, failure, fill, h, loading } from "../dom.js";
+import { skillName } from "../format.js";
+import { indented, parse, resolve } from "../json.js";
+import { t } from "../language.js";
 
 const MARGIN = 8;
 
@@ -30,7 +30,11 @@ export function sourcePopover(openTask) {
   let anchor;
 
   async function valueOf(task, pointer, callId) {
-    if (callId) return valueIn(task.result.tool_calls?.find((call) => call.call_id === callId), pointer);
+    if (callId)
+      return valueIn(
+        task.result.tool_calls?.find((call) => call.call_id === callId),
+        pointer,
+      );
     if (!results.has(task.task_id)) results.set(task.task_id, parse(await dataOf(task)));
     const value = resolve(results.get(task.task_id), pointer);
     return typeof value === "string" ? value : indented(value);

@@ -1,8 +1,9 @@
 // The task graph: a column for each depth, with an arrow from each task to those that need it.
 
-import { button, h, region, svg } from "./dom.js";
-import { badge, duration, skillName, stateName } from "./format.js";
-import { t } from "./language.js";
+import { button, h, region, svg } from "../dom.js";
+import { badge, skillName, stateOf } from "../format.js";
+import { t } from "../language.js";
+import { hasParts, noteOn } from "../run/tasks.js";
 
 const WIDTH = 196,
   HEIGHT = 76,
@@ -12,13 +13,11 @@ const WIDTH = 196,
 export function taskGraph(openTask) {
   const canvas = region("div.graph");
   const element = h("section.card.tasks", { hidden: true, "aria-label": t("tasks") }, canvas);
-  const said = new Map();
-  let tasks = [];
 
-  function draw() {
+  function show(view) {
+    const { tasks, last_event } = view.run;
     element.hidden = !tasks.length;
-    const shown = tasks.map((task) => [task.state, task.plan, task.replaced, task.attempts]);
-    canvas.show([shown, [...said]], () => {
+    canvas.show([last_event, view.live.moves], () => {
       const places = layOut(tasks);
       canvas.style.width = `${Math.max(0, ...[...places.values()].map(({ x }) => x)) + WIDTH}px`;
       canvas.style.height = `${Math.max(0, ...[...places.values()].map(({ y }) => y)) + HEIGHT}px`;
@@ -28,22 +27,12 @@ export function taskGraph(openTask) {
           { "aria-hidden": "true" },
           tasks.map((task) => edges(task, places)),
         ),
-        tasks.map((task) => node(task, places.get(task.task_id), said.get(task.task_id), openTask)),
+        tasks.map((task) => node(task, places.get(task.task_id), noteOn(task, view), openTask)),
       ];
     });
   }
 
-  return {
-    element,
-    show(run) {
-      tasks = run.tasks;
-      draw();
-    },
-    progress({ task_id, progress }) {
-      if (progress?.message) said.set(task_id, progress.message);
-      draw();
-    },
-  };
+  return { element, show };
 }
 
 const before = (task) => [...new Set([...task.plan.depends_on, ...task.plan.after])];
@@ -93,23 +82,19 @@ function edges(task, places) {
     });
 }
 
-function node(task, { x, y }, said, openTask) {
-  const state = stateName(task.state);
-  const note =
-    (task.replaced && t("replaced")) ||
-    (task.inherited && t("inherited")) ||
-    (state === "running" ? said : duration(task.start_time, task.finish_time));
+function node(task, { x, y }, note, openTask) {
   const element = button(
     "task",
     [
       h("strong", {}, task.skill || task.assignee),
       h("span.muted", {}, `${task.task_id} · ${task.assignee}`),
-      h("span.about", {}, badge(task.state), h("span.muted", {}, note)),
+      h("span.about", {}, badge(task), h("span.muted", {}, note)),
     ],
     () => openTask(task.task_id),
-    { "data-key": task.task_id, "data-state": state, title: skillName(task) },
+    { "data-key": task.task_id, "data-state": stateOf(task), title: skillName(task) },
   );
   element.classList.toggle("replaced", task.replaced);
+  element.classList.toggle("folded", hasParts(task));
   Object.assign(element.style, {
     left: `${x}px`,
     top: `${y}px`,
