@@ -78,7 +78,7 @@ async def test_an_agent_keeps_its_tool_results_until_the_chat_branches(
             await chat.branch(len(opening) + 2).say("When was it paid?")
     grown, edited = ([m["content"] for m in each["messages"]] for each in model.requests[2:])
     assert "42.5, by voucher" in grown
-    assert "\n".join(grown).count("Be brief.") == len(opening)
+    assert str(grown).count("Be brief.") == len(opening)
     first = "Be brief.\n\n" * len(opening) + "What did A7 cost?"
     assert edited == [first, "It cost 42.5.", "When was it paid?"]
 

@@ -83,7 +83,7 @@ async def test_the_shipped_teams_get_a_console_unasked_and_can_do_without(gatewa
 
 def test_the_console_has_every_word_in_both_languages():
     en, zh = (
-        set(re.findall(r'^  "?([\w.]+)"?: ', path.read_text("utf-8"), re.MULTILINE))
+        set(re.findall(r'^  "?([\w.]+)"?:\s', path.read_text("utf-8"), re.MULTILINE))
         for path in sorted(CONSOLE.glob("scripts/words/*.js"))
     )
     scripts = "".join(path.read_text("utf-8") for path in CONSOLE.glob("scripts/**/*.js"))

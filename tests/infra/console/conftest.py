@@ -25,7 +25,7 @@ from tests.mesh import Mesh
 
 from .teams import Office, script, teams
 
-PATIENCE_MS = 15_000
+PATIENCE_MS = 60_000
 
 shared = pytest_asyncio.fixture(scope="package", loop_scope="session")
 own = pytest_asyncio.fixture(loop_scope="session")

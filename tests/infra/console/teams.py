@@ -1,6 +1,7 @@
 """The teams that the console is tried on. Their workers run in the tests' own process."""
 
 import asyncio
+import itertools
 from datetime import date
 from typing import Annotated, Literal
 
@@ -56,7 +57,14 @@ class Office:
     def __init__(self, model):
         self.ran = []
         self.release = asyncio.Event()
-        self.workers = [self._bank(), self._post(), self._diary(), self._mill(), self._help(model)]
+        self.workers = [
+            self._bank(),
+            self._post(),
+            self._diary(),
+            self._mill(),
+            self._help(model),
+            self._guesser(model),
+        ]
 
     def _bank(self):
         worker = Worker("bank", "Pays")
@@ -154,6 +162,17 @@ class Office:
 
         return worker
 
+    def _guesser(self, model):
+        worker = Worker("guesser", "Guesses", model=model.settings)
+
+        @worker.skill()
+        async def guess(given: Count) -> Count:
+            """Takes the number that the request means."""
+            self.ran.append(("guess", given.count))
+            return given
+
+        return worker
+
     def _help(self, model):
         def order_total(order: str) -> float:
             """What was paid for an order."""
@@ -173,8 +192,13 @@ class Office:
         return worker
 
 
+GUESSES = itertools.count(100)
+
+
 def script(request):
-    """The planner's one plan, and the agent's three moves."""
+    """A new number for the guesser each time, the planner's plan, and the agent's three moves."""
+    if "some number" in str(request["messages"]):
+        return {"count": next(GUESSES)}
     if "refund" not in [tool["function"]["name"] for tool in request.get("tools", [])]:
         return Reply(tasks=[("post.pack", {"colour": "red", "weight": 12})])
     return [
@@ -215,6 +239,7 @@ def teams(model):
             "files": {"runs": {"description": "Your runs", "suffixes": [".csv"]}},
         },
         "bank": {"workers": ["bank"]},
+        "guesser": {"workers": ["guesser"]},
         "post": {"workers": ["post"]},
         "planned": {
             "workers": ["post"],

@@ -61,15 +61,20 @@ async def test_retrying_twice_makes_one_new_run_and_a_run_can_be_cancelled(visit
     assert office.ran == [("enclose", "见字如面")]
 
 
-async def test_a_fixed_plan_takes_a_form_and_its_map_and_repeat_are_folded(visit, tmp_path):
+async def test_a_fixed_plan_takes_a_form_and_its_map_and_repeat_are_folded(visit, office, tmp_path):
     page = await visit()
     await choose(page, "batch")
-    await labelled(page, "Batch size").fill("60")
+    await expect(button(page, "Send")).to_be_enabled()
+    await labelled(page, "Batch size").fill("6")
+    await page.keyboard.press("Enter")
+    await page.keyboard.type("0")
     await button(page, "Send").click()
     assert await values(page.locator(".said")) == {"size": "60"}
     await expect(state(page)).to_have_text("Degraded")
     await page.screenshot(path=tmp_path / "thread.png")
-    await page.get_by_role("link", name="Inspect").click()
+    await button(page, "Send").dblclick(delay=200)
+    await expect(page.locator(".turn")).to_have_count(2)
+    await page.get_by_role("link", name="Inspect").first.click()
     await expect(page.locator(".task")).to_have_count(5)
     await expect(page.locator(".task.folded .about .muted")).to_have_text(["× 60", "× 2"])
     await expect(page.locator(".task[data-key=never]")).to_contain_text("Not needed")
@@ -90,3 +95,4 @@ async def test_a_fixed_plan_takes_a_form_and_its_map_and_repeat_are_folded(visit
     await page.keyboard.press("Escape")
     await page.set_viewport_size({"width": 375, "height": 740})
     assert await fits_the_screen(page)
+    assert len((await office.client.call(pb.ListRunsRequest())).runs) == 2

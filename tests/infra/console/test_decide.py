@@ -37,8 +37,8 @@ async def test_a_double_click_approves_one_payment_under_the_keys_name(visit, of
     await page.evaluate("localStorage.setItem('cardmesh.user', 'someone else')")
     await expect(button(page, "Approve")).to_have_count(3)
     for done, gap in enumerate((150, 350), 1):
+        await button(page, "Approve").first.click(trial=True)
         below = await button(page, "Approve").nth(1).bounding_box()
-        await button(page, "Approve").first.hover()
         for pause in (gap, 0):
             await page.mouse.down()
             await page.mouse.up()
@@ -134,6 +134,16 @@ async def test_a_models_plan_is_edited_and_its_call_can_be_read(visit, office, t
     await expect(page.locator(".model-call .facts > div").last).to_contain_text("12")
 
 
+async def test_values_that_a_workers_model_read_for_the_card_are_the_ones_that_run(visit, office):
+    plan = [task("a", "guesser.guess")]
+    run = await office.client.run("guesser", "some number", plan=plan, approve_plan=True)
+    page = await visit(f"runs/{run.request_id}")
+    shown = await values(page.locator(".wait"))
+    await button(page, "Approve").click()
+    await expect(state(page)).to_have_text("Succeeded")
+    assert office.ran == [("guess", int(shown["Count"]))]
+
+
 async def test_an_edit_keeps_a_plans_conditions_maps_and_repeats(visit, office):
     run = await office.client.run("batch", "", input={"size": 2}, approve_plan=True)
     page = await visit(f"runs/{run.request_id}")
@@ -176,6 +186,7 @@ async def test_a_sub_teams_wait_is_listed_once_and_the_runs_link_to_each_other(v
     page = await visit("inbox")
     assert (await values(page.locator(".wait")))["Amount"] == "900 USD"
     await expect(page.locator(".wait")).to_have_count(1)
+    await expect(button(page, "Approve")).to_be_enabled()
     await button(page, "Approve").press("Enter")
     await expect(page.get_by_text("Nothing is waiting")).to_be_visible()
 
@@ -183,7 +194,7 @@ async def test_a_sub_teams_wait_is_listed_once_and_the_runs_link_to_each_other(v
     await expect(state(page)).to_have_text("Succeeded")
     await page.locator(".task").click()
     await page.get_by_role("link", name=run.tasks[0].child_request_id).click()
-    await expect(page.locator("h1")).to_have_text("payroll")
+    await expect(page.locator(".task")).to_contain_text("pay · bank")
     await page.get_by_role("link", name=run.request_id, exact=True).click()
     await expect(page.locator("h1")).to_have_text("firm")
     assert len(office.ran) == 1

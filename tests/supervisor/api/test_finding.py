@@ -66,7 +66,7 @@ async def assert_runs_are_found(mesh):
             assert await found(text=text) == ["Größe 100% 华东"]
         assert await found(text=half.trace_id) == ["half"]
         assert await found(text="h_lf") == await found(text=user[4:]) == []
-        assert (state(half), await found(has_failure=True)) == ("degraded", ["half"])
+        assert (state(half), await found(has_failure=True)) == ("needs-human", ["half"])
         assert await found(has_open_wait=True, states=[pb.RUN_STATE_RUNNING]) == ["asking"]
         await client.resume(asking.request_id, approve=True, wait=False)
         assert await found(has_open_wait=True) == []

@@ -1,17 +1,19 @@
 // Signing in, and saying whom requests are for.
 
-import { button, facts, field, form, h } from "./dom.js";
+import { button, facts, failure, field, form, h } from "./dom.js";
 import { forgetDrafts } from "./drafts.js";
 import { storeKey, storedKey } from "./key.js";
 import { t } from "./language.js";
 import { caller, setUser, user } from "./session.js";
 
-export function signInPage(restart) {
+export function signInPage(error, restart) {
   return h(
     "div.page.narrow",
     {},
     h("h1", {}, t("keyTitle")),
-    storedKey() && h("p.notice.bad", { role: "alert" }, t("keyRefused")),
+    error.reason === "UNAUTHENTICATED"
+      ? storedKey() && failure({ message: t("keyRefused") })
+      : failure(error, restart),
     keyForm(restart),
   );
 }

@@ -36,8 +36,8 @@ async function start() {
     addEventListener("refused", start, { signal });
     addEventListener("hashchange", () => (main.focus(), drawPage()), { signal });
     drawPage();
-  } else if (error.reason === "UNAUTHENTICATED") fill(main, signInPage(start));
-  else fill(main, h("div.page", {}, failure(error, start)));
+  } else if (error.retryable) fill(main, h("div.page", {}, failure(error, start)));
+  else fill(main, signInPage(error, start));
   offerFocus(main.querySelector("[data-first]"));
 }
 

@@ -1,10 +1,12 @@
 // Keeping a part of the page up to date.
 
+const REST = 3;
+
 export const sleep = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
 
 /**
  * Does `work` now, and then every so often while the tab is seen, until `signal` aborts. Returns a
- * function that asks for it sooner. Work that takes long is followed by as long a rest.
+ * function that asks for it sooner. It rests in proportion, so a large run is read less often.
  */
 export function poll(signal, milliseconds, work) {
   let wake, isPrompted;
@@ -15,7 +17,7 @@ export function poll(signal, milliseconds, work) {
       const isDue = isPrompted || !document.hidden;
       isPrompted = false;
       if (isDue) await work();
-      await sleep(performance.now() - began);
+      await sleep(REST * (performance.now() - began));
       await Promise.race([woken, sleep(milliseconds)]);
     }
   }

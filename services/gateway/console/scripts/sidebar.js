@@ -59,6 +59,7 @@ export function sidebar(signal, restart, isSignedIn) {
     ),
   );
   unfold(false);
+  addEventListener("moved", readSoon, { signal });
   return { element, refresh: () => (unfold(false), drawPages(), readSoon()) };
 }
 

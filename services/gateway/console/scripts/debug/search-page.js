@@ -62,7 +62,7 @@ export function searchPage(filter, signal) {
 function controls(filter) {
   const option = (value, label = value) => h("option", { value }, label);
   const states = STATES.map((state) =>
-    option(state, t(`${state in WIDER ? "filter" : "state"}.${state}`)),
+    option(state, state === "waiting" ? t("waiting") : t(`state.${state}`)),
   );
   const team = h("select", {}, option("", t("any")), filter.team && option(filter.team));
   teams().then(

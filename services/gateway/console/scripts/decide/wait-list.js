@@ -21,6 +21,9 @@ export function waitList({ onSettled, isInbox = false }) {
   let most = PAGE,
     shown;
 
+  // A card that grows, as one does when its values arrive, moves those below it.
+  new ResizeObserver(() => pause()).observe(list);
+
   function add(key, card) {
     cards.set(key, list.appendChild(card));
   }
@@ -28,12 +31,13 @@ export function waitList({ onSettled, isInbox = false }) {
   function close(key, wait) {
     const card = cards.get(key);
     const hadFocus = card.contains(document.activeElement);
-    if (card.matches(":has(~ .open)")) card.style.height = `${card.offsetHeight}px`;
+    if (card.matches(":has(~ .open)"))
+      card.style.height = `${card.getBoundingClientRect().height}px`;
     card.classList.remove("open");
     fill(card, card.querySelector(".origin"), record(wait));
+    pause();
     const next = document.querySelector("main [data-first]") ?? card;
     if (hadFocus) next.focus({ preventScroll: true });
-    pause();
   }
 
   function show(runs) {

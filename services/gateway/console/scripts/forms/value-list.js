@@ -9,7 +9,7 @@ import { asText, fieldsOf } from "./schema.js";
 export function valueList(schema, values, sources = {}, root = schema) {
   const rows = fieldsOf(schema, { ...nothingFor(sources), ...values }, root).map((field) => {
     const source = Object.hasOwn(sources, field.name) && h("code", {}, `← ${sources[field.name]}`);
-    const isDefault = field.value === undefined && !source && field.schema.default != null;
+    const isDefault = field.value === undefined && !source && !isEmpty(field.schema.default);
     const value = isDefault ? field.schema.default : field.value;
     const note = source || (isDefault && t("byDefault"));
     if (value === undefined && !note) return null;
@@ -27,6 +27,8 @@ export function valueList(schema, values, sources = {}, root = schema) {
   });
   return rows.some(Boolean) && h("dl.values", {}, rows);
 }
+
+const isEmpty = (value) => ["null", '""', "[]", "{}"].includes(JSON.stringify(value ?? null));
 
 const nothingFor = (sources) =>
   Object.fromEntries(Object.keys(sources).map((name) => [name, undefined]));

@@ -27,6 +27,7 @@ export function follow(id, pageSignal, show) {
 
   async function read() {
     if (stream && announced <= view.run.last_event) return;
+    const before = standing(view.run);
     try {
       Object.assign(view, await readRun(id), { isOffline: false, error: null });
     } catch (error) {
@@ -35,6 +36,7 @@ export function follow(id, pageSignal, show) {
       if (!error.retryable) over.abort();
       return draw();
     }
+    if (before && before !== standing(view.run)) dispatchEvent(new Event("moved"));
     if (isFinished(view.run)) over.abort();
     else if (view.run.state === "RUN_STATE_RUNNING") stream ??= listen();
     else stream = stream?.abort();
@@ -64,6 +66,8 @@ export function follow(id, pageSignal, show) {
   const refresh = poll(signal, POLL_MS, read);
   return refresh;
 }
+
+const standing = (run) => run && `${run.state} ${run.waits.length > 0}`;
 
 /** Keeps what is not stored: texts being written, and each task's messages and tool calls. */
 function takeIn(live, { text: piece, progress: news, task_changed: change }) {

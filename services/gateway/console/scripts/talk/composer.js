@@ -1,7 +1,7 @@
 // The box in which a request is written, with its values and files.
 
 import { post } from "../api.js";
-import { field, form, h } from "../dom.js";
+import { field, form, h, pause } from "../dom.js";
 import { bound, draft, newId } from "../drafts.js";
 import { attachments } from "../forms/attachments.js";
 import { valueForm } from "../forms/value-form.js";
@@ -23,7 +23,13 @@ export function composer(team, thread, label, onSent) {
     "data-first": true,
   });
 
+  // With no words to use up, a second click or Enter would run a fixed plan again.
+  const submit = h(team.fixed_plan ? "button.primary.decisive" : "button.primary", {}, t("send"));
+  const holdBack = () => team.fixed_plan && pause([submit]);
+  holdBack();
+
   async function send() {
+    if (submit.ariaDisabled === "true") return;
     const request = {
       ...thread,
       team: team.name,
@@ -41,6 +47,7 @@ export function composer(team, thread, label, onSent) {
     message.sent = null;
     if (message.goal === request.goal) message.goal = goal.value = "";
     files.clear();
+    holdBack();
     onSent(run);
   }
 
@@ -50,20 +57,18 @@ export function composer(team, thread, label, onSent) {
     values?.element,
     bound(message, "goal", goal),
     files.list,
-    h(
-      "div.actions",
-      {},
-      files.control,
-      options(message, !values),
-      h("button.primary", {}, t("send")),
-    ),
+    h("div.actions", {}, files.control, options(message, !values), submit),
   );
   goal.addEventListener("keydown", (event) => {
     // Enter also confirms a word in a Chinese input method; Safari reports that as key 229.
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229)
       return;
     event.preventDefault();
-    element.requestSubmit();
+    if (!event.repeat) element.requestSubmit();
+  });
+  // Enter in one of a team's fields must not send a form that is half filled in.
+  element.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.target.matches("input, select")) event.preventDefault();
   });
   element.addEventListener("dragover", (event) => event.preventDefault());
   element.addEventListener("drop", (event) => {

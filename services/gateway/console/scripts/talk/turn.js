@@ -84,6 +84,7 @@ function step(task, view, openTask) {
       {},
       badge(task),
       button("name", task.skill || task.assignee, () => openTask(task_id), { "data-key": task_id }),
+      view.run.tasks.length > 1 && h("code.muted", {}, task_id),
       h("span.muted", {}, noteOn(task, view)),
       child && h("a", { href: runLink(child) }, t("childRun")),
     ),

@@ -40,8 +40,7 @@ export default {
   any: "Any",
   from: "From",
   to: "To",
-  "filter.waiting": "Waiting",
-  "filter.failed": "Failed, or a task did",
+  waiting: "Waiting",
   noSuchRuns: "No run was found.",
   older: "Show older",
 

@@ -39,8 +39,7 @@ export default {
   any: "全部",
   from: "开始日期",
   to: "结束日期",
-  "filter.waiting": "等待处理",
-  "filter.failed": "失败或有任务失败",
+  waiting: "等待处理",
   noSuchRuns: "没有找到运行。",
   older: "显示更早的",
 
