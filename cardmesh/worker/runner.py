@@ -158,8 +158,12 @@ class Runner:
                 for answer in card.answers:
                     redaction.conceal({answer.question.field: answer.text}, skill.input_schema)
                 filler = InputFiller(skill, card, given, ctx)
-                value = await filler.complete(self._prompt(card), self._worker._instructions)
-                redaction.conceal(filler.filled, skill.input_schema)
+                try:
+                    value = await filler.complete(self._prompt(card), self._worker._instructions)
+                finally:
+                    redaction.conceal(filler.filled, skill.input_schema)
+                    if prepare_only:  # A plan is shown before the results that it needs are in.
+                        result.filled_json = payloads.dumps(filler.filled)
                 result.filled_json = payloads.dumps(filler.filled) if filler.filled else ""
                 result.status = pb.RESULT_STATUS_SUCCEEDED
                 if not prepare_only:

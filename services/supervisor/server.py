@@ -16,6 +16,7 @@ from cardmesh.v1.supervisor_pb2_grpc import add_SupervisorServiceServicer_to_ser
 from .api.access import KeyGate
 from .api.children import Children
 from .api.intake import Intake
+from .api.previews import Previews
 from .api.runs import Runs
 from .api.schedules import Schedules
 from .api.storage_service import StorageService
@@ -115,6 +116,7 @@ async def serve(mesh: MeshFile, listen: str, drives: bool = True) -> AsyncIterat
             directory,
             decider,
             reporter,
+            Previews(journal, conversations, executor),
             store,
             feedback,
             prompts,

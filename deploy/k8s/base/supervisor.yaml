@@ -24,7 +24,12 @@ data:
         address: dns:///checklist-clerk:7401
     teams:
       variety:
-        description: Drafts the application dossier for a new crop variety.
+        description:
+          en: Drafts the application dossier for a new crop variety.
+          zh: 起草农作物新品种的申报材料。
+        examples:
+        - en: Draft the application dossier for the rapeseed variety 秦油2026
+          zh: 为油菜品种秦油2026起草申报材料
         strategy: loop
         instructions: A dossier or an application needs the profile, the DUS verdict and the checklist,
           which can be called together. A request for one part needs only that part. For a variety's name
@@ -133,7 +138,7 @@ spec:
         app.kubernetes.io/component: supervisor
         app.kubernetes.io/part-of: cardmesh
       annotations:
-        cardmesh/mesh-digest: sha256:c9bf75118b8a75a2a1a12fe391ba5eafdc78484ec7b60651fdd6e3fa77c35616
+        cardmesh/mesh-digest: sha256:ab1dc4e6e70bd8c69b7602ad3d3652f78aa12ad3aebec25a085e69a7d350d643
         prometheus.io/scrape: 'true'
         prometheus.io/port: '9464'
     spec:

@@ -30,14 +30,14 @@ def as_worker(name: str, team: Roster) -> pb.WorkerInfo:
     skill = pb.SkillInfo(
         name=team.name,
         team=team.name,
-        description=settings.description,
+        description=team.description,
         input_schema_json=payloads.dumps(settings.input_schema or words),
         output_schema_json=payloads.dumps(settings.output_schema or reply),
         examples=[example for each in team.choices for example in each.info.examples],
         side_effects=any(each.info.side_effects for each in team.skills.values()),
         resumes=True,
     )
-    return pb.WorkerInfo(name=name, description=settings.description, skills=[skill])
+    return pb.WorkerInfo(name=name, description=team.description, skills=[skill])
 
 
 def start(graph: Graph, task_id: str, budget: pb.Budget) -> None:

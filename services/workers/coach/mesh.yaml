@@ -6,7 +6,14 @@ workers:
 
 teams:
   coach:
-    description: A running coach that reviews your runs, looks up pain and theory, and plans a week
+    description:
+      en: A running coach that reviews your runs, looks up pain and theory, and plans a week
+      zh: 跑步教练：回顾跑步记录，解答伤痛和训练理论问题，并安排一周训练。
+    examples:
+      - en: How did I run last week?
+        zh: 我上周跑得怎么样？
+      - en: My outer knee hurts; tell me how to train next week
+        zh: 我膝盖外侧疼，告诉我下周怎么练
     strategy: router
     otherwise: health_agent.screen  # A red flag is answered, whatever else the message says.
     instructions: >-

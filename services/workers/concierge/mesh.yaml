@@ -6,7 +6,14 @@ workers:
 
 teams:
   concierge:
-    description: Chats, casts Chinese birth charts, helps with names, draws tarot and gives questionnaires
+    description:
+      en: Chats, casts Chinese birth charts, helps with names, draws tarot and gives questionnaires
+      zh: 陪您聊天、排命盘、取名、抽塔罗牌，并提供心理筛查量表。
+    examples:
+      - en: What can you do?
+        zh: 你能做什么？
+      - en: Can you cast my BaZi chart?
+        zh: 帮我排八字
     strategy: handoff
     otherwise: assessment_agent.screen  # Talk of self-harm is answered, whatever else is said.
     instructions: >-

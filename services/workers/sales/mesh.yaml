@@ -6,7 +6,14 @@ workers:
 
 teams:
   sales:
-    description: Answers questions on your sales and stock, finds abnormal swings, and makes slides.
+    description:
+      en: Answers questions on your sales and stock, finds abnormal swings, and makes slides.
+      zh: 回答销售和库存问题，找出异常波动，并生成 PPT。
+    examples:
+      - en: Which category sold most last month?
+        zh: 上个月哪个品类卖得最好？
+      - en: Sum up East China's sales by week, find abnormal swings, and make slides
+        zh: 把华东区的销售按周汇总，找出异常波动的品类，做成 PPT
     strategy: plan
     report: written  # A query's own one-line answer is for when there is no model.
     otherwise: data_fetcher.query_by_names  # The matcher does not know the data's own words.

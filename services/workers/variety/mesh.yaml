@@ -5,7 +5,12 @@ workers:
 
 teams:
   variety:
-    description: Drafts the application dossier for a new crop variety.
+    description:
+      en: Drafts the application dossier for a new crop variety.
+      zh: 起草农作物新品种的申报材料。
+    examples:
+      - en: Draft the application dossier for the rapeseed variety 秦油2026
+        zh: 为油菜品种秦油2026起草申报材料
     strategy: loop
     instructions: >-
       A dossier or an application needs the profile, the DUS verdict and the checklist, which can
