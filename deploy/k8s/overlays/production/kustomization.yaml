@@ -9,7 +9,7 @@ resources:
 # components: [../../components/ingress]
 # Set these two to your own registry and collector.
 images:
-  - {name: cardmesh, newName: registry.example.com/cardmesh, newTag: 0.1.0}
+  - {name: cardmesh, newName: registry.example.com/cardmesh, newTag: 0.2.0}
 configMapGenerator:
   - name: cardmesh-settings
     behavior: merge
