@@ -146,7 +146,9 @@ async def test_an_approval_is_a_link_and_no_message_grants_it(client, shop, http
         assert run_id in await chat.say("yes, go ahead")
     assert shop.served == []
     await approve(http, run_id)
-    await approve(http, linked_run(await chat.say("another")))
+    reply = await chat.say("another")
+    assert reply.startswith("Ordered.\n\n---")
+    await approve(http, linked_run(reply))
     assert "Ordered." in shop.served[1].history[-1].text
 
 

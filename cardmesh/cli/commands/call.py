@@ -5,6 +5,7 @@ import os
 import sys
 import uuid
 from contextlib import redirect_stdout
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +19,7 @@ from cardmesh.cli.local import catalog, shipped
 from cardmesh.cli.views.waits import unnamed_choices
 from cardmesh.config import MeshSettings, load_mesh, model_from_environment, suggest
 from cardmesh.errors import CardmeshError
+from cardmesh.readers.given import converted
 from cardmesh.schema import payloads
 from cardmesh.testing import LocalWorker, Outcome
 from cardmesh.worker.definition import Worker
@@ -60,6 +62,8 @@ def call(
         if skill not in loaded._skills:
             problem = f"has no skill {skill!r}" if skill else "needs a SKILL"
             raise BadInput(f"worker {loaded.name} {problem}; {suggest(skill, loaded._skills)}")
+        schema = loaded._skills[skill].input_schema
+        values = converted(values, schema, date.fromisoformat(today) if today else date.today())
         try:
             outcome = local.call(skill, values, goal=goal, files=paths, user=user, today=today)
         except CardmeshError:
@@ -78,6 +82,8 @@ def _load(reference: str, file: Path | None) -> tuple[Worker, LocalWorker]:
         return worker, LocalWorker(worker)
     path, settings = _mesh_with(reference, file)
     entry = settings.workers[reference]
+    if entry.team:
+        raise BadInput(f"worker {reference} is a team; try it with `run {entry.team}`")
     if not (entry.module or entry.adapter):
         raise BadInput(f"worker {reference} runs at {entry.address}; try it with `run --plan`")
     os.environ.update(entry.env)

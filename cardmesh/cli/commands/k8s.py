@@ -1,10 +1,11 @@
 """`k8s`: a mesh file as Kubernetes manifests."""
 
+import json
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -13,8 +14,10 @@ from cardmesh.cli.deploy import files, kubernetes, layout
 from cardmesh.cli.deploy.draining import with_drain_times
 from cardmesh.cli.deploy.secrets import refuse_written_secrets
 from cardmesh.cli.exits import BadInput
+from cardmesh.config.adapters import AdapterKeys
 from cardmesh.config.loading import mesh_as_written
 
+_LOOPBACK = re.compile(r"\b(?:localhost|127\.0\.0\.1):\d+")
 _LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
 
 
@@ -65,8 +68,16 @@ def k8s(
 
     if services[0].image == layout.STOCK_IMAGE:
         _warn_of_files(file, services)
+    if own := sorted(set(_LOOPBACK.findall(json.dumps(_outside(mesh_as_written(file)))))):
+        terminal.warn(f"in a pod, {', '.join(own)} is the pod itself; name a host of the cluster")
     for line in _secrets_to_make(services, insecure, host):
         terminal.note(line)
+
+
+def _outside(mesh: dict[str, Any]) -> list[Any]:
+    """The parts of a mesh file that name other servers."""
+    adapters = [w.get(key) for w in mesh["workers"].values() for key in AdapterKeys.model_fields]
+    return [adapters, mesh.get("models")]
 
 
 def _check_ingress(host: str, supervisor: layout.Service, insecure: bool, no_gateway: bool) -> None:

@@ -64,7 +64,9 @@ async def serve_card(caller: Caller) -> Response:
         name=team.name,
         description=about,
         tags=[team.name, *(worker.name for worker in team.workers if worker.name != team.name)],
-        examples=[example for skill in skills for example in skill.examples[:2]][:_EXAMPLES],
+        examples=[]
+        if team.fixed_plan
+        else [e for skill in skills for e in skill.examples[:2]][:_EXAMPLES],
     )
     if team.input_schema_json:
         skill.description += f"\n\nSend a data part that meets: {team.input_schema_json}"

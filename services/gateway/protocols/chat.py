@@ -19,7 +19,7 @@ from ..errors import invalid, response_for, status_of
 from ..messages import json_body
 from .caller import Caller
 from .replies import description_of, is_answered, is_declined, reply_of
-from .transcripts import Said, Transcript, take
+from .transcripts import Said, Transcript, news_for, take
 
 Json = dict[str, Any]
 Handler = Callable[[Caller], Awaitable[Response]]
@@ -80,7 +80,9 @@ async def get_model(caller: Caller) -> Response:
 
 async def complete(caller: Caller) -> Response:
     asked = await _read(caller)
-    completion = _Completion(caller, asked, *await take(caller, _transcript(asked, caller)))
+    chat = _transcript(asked, caller)
+    news = "" if asked.wants_json else await news_for(caller, chat)
+    completion = _Completion(caller, asked, news, *await take(caller, chat))
     response = completion.streamed() if asked.stream else await completion.whole()
     response.headers["x-request-id"] = completion.run.request_id
     return response
@@ -94,7 +96,10 @@ def refusal(error: CardmeshError) -> Response:
 
 
 class _Completion:
-    def __init__(self, caller: Caller, asked: _Request, run: pb.Run, spent: pb.Usage) -> None:
+    def __init__(
+        self, caller: Caller, asked: _Request, news: str, run: pb.Run, spent: pb.Usage
+    ) -> None:
+        self._news = news
         self.run = run
         self._caller = caller
         self._asked = asked
@@ -108,6 +113,8 @@ class _Completion:
             message = {"role": "assistant", "content": None, "refusal": None} | self._reply()
         except _RunFailed as error:
             return JSONResponse(_error_body(error), _RUN_FAILED)
+        if self._news:
+            message["content"] = f"{self._news}{message['content']}"
         choice = {"index": 0, "message": message, "finish_reason": "stop"}
         return JSONResponse(self._object("chat.completion", choices=[choice], usage=self._usage()))
 
@@ -133,7 +140,7 @@ class _Completion:
         yield "data: [DONE]\n\n"
 
     async def _chunks(self) -> AsyncGenerator[Json]:
-        yield self._chunk({"role": "assistant", "content": ""})
+        yield self._chunk({"role": "assistant", "content": self._news})
         narrator = Narrator()
         # A report that has begun would be told from its middle.
         is_told = not (self._asked.wants_json or self.run.report.markdown)

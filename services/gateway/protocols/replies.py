@@ -1,7 +1,7 @@
 """Teams and runs in words, for callers that have no console."""
 
 from cardmesh import v1 as pb
-from cardmesh.cards import STATES_WITH_RESULT, task_state_name
+from cardmesh.cards import STATES_WITH_RESULT, task_state_name, whole_of
 from cardmesh.text.language import localize
 from cardmesh.text.markdown import escape
 
@@ -17,7 +17,8 @@ _FILES_AT = {"en": "Download {names} at <{page}>", "zh": "请到此处下载 {na
 def description_of(team: pb.Team) -> str:
     """A team that does not describe itself is known by what its skills do."""
     skills = (skill.description for worker in team.workers for skill in worker.skills)
-    return team.description or " ".join(filter(None, skills)) or team.name
+    known_by = "" if team.fixed_plan else "\n".join(filter(None, skills))
+    return team.description or known_by or team.name
 
 
 def is_answered(run: pb.Run) -> bool:
@@ -50,7 +51,10 @@ def reply_of(run: pb.Run, page: str) -> str:
 
 def progress_of(event: pb.RunEvent) -> str:
     """A line on what has just happened, or nothing."""
-    if event.HasField("task_changed"):
+    if (
+        event.HasField("task_changed")
+        and whole_of(event.task_changed.task_id) == event.task_changed.task_id
+    ):
         return f"{event.task_changed.task_id}: {task_state_name(event.task_changed.state)}"
     progress = event.progress.progress
     said = progress.message or ("" if progress.tool_call.done else progress.tool_call.name)
@@ -87,4 +91,8 @@ def _held(run: pb.Run, wait: pb.Wait) -> str:
 
 
 def _results(run: pb.Run) -> list[pb.Task]:
-    return [task for task in run.tasks if task.state in STATES_WITH_RESULT and not task.replaced]
+    return [
+        task
+        for task in run.tasks
+        if task.state in STATES_WITH_RESULT and not (task.replaced or task.part_of)
+    ]

@@ -34,6 +34,7 @@ _ALIKE = 5
 _LOOK_BACK = 10
 """How many of a user's messages may have gone to one run, as answers to its questions."""
 _RETRY_SECONDS = 30
+_bare = partial(re.compile(r"[\s\\]").sub, "")
 
 
 class Said(NamedTuple):
@@ -109,6 +110,24 @@ async def take(caller: Caller, chat: Transcript) -> Taken:
     return Taken(await caller.start(request))
 
 
+async def news_for(caller: Caller, chat: Transcript) -> str:
+    """What came of the runs that the chat was sent to approve, if it has not been told."""
+    told = "\n".join(text for role, text in chat.messages if role == "assistant")
+    linked = re.findall(r"/#/runs/([\w-]+)>", told)
+    news = []
+    for request_id in dict.fromkeys(linked[-_ALIKE:]):
+        with _unless("UNKNOWN_RUN"):
+            run = await caller.get(request_id, chat.team)
+            verdicts = {
+                w.resolution.verdict for w in run.closed_waits if w.kind != pb.WAIT_KIND_QUESTION
+            }
+            outcome = reply_of(run, caller.page_of(run))
+            is_told = _bare(outcome) in _bare(told.partition(f"/#/runs/{request_id}>")[2])
+            if run.state in FINAL_RUN_STATES and verdicts - {pb.VERDICT_WITHDRAWN} and not is_told:
+                news.append(f"{outcome}\n\n---\n\n")
+    return "".join(news)
+
+
 def _message(said: Said) -> pb.Message:
     return pb.Message(role="user" if said.role == "system" else said.role, text=said.text)
 
@@ -156,8 +175,7 @@ def _follows(run: pb.Run, reply: str, caller: Caller) -> bool:
 
 def _says(reply: str, text: str) -> bool:
     """A streamed reply may have more before the text, and lack its escapes."""
-    bare = partial(re.sub, r"[\s\\]", "")
-    whole, blocks = bare(reply), list(filter(None, map(bare, text.split("\n\n"))))
+    whole, blocks = _bare(reply), list(filter(None, map(_bare, text.split("\n\n"))))
     return bool(blocks) and all(block in whole for block in blocks) and whole.endswith(blocks[-1])
 
 

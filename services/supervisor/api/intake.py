@@ -21,6 +21,7 @@ from cardmesh import v1 as pb
 from cardmesh.cards import run_state_name
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError, Invalid, clip
+from cardmesh.readers.given import converted
 from cardmesh.schema import payloads
 from cardmesh.schema.validation import problems
 from cardmesh.text.language import language_of
@@ -35,7 +36,6 @@ from ..run.conditions import inputs_in
 from ..run.files import place
 from ..run.graph import Graph, name_file, seconds, timestamp
 from ..run.inheritance import answers_in
-from ..run.inputs import converted
 from ..run.memory import REMEMBERED_RUNS, turn_so_far, turns_from
 from ..run.plans import checked_fixed_plan, given_plan
 from ..run.roster import Roster

@@ -1,6 +1,5 @@
 """A task's input. A person's edit outranks the caller's input, which outranks a plan's values."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
 from typing import Any
@@ -8,19 +7,15 @@ from typing import Any
 from jsonpointer import JsonPointerException, resolve_pointer
 
 from cardmesh import v1 as pb
-from cardmesh.readers.inputs import read_answer
+from cardmesh.readers.given import converted
 from cardmesh.schema import payloads
-from cardmesh.schema.validation import problems
-from cardmesh.schema.walking import Schema, properties
+from cardmesh.schema.walking import properties
 
 from .graph import Graph
 from .roster import Roster
 
 INPUT, ITEM, PREVIOUS = "$input", "$item", "$previous"
 """What a binding may point into, besides a task's result."""
-
-_LONGEST_PHRASE = 200
-"""Longer text is no way to say one value, and reading it would hold the supervisor up."""
 
 
 def source_of(binding: str) -> tuple[str, str]:
@@ -31,24 +26,6 @@ def source_of(binding: str) -> tuple[str, str]:
 
 def today_of(graph: Graph) -> date:
     return date.fromisoformat(graph.created.today)
-
-
-def converted(values: Mapping[str, Any], schema: Schema, today: date) -> dict[str, Any]:
-    """`values`, with text read as the type that its field has. A command line has only text."""
-    fields = properties(schema)
-    result = dict(values)
-    for name, value in values.items():
-        if not isinstance(value, str) or name not in fields:
-            continue
-        if problems({name: value}, schema, partial=True):
-            read = []
-            if len(value) <= _LONGEST_PHRASE:
-                read.append(read_answer(schema, name, value, today=today).get(name, value))
-            with suppress(ValueError):
-                read.insert(0, payloads.loads(value))
-            valid = (each for each in read if not problems({name: each}, schema, partial=True))
-            result[name] = next(valid, value)
-    return result
 
 
 def run_input(graph: Graph, roster: Roster) -> dict[str, Any]:

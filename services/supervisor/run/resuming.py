@@ -6,11 +6,12 @@ from cardmesh import v1 as pb
 from cardmesh.cards import run_state_name
 from cardmesh.config import suggest
 from cardmesh.errors import CardmeshError
+from cardmesh.readers.given import converted
 from cardmesh.schema import payloads
 from cardmesh.schema.validation import problems
 
 from .graph import FAILED, PENDING, SUCCEEDED, Graph, seconds
-from .inputs import converted, today_of
+from .inputs import today_of
 from .limits import check_text, checked_input
 from .phrases import say
 from .results import accept

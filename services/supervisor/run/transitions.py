@@ -147,7 +147,10 @@ def ask_about_input(
     )
     # Whoever approved the plan saw the request, but not what a worker's model has made of it since.
     was_seen = _plan_was_approved(graph, graph.tasks[task_id])
-    if not (skill.info.approval or (prepared.metrics.model_calls if was_seen else words)):
+    # A gRPC service's fields are all optional, which does not make an empty request a meant one.
+    is_blank = input_json == "{}" and any("default" not in f for f in skill.fields.values())
+    is_doubtful = prepared.metrics.model_calls if was_seen else words or is_blank
+    if not (skill.info.approval or is_doubtful):
         return False
     held = pb.ResultCard(filled_json=prepared.filled_json, metrics=prepared.metrics)
     graph.move(task_id, WAITING, result=held)

@@ -99,6 +99,8 @@ class _Check:
         worker = self._roster.workers.get(task.assignee)
         if worker is None:
             known = suggest(task.assignee, self._roster.workers)
+            if task.assignee in self._roster.skills:
+                known = "give the worker as `assignee`, and its skill as `skill`"
             self._fault(task, f"unknown worker {task.assignee!r}; {known}")
             return None
         names = [skill.name for skill in worker.skills]

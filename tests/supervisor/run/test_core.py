@@ -5,6 +5,7 @@ import pytest
 from cardmesh import CardmeshError
 from cardmesh import v1 as pb
 from cardmesh.services.supervisor.run import messages as m
+from cardmesh.services.supervisor.run.roster import TeamSkill
 from cardmesh.services.supervisor.run.transitions import MAX_CRASHES, failure
 from tests.mesh import state, states
 
@@ -147,3 +148,16 @@ def test_a_run_that_is_out_of_time_still_gets_its_report():
     run.sleep()
     run.step(m.Reported(run.jobs[m.Report.key], pb.RunEnding()))
     assert (state(run.graph.run), run.graph.run.error.code) == ("failed", "DEADLINE_EXCEEDED")
+
+
+@pytest.mark.parametrize(("field", "waits"), [('{"type": "integer"}', 1), ('{"default": 1}', 0)])
+def test_a_side_effect_for_which_code_read_no_value_is_put_to_a_person(field, waits):
+    run = Simulation(task("a", "read"))
+    schema = f'{{"properties": {{"id": {field}}}}}'
+    run.roster.skills["desk.pay"] = TeamSkill(
+        "desk", pb.SkillInfo(name="pay", side_effects=True, input_schema_json=schema)
+    )
+    matched = pb.Decision(maker=pb.MAKER_MATCHER, tasks=[task("b", "pay")])
+    run.step(m.Decided(matched))
+    run.step(m.Prepared(run.jobs["b"], done(), "{}"))
+    assert len(run.graph.run.waits) == waits
