@@ -3,8 +3,8 @@
 ARG BASE=docker.io/library/python:3.11-slim
 
 FROM ${BASE} AS build
-# EXTRAS="" leaves out the gateway, MCP, A2A, and the libraries that the larger shipped teams need.
-ARG EXTRAS=sales,coach,concierge,gateway,mcp,a2a
+# EXTRAS="" leaves out the gateway, MCP, A2A, object stores, and the larger shipped teams' libraries.
+ARG EXTRAS=sales,coach,concierge,gateway,mcp,a2a,artifacts
 RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir --target /opt/uv uv
 COPY . /source
 # Compiled now, because a read-only root cannot cache bytecode later. uv's lock is world-writable.

@@ -3,6 +3,7 @@
 import base64
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -29,6 +30,14 @@ def check_listen(address: str) -> str:
     if not host or not (port.isascii() and port.isdigit()) or int(port) > 65535:
         raise ValueError(f"{address!r} is not HOST:PORT; write it like 127.0.0.1:7400")
     return address
+
+
+def check_private(url: str) -> str:
+    """Whoever could alter an issuer's keys on their way could sign in as anyone."""
+    parts = urlsplit(url)
+    if parts.scheme != "https" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
+        raise ValueError(f"{url!r} must start with https://, unless it is on this machine")
+    return url
 
 
 def _check_schema(schema: dict[str, Any]) -> dict[str, Any]:
@@ -267,16 +276,39 @@ class WebhookSettings(SettingsModel):
         raise ValueError("write whsec_ and then the output of `openssl rand -base64 32`")
 
 
+class OidcSettings(SettingsModel):
+    """Whose bearer tokens sign people in. A claim inside another is written `outer.inner`."""
+
+    issuer: Annotated[Url, AfterValidator(check_private)]
+    audience: Annotated[str, Field(min_length=1)]
+    user_claim: str = "sub"
+    tenant_claim: str | None = None
+    role_claim: str | None = None
+    roles: dict[str, Literal["reader", "approver", "admin"]] = {
+        "reader": "reader",
+        "approver": "approver",
+        "admin": "admin",
+    }
+    """The role that each value of `role_claim` gives."""
+
+
 class SupervisorSettings(SettingsModel):
     listen: Listen = "127.0.0.1:7400"
     advertise: str | None = None
     require_keys: bool = False
+    oidc: OidcSettings | None = None
     max_runs_per_tenant: PositiveInt = 2000
     max_active_runs: Annotated[int, Field(ge=2)] = 5000
     max_result_mb: PositiveFloat = 64
     lease_seconds: PositiveFloat = 3
     retention_days: PositiveFloat | None = None
     webhooks: list[WebhookSettings] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _oidc_requires_signing_in(cls, value: Any) -> Any:
+        has_oidc = isinstance(value, dict) and value.get("oidc")
+        return value | {"require_keys": True} if has_oidc else value
 
     @field_validator("webhooks")
     @classmethod
@@ -308,6 +340,8 @@ class MeshSettings(SettingsModel):
     reporter: ReporterSettings = ReporterSettings()
     gateway: GatewaySettings | None = None
     database: str | None = None
+    artifacts: str | None = None
+    """An object store's URL, for files. By default they are kept in the database."""
     models: dict[Role, ModelSettings] = {}
     embeddings: ModelSettings | None = None
 
@@ -316,6 +350,13 @@ class MeshSettings(SettingsModel):
     def _is_a_known_database(cls, url: str | None) -> str | None:
         if url and not url.startswith(("sqlite:///", "postgresql://", "postgres://")):
             raise ValueError("write postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE")
+        return url or None
+
+    @field_validator("artifacts")
+    @classmethod
+    def _is_a_store(cls, url: str | None) -> str | None:
+        if url and "://" not in url:
+            raise ValueError("write a URL, such as s3://BUCKET/PREFIX or file:///FOLDER")
         return url or None
 
     def members(self, team: str) -> list[str]:

@@ -80,7 +80,9 @@ class CreateRunRequest(_message.Message):
     wait: _builtins.bool
     """Return only when the run has finished or needs a person."""
     user: _builtins.str
-    """Whom the run is for. Memory, feedback and workers' state are kept by user."""
+    """Whom the run is for. Memory, feedback and workers' state are kept by user.
+    With an OIDC token it is the token's user, and naming another is PERMISSION_DENIED.
+    """
     deadline_seconds: _builtins.float
     """The time that the whole run may take, waits included. Zero means the team's limit."""
     today: _builtins.str
@@ -405,7 +407,7 @@ class ListRunsRequest(_message.Message):
     team: _builtins.str
     """Sent to this team."""
     user: _builtins.str
-    """For this user."""
+    """For this user. An OIDC token with no role lists only its own user's runs."""
     conversation_id: _builtins.str
     """In this conversation."""
     text: _builtins.str
@@ -605,7 +607,7 @@ class ResumeRunRequest(_message.Message):
     wait_id: _builtins.str
     """The wait. May be empty if only one is open."""
     decided_by: _builtins.str
-    """Who is deciding, for the record."""
+    """Who is deciding, for the record. An approval with an OIDC token records its user instead."""
     wait: _builtins.bool
     """Return only when the run has finished or needs a person again."""
     answer: _builtins.str

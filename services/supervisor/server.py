@@ -42,11 +42,12 @@ from .jobs.unfold import Unfolder
 from .observability import metrics
 from .run.graph import Graph
 from .store import Database
-from .store.artifacts import Artifacts
+from .store.artifacts import DELETION_SECONDS, Artifacts
 from .store.feedback import Feedback
 from .store.keys import Keys
 from .store.leases import Leases
 from .store.logs import Logs
+from .store.objects import ObjectStore
 from .store.output import SharedOutput
 from .store.prompts import Prompts
 from .store.retention import Retention
@@ -62,6 +63,7 @@ async def serve(mesh: MeshFile, listen: str, drives: bool = True) -> AsyncIterat
     """Serves the mesh and yields its address. Unless it `drives`, it moves no run."""
     lease_seconds = mesh.settings.supervisor.lease_seconds
     database = Database(mesh.database_url, lease_seconds)
+    objects = ObjectStore(url) if (url := mesh.settings.artifacts) else None
     server = rpc.Server(listen, KeyGate(mesh, Keys(database)), refusal="UNAVAILABLE")
 
     def storage_for(graph: Graph, worker: str) -> pb.StorageAccess:
@@ -72,7 +74,8 @@ async def serve(mesh: MeshFile, listen: str, drives: bool = True) -> AsyncIterat
     async with AsyncExitStack() as stack:
         stack.enter_context(database.open())
         store = await stack.enter_async_context(aclosing(RunStore(database)))
-        artifacts, feedback, prompts = Artifacts(database), Feedback(database), Prompts(database)
+        artifacts = Artifacts(database, objects)
+        feedback, prompts = Feedback(database), Prompts(database)
         lease = Lease(Leases(database), lease_seconds, alone=database.is_sqlite)
 
         channels = await stack.enter_async_context(aclosing(rpc.Channels(healthy_only=True)))
@@ -134,6 +137,9 @@ async def serve(mesh: MeshFile, listen: str, drives: bool = True) -> AsyncIterat
             await stack.enter_async_context(engine.running())
             await stack.enter_async_context(repeating(partial(bus.poll, store), POLL_SECONDS))
             await stack.enter_async_context(repeating(live.exchange, EXCHANGE_SECONDS))
+        if objects:
+            deleting = repeating(artifacts.delete_loose_objects, DELETION_SECONDS)
+            await stack.enter_async_context(deleting)
         await stack.enter_async_context(server.serving(_SERVICES))
         try:
             yield server.address

@@ -1,7 +1,7 @@
 """Who is calling, and what they may do.
 
-The gate checks each call's key against RIGHTS before its handler runs. The handler then asks
-`caller()` whose data to touch.
+The gate checks each call's key or token against RIGHTS before its handler runs. The handler then
+asks `caller()` whose data to touch.
 """
 
 import asyncio
@@ -10,15 +10,19 @@ from collections.abc import Iterable
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cardmesh.config import MeshFile
+from cardmesh.config.settings import OidcSettings
 from cardmesh.errors import CardmeshError, Retry
 from cardmesh.transport import rpc
 from cardmesh.transport.auth import Handler
 from cardmesh.transport.storage import TOKEN_HEADER
 
 from ..store.keys import PREFIX, Key, Keys, hash_of
+
+if TYPE_CHECKING:
+    from .people import People
 
 RUN, READ, APPROVE, ADMIN = ALL_RIGHTS = ("run", "read", "approve", "admin")
 TASK = "task"
@@ -55,6 +59,9 @@ RIGHTS: dict[str, tuple[str, ...]] = {
     "StorageService/RecordModelCalls": (TASK,),
 }
 
+# Everyone with a token may run and read what is their own. Any role lets them read the tenant's.
+_ROLE_FOR = {APPROVE: "approver", ADMIN: "admin"}
+
 _FRESH_SECONDS = 2
 _REREAD_SECONDS = 0.2
 
@@ -68,9 +75,30 @@ class Caller:
     """Empty allows every team."""
     rights: tuple[str, ...] = ALL_RIGHTS
     key: str = ""
-    """The key's name and id, for the record."""
+    """The key's name and id, or the token's user, for the record."""
     user: str = ""
     """Set if the credential is one person's, which an API key is not."""
+    confined_to: str = ""
+    """The only user whose runs and feedback the caller may see. Empty allows every user."""
+
+    def may_see(self, user: str) -> bool:
+        return self.confined_to in ("", user)
+
+    def acting_for(self, named: str) -> str:
+        """The user in whose name something is done. A person can act only in their own."""
+        if self.user and named not in ("", self.user):
+            raise denied(f"you are signed in as {self.user}, and cannot act for {named[:128]!r}")
+        return self.user or named
+
+    def need_to_own(self, user: str) -> None:
+        if self.user and user != self.user:
+            raise denied(f"you are signed in as {self.user}, and this run is not yours")
+
+    def looking_at(self, named: str) -> str:
+        """The user to list things of, given the one that a request names."""
+        if named and not self.may_see(named):
+            raise denied(f"seeing another user's data needs a role, which {self.user} lacks")
+        return named or self.confined_to
 
     def may_use(self, team: str) -> bool:
         return not self.teams or team in self.teams
@@ -80,11 +108,16 @@ class Caller:
 
     def need(self, *any_of: str) -> None:
         if not set(any_of) & set(self.rights):
+            if self.user:
+                raise denied(f"this needs the role {_ROLE_FOR[any_of[0]]}, which {self.user} lacks")
             wanted = " or ".join(right for right in any_of if right in ALL_RIGHTS)
             raise denied(f"this needs the right {wanted}, which the key {self.key} lacks")
 
     def signed(self, claimed: str) -> str:
         """Who decided: the name that the caller gives, and the key that vouches for it."""
+        if self.user:
+            is_plain = claimed in ("", self.user)
+            return self.user if is_plain else f"{claimed} with the token of {self.user}"
         if not self.key:
             return claimed
         return f"{claimed} with the key {self.key}" if claimed else f"the key {self.key}"
@@ -110,6 +143,7 @@ class KeyGate:
         self._known: dict[str, Key] = {}
         self._read_at = float("-inf")
         self._reading = asyncio.Lock()
+        self._people: People | None = None
 
     @property
     def how_to_close(self) -> str:
@@ -134,19 +168,21 @@ class KeyGate:
         return await self._while_valid(secret, handle)
 
     async def _while_valid(self, secret: str, handle: Handler) -> Any:
-        """A call that watches or waits ends when its key is revoked."""
+        """A call that watches or waits ends when its key is revoked, or its token expires."""
         handling = asyncio.ensure_future(handle())
         try:
             while True:
                 await asyncio.wait([handling], timeout=_FRESH_SECONDS)
                 if handling.done():
                     return handling.result()
-                with suppress(Retry):  # It was admitted, so it outlasts a database restart.
+                with suppress(Retry):  # It was admitted, so it outlasts an outage.
                     await self._identify(secret)
         finally:
             handling.cancel()
 
     async def _identify(self, secret: str) -> Caller:
+        if (oidc := self._mesh.settings.supervisor.oidc) and not secret.startswith(PREFIX):
+            return await self._person(secret, oidc)
         if not secret:
             raise CardmeshError(
                 "this supervisor requires an API key; make one with `cardmesh keys create`, and"
@@ -164,6 +200,21 @@ class KeyGate:
             message = "the API key is wrong or has been revoked; check CARDMESH_API_KEY"
             raise CardmeshError(message, reason="UNAUTHENTICATED")
         return Caller(key.tenant, key.teams, key.rights, f"{key.name} ({key.key_id})")
+
+    async def _person(self, token: str, oidc: OidcSettings) -> Caller:
+        if not token:
+            raise CardmeshError(
+                f"this supervisor requires a token from {oidc.issuer} or an API key; set"
+                " CARDMESH_API_KEY to it, or send `authorization: Bearer TOKEN`",
+                reason="UNAUTHENTICATED",
+            )
+        if self._people is None or self._people.settings != oidc:
+            from .people import People  # Late, because cryptography is slow to import.
+
+            self._people = People(oidc)
+        tenant, user, roles = await self._people.identify(token)
+        rights = (RUN, READ, *(right for right, role in _ROLE_FOR.items() if role in roles))
+        return Caller(tenant, (), rights, key=user, user=user, confined_to="" if roles else user)
 
     async def _read_since(self, moment: float) -> None:
         if self._read_at < moment:

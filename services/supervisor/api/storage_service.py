@@ -1,12 +1,15 @@
 """The StorageService.
 
-A task's call waits out a database outage, because failing it would lose the task's work. Other
-callers are told at once.
+A task's call waits out an outage of the database or the object store, because failing it would
+lose the task's work. Other callers are told at once.
 """
 
+import asyncio
 import tempfile
 from collections.abc import AsyncIterator
 from functools import partial
+
+import grpc
 
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
@@ -52,12 +55,14 @@ class StorageService:
                 size = spool.tell() + len(request.chunk)
                 limits.at_most("bytes in the file", size, limits.MAX_FILE_BYTES)
                 spool.write(request.chunk)
+            await _check_not_cancelled(call)
             put = partial(files.put_file, spool)
             artifact = await (through_outages(put) if files.run_id else put())
         return pb.PutArtifactResponse(artifact=artifact)
 
     async def GetArtifact(self, request: pb.GetArtifactRequest, call: rpc.Call) -> None:
-        async for chunk in (await self._files(call)).stream(request.digest):
+        files = await self._files(call)
+        async for chunk in files.stream(request.digest, patient=bool(files.run_id)):
             await call.write(pb.GetArtifactResponse(chunk=chunk))
 
     async def GetState(self, request: pb.GetStateRequest, call: rpc.Call) -> pb.GetStateResponse:
@@ -120,3 +125,14 @@ class StorageService:
         if not (run := await through_outages(lambda: self._runs.unfinished(grant.run_id))):
             raise CardmeshError("the storage token's run has ended", reason="UNAUTHENTICATED")
         return grant, run
+
+
+async def _check_not_cancelled(call: rpc.Call) -> None:
+    """grpcio ends a cancelled stream as it does a whole one, and cancels the handler only later.
+
+    Sending fails from the moment of the cancellation, so that tells the two apart.
+    """
+    try:
+        await call.send_initial_metadata(())
+    except grpc.aio.InternalError:
+        raise asyncio.CancelledError from None

@@ -31,7 +31,7 @@ from ..store.feedback import Feedback
 from ..store.prompts import Prompts
 from ..store.runs import RunRow, RunStore, unknown_run
 from ..store.usage import usage_by_team
-from .access import APPROVE, READ, RUN, caller, denied
+from .access import ADMIN, APPROVE, READ, RUN, caller, denied
 from .disclosure import Disclosure
 from .intake import Intake
 from .outline import outline_of
@@ -63,6 +63,7 @@ class SupervisorService:
     async def CreateRun(self, request: pb.CreateRunRequest, call: rpc.Call) -> pb.CreateRunResponse:
         header = rpc.metadata_of(call).get(REQUEST_ID_HEADER)
         request.request_id = request.request_id or header or uuid.uuid4().hex
+        request.user = caller().acting_for(request.user)
         self._check_team(request.team)
         await self._check_conversation(request.user, request.conversation_id)
         run = await self.runs.start(
@@ -75,8 +76,8 @@ class SupervisorService:
 
     async def RetryRun(self, request: pb.RetryRunRequest, call: rpc.Call) -> pb.RetryRunResponse:
         request.new_request_id = request.new_request_id or uuid.uuid4().hex
-        if caller().teams:
-            await self._row(request.request_id)
+        if caller().teams or caller().user:
+            await self._own_row(request.request_id)
         run = await self.runs.start(
             caller().tenant,
             request.new_request_id,
@@ -133,7 +134,12 @@ class SupervisorService:
         limits.check_plan(request.plan.tasks)
         row = await self._row(request.request_id)
         wait = wait_to_settle((await self.runs.read(row)).graph, request.wait_id)
-        caller().need(RUN if wait.kind == pb.WAIT_KIND_QUESTION else APPROVE)
+        if wait.kind == pb.WAIT_KIND_QUESTION:
+            caller().need(RUN)
+            caller().need_to_own(row.user_id)
+        else:
+            caller().need(APPROVE)
+            request.decided_by = caller().user or request.decided_by
         request.wait_id = wait.wait_id  # Else a later wait, of another kind, could be settled.
         run = await self.runs.resume(row, request, caller().signed(request.decided_by))
         return pb.ResumeRunResponse(run=run)
@@ -150,6 +156,8 @@ class SupervisorService:
     async def CancelRun(self, request: pb.CancelRunRequest, call: rpc.Call) -> pb.CancelRunResponse:
         limits.check_text("the reason", request.reason, may_be_empty=True)
         row = await self._row(request.request_id)
+        if ADMIN not in caller().rights:
+            caller().need_to_own(row.user_id)
         return pb.CancelRunResponse(run=await self.runs.cancel(row, request.reason))
 
     async def ListModelCalls(
@@ -171,6 +179,7 @@ class SupervisorService:
         for name in (request.team, request.user, request.conversation_id, request.text, *labels):
             limits.check_name("a filter", name)
         limits.check_period(request)
+        request.user = caller().looking_at(request.user)
         size, before = _page_size(request.page_size), None
         if request.page_token:
             moment, _, request_id = request.page_token.partition(":")
@@ -194,6 +203,7 @@ class SupervisorService:
             goal=request.goal,
             input_json=request.input_json,
             plan=request.plan,
+            user=caller().user,
         )
         tenant = caller().tenant
         new = await self.intake.from_request(tenant, imagined, _trace_of(call), is_preview=True)
@@ -221,6 +231,7 @@ class SupervisorService:
         self, request: pb.DeleteConversationRequest, call: rpc.Call
     ) -> pb.DeleteConversationResponse:
         limits.check_text("conversation_id", request.conversation_id)
+        request.user = request.user or caller().user
         await self._check_conversation(request.user, request.conversation_id)
         count = await self.runs.delete_conversation(
             caller().tenant, request.user, request.conversation_id
@@ -231,7 +242,7 @@ class SupervisorService:
         self, request: pb.CreateFeedbackRequest, call: rpc.Call
     ) -> pb.CreateFeedbackResponse:
         limits.check_text("the feedback", request.text, limit=limits.MAX_FEEDBACK)
-        run = await self.runs.get(await self._row(request.request_id))
+        run = await self.runs.get(await self._own_row(request.request_id))
         feedback = await self.feedback.add(caller().tenant, run, request.text)
         return pb.CreateFeedbackResponse(feedback=feedback)
 
@@ -241,9 +252,8 @@ class SupervisorService:
         limits.check_name("user", request.user)
         limits.check_name("page_token", request.page_token)
         size = _page_size(request.page_size)
-        found = await self.feedback.page(
-            caller().tenant, request.user, request.page_token, size + 1
-        )
+        user = caller().looking_at(request.user) or caller().user
+        found = await self.feedback.page(caller().tenant, user, request.page_token, size + 1)
         token = found[size - 1].feedback_id if len(found) > size else ""
         shown = [each for each in found[:size] if caller().may_use(each.team)]
         return pb.ListFeedbackResponse(feedback=shown, next_page_token=token)
@@ -261,7 +271,7 @@ class SupervisorService:
 
     async def GetUsage(self, request: pb.GetUsageRequest, call: rpc.Call) -> pb.GetUsageResponse:
         limits.check_period(request)
-        totals = await usage_by_team(self.database, caller().tenant, request)
+        totals = await usage_by_team(self.database, caller().tenant, request, caller().confined_to)
         return pb.GetUsageResponse(teams=[each for each in totals if caller().may_use(each.team)])
 
     async def GetCaller(self, request: pb.GetCallerRequest, call: rpc.Call) -> pb.GetCallerResponse:
@@ -272,8 +282,13 @@ class SupervisorService:
 
     async def _row(self, request_id: str) -> RunRow:
         row = await self.store.find(caller().tenant, request_id)
-        if row is None or not caller().may_use(row.team):
+        if row is None or not (caller().may_use(row.team) and caller().may_see(row.user_id)):
             raise unknown_run(request_id)
+        return row
+
+    async def _own_row(self, request_id: str) -> RunRow:
+        row = await self._row(request_id)
+        caller().need_to_own(row.user_id)
         return row
 
     def _check_team(self, team: str) -> None:

@@ -195,7 +195,7 @@ def outages() -> Iterator[None]:
 
 
 async def through_outages(work: Callable[[], Awaitable[T]]) -> T:
-    """Does `work` again and again for as long as the database is away."""
+    """Does `work` again and again for as long as the database or object store is away."""
     warned = False
     while True:
         try:

@@ -99,7 +99,11 @@ artifacts = _table(
     _text("digest", key=True),
     _number("size_bytes"),
     _number("stored_at"),
+    sa.Column("object_key", sa.Text),  # Its place in the object store; null if it is in `chunks`.
 )
+
+# Objects that no file has: those of deleted files, and those whose upload has not been committed.
+loose_objects = _table("loose_objects", _text("object_key", key=True), _number("due_at"))
 
 chunks = _table(
     "artifact_chunks",

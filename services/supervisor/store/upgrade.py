@@ -8,7 +8,16 @@ from collections.abc import Callable
 import sqlalchemy as sa
 
 from .queues import UNCLAIMED, Queues, delivery_of, stretch_of
-from .tables import leases, live_output, logs, outbox, runs, runs_without_words
+from .tables import (
+    artifacts,
+    leases,
+    live_output,
+    logs,
+    loose_objects,
+    outbox,
+    runs,
+    runs_without_words,
+)
 
 LEASE_SUFFIX = "/2"
 """Tells the lease of a replica that uses the queues from that of a replica of format 1."""
@@ -20,9 +29,10 @@ _BATCH = 200
 
 def _to_format_2(connection: sa.Connection) -> None:
     added = "stretch", "queued_event", "arrived_at", "words", "has_open_wait", "has_failed_task"
-    for name in added:
-        definition = sa.schema.CreateColumn(runs.c[name]).compile(connection)
-        connection.exec_driver_sql(f"ALTER TABLE {runs.name} ADD COLUMN {definition}")
+    for column in (*(runs.c[name] for name in added), artifacts.c.object_key):
+        definition = sa.schema.CreateColumn(column).compile(connection)
+        connection.exec_driver_sql(f"ALTER TABLE {column.table.name} ADD COLUMN {definition}")
+    loose_objects.create(connection)
     runs_without_words.create(connection)
     live_output.create(connection)
     logs.create(connection)

@@ -11,9 +11,9 @@ _SUMS = ("model_calls", "input_tokens", "output_tokens")
 
 
 async def usage_by_team(
-    database: Database, tenant: str | None, request: pb.GetUsageRequest
+    database: Database, tenant: str | None, request: pb.GetUsageRequest, user: str = ""
 ) -> list[pb.TeamUsage]:
-    """One tenant's totals, or with None every tenant's."""
+    """One tenant's totals, or with None every tenant's. With a `user`, only theirs."""
     query = sa.select(
         runs.c.tenant,
         runs.c.team,
@@ -24,6 +24,8 @@ async def usage_by_team(
     ).group_by(runs.c.tenant, runs.c.team)
     if tenant is not None:
         query = query.where(runs.c.tenant == tenant)
+    if user:
+        query = query.where(runs.c.user_id == user)
     if request.HasField("created_after"):
         query = query.where(runs.c.created_at >= request.created_after.ToMicroseconds())
     if request.HasField("created_before"):

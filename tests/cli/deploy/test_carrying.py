@@ -103,3 +103,22 @@ def test_schedules_reach_the_supervisor_and_their_input_is_only_data(render):
     assert written(objects, "supervisor")["schedules"] == schedules
     assert "schedules" not in written(objects, "desk")
     assert not allows(objects, "egress", "supervisor", {}, 8080)
+
+
+def test_the_supervisor_alone_gets_the_object_store(render):
+    objects = render(MESH + "artifacts: s3://files/mesh")
+    assert written(objects, "supervisor")["artifacts"] == "s3://files/mesh"
+    for name, container in containers(objects).items():
+        assert ("cardmesh-artifacts" in str(container["envFrom"])) == (name == "supervisor")
+        assert allows(objects, "egress", name, {}, 443) == (name == "supervisor")
+    with pytest.raises(CardmeshError, match="name a bucket"):
+        render(MESH + "artifacts: file:///var/files")
+
+
+def test_the_supervisor_and_the_gateway_may_reach_the_issuer(render):
+    oidc = {"issuer": "https://login.internal:8443/staff", "audience": "mesh"}
+    objects = render(MESH + yaml.safe_dump({"supervisor": {"oidc": oidc}}))
+    for name in containers(objects):
+        signs_in = name in ("supervisor", "gateway")
+        assert allows(objects, "egress", name, {}, 8443) == signs_in
+        assert (written(objects, name).get("supervisor", {}).get("oidc") == oidc) == signs_in

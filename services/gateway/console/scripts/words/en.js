@@ -17,9 +17,9 @@ export default {
   needsRight: "This needs the right “{}”, which you do not have.",
 
   keyTitle: "Sign in to this mesh",
-  keyHelp: "It is kept until you close this tab. An operator makes one with",
-  keyRefused: "That key was refused. It may be mistyped or revoked.",
-  key: "API key",
+  keyHelp: "It is kept until you close this tab. Paste a token from your sign-in provider, or a key made with",
+  keyRefused: "That key was refused. It may be mistyped or revoked, or a token that has expired.",
+  key: "API key or token",
   signIn: "Sign in",
   signOut: "Sign out",
   account: "Account",
