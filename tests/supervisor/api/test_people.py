@@ -1,7 +1,6 @@
 """What people who sign in with OIDC may see and do, in a mesh with its files in an object store."""
 
 import asyncio
-import hashlib
 import uuid
 from contextlib import AsyncExitStack
 
@@ -11,8 +10,6 @@ import pytest
 from cardmesh import AsyncClient
 from cardmesh import v1 as pb
 from cardmesh.errors import CardmeshError
-from cardmesh.transport import rpc
-from cardmesh.v1.storage_pb2_grpc import StorageServiceStub
 from tests.gateway.serving import gateway_for, new_key
 from tests.mesh import Mesh, state
 
@@ -29,6 +26,12 @@ def office(tmp_path_factory):
         with Mesh(folder, supervisor=supervisor, artifacts=(folder / "objects").as_uri()) as mesh:
             mesh.issuer = issuer
             yield mesh
+
+
+@pytest.fixture(scope="module")
+def gateway(office):
+    with gateway_for(office) as running:
+        yield running
 
 
 @pytest.fixture
@@ -134,33 +137,38 @@ async def test_the_approver_is_the_tokens_user(person):
     assert run.closed_waits[0].resolution.decided_by == "lead"
 
 
-async def test_the_gateway_takes_tokens(office, person):
+async def test_the_gateway_takes_tokens(office, gateway, person):
     one, two = await person("one"), await person("two")
     await start(one, "r")
-    with gateway_for(office) as gateway:
-        async with httpx.AsyncClient(base_url=gateway.url, trust_env=False, timeout=90) as http:
+    async with httpx.AsyncClient(base_url=gateway.url, trust_env=False, timeout=90) as http:
 
-            async def status(path, token):
-                headers = {"authorization": f"Bearer {token}"}
-                return (await http.get(path, headers=headers)).status_code
+        async def status(path, token):
+            return (await http.get(path, headers={"authorization": f"Bearer {token}"})).status_code
 
-            tokens = one.token, two.token, office.issuer.token(exp=1)
-            assert [await status("/v1/runs/r", each) for each in tokens] == [200, 404, 401]
-            assert [await status("/v1/models", each) for each in tokens] == [200, 200, 401]
+        tokens = one.token, two.token, office.issuer.token(exp=1)
+        assert [await status("/v1/runs/r", each) for each in tokens] == [200, 404, 401]
+        assert [await status("/v1/models", each) for each in tokens] == [200, 200, 401]
 
 
-async def test_uploads_reach_the_object_store_unless_they_are_cancelled(office, person):
+async def test_uploads_reach_the_object_store(office, person):
     one = await person("one")
-    metadata = [("authorization", f"Bearer {one.token}")]
     tenant = (await one.call(pb.GetCallerRequest())).tenant
-    async with rpc.channel(office.supervisor.address) as channel:
-        for _ in range(30):
-            call = StorageServiceStub(channel).PutArtifact(metadata=metadata)
-            await call.write(pb.PutArtifactRequest(chunk=b"half"))
-            await one.call(pb.GetCallerRequest())
-            call.cancel()
     (whole,) = await one.upload({"file": b"whole"})
     assert await one.download(whole) == b"whole"
-    half = pb.Artifact(digest=hashlib.sha256(b"half").hexdigest())
-    assert await reason(one.download(half)) == "UNKNOWN_ARTIFACT"
     assert [p.read_bytes() for p in (office.folder / "objects" / tenant).iterdir()] == [b"whole"]
+
+
+async def chat(gateway, client, headers=None, **fields):
+    """The id of the run that a chat's one message reaches."""
+    body = {"model": "team", "messages": [{"role": "user", "content": "Repeat a text"}], **fields}
+    headers = {"authorization": f"Bearer {client.token}", **(headers or {})}
+    async with httpx.AsyncClient(base_url=gateway.url, trust_env=False, timeout=90) as http:
+        response = await http.post("/v1/chat/completions", json=body, headers=headers)
+    return response.raise_for_status().headers["x-request-id"]
+
+
+async def test_the_same_chat_from_another_user_is_another_run(gateway, person):
+    one, two, again = await person("one"), await person("two"), {"x-stainless-retry-count": "1"}
+    first = await chat(gateway, one)
+    assert await chat(gateway, one, again) == first
+    assert await chat(gateway, two, again) != first

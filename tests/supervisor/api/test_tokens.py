@@ -3,10 +3,9 @@
 import asyncio
 import time
 
-import httpx
 import jwt
 import pytest
-from oidc_provider_mock import run_server_in_thread
+from cryptography.hazmat.primitives.asymmetric import rsa
 from pydantic import ValidationError
 
 from cardmesh.config.settings import OidcSettings, SupervisorSettings
@@ -35,16 +34,13 @@ async def refusal(people, token):
     return f"{caught.value.reason}: {caught.value}"
 
 
-async def test_a_token_from_a_provider_that_we_did_not_write_signs_in():
-    with run_server_in_thread() as server, httpx.Client(trust_env=False) as http:
-        url = f"http://localhost:{server.server_port}"
-        client = {"client_id": "mesh", "redirect_uri": "http://localhost/back"}
-        asked = client | {"response_type": "code", "scope": "openid"}
-        back = http.post(f"{url}/oauth2/authorize", params=asked, data={"sub": "user-7"})
-        code = httpx.URL(back.headers["location"]).params["code"]
-        grant = client | {"grant_type": "authorization_code", "code": code, "client_secret": "x"}
-        token = http.post(f"{url}/oauth2/token", data=grant).json()["id_token"]
-        assert await people_of(url).identify(token) == ("default", "user-7", set())
+async def test_an_rsa_token_signs_in_even_if_it_names_no_key(issuer):
+    private = rsa.generate_private_key(65537, 2048)
+    issuer.keys.append(key := SigningKey())
+    key.published = jwt.algorithms.RSAAlgorithm.to_jwk(private.public_key(), as_dict=True)
+    people, token = people_of(issuer.url), jwt.encode(issuer.claims(), private, "RS256")
+    assert await people.identify(token) == ("default", "user-1", set())
+    assert "no key of" in await refusal(people, jwt.encode(issuer.claims(), private, "PS256"))
 
 
 async def test_a_token_that_is_not_good_is_refused_with_the_cause(issuer):

@@ -55,7 +55,7 @@ def stored(s3, tmp_path, monkeypatch):
             database=database,
             objects=objects,
             files=Artifacts(database, objects),
-            keys=lambda: [o["path"] for o in obstore.store.from_url(url).list().collect()],
+            paths=lambda: [o["path"] for o in obstore.store.from_url(url).list().collect()],
         )
 
 
@@ -70,7 +70,7 @@ async def test_a_file_is_one_object_and_comes_back_in_chunks(stored, size):
     assert await files.put(content) == artifact
     parts = [part async for part in files.stream(artifact.digest)]
     assert b"".join(parts) == content and all(len(part) <= CHUNK_BYTES for part in parts)
-    assert [key.split("/")[0] for key in stored.keys()] == ["acme"]
+    assert [key.split("/")[0] for key in stored.paths()] == ["acme"]
     assert await count(stored, tables.chunks) == await count(stored, tables.loose_objects) == 0
     with pytest.raises(CardmeshError, match="no file has"):
         await stored.files.of("other").get(artifact.digest)
@@ -91,21 +91,21 @@ async def test_deleting_spares_a_new_upload_of_the_same_content_and_other_tenant
     await stored.files.of("other").put(b"same")
     await stored.database.run(lambda c: unlink_artifacts(c, "acme", "run", None))
     await stored.files.of("acme").put(b"same")
-    assert len(stored.keys()) == 3
+    assert len(stored.paths()) == 3
     await stored.files.delete_loose_objects()
-    assert len(stored.keys()) == 2
+    assert len(stored.paths()) == 2
     for tenant in ("acme", "other"):
         assert await stored.files.of(tenant).get(artifact.digest) == b"same"
     await stored.files.delete_unused(now(), 10)
     await stored.files.delete_loose_objects()
-    assert stored.keys() == [] and await count(stored, tables.loose_objects) == 0
+    assert stored.paths() == [] and await count(stored, tables.loose_objects) == 0
 
 
 async def test_uploads_of_the_same_content_at_once_leave_one_object(stored):
     files = stored.files.of("acme")
     artifact, *_ = await asyncio.gather(*(files.put(b"same") for _ in range(4)))
     await stored.files.delete_loose_objects()
-    assert len(stored.keys()) == 1 and await files.get(artifact.digest) == b"same"
+    assert len(stored.paths()) == 1 and await files.get(artifact.digest) == b"same"
 
 
 async def test_an_upload_that_stalls_before_its_commit_leaks_nothing(stored, monkeypatch):
@@ -120,10 +120,10 @@ async def test_an_upload_that_stalls_before_its_commit_leaks_nothing(stored, mon
     upload = asyncio.create_task(stored.files.of("acme").put(b"slow"))
     await written.wait()
     await stored.files.delete_loose_objects()
-    assert len(stored.keys()) == 1
+    assert len(stored.paths()) == 1
     monkeypatch.setattr(artifacts, "now", lambda: now() + 3 * 3600 * 10**6)
     await stored.files.delete_loose_objects()
-    assert stored.keys() == []
+    assert stored.paths() == []
     go_on.set()
     with pytest.raises(CardmeshError, match="took too long"):
         await upload
@@ -148,7 +148,7 @@ async def test_a_store_that_is_away_is_waited_out(stored, s3, caplog):
         s3.start()
     assert await reading == b"kept"
     await stored.files.delete_loose_objects()
-    assert len(stored.keys()) == 1
+    assert len(stored.paths()) == 1
 
 
 async def test_a_wrong_url_or_bucket_is_not_waited_out(stored):

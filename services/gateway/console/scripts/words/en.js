@@ -19,7 +19,7 @@ export default {
   keyTitle: "Sign in to this mesh",
   keyHelp: "It is kept until you close this tab. Paste a token from your sign-in provider, or a key made with",
   keyRefused: "That key was refused. It may be mistyped or revoked, or a token that has expired.",
-  key: "API key or token",
+  key: "API key",
   signIn: "Sign in",
   signOut: "Sign out",
   account: "Account",

@@ -19,7 +19,7 @@ export default {
   keyTitle: "登录",
   keyHelp: "凭据只保留到此标签页关闭。请粘贴身份提供方签发的令牌，或用此命令创建的密钥：",
   keyRefused: "凭据被拒绝，可能输入有误、已过期或已被吊销。",
-  key: "API 密钥或令牌",
+  key: "API 密钥",
   signIn: "登录",
   signOut: "退出登录",
   account: "账户",
