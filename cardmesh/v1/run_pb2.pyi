@@ -676,6 +676,7 @@ class Decision(_message.Message):
     RULED_OUT_FIELD_NUMBER: _builtins.int
     NOTICES_FIELD_NUMBER: _builtins.int
     PLANNED_BY_FIELD_NUMBER: _builtins.int
+    STILL_READ_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """Counts from 1."""
     kind: Global___DecisionKind.ValueType
@@ -740,6 +741,12 @@ class Decision(_message.Message):
     def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What the user should know, such as that this message closed an earlier approval."""
 
+    @_builtins.property
+    def still_read(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Of the edited tasks, those whose input the matcher had left for their workers to read. They
+        still read whatever the person did not state.
+        """
+
     def __init__(
         self,
         *,
@@ -766,10 +773,11 @@ class Decision(_message.Message):
         ruled_out: _abc.Iterable[_builtins.str] | None = ...,
         notices: _abc.Iterable[_builtins.str] | None = ...,
         planned_by: _builtins.str = ...,
+        still_read: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edited", b"edited", "fallback", b"fallback", "follow_up", b"follow_up", "if_declined", b"if_declined", "inherited", b"inherited", "kind", b"kind", "maker", b"maker", "needs_approval", b"needs_approval", "notices", b"notices", "number", b"number", "otherwise", b"otherwise", "planned_by", b"planned_by", "reason", b"reason", "rejections", b"rejections", "replaces", b"replaces", "revision", b"revision", "ruled_out", b"ruled_out", "tasks", b"tasks", "text", b"text", "time", b"time", "uncovered", b"uncovered", "understanding", b"understanding", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edited", b"edited", "fallback", b"fallback", "follow_up", b"follow_up", "if_declined", b"if_declined", "inherited", b"inherited", "kind", b"kind", "maker", b"maker", "needs_approval", b"needs_approval", "notices", b"notices", "number", b"number", "otherwise", b"otherwise", "planned_by", b"planned_by", "reason", b"reason", "rejections", b"rejections", "replaces", b"replaces", "revision", b"revision", "ruled_out", b"ruled_out", "still_read", b"still_read", "tasks", b"tasks", "text", b"text", "time", b"time", "uncovered", b"uncovered", "understanding", b"understanding", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

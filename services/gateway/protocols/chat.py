@@ -80,7 +80,7 @@ async def get_model(caller: Caller) -> Response:
 
 async def complete(caller: Caller) -> Response:
     asked = await _read(caller)
-    chat = _transcript(asked, caller)
+    chat = _transcript(asked, caller, (await caller.call(pb.GetCallerRequest())).user)
     news = "" if asked.wants_json else await news_for(caller, chat)
     completion = _Completion(caller, asked, news, *await take(caller, chat))
     response = completion.streamed() if asked.stream else await completion.whole()
@@ -202,7 +202,7 @@ async def _read(caller: Caller) -> _Request:
     return asked
 
 
-def _transcript(asked: _Request, caller: Caller) -> Transcript:
+def _transcript(asked: _Request, caller: Caller, signed_in: str) -> Transcript:
     # Some front ends put a system message, or an empty reply, after the user's.
     spoken = [m for m in asked.messages if m.role == "user" or m.said().text]
     last = next((m for m in reversed(spoken) if m.said().role != "system"), None)
@@ -214,7 +214,7 @@ def _transcript(asked: _Request, caller: Caller) -> Transcript:
     headers = caller.request.headers
     return Transcript(
         team=asked.model,
-        user=asked.user or asked.safety_identifier or "",
+        user=signed_in or asked.user or asked.safety_identifier or "",
         input_json=payloads.dumps(asked.input) if asked.input else "",
         messages=[*(each.said() for each in spoken if each is not last), last.said()],
         key=headers.get("idempotency-key", ""),

@@ -161,7 +161,9 @@ async def _latest_runs(caller: Caller, chat: Transcript) -> tuple[int, list[pb.R
 
 
 async def _labelled(caller: Caller, chat: Transcript, labels: dict[str, str]) -> list[pb.Run]:
-    page = await caller.call(pb.ListRunsRequest(team=chat.team, labels=labels, page_size=_ALIKE))
+    # Anyone can put any label on a run, and some callers may list other users' runs.
+    wanted = pb.ListRunsRequest(team=chat.team, user=chat.user, labels=labels, page_size=_ALIKE)
+    page = await caller.call(wanted)
     return [await caller.get(run.request_id, chat.team) for run in page.runs]
 
 

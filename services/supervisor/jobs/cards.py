@@ -22,7 +22,8 @@ async def card_for(run: RunContext, task: pb.Task, values: dict[str, Any]) -> pb
     memory = remembered(run.history, task.assignee) | latest_names(run.history, skill)
     refused = task.result.error.code in ("INVALID_RESULT", "INVALID_PLAN")
     key = hashlib.sha256(f"{created.lineage}/{task.task_id}".encode()).hexdigest()[:32]
-    by_person_or_model = decision.edited or decision.maker == pb.MAKER_MODEL
+    is_stated = decision.edited and task.task_id not in decision.still_read
+    by_person_or_model = is_stated or decision.maker == pb.MAKER_MODEL
     return pb.TaskCard(
         request_id=created.request_id,
         task_id=task.task_id,
@@ -91,6 +92,7 @@ def _typed_by_caller(
     open_fields = (field for name, field in skill.fields.items() if name not in values)
     return (
         decision.maker == pb.MAKER_CALLER
+        and task.task_id not in decision.still_read
         and bool(plan.input_json or is_wired)
         and (decision.edited or not plan.description)
         and values.keys() >= set(skill.required)

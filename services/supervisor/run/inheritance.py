@@ -80,6 +80,7 @@ def inherit(graph: Graph, roster: Roster, earlier: Graph, *, keep_degraded: bool
             follow_up=decision.follow_up,
             needs_approval=decision.needs_approval,
             edited=decision.edited,
+            still_read=decision.still_read,
             ruled_out=decision.ruled_out,
             planned_by=decision.planned_by,
             inherited=True,

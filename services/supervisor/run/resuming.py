@@ -174,8 +174,15 @@ def _edit(graph: Graph, roster: Roster, wait: pb.Wait, plan: pb.EditedPlan, by: 
         tasks=tasks,
         replaces=pending,
         edited=True,
+        still_read=[task.task_id for task in tasks if _was_left_to_read(graph, task)],
     )
     add_decision(graph, decision)
+
+
+def _was_left_to_read(graph: Graph, edited: pb.PlannedTask) -> bool:
+    if (old := graph.tasks.get(edited.task_id)) is None or old.skill != edited.skill:
+        return False
+    return graph.decision_of(old).maker == pb.MAKER_MATCHER and not old.plan.input_json
 
 
 def _supply(graph: Graph, roster: Roster, wait: pb.Wait, output: str, by: str) -> None:

@@ -172,3 +172,10 @@ async def test_the_same_chat_from_another_user_is_another_run(gateway, person):
     first = await chat(gateway, one)
     assert await chat(gateway, one, again) == first
     assert await chat(gateway, two, again) != first
+
+
+async def test_a_chat_is_the_tokens_users_whatever_their_role_or_front_end(gateway, person):
+    one, key = await person("one"), {"idempotency-key": "1"}
+    people = one, await person("two"), await person("lead", "approver")
+    runs = [await chat(gateway, each, key, user="front-end-7") for each in people]
+    assert len(set(runs)) == 3 and await listed(one) == {runs[0]}

@@ -163,3 +163,17 @@ async def test_a_rejection_needs_no_reason_and_is_told_in_the_requests_language(
         run = await client.run("team", "请记下来", plan=[task("a", "desk.quick")])
         run = await client.resume(run.request_id, reject=True, decided_by="ops")
     assert (state(run), run.error.message) == ("cancelled", "已被 ops 拒绝")
+
+
+async def test_editing_one_value_of_the_matchers_plan_leaves_the_rest_to_be_read(mesh):
+    bank = Worker("bank")
+
+    @bank.skill(examples=["lend an amount of 5 for 10 days"])
+    async def lend(payment: Payment) -> Payment:
+        return payment
+
+    async with mesh.team(bank, approve_plan=True) as client:
+        run = await client.run("team", "lend an amount of 500 for 7 days")
+        edit = [task("t1", "bank.lend", input={"amount": 5})]
+        run = await client.resume(run.request_id, plan=edit)
+        assert await client.data(run.tasks[0]) == {"amount": 5, "days": 7}

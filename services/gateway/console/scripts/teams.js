@@ -22,12 +22,14 @@ export const forgetTeams = () => (asked = undefined);
 
 export const teamNamed = async (name) => (await teams()).find((team) => team.name === name);
 
-/** Each skill's description and input schema, by "worker.skill". Empty if the team has gone. */
+/** Each skill's description and schemas, by "worker.skill". Empty if the team has gone. */
 export async function skillsOf(teamName) {
   const skills = new Map();
   for (const worker of (await teamNamed(teamName))?.workers ?? []) {
-    for (const { name, description, input_schema_json } of worker.skills)
-      skills.set(`${worker.name}.${name}`, { description, schema: parseObject(input_schema_json) });
+    for (const { name, description, input_schema_json, output_schema_json } of worker.skills) {
+      const [schema, output] = [input_schema_json, output_schema_json].map((s) => parseObject(s));
+      skills.set(`${worker.name}.${name}`, { description, schema, output });
+    }
   }
   return skills;
 }

@@ -148,25 +148,26 @@ async function planApproval(asked) {
 
 async function unclearOutcome(asked) {
   const { run, wait, state, allows, respond, reject } = asked;
-  const [{ schema, sources }, [known]] = await Promise.all([
+  const [{ schema, output, sources }, [known]] = await Promise.all([
     subjectOf(asked),
     previewInputs(run, wait),
   ]);
   const values = parseObject(known?.input_json ?? wait.input_json);
-  const result = bound(state, "result", h("textarea.code", { rows: 2, spellcheck: "false" }));
+  const json = bound(state, "result", h("textarea.code", { rows: 2, spellcheck: "false" }));
+  const fields = output?.properties && valueForm(output, {}, state.typed);
+  const result = () =>
+    fields ? JSON.stringify(fields.read()) : checked(json.value, t("itsResult"));
   return [
     h("p.question", {}, wait.question.text),
     h("h3", {}, t("mayHaveRun")),
     valueList(schema, values, sources) || h("p.muted", {}, t("noValues")),
     known && !known.complete && h("p.muted", {}, t("mayHaveRead")),
     allows("approve") && [
-      field(t("itsResult"), result),
+      fields ? fields.element : field(t("itsResult"), json),
       h(
         "div.actions",
         {},
-        decisive("plain", t("didHappen"), () =>
-          respond(() => ({ result_json: checked(result.value, t("itsResult")) })),
-        ),
+        decisive("plain", t("didHappen"), () => respond(() => ({ result_json: result() }))),
         decisive("plain", t("runAgain"), () => respond(() => ({ approve: true }))),
         reject?.opener,
       ),
@@ -225,8 +226,9 @@ function rejection(wait, state, respond) {
 async function subjectOf({ run, wait }) {
   if (wait.tool || wait.child_wait_id) return { schema: {}, name: wait.tool };
   const task = run.tasks.find(({ task_id }) => task_id === wholeOf(wait.task_id));
-  const { schema = {} } = (await skillsOf(run.team)).get(skillName(task)) ?? {};
-  return { schema, name: `${wait.task_id} · ${skillName(task)}`, sources: task.plan.input_from };
+  const { schema = {}, output } = (await skillsOf(run.team)).get(skillName(task)) ?? {};
+  const name = `${wait.task_id} · ${skillName(task)}`;
+  return { schema, output, name, sources: task.plan.input_from };
 }
 
 /** Only the values that differ, as JSON. One that was emptied is null. */

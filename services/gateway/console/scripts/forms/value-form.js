@@ -54,7 +54,9 @@ function entry(field, typed, path) {
     element: labelled(label, bound(typed, key, control)),
     read() {
       if ((typed[key] ?? text) === text) return value;
-      return typed[key] || typeof value === "string" ? fromText(typed[key]) : undefined;
+      if (typed[key] || typeof value === "string") return fromText(typed[key]);
+      // An emptied value says so, or else a worker might read it from the request again.
+      return schema.type === "array" ? [] : schema.default;
     },
   };
 }

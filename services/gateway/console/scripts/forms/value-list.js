@@ -5,6 +5,8 @@ import { indented, isObject } from "../json.js";
 import { t } from "../language.js";
 import { asText, fieldsOf } from "./schema.js";
 
+const LISTED = 50;
+
 /** `sources` names the task that each bound field takes its value from. */
 export function valueList(schema, values, sources = {}, root = schema) {
   const rows = fieldsOf(schema, { ...nothingFor(sources), ...values }, root).map((field) => {
@@ -35,7 +37,15 @@ const nothingFor = (sources) =>
 
 function shown(field, value) {
   if (isObject(value)) return valueList(field.schema, value, {}, field.root) || "{}";
-  if (Array.isArray(value) && value.some(isObject)) return code(indented(value));
+  if (Array.isArray(value) && value.some(isObject)) {
+    if (value.length > LISTED) return code(indented(value));
+    const item = { schema: field.schema.items ?? {}, root: field.root, wordFor: () => "" };
+    return h(
+      "ol.items",
+      {},
+      value.map((each) => h("li", {}, shown(item, each))),
+    );
+  }
   const text = field.wordFor(value) || asText(value) || '""';
   return [h("bdi", {}, text), field.unit && ` ${field.unit}`];
 }
