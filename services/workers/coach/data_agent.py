@@ -1,34 +1,40 @@
 """The specialist who keeps a runner's records."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from datetime import timedelta
-from functools import cache
-from typing import Annotated, get_args
+from typing import Annotated
 
 from pydantic import Field
 
-from cardmesh import Ask, Context, Mark, Period, Worker, localize
-from cardmesh.readers import read_input
+from cardmesh import Ask, Context, Mark, ModelUnavailable, Period, Worker, localize
+from cardmesh.readers import find_periods
 
 from . import examples
 from .activities.activity import Activity
 from .figures import Inquiry
 from .importing import ImportOptions, records_for
-from .periods import WHICH_PERIOD, Days, asked_periods, between, so_far
-from .query import Pick, Question
+from .periods import Days, asked_periods, between, so_far
+from .query import Question
+from .reading import read_question
 from .results import Figures, Review
 from .review import MOST_WEEKS, last_days, nothing_in, review, within
 from .wording import both
 
 _USUAL_DAYS = 30
 _LATEST_WEEKS = both("The table shows only the latest weeks.", "表中只列出最近的若干周。")
-_ONE_OR_ALL = both(
-    "Do you mean a figure, such as distance or pace, or one activity, such as the longest?",
-    "你是想比较距离、配速等数据，还是想找最长或最快的一次？",
+_ONE_PERIOD = both(
+    "A review covers one period. Which one do you want?", "一次只能回顾一个时间段，请问看哪一个？"
 )
-_question_schema = cache(Question.model_json_schema)
+_KEPT = both(
+    "This keeps the scope of the earlier question. To change it, name a period or a sport, or"
+    ' add "ever".',
+    "沿用了之前问题的范围。如需更改，请说明时间段或运动，或查询全部记录。",
+)
+_ONLY_AVERAGES = both(
+    "Only each activity's average is kept, and no peak within it, so this goes by the averages.",
+    "记录中只有每次运动的平均值，没有其间的峰值，因此这里比较的是平均值。",
+)
 _ALL = ["all time", "all my", "all of my", "in total", "全部", "所有"]
 
 worker = Worker("data_agent", "Keeps the runner's own records, and computes figures from them")
@@ -58,43 +64,42 @@ async def review_runs(query: Query, ctx: Context) -> Review:
     return result
 
 
-@worker.skill(examples=examples.QUERY)
+async def _figures_as_read(question: Question, ctx: Context) -> Figures:
+    return await _figures(question, ctx, as_read=True)
+
+
+@worker.skill(examples=examples.QUERY, fallback=_figures_as_read)
 async def query_activities(question: Question, ctx: Context) -> Figures:
     """Answers one question on the user's runs, rides and other activities, from their records and
     any file that they sent. With no dates, it looks at all records."""
-    if ctx.read_by_code and not ctx.answers:
-        _ask_what_code_cannot_tell(question, ctx)
+    return await _figures(question, ctx, as_read=False)
+
+
+async def _figures(question: Question, ctx: Context, *, as_read: bool) -> Figures:
+    """With `as_read`, which is the fallback, it answers however doubtful the reading is."""
+    reading = read_question(question, ctx)
+    question = reading.question
+    is_extreme = question.statistic in ("highest", "lowest") and not question.group_by
+    if is_extreme and question.find in ("heart_rate", "speed"):
+        said = reading.doubts if ctx.read_by_code else reading.remarks
+        said.append(localize(_ONLY_AVERAGES, ctx.language))
+    if reading.doubts and not as_read:
+        raise ModelUnavailable(" ".join(reading.doubts), reason="NOT_COVERED")
+
     records = await records_for(question, ctx)
     days = [activity.day for activity in records.activities] or [ctx.today]
-
-    def goes_on(goal: str) -> bool:  # As "only the treadmill" does, which asks for no figure.
-        return "find" not in _stated(goal, ctx)
-
-    periods = asked_periods(question, days[0], ctx, goes_on) or [
-        Period(start=days[0], end=days[-1])
-    ]
+    asked = asked_periods(question, days[0], ctx, reading.earlier_goals)
+    periods = asked or [Period(start=days[0], end=days[-1])]
     if question.versus_first_day or question.versus_last_day:
         first, last = question.versus_first_day, question.versus_last_day
         periods = [*periods, between(first, last, days[0], ctx.today)]
     inquiry = Inquiry(question, [so_far(period, ctx.today) for period in periods], ctx.language)
     result = await asyncio.to_thread(inquiry.answer, records.activities)
+    if reading.keeps_scope or (asked and not question.names_days):
+        reading.remarks.insert(0, localize(_KEPT, ctx.language))
+    result.caveat = " ".join([*reading.doubts, *reading.remarks]) or None
     records.explain(result, ctx)
     return result
-
-
-def _stated(goal: str, ctx: Context) -> dict[str, object]:
-    return read_input(_question_schema(), goal, today=ctx.today)
-
-
-def _ask_what_code_cannot_tell(question: Question, ctx: Context) -> None:
-    """Every word of "my longest week" is read, but it is not about the longest run."""
-    stated = _stated(ctx.goal, ctx).keys()
-    if question.find in get_args(Pick) and {"find", "group_by"} <= stated:
-        raise Ask(localize(_ONE_OR_ALL, ctx.language), field="find")
-    # "On Sunday" may be the last one, or every one.
-    is_plural = re.search(r"(day|end)s\b|每", ctx.goal)
-    if {"find", "on_days"} <= stated and not (question.periods or is_plural):
-        raise Ask(localize(WHICH_PERIOD, ctx.language), field="periods")
 
 
 def _reviewed_period(query: Query, runs: Sequence[Activity], ctx: Context) -> Period:
@@ -103,8 +108,12 @@ def _reviewed_period(query: Query, runs: Sequence[Activity], ctx: Context) -> Pe
     asked = asked_periods(query, days[0], ctx)
     # The coming weeks are the plan's. Any other period in the future is simply empty.
     asked = [p for p in asked if not ctx.today < p.start <= ctx.today + timedelta(days=31)]
+    if len(asked) > 1:  # The others may be for another task.
+        own = [span.value for span in find_periods(ctx.instruction, today=ctx.today)]
+        asked = [period for period in asked if period in own] or asked
     if len(asked) > 1:
-        raise Ask(localize(WHICH_PERIOD, ctx.language), field="periods")
+        choices = [f"{period.start} to {period.end}" for period in asked]
+        raise Ask(localize(_ONE_PERIOD, ctx.language), field="periods", choices=choices)
     if asked:
         return so_far(asked[0], ctx.today)
     if query.all_records:

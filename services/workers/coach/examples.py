@@ -14,7 +14,7 @@ REVIEW = [
     "is my VO2max or VDOT trend improving",
     "has my VO2max risen, or gone down",
     "am I getting fitter",
-    "summarise my running in March",
+    "summarise my running",
     "review my recent runs",
     "analyse my running data and stats",
     "how has my training been going",

@@ -205,7 +205,9 @@ class Inquiry:
         if self._question.group_by and self._greatest is not None:
             found = self._described(self._ranked(activities)[:1])
         elif far := found.get("km") or found.get("miles"):
-            found["average_distance"] = round(far / len(activities), 2)
+            found["average_km" if "km" in found else "average_miles"] = round(
+                far / len(activities), 2
+            )
         return Row(name=name, **found)
 
     def _activity_row(self, activity: Activity) -> Row:

@@ -19,7 +19,8 @@ async def _passages_alone(ctx: Context) -> HealthAdvice:
 @worker.skill(examples=examples.HEALTH, fallback=_passages_alone)
 async def advise_on_pain(ctx: Context) -> HealthAdvice:
     """Looks up a pain, injury or symptom, with exercises for it and when to seek care."""
-    return _advice(await research("health", ctx, with_model=True), ctx)
+    found = await research("health", ctx, with_model=True)
+    return _advice(found.or_fallback(ctx), ctx)
 
 
 @worker.skill

@@ -27,9 +27,9 @@ _GLOSSARY_KEY = "glossary"
 _MOST_NOTES = 8
 _MOST_SPORTS = 40
 _SAMPLE = both(
-    "The figures and any plan here belong to a made-up runner, not to you. Send your own runs with"
-    " --file activities=PATH.",
-    "这里的数据和计划属于一位虚构的跑者，不是你的。请用 --file activities=PATH 导入你自己的记录。",
+    "The figures and any plan here belong to a made-up runner, not to you. Send a file of your"
+    " activities to see your own.",
+    "这里的数据和计划属于一位虚构的跑者，不是你的。请发送你的运动记录文件（activities）。",
 )
 _MISNAMED = both(
     "Nothing was imported, because no file was sent under the name activities.",

@@ -2,15 +2,24 @@
 
 import re
 
-from cardmesh import Context, Decline, Worker
+from cardmesh import Context, Decline, Worker, localize
 
 from . import examples
 from .research import research
 from .results import TrainingAnswer
+from .wording import both
 
-# "How many long runs did I do" has a passage's words, and no passage answers it.
-_ON_THE_RECORDS = re.compile(
-    r"(how (many|much|far|often)\b[^.,;?]*\b(did|have)|was) i\b[^.,;]*", re.I
+# A question about the runner is about their records, unless it asks for advice or a reason.
+_ABOUT_ME = re.compile(r"(\b(i|my)\b(?! documents)|我(?![们想]))[^,.;，。；]*\W*$", re.I)
+_FOR_ADVICE = re.compile(
+    r"\b(should|can|could|need|want|why|explain|mean|how to|(how|what|when) do)\b"
+    r"|[该能要]|可以|怎么(?!样)|如何|为什么|解释"
+    r"|what('s| is) my vo2|摄氧量是多少",  # The review gives this figure, beside its meaning.
+    re.I,
+)
+_NOT_THEORY = both(
+    "this is about your own records, and the library holds only general advice",
+    "这个问题问的是你自己的记录，而资料库里只有一般性的知识",
 )
 
 worker = Worker("knowledge_agent", "Explains the theory of running training")
@@ -23,6 +32,9 @@ async def _passages_alone(ctx: Context) -> TrainingAnswer:
 @worker.skill(examples=examples.KNOWLEDGE, fallback=_passages_alone)
 async def explain_training(ctx: Context) -> TrainingAnswer:
     """Explains a concept, method or principle of running, from the library."""
-    if not ctx.model and _ON_THE_RECORDS.fullmatch(ctx.goal.strip()):
-        raise Decline("the question is about the runner's own records")
-    return TrainingAnswer(**dict((await research("training", ctx, with_model=True)).answer))
+    found = await research("training", ctx, with_model=True)
+    is_general = not found.answer.warning and all(each.built_in for each in found.passages)
+    is_personal = _ABOUT_ME.search(ctx.instruction) and not _FOR_ADVICE.search(ctx.instruction)
+    if is_general and is_personal and not ctx.model:
+        raise Decline(localize(_NOT_THEORY, ctx.language))
+    return TrainingAnswer(**dict(found.or_fallback(ctx).answer))

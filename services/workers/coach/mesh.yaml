@@ -43,7 +43,7 @@ teams:
       en: I can answer questions on your runs, look up a pain or a training idea, and plan your next week.
       zh: 我可以分析你的跑步记录，查询伤痛和训练知识，并安排下周的训练。
     sections:
-      - {id: runs, title: {en: Running, zh: 跑步数据}, workers: [data_agent]}
+      - {id: runs, title: {en: Your activities, zh: 运动记录}, workers: [data_agent]}
       - {id: health, title: {en: Pain and injury, zh: 伤痛}, workers: [health_agent]}
       - {id: theory, title: {en: Training theory, zh: 训练知识}, workers: [knowledge_agent]}
       - {id: plan, title: {en: Next week, zh: 下周计划}, workers: [coach_agent]}

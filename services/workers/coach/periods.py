@@ -1,7 +1,7 @@
 """The days that a request is about, as a model, a caller or the words themselves give them."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Annotated, Literal
 
@@ -12,7 +12,7 @@ from cardmesh.readers import find_periods
 
 from .wording import both
 
-_GOES_ON = re.compile(r"^\W*(and|what about|how about|same for|only)\b|^\W*[那只]|呢\W*$", re.I)
+GOES_ON = re.compile(r"^\W*(and|what about|how about|same for|only)\b|^\W*[那只]|呢\W*$", re.I)
 _ONE_BACK = re.compile(r"\b(day|week|month|year) before\b|再[上前]一?个?([天周月年])", re.I)
 _UNITS = {"天": "day", "周": "week", "月": "month", "年": "year"}
 WHICH_PERIOD = both("Which period do you mean?", "请问是哪个时间段？")
@@ -39,11 +39,18 @@ class Days(BaseModel):
         Mark(hidden=True, fresh=True),
     ] = None
 
+    @property
+    def names_days(self) -> bool:
+        return bool(self.first_day or self.last_day or self.period or self.periods or self.back)
+
 
 def asked_periods(
-    days: Days, earliest: date, ctx: Context, goes_on: Callable[[str], object] = _GOES_ON.search
+    days: Days, earliest: date, ctx: Context, kept_from: Sequence[str] | None = None
 ) -> list[Period]:
-    """Empty if none was asked for. A request that `goes_on` from the last keeps its periods."""
+    """Empty if none was asked for. The last period that the goals in `kept_from` name still holds.
+
+    Without those, only a request that opens as a follow-up keeps the conversation's period.
+    """
     if days.period:
         return [Period(start=days.period.start, end=days.period.end)]
     if days.first_day or days.last_day:
@@ -54,13 +61,13 @@ def asked_periods(
     if days.periods and (ctx.answers or not steps_back):
         return _begun(days.periods, ctx.today) or days.periods
     periods: list[Period] = []
-    for goal in [*ctx.earlier_goals, ctx.goal]:
+    for goal in [*(ctx.earlier_goals if kept_from is None else kept_from), ctx.goal]:
         found = find_periods(_ONE_BACK.sub("…", goal), today=ctx.today)
         named = _begun([span.value for span in found if span.value], ctx.today)
         if step := _ONE_BACK.search(goal):
             unit = _UNITS.get(step[2]) or step[1].lower()
             periods = [] if named else [_before(period, unit) for period in periods[:1]]
-        elif named or not (_GOES_ON.search(goal) or goes_on(goal)):
+        elif named or (kept_from is None and not GOES_ON.search(goal)):
             periods = named
     if steps_back and not periods:
         raise Ask(localize(WHICH_PERIOD, ctx.language), field="periods")

@@ -5,6 +5,7 @@ any word in this schema passes as understood. So a word that could change an ans
 alias, or stay out of the descriptions.
 """
 
+from dataclasses import replace
 from datetime import date
 from typing import Annotated, Literal
 
@@ -73,13 +74,26 @@ def _how_far(pick: str) -> str:
     return ",".join([pick, f"{pick}距离", *asked])
 
 
+ASK_WHAT = both(
+    "What do you want to know about your activities?",
+    "你想了解哪一项：距离、次数、用时、配速，还是最长或最快的一次？",
+)
+_MEASURES = {
+    "distance": both("distance", "距离"),
+    "count": both("count", "次数"),
+    "time": both("time", "用时"),
+    "pace": both("pace", "配速"),
+    "speed": both("speed", "速度"),
+    "heart_rate": both("heart rate", "心率"),
+    "climb": both("climb", "爬升"),
+    "calories": both("calories", "热量"),
+    "active_days": both("active days", "运动天数"),
+    "streak": NAMES["streak"],
+}
 _FIND = _choice(
     "Find",
     "查询",
-    both(
-        "What do you want to know about your activities?",
-        "你想了解哪一项：距离、次数、用时、配速，还是最长或最快的一次？",
-    ),
+    ASK_WHAT,
     distance="how far,how many km,how many kilometres,how many kilometers,how many miles,further,"
     "farther,mileage,how much did I run,how much have I run,run the most,"
     "跑得多,多远,多少公里,几公里,多少英里,跑量,距离",
@@ -98,7 +112,7 @@ _FIND = _choice(
     fastest="fastest pace,best pace,best time,最快,最快配速",
     slowest="slowest pace,最慢",
     earliest="my first,第一次",
-    latest="my last run,my last ride,最近一次",
+    latest="my last run,my last ride,did I last,最近一次",
 )
 _STATISTIC = _choice(
     "Statistic",
@@ -137,6 +151,12 @@ _TIME_OF_DAY = _choice("In the", "时段", morning="早上,上午", afternoon="�
 _MILES = Mark(both("In miles", "英里"), aliases={"true": ["miles", "mile"], "false": ["in km"]})
 _OVER, _UNDER = ("more than", "longer than", "大于"), ("less than", "shorter than", "小于")
 
+FILTERS = (
+    "over_km", "under_km", "at_least_km", "at_most_km", "over_minutes", "under_minutes",
+    "on_days", "begun_in",
+)  # fmt: skip
+"""The inputs that code can read from the words, and that leave activities out."""
+
 Limit = Annotated[float | None, Field(ge=0, lt=1000)]
 """Bounded, so that the readers do not take "10k" for 10,000 km."""
 
@@ -144,7 +164,7 @@ Limit = Annotated[float | None, Field(ge=0, lt=1000)]
 class Question(ImportOptions, Days):
     """Leave out every input that the request does not call for."""
 
-    find: Annotated[Literal[Measure, Pick], _FIND] = Field(
+    find: Annotated[Literal[Measure, Pick], replace(_FIND, values=_MEASURES)] = Field(
         description="A figure of all the activities that match; count is how many there are. Or"
         " one activity, with its date, distance, time and pace: longest and shortest go by"
         " distance, fastest and slowest by pace, earliest and latest by date."

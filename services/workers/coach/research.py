@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-from cardmesh import Context, Invalid, check, localize
+from cardmesh import Context, Invalid, ModelUnavailable, check, localize
 
 from .documents import own_passages, sentences
 from .library import Passage, built_in_passages, search
@@ -39,6 +39,12 @@ class Research:
     answer: Answer
     passages: list[Passage]
     """What the user's words call up, whatever a model chose; failing that, what it cited."""
+
+    def or_fallback(self, ctx: Context) -> "Research":
+        """A model can answer where the library is silent. With none, that is no success."""
+        if self.answer.nothing_found and not ctx.model:
+            raise ModelUnavailable(self.answer.nothing_found, reason="NOT_COVERED")
+        return self
 
 
 async def research(topic: str, ctx: Context, *, with_model: bool) -> Research:

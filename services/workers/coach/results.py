@@ -31,6 +31,7 @@ Rule = Literal[
 _KM = both("km", "公里")
 _MILES = both("miles", "英里")
 _PACE = both("min/km", "分/公里")
+_AVERAGE_DISTANCE = both("Average distance", "平均距离")
 _VO2 = "ml/kg/min"
 _SOURCES = {
     "own": both("your own records", "你自己的记录"),
@@ -60,7 +61,7 @@ Distance = Annotated[float, Mark(both("Distance", "距离"), unit=_KM)]
 class Result(BaseModel):
     """Every result can carry the warning, because a router may pick any one specialist alone."""
 
-    # This and the mark of sample data are the only notices. All else is for the writer to word.
+    # Only what could mislead or harm is a notice. All else is for the writer to word.
 
     warning: Annotated[str | None, Mark(both("Warning", "警告"), notice=True, key=True)] = None
 
@@ -145,7 +146,8 @@ class _Named(BaseModel):
 class Row(Amounts, _Named):
     """A period, a group or one activity."""
 
-    average_distance: Annotated[float | None, Mark(both("Average distance", "平均距离"))] = None
+    average_km: Annotated[float | None, Mark(_AVERAGE_DISTANCE, unit=_KM)] = None
+    average_miles: Annotated[float | None, Mark(_AVERAGE_DISTANCE, unit=_MILES)] = None
 
 
 class _Scoped(Result):
@@ -164,6 +166,7 @@ class Figures(Amounts, _Scoped):
     lowest: Annotated[str | None, Mark(both("Lowest", "最低"), key=True)] = None
     group_average: Annotated[str | None, Mark(both("Average", "平均"), key=True)] = None
     empty: Annotated[str | None, Mark(both("Note", "提示"), key=True)] = None
+    caveat: Annotated[str | None, Mark(both("Note", "提示"), notice=True)] = None
     source: BasedOn = "own"
     sample_notice: Annotated[str | None, Mark(both("Note", "提示"), notice=True)] = None
     refused: Note = None

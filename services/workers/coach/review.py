@@ -44,7 +44,7 @@ def within(runs: Sequence[Activity], period: Period) -> list[Activity]:
 
 
 def nothing_in(period: Period, records: Sequence[Activity]) -> Words:
-    english = f"The period from {period.start} to {period.end} is empty: nothing in it matches."
+    english = f"No activity from {period.start} to {period.end} matches."
     chinese = f"{period.start} 至 {period.end} 没有符合条件的记录。"
     if days := [activity.day for activity in records]:
         english += f" The records go from {min(days)} to {max(days)}."

@@ -61,7 +61,7 @@ def sales_answer(
     is_total = is_sales and not breakdown.is_cut
     is_charted = any(group.part not in GRAINS for group in breakdown.groups)
     return SalesData(
-        answer=breakdown.sentence(),
+        answer=breakdown.sentence(of_one=not is_total),
         total_sales=total if is_total else None,
         value=None if is_total else total,
         measure=None if is_total else first.title,

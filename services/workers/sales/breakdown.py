@@ -116,10 +116,13 @@ class Breakdown:
         """Each row's name and first measure."""
         return [(" · ".join(self._names(row)), rounded(row.value)) for row in self.rows]
 
-    def sentence(self) -> str | None:
-        """The table in a line of Markdown, which is the answer when no model writes one."""
+    def sentence(self, *, of_one: bool = False) -> str | None:
+        """The table in a line of Markdown, which is the answer when no model writes one.
+
+        A lone figure gets one only with `of_one`: the result may have no label that fits it.
+        """
         say = self._say
-        if not self.groups and len(self._figures) == 1:
+        if not self.groups and len(self._figures) == 1 and not of_one:
             return None
         wants_the_first = self._question.order and not self.is_cut
         told = self.rows[: _TOLD_OF_MANY if wants_the_first or len(self.rows) > _TOLD else None]

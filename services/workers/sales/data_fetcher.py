@@ -231,7 +231,10 @@ def _question(ledger: Ledger, query: Selection, ctx: Context) -> tuple[Question,
     # What the mesh remembers from an earlier turn yields to the words.
     if ctx.earlier_goals and not ctx.answers:
         names_a_place = read.filters != elsewhere or "everywhere" in reading.cues
-        said = dict(read) | {"period": reading.periods, "region": names_a_place}
+        said = dict(read) | {
+            "period": reading.periods or reading.lifts_period,
+            "region": names_a_place,
+        }
         given = {k: v for k, v in given.items() if k in _given[ctx] or not said.get(k)}
     if given.get("region"):
         read.filters = elsewhere
@@ -276,9 +279,25 @@ def _answered(
         if words and not as_read:
             raise ModelUnavailable(doubt, reason="NOT_COVERED")
         data.unread = say("unread", words=words) if words else None
+        data.notices = [*data.notices, *_from_earlier(ledger, question, reading)]
     if not ctx.file_names:
         data.notices, data.columns = [*data.notices, say("sample_used")], None
     return data
+
+
+def _from_earlier(ledger: Ledger, question: Question, reading: Reading) -> list[str]:
+    """Notices of what the answer owes to earlier turns."""
+    say, periods = ledger.say, [question.period, *question.periods]
+    kept = [say.range(period) for period in reading.kept_periods if period in periods]
+    kept += [
+        say(f"op {each.op}", column=each.column, names=say.names(list(map(str, each.values))))
+        for each in reading.kept_filters
+        if each in question.filters
+    ]
+    notices = [say("kept", scope=say("semicolon").join(kept))] if kept else []
+    if words := say.names([f"“{each}”" for each in dict.fromkeys(reading.left_unread)], 8):
+        notices.append(say("left_unread", words=words))
+    return notices
 
 
 def _sales_cover(query: InventoryQuery, ctx: Context) -> bool:

@@ -36,15 +36,15 @@ sample_used:
   en: No file was given, so these figures come from synthetic sample data, not from a real business.
   zh: 未提供文件，以下数字来自合成的示例数据，并非真实业务数据。
 file_missing:
-  en: "No {kind} file was sent, only: {names}. Send it as --file {kind}=PATH."
-  zh: "没有收到 {kind} 文件，只收到：{names}。请用 --file {kind}=路径 提供。"
+  en: "No {kind} file was sent, only: {names}. Send one under the name {kind}."
+  zh: "没有收到 {kind} 文件，只收到：{names}。请以 {kind} 为名称发送该文件。"
 no_rows: {en: "{source} has no row with both a date and a figure.", zh: "{source} 中没有同时含日期和数值的行。"}
 no_dates: {en: "{source} has no column of dates.", zh: "{source} 没有日期列。"}
 no_amount_column:
   en: "{source} has no column for the amount, nor for both quantity and price. Its columns are: {names}."
   zh: "{source} 没有销售额列，也没有同时给出数量和单价。现有的列：{names}。"
 no_stock_column: {en: "{source} has no column for the stock. Its columns are: {names}.", zh: "{source} 没有库存列。现有的列：{names}。"}
-settle: {en: "Use --input {option}", zh: "请使用 --input {option}"}
+settle: {en: "Give the input {option}", zh: "请提供输入 {option}"}
 guessed_amount: {en: "Sales are taken to be {header}.", zh: "销售额取自 {header}。"}
 guessed_stock: {en: "Stock is taken to be {header}.", zh: "库存取自 {header}。"}
 open_date: {en: "In {source}, the date could be any of: {names}.", zh: "{source} 中可作为日期的列有：{names}。"}
@@ -56,6 +56,12 @@ ask_column: {en: "Which column is it?", zh: 请问用哪一列？}
 unread:
   en: "These words were not understood, so the answer may not fit them: {words}."
   zh: "未能理解以下内容，回答可能与之不符：{words}。"
+kept:
+  en: "Kept from earlier in the conversation: {scope}. To start anew, name a figure and its period, or say “overall”."
+  zh: "沿用了之前的范围：{scope}。如需重新开始，请同时说明指标和时间，或说“全部时间”。"
+left_unread:
+  en: "Earlier, {words} was not understood, and this answer does not allow for it either."
+  zh: "之前未能理解{words}，这次的回答同样没有考虑。"
 needs_model: {en: "Only a model could read {words}.", zh: "{words}需要模型才能理解。"}
 unknown_column: {en: "No one column of {source} is “{name}”. Its columns are: {names}.", zh: "{source}中没有唯一对应“{name}”的列，现有的列：{names}。"}
 unknown_name: {en: "Nothing in {source} is called “{name}”. The nearest are: {names}.", zh: "{source}中没有“{name}”，相近的有：{names}。"}

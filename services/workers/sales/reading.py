@@ -1,7 +1,7 @@
 """A request as a query, with no model. It reads what the data names, and says what it cannot."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
@@ -30,6 +30,12 @@ class Reading:
     unread: list[str] = field(default_factory=list)
     is_on_stock: bool = False
     """Whether it, or the request that it follows up, speaks of stock and not of sales."""
+    kept_filters: list[Filter] = field(default_factory=list)
+    kept_periods: list[Period] = field(default_factory=list)
+    """With `kept_filters`, the part of the scope that only earlier requests name."""
+    lifts_period: bool = False
+    left_unread: list[str] = field(default_factory=list)
+    """Words of the request before, which this one does not merely vary."""
 
     @property
     def names_the_data(self) -> bool:
@@ -84,32 +90,71 @@ def read_request(
     if is_everywhere(text):
         mentions = [Mention("everywhere", None, 0, len(text))]
     new = _Reader(text, mentions, ledger, earlier).read()
-    # A request that names no figure and changes one thing, as "by region" does, is a follow-up.
     has_subject = bool(new.measures or new.cues & {"sell", "stock"})
-    new.is_on_stock = "stock" in new.cues and not speaks_of(text, "sales")
+    is_on_stock = "stock" in new.cues and not speaks_of(text, "sales")
+    added = _added(text, mentions, earlier)
+    # A request that names no figure and changes one thing, as "by region" does, varies the last.
     changes = sum(map(bool, [new.filters, new.periods, new.group_by]))
-    if not says_so and (has_subject or changes > 1):
-        alone = _Reader(text, mentions, ledger, Reading()).read()
-        return replace(alone, is_on_stock=new.is_on_stock)
-    named = {(f.column, op) for f in new.filters for op in ("is", f.op)}
-    named |= {(f.column, "is_not") for f in new.filters if f.op == "is"}
-    if "everywhere" in new.cues:
-        named |= {(ledger.roles.taken.get("region"), op) for op in ("is", "is_not")}
-    # "Without tea" narrows "tea and mugs", so an exclusion replaces nothing.
-    named -= {(f.column, op) for f in new.filters if f.op == "is_not" for op in ("is", "is_not")}
-    ranking = new if new.group_by or new.order else earlier
+    varies = says_so or bool(added) or not (has_subject or changes > 1)
+    if not varies:  # It is a question of its own, and keeps at most the scope.
+        new = _Reader(text, mentions, ledger, Reading()).read()
+        if new.periods or "always" in new.cues or is_on_stock != earlier.is_on_stock:
+            return replace(new, is_on_stock=is_on_stock)
+    basis = earlier if varies else Reading()
+    ranking = new if new.group_by or new.order else basis
+    kept, own = _filters(earlier, new, added, ledger)
+    lifts = "always" in new.cues or (not varies and _is_one_group(earlier.periods, new.group_by))
+    kept_periods = [] if new.periods or lifts else earlier.periods
+    asks_more = not is_answer and (has_subject or "review" in new.cues or not varies)
     return replace(
         new,
-        filters=[f for f in earlier.filters if (f.column, f.op) not in named] + new.filters,
-        periods=new.periods or earlier.periods,
-        measures=new.measures or earlier.measures,
-        group_by=new.group_by or earlier.group_by,
+        filters=kept + own,
+        periods=new.periods or kept_periods,
+        measures=new.measures or basis.measures,
+        group_by=new.group_by or basis.group_by,
         order=ranking.order,
         limit=ranking.limit,
         cues=new.cues | (earlier.cues if is_answer else set()),
-        unread=earlier.unread + new.unread,
-        is_on_stock=new.is_on_stock if has_subject else earlier.is_on_stock,
+        unread=new.unread if asks_more else earlier.unread + new.unread,
+        left_unread=earlier.unread if asks_more else [],
+        is_on_stock=is_on_stock if has_subject else earlier.is_on_stock,
+        kept_filters=kept,
+        kept_periods=kept_periods,
+        lifts_period=lifts,
     )
+
+
+def _added(text: str, mentions: Sequence[Mention], earlier: Reading) -> set[str | None]:
+    """The columns whose earlier filter the request widens, as "and with rugs?" does."""
+    widens = (m for m in mentions if re.search(r"(?i)\b(?:with|also)( the)? $", text[: m.start]))
+    return {m.value[0] for m in widens if m.kind == "value"} & {f.column for f in earlier.filters}
+
+
+def _filters(
+    earlier: Reading, new: Reading, added: set[str | None], ledger: Ledger
+) -> tuple[list[Filter], list[Filter]]:
+    """The earlier filters that still hold, and the request's own."""
+    named = {f.column: f.values for f in new.filters if f.op == "is"}
+    lifted = {ledger.roles.taken.get("region")} if "everywhere" in new.cues else set()
+    # "Which category sold the most?" is not about the one category of the question before.
+    ranked = {ledger.roles.taken.get(name, name) for name in new.group_by if new.order}
+    kept = []
+    for old in earlier.filters:
+        if old.column in added:
+            more = named.get(old.column, [])
+            values = [v for v in old.values if v not in more] + more * (old.op == "is")
+            kept += [old.model_copy(update={"values": values})] if values else []
+        elif old.column not in {*named, *lifted}:  # "Without tea" narrows "tea and mugs".
+            is_sole = old.op == "is" and len(old.values) == 1 and old.column in ranked
+            kept += [] if is_sole else [old]
+    return kept, [f for f in new.filters if f.op != "is" or f.column not in added]
+
+
+def _is_one_group(periods: Sequence[Period], group_by: Sequence[str]) -> bool:
+    """Whether the periods leave nothing to compare, as March does for "which month?"."""
+    grains = [grain for grain in GRAINS if grain in group_by][:1]
+    days = [day for period in periods for day in (period.start, period.end)]
+    return any(len({start_of(day, grain) for day in days}) == 1 for grain in grains)
 
 
 class _Reader:
@@ -125,7 +170,7 @@ class _Reader:
         self._grouped: set[int] = set()
 
     def read(self) -> Reading:
-        placed: dict[int, bool] = {}
+        placed = dict.fromkeys(self._second_scope(), False)
         # Values and columns go first, since a cue has a place only if what it speaks of has one.
         for kinds in (("value", "period"), ("column", "shift"), None):
             for at, mention in enumerate(self._mentions):
@@ -138,6 +183,24 @@ class _Reader:
                 spans.append((spans.pop()[0] if joins else mention.start, mention.end))
         self._reading.unread = [self._text[start:end] for start, end in spans]
         return self._reading
+
+    def _second_scope(self) -> Iterator[int]:
+        """The places of lamps and the South in "tea in the North and lamps in the South".
+
+        One query would cross the two pairs, and count lamps in the North too.
+        """
+        columns: list[str | None] = []
+        seen = []
+        for at, mention in enumerate(self._mentions):
+            is_denied = self._at(at - 1).kind == "deny" or self._at(at + 1).kind == "denied"
+            if mention.kind in ("value", "period") and not is_denied and mention.value not in seen:
+                seen.append(mention.value)
+                column = mention.value[0] if mention.kind == "value" else "period"
+                if column in columns[:-1] and column != columns[-1]:
+                    yield at
+                    columns.append("")
+                else:
+                    columns.append(column)
 
     def _place(self, at: int, mention: Mention) -> bool:
         reading, before, after = self._reading, self._at(at - 1), self._at(at + 1)
@@ -178,7 +241,7 @@ class _Reader:
                 return sides[0] == sides[1] or "review" in reading.cues
             case "denied":
                 return at - 1 in self._denied
-        return mention.kind in ("by", "sell", "stock", "review", "everywhere")
+        return mention.kind in ("by", "sell", "stock", "review", "everywhere", "always")
 
     def _value(self, at: int, column: str | None, value: str) -> bool:
         def is_alike(other: Mention) -> bool:

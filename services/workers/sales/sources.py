@@ -18,7 +18,7 @@ FILES: dict[Subject, str] = {"sales": "sales", "stock": "inventory"}
 """The name under which each subject's file is sent."""
 
 _OPTIONS = {
-    "MISSING_COLUMN": """'{file}_columns={{"{role}": "HEADER"}}'""",
+    "MISSING_COLUMN": '{file}_columns={{"{role}": "HEADER"}}',
     "AMBIGUOUS_NUMBER": "decimal_mark=point / decimal_mark=comma",
     "AMBIGUOUS_DATE": "day_first=true / day_first=false",
     "AMBIGUOUS_SHEET": "{file}_sheet=NAME",

@@ -24,6 +24,7 @@ cues:
   compare: [compare, compared, versus, vs, against, 对比, 比较, 相比]
   deny: [without, except, excluding, not, "no", all but, other than, apart from, 不要, 不含, 不包括,
     不算, 除了, 除, 排除, 去掉]
+  always: [overall, ever, all time, all dates, 全部时间, 所有时间]
   either: [or, 或, 或者]
   denied: [以外, 之外, 除外]
   # The other skills' words. The supervisor names any that no chosen skill has.
@@ -40,10 +41,10 @@ continues: '^\W*(?:(?:and|only|just|now|also|same|what about|how about)\b|那|�
 
 # Words that change nothing.
 filler: >-
-  a all also an analyse analyze and any anything are as at about between break_down breakdown build
+  a again all also an analyse analyze and any anything are as at about between break_down breakdown build
   can check could create data did do does during export figure file find for from get give had has
   have hello hi how i in is it just let list look_up made make me meeting much my manager need now
-  of on only our overall please prepare pull put result roll_up s same see show since sum sum_up
+  of on only our please prepare pull put result roll_up s same see show since sum sum_up
   aggregate summarise summarize tell thank thanks that the their them there these this to together
   total turn us want was we were what with would you
   的 了 吗 呢 吧 是 在 有 有没有 和 与 及 并 把 给 个 些 一下 一份 我 我们 请 帮 只 那 再 换成 还 从 里 得

@@ -50,6 +50,14 @@ def test_the_demo_answers_with_vo2max_exercises_and_a_week(tmp_path):
         assert words in run["report"]["markdown"]
 
 
+def test_a_follow_up_to_a_question_that_was_read_in_part_is_degraded_too(tmp_path):
+    with Team(tmp_path).up("coach") as team:
+        for goal in ("How far did I run in the rain last month?", "and cycling?"):
+            run = team("run", "coach", goal, "--conversation=rain")
+    assert run["state"] == "RUN_STATE_DEGRADED"
+    assert "“rain”" in run["report"]["markdown"].partition("\n## ")[0]
+
+
 def test_the_answer_is_the_writers_with_its_advice_and_without_invented_figures(modelled, tmp_path):
     file = tmp_path / "runs.csv"
     file.write_text("Activity Type,Date,Distance,Time\nRunning,2026-03-08,18.33,01:44:49\n")

@@ -58,7 +58,7 @@ def ask(question=None, **options):
         ({"find": "longest", "group_by": "month"}, "Each: 12 km (2025-02), 21 km (2025-03)"),
         ({"find": "distance", "group_by": "week", **MARCH}, "Average: 8.13 km a week"),
         ({"find": "count", "group_by": "day_of_week"}, "Highest: 2 (Monday)"),
-        ({"find": "longest", "sport": "hike"}, "nothing in it matches"),
+        ({"find": "longest", "sport": "hike"}, "No activity from"),
     ],
 )
 def test_the_asked_value_is_a_key_figure(question, figure):
@@ -75,7 +75,13 @@ def test_the_asked_value_is_a_key_figure(question, figure):
         (["How far in April?", "and the month before?", "and how far the month before?"], 20),
         (["三月跑了多远", "再上个月跑了多远"], 20),
         (["How far did I run in February?", "and what was the longest?"], 12),
-        (["How far did I run in February?", "what was my longest run?"], 21),
+        (["How far did I run in February?", "what was my longest run?"], 12),
+        (["How far did I run in February?", "what was my longest run ever?"], 21),
+        (["How far did I cycle in March?", "What was the longest?"], 30),
+        (["How far did I cycle in March?", "我跑得最快的一次"], 10),
+        (["How many runs under 11 km in March?", "What was the longest?"], 10),
+        (["How many runs under 11 km in March?", "How far did I run in February?"], 20),
+        (["My knee hurt yesterday", "What was my longest run?"], 21),
     ],
 )
 def test_with_no_model_plain_questions_and_follow_ups_are_read_whole(goals, km):
@@ -106,6 +112,51 @@ def test_with_no_model_a_question_that_is_read_in_part_does_not_pass_as_answered
     assert outcome.status == "needs_input" or outcome.card.reading.unread
 
 
-def test_with_no_model_the_library_does_not_answer_a_question_on_the_records():
-    outcome = LocalWorker(knowledge_agent.worker).call(goal="How many long runs did I do?")
-    assert outcome.status == "declined"
+def test_a_kept_scope_is_said():
+    earlier = ["How far did I cycle in March?"]
+    assert "keeps the scope" in ask(goal="How many hours?", earlier_goals=earlier).data["caveat"]
+    assert ask(goal="How far did I run in March?", earlier_goals=earlier).data["caveat"] is None
+
+
+@pytest.mark.parametrize(
+    ("goal", "answer"),
+    [
+        ("How many weeks did I run over 40 km?", "count"),
+        ("How many rest days did I have in March?", "active days"),
+    ],
+)
+def test_a_figure_picked_from_the_choices_does_not_pass_as_the_answer(goal, answer):
+    assert answer in ask(goal=goal).card.question.choices
+    outcome = ask(goal=goal, answers=[answer])
+    assert outcome.status == "degraded" and goal in outcome.data["caveat"]
+
+
+def test_the_highest_average_is_not_passed_off_as_a_peak():
+    outcome = ask(goal="What was my highest heart rate in March?")
+    assert outcome.status == "degraded" and "no peak" in outcome.data["caveat"]
+
+
+def test_calories_are_of_every_sport_unless_one_is_named():
+    assert ask(goal="How many calories did I burn in March?").data["calories"] == 3400
+    assert ask(goal="How many calories did I burn running in March?").data["calories"] == 2400
+
+
+def test_a_best_time_is_not_the_longest():
+    assert ask(goal="What is my best 5k time?").data["pace_per_km"] == "5:00"
+
+
+@pytest.mark.parametrize(
+    ("goal", "status"),
+    [
+        ("How many long runs did I do?", "declined"),
+        ("What is my cadence?", "declined"),
+        ("Am I getting faster?", "declined"),
+        ("我的步频是多少", "declined"),
+        ("How can I improve my cadence?", "succeeded"),
+        ("I am new to this. What is a tempo run?", "succeeded"),
+        ("What is a negative split?", "degraded"),
+    ],
+)
+def test_with_no_model_the_library_succeeds_only_on_theory_that_it_has(goal, status):
+    outcome = LocalWorker(knowledge_agent.worker).call(goal=goal)
+    assert outcome.status == status

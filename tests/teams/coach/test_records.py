@@ -87,7 +87,7 @@ def test_the_period_is_the_past_one_that_was_asked_about(ask, goal, start, runs)
 
 def test_a_period_with_no_runs_is_said_to_be_empty(ask):
     review = ask("my runs in January 2025", GARMIN).data
-    assert "is empty" in review["empty"]
+    assert "No activity from" in review["empty"]
     assert (review["runs"], review["pace"], review["vo2max"]) == (0, None, None)
 
 

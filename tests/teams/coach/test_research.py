@@ -44,7 +44,9 @@ def test_only_an_injury_that_the_runner_has_limits_the_plan(goal, care):
 
 @pytest.mark.parametrize("agent", [health_agent, knowledge_agent])
 def test_finding_nothing_is_said(agent):
-    answer = LocalWorker(agent.worker).call(goal="my elbow hurts when I play tennis").data
+    outcome = LocalWorker(agent.worker).call(goal="what helps a tennis elbow")
+    answer = outcome.data
+    assert outcome.status == "degraded"
     assert "found nothing" in answer["nothing_found"] and not answer["passages"]
 
 

@@ -70,7 +70,7 @@ def test_stock_that_lacks_a_name_and_was_not_asked_for_is_left_out():
 
 
 def test_a_file_under_another_name_is_not_replaced_by_the_sample():
-    assert "--file sales=PATH" in fetch(files=upload(data=CLEAN)).card.error.message
+    assert "under the name sales" in fetch(files=upload(data=CLEAN)).card.error.message
 
 
 def test_a_region_cannot_be_picked_from_a_file_with_no_regions():
@@ -91,7 +91,7 @@ def test_a_file_with_no_figure_names_the_input_that_gives_one():
 
 def test_stock_alone_cannot_be_answered_from_a_sales_file():
     outcome = fetch("How much stock is left?", skill="query_inventory", files=upload(sales=CLEAN))
-    assert "--file inventory=PATH" in outcome.card.error.message
+    assert "under the name inventory" in outcome.card.error.message
 
 
 @pytest.mark.parametrize(
@@ -149,7 +149,7 @@ def test_names_in_a_national_encoding_come_out_as_written(encoding, names):
 
 def test_an_ambiguous_date_names_the_input_that_settles_it():
     files = upload(sales=["Date,Amount", "01/02/2024,5"])
-    assert "--input day_first=true" in fetch(files=files).card.error.message
+    assert "the input day_first=true" in fetch(files=files).card.error.message
     assert fetch(input={"day_first": "true"}, files=files).data["start"] == "2024-02-01"
 
 

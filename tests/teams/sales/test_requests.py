@@ -119,6 +119,8 @@ def test_what_the_data_names_is_read_with_no_model(goal, expected):
         ("Sales in 2026 except February", "except February"),
         ("Sales before February", "before February"),
         ("Sales of tea or in the North", "or"),
+        ("Tea in the North and rugs in the South", "rugs"),
+        ("Tea in January and rugs in March", "March"),
         ("Forecast sales", "Forecast"),
         ("Number of sales", "Number"),
         ("How many orders were there?", "How many orders"),
@@ -147,11 +149,31 @@ def test_anything_else_is_named_and_does_not_succeed(goal, words):
         (["2月South的销售额", "那前一个月呢"], 150),
         (["Sales in Brazil\nNorth", "and February?"], 30),
         (["Sales of tea in February", "Sales in January"], 182),
+        (["Sales in March", "Which category sold the most?"], 275),
+        (["Sales in March", "Which month sold the most?"], 837),
+        (["Tea in February", "Which category sold the most?"], 380),
+        (["Tea in February", "Sales overall"], 837),
+        (["Sales by city in March", "Sales of mugs"], 120),
+        (["March sales without rugs", "and with rugs?"], 275),
+        (["March sales without rugs", "only rugs"], 140),
+        (["Tea in January", "and with mugs?"], 32),
+        (["Sales in the North in March", "all regions, cheers", "now make slides"], 275),
     ],
 )
 def test_a_follow_up_keeps_the_rest_of_the_scope_and_a_new_question_does_not(goals, total):
     outcome = fetch(goals[-1], earlier_goals=goals[:-1], files=SHOP)
     assert succeeded(outcome).data["total_sales"] == total
+
+
+def test_a_kept_scope_is_said_and_a_count_is_named():
+    data = fetch("How many units?", earlier_goals=["March sales without rugs"], files=SHOP).data
+    assert data["answer"] == "Quantity: **11**."
+    assert "2026-03-01 to 2026-03-31; Category is not Rugs" in data["notices"][0]
+
+
+def test_varying_a_question_that_was_read_in_part_does_not_make_it_whole():
+    outcome = fetch("and February?", earlier_goals=["Average sales in March"], files=SHOP)
+    assert outcome.status == "degraded" and "“Average”" in outcome.data["unread"]
 
 
 def test_closing_stock_is_not_passed_off_as_stock_by_month():

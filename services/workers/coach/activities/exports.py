@@ -191,8 +191,8 @@ def _unit(table: Table, rows: Sequence[Row], units: Units | None, parsed: Parsed
     if not (measured := [each for row in rows if (each := _unit_by_strides(row, table))]):
         parsed.unit_note = both(
             f"{name} does not say its unit, so I took kilometres. If it is in miles, send it again"
-            " with --input export_units=statute.",
-            f"{name} 没有注明单位，按公里读取。若是英里，请加 --input export_units=statute 重发。",
+            " with the input export_units=statute.",
+            f"{name} 没有注明单位，按公里读取。若是英里，请附上输入 export_units=statute 重发。",
         )
     elif median(measured) > (1000 + MILE) / 2:
         parsed.unit_note = both(
