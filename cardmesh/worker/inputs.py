@@ -233,14 +233,15 @@ class InputFiller:
         if "request" in kinds or (looked and (asked_a_model or not kinds)):
             return pb.Reading()  # The skill reads the request itself.
         # A skill that looks at the request may know what to do with several of its own names.
-        settled = {*self._given, *(self._names if looked else ())}
-        settled |= {answer.question.field for answer in self._card.answers}
+        asked = {answer.question.field for answer in self._card.answers}
+        settled = {*self._given, *(self._names if looked else ()), *asked}
         phrasing = self._phrasing(worker_description, *_texts(self._skill.output_schema))
         spans = unread(
             self._goal, fields, self._read_words, phrasing, today=self._ctx.today, settled=settled
         )
         # Unknown words were most likely a try at the value that the user was then asked for.
-        kept = [span for span in spans if span.value or not self._card.answers]
+        was_a_try = any(name not in self._fields or not self._mark(name).hidden for name in asked)
+        kept = [span for span in spans if span.value or not was_a_try]
         return pb.Reading(
             unread=sorted({at for span in kept for at in range(span.start, span.end)})
         )

@@ -42,7 +42,7 @@ def cardmesh(project, monkeypatch, capsys):
         (["run", "office", " "], "the goal is empty"),
         (["run", "office", "x", "--input", "amount"], "KEY=VALUE"),
         (["run", "office", "x", "--file", "a=absent.csv"], "absent.csv"),
-        (["run", "office", "x", "--plan", "desk.py"], "not JSON"),
+        (["run", "office", "x", "--plan", "desk.py"], "desk.py cannot be read"),
         (["run", "office", "x", "--today", "31/31"], "not a date"),
         (["run", "office", "x", "--deadline", "soon"], "--deadline"),
         (["run", "office", "x", "--max-tokens", "-1"], "--max-tokens"),

@@ -1,12 +1,15 @@
 """The object store that holds files' content, if the mesh file names one."""
 
 import asyncio
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import IO, Any
 
 from cardmesh.errors import CardmeshError, Retry
+
+log = logging.getLogger(__name__)
 
 UPLOAD_SECONDS = 3600
 """No upload takes longer."""
@@ -49,13 +52,15 @@ class ObjectStore:
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
+        """The cause names the store's address, so it is logged and not told to callers."""
         try:
             yield
         except (self._errors.GenericError, TimeoutError) as error:
-            message = f"the object store is unavailable: {_cause(error)}"
-            raise Retry(message, reason="UNAVAILABLE") from None
+            log.warning("The object store is unavailable: %s", _cause(error))
+            raise Retry("the object store is unavailable", reason="UNAVAILABLE") from None
         except (self._errors.BaseError, OSError) as error:
-            raise _misconfigured(_cause(error)) from None
+            log.error("The object store refused a call: %s", _cause(error))
+            raise _misconfigured("it refused a call; the supervisor's log says why") from None
 
 
 def _misconfigured(cause: str) -> CardmeshError:

@@ -73,7 +73,7 @@ async def test_one_of_three_parallel_tasks_raises_and_the_others_are_kept(mesh):
     error = run.tasks[1].result.error
     assert (error.code, len(error.message)) == ("SKILL_ERROR", 1000)
     assert state(run) == "needs-human"
-    assert all(word in run.report.markdown.lower() for word in ("41", "71", "counter failed"))
+    assert all(word in run.report.markdown.lower() for word in ("41", "71", "counter (bad) failed"))
 
 
 async def test_a_passing_failure_is_retried_and_a_permanent_one_is_not(mesh):

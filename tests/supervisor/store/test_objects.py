@@ -151,9 +151,11 @@ async def test_a_store_that_is_away_is_waited_out(stored, s3, caplog):
     assert len(stored.paths()) == 1
 
 
-async def test_a_wrong_url_or_bucket_is_not_waited_out(stored):
+async def test_a_wrong_url_or_bucket_is_not_waited_out(stored, caplog):
     with pytest.raises(CardmeshError, match="`artifacts`"):
         ObjectStore("ftp://127.0.0.1/files")
     with pytest.raises(CardmeshError, match="`artifacts`") as caught:
         await Artifacts(stored.database, ObjectStore("s3://missing")).of("acme").put(b"x")
     assert caught.value.reason == "BAD_CONFIGURATION"
+    assert "127.0.0.1" in caplog.text
+    assert "127.0.0.1" not in str(caught.value)

@@ -16,6 +16,9 @@ export const caller = () => known;
 
 export const may = (right) => known.rights.includes(right);
 
+/** A credential that is one person's starts, answers and retries only that person's runs. */
+export const mayRunAs = (user) => may("run") && [user, ""].includes(known.user);
+
 /** Whom requests are for. Unless the credential says, each browser is a user of its own. */
 export function user() {
   if (!localStorage.getItem(USER)) setUser(`guest-${newId(5)}`);

@@ -11,7 +11,7 @@ import { valueList } from "../forms/value-list.js";
 import { checked, parseObject } from "../json.js";
 import { t } from "../language.js";
 import { runLink } from "../places.js";
-import { decidedBy, may } from "../session.js";
+import { decidedBy, may, mayRunAs } from "../session.js";
 import { skillsOf } from "../teams.js";
 import { planEditor, planSummary, previewedPlan } from "./plan.js";
 
@@ -26,7 +26,8 @@ export function waitCard(run, wait, { onSettled, isInbox }) {
   const state = draft(`wait/${run.request_id}/${wait.wait_id}`, { typed: {} });
   const right = wait.kind === "WAIT_KIND_QUESTION" ? "run" : "approve";
   const isLimited = wait.kind === "WAIT_KIND_TASK_APPROVAL" && wait.responses.length > 0;
-  const allows = (what) => may(right) && (!isLimited || wait.responses.includes(what));
+  const isAllowed = right === "run" ? mayRunAs(run.user) : may(right);
+  const allows = (what) => isAllowed && (!isLimited || wait.responses.includes(what));
 
   /** `response` is called inside the attempt, so that it may throw to say what is wrong. */
   function respond(response) {
@@ -53,7 +54,8 @@ export function waitCard(run, wait, { onSettled, isInbox }) {
           h("a", { href: runLink(asked.run.request_id) }, asked.run.team),
         ),
       await build({ ...asked, state, allows, respond, reject, isInbox }),
-      !may(right) && h("p.muted", {}, t("needsRight", right)),
+      !isAllowed &&
+        h("p.muted", {}, may(right) ? t("askedOf", run.user) : t("needsRight", right)),
     ];
   }
 

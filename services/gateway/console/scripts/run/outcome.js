@@ -7,7 +7,7 @@ import { size, stateOf } from "../format.js";
 import { attachments } from "../forms/attachments.js";
 import { checked } from "../json.js";
 import { t } from "../language.js";
-import { may } from "../session.js";
+import { caller, may, mayRunAs } from "../session.js";
 import { teamNamed } from "../teams.js";
 
 const SHOWN_FILES = 30;
@@ -57,14 +57,15 @@ export function files(artifacts) {
 /** A failure is shown in `part`. */
 export function cancelButton(run, part, onDone) {
   const cancel = () => post(`${runPath(run.request_id)}/cancel`).then(onDone);
-  return may("run") && decisive("plain.danger", t("cancel"), () => attempt(part, cancel));
+  const isAllowed = mayRunAs(run.user) || (caller().user !== "" && may("admin"));
+  return isAllowed && decisive("plain.danger", t("cancel"), () => attempt(part, cancel));
 }
 
 /** The supervisor finds the run that the same retry has started, so `onStarted` is told which. */
 export function retryForm(run, onStarted) {
   // A child run is retried through its parent, which would never hear of a retry of its own.
   const isRetryable = ["failed", "degraded", "needs_human"].includes(stateOf(run));
-  if (!isRetryable || run.parent_request_id || !may("run")) return null;
+  if (!isRetryable || run.parent_request_id || !mayRunAs(run.user)) return null;
   const changes = draft(`retry/${run.request_id}`, { input: "", files: [] });
   const element = loaded(async () => {
     const replaced = attachments(changes.files, (await teamNamed(run.team))?.files ?? []);

@@ -6,7 +6,7 @@ import { titleOf } from "../format.js";
 import { t } from "../language.js";
 import { HOME, go } from "../places.js";
 import { poll } from "../polling.js";
-import { caller, may, user as ownUser } from "../session.js";
+import { may, mayRunAs, user as ownUser } from "../session.js";
 import { teamNamed } from "../teams.js";
 import { composer } from "./composer.js";
 import { turn } from "./turn.js";
@@ -48,7 +48,7 @@ export function threadPage(conversation_id, user, signal) {
       heading(team, thread),
       more && button("quiet", t("earlier"), () => ((most += PAGE), refresh())),
     ]);
-    foot.show(team, () => mayWriteAs(user) && loaded(() => nextMessage(team, thread, onSent)));
+    foot.show(team, () => mayRunAs(user) && loaded(() => nextMessage(team, thread, onSent)));
   }
 
   function onSent() {
@@ -60,8 +60,6 @@ export function threadPage(conversation_id, user, signal) {
   head.show(null, loading);
   return h("div.page.thread", {}, head, turns, foot);
 }
-
-const mayWriteAs = (user) => may("run") && [user, ""].includes(caller().user);
 
 async function nextMessage(teamName, thread, onSent) {
   const team = await teamNamed(teamName);

@@ -12,7 +12,7 @@ import { follow } from "../run/follow.js";
 import { artifactsOf, cancelButton, files, notices, retryForm, trouble } from "../run/outcome.js";
 import { reportView } from "../run/report.js";
 import { noteOn, toolCalls } from "../run/tasks.js";
-import { may } from "../session.js";
+import { mayRunAs } from "../session.js";
 import { feedback } from "./feedback.js";
 
 export function turn(summary, signal, onRetried) {
@@ -50,7 +50,7 @@ export function turn(summary, signal, onRetried) {
     ]);
     after.show(isFinished(run), () => [
       retryForm(run, onRetried),
-      isFinished(run) && run.report?.markdown && may("run") && feedback(run),
+      isFinished(run) && run.report?.markdown && mayRunAs(run.user) && feedback(run),
     ]);
   }
 

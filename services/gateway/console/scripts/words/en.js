@@ -14,6 +14,7 @@ export default {
   unknown: "unknown",
   showMore: "Show more",
   menu: "Menu",
+  askedOf: "Only {} can answer this.",
   needsRight: "This needs the right “{}”, which you do not have.",
 
   keyTitle: "Sign in to this mesh",

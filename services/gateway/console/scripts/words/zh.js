@@ -14,6 +14,7 @@ export default {
   unknown: "未知",
   showMore: "显示更多",
   menu: "菜单",
+  askedOf: "只有 {} 可以回答。",
   needsRight: "此操作需要“{}”权限，您没有该权限。",
 
   keyTitle: "登录",
