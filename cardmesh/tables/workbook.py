@@ -27,12 +27,23 @@ Position = tuple[int, int]
 
 def workbook_grids(data: bytes, name: str) -> list[Grid]:
     """One grid a sheet."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    from python_calamine import (
+        CalamineWorkbook,
+        MergedCellsNotSupported,
+        SheetTypeEnum,
+        SheetVisibleEnum,
+    )
 
     with _refusing_damage(name):
         percents = _inspect(data, name) if data.startswith(b"PK") else {}
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    load = cache(book.get_sheet_by_name)
+
+    @cache
+    def load(sheet: str) -> "CalamineSheet":
+        try:
+            return book.get_sheet_by_name(sheet, load_merged_cells=True)
+        except MergedCellsNotSupported:  # OpenDocument
+            return book.get_sheet_by_name(sheet, load_merged_cells=False)
 
     def rows(sheet: str) -> Rows:
         with _refusing_damage(name):
