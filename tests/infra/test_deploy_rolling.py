@@ -66,10 +66,15 @@ async def replace_a_pod(seconds_to_sigterm):
         target = f"dns://127.0.0.1:{transport.get_extra_info('sockname')[1]}/desk.test:{port}"
         stub = WorkerServiceStub(await stack.enter_async_context(rpc.channel(target)))
 
-        async def call():
+        async def call(is_resent=False):
             try:
                 answers[(await stub.Describe(pb.DescribeRequest())).worker.name] += 1
             except grpc.aio.AioRpcError as error:
+                # A stopping worker refuses a call that is already on its way. The supervisor sends
+                # such a call again, so only a second refusal counts.
+                if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED and not is_resent:
+                    await asyncio.sleep(0.25)
+                    return await call(is_resent=True)
                 answers[error.code().name] += 1
             await asyncio.sleep(0.1)
 

@@ -203,15 +203,15 @@ async def test_a_sub_teams_wait_is_listed_once_and_the_runs_link_to_each_other(v
 async def test_a_person_is_not_offered_what_only_the_runs_own_user_may_do(visit, office):
     run = await office.client.run("diary", "问", user="owner", plan=[task("a", "diary.write")])
     page = await visit(f"runs/{run.request_id}")
-    await expect(button(page, "Answer")).to_be_visible()
-    await expect(button(page, "Cancel run")).to_be_visible()
+    actions = button(page.locator(".wait"), "Answer").or_(button(page, "Cancel run"))
+    await expect(actions).to_have_count(2)
 
     rights = ["run", "read", "approve"]
     person = {"tenant": office.tenant, "name": "lead", "user": "lead", "rights": rights}
-    await page.route("**/v1/caller", lambda route: route.fulfill(json=person))
+    await page.route("**/v1/caller*", lambda route: route.fulfill(json=person))
     await page.reload()
     await expect(page.get_by_text("Only owner can answer this.")).to_be_visible()
-    await expect(button(page, "Answer").or_(button(page, "Cancel run"))).to_have_count(0)
+    await expect(actions).to_have_count(0)
 
 
 async def test_a_reader_has_no_actions_and_another_key_leaves_nothing_behind(visit, office):
