@@ -188,3 +188,21 @@ def test_a_message_gives_the_value_that_the_data_has():
 def test_few_invented_changes_pass_as_derived():
     passed = [n for n in range(1, 100) if not check(f"Sales rose {n}% in March.", DAYS)]
     assert set(passed) <= {20, 40}
+
+
+def test_a_columns_heading_means_only_a_field_of_the_cells_own_row():
+    days = [{"day": "Monday", "sales": 900}, {"day": "Friday", "sales": 700}]
+    swings = [
+        {"item": "Lamp", "actual": 310, "usual": 25},
+        {"item": "Rug", "actual": 410, "usual": 45},
+        {"item": "Mug", "actual": 120, "usual": 15},
+    ]
+    data, table = {"days": days, "swings": swings}, "| Item | {} |\n|---|---|\n| Lamp | 310 |"
+    assert check(table.format("Sales"), data) == []
+    assert [finding.kind for finding in check(table.format("Usual"), data)] == ["subject"]
+
+
+def test_a_day_may_be_given_by_its_ordinal_alone():
+    data = {"last_sale": "2026-03-09"}
+    assert check("The records stop on the 9th.", data) == []
+    assert [finding.text for finding in check("The records stop on the 19th.", data)] == ["19th"]

@@ -217,7 +217,7 @@ def _fraction(claim: Claim) -> Support | None:
 
 
 def _echo(claim: Claim, request: Sequence[Figure]) -> Support | None:
-    """A period or rank that the request set, or a place in a list: neither is a result."""
+    """A period or rank that the request set, a day of the month, or a place in a list."""
     figure = claim.figure
     for asked in request:
         is_period = asked.unit.dimension in ("time", "month") and asked.unit == figure.unit
@@ -228,6 +228,10 @@ def _echo(claim: Claim, request: Sequence[Figure]) -> Support | None:
             (is_period and not is_result) or (asked.is_rank and figure.is_rank)
         ):
             return Support((), "request")
+    if figure.is_rank and not claim.noun and claim.analysis.text.endswith("the ", 0, figure.start):
+        for when, facts in claim.evidence.dates.items():  # "Until the 9th"
+            if when.first == when.last and when.first[2] == figure.size:
+                return Support((facts[0],))
     cell = claim.analysis.passage.cell_at(figure.start)
     is_numbering = cell and re.fullmatch(r"(?i)#|no\.?|rank|序号|排名", cell.header)
     if (

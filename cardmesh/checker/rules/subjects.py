@@ -80,6 +80,11 @@ def _is_no_rival(claim: Claim, rival: NumericField, quantity: Quantity) -> bool:
         return not (
             rival.terms & claim.noun or claim.is_introduced_as(rival) or analysis.passage.cells
         )
+    if analysis.passage.cells and claim.points_to(quantity):
+        # A column's heading can only mean a field that the cell's own row has.
+        names = claim.evidence.row_names(quantity.fact)
+        if not any(names <= claim.evidence.row_names(other.fact) for other in rival.quantities):
+            return True
     if not rival.wholes and not quantity.is_row and own.terms & claim.near:
         return not claim.points_into(rival)
     # A label of the whole may introduce the same measure for one row.

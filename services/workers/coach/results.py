@@ -35,7 +35,7 @@ _AVERAGE_DISTANCE = both("Average distance", "平均距离")
 _VO2 = "ml/kg/min"
 _SOURCES = {
     "own": both("your own records", "你自己的记录"),
-    "sample": both("SAMPLE DATA, not your own runs", "示例数据，不是你的记录"),
+    "sample": both("Sample data, not your own runs", "示例数据，不是你的记录"),
 }
 _TRENDS = {
     "rising": both("rising", "上升"),

@@ -46,7 +46,7 @@ def test_the_demo_answers_with_vo2max_exercises_and_a_week(tmp_path):
     data, health = tasks["data_agent"], tasks["health_agent"]
     assert not data.get("depends_on") and not health.get("depends_on")
     vo2max = json.loads(data["result"]["data_json"])["vo2max"]
-    for words in ("SAMPLE DATA", f"{vo2max:g}", "Clamshells", "Monday", "Sunday", "Easy run"):
+    for words in ("Sample data", f"{vo2max:g}", "Clamshells", "Monday", "Sunday", "Easy run"):
         assert words in run["report"]["markdown"]
 
 
