@@ -8,7 +8,7 @@ from typing import Any
 
 from cardmesh.readers import find_periods
 from cardmesh.schema import payloads
-from cardmesh.schema.marks import KEYWORD, Mark
+from cardmesh.schema.marks import KEYWORD, Mark, Period
 from cardmesh.schema.walking import Schema, field_schema, item_schema, masked, parts, resolve
 from cardmesh.text.language import localize
 
@@ -127,11 +127,18 @@ def the_date(today: date, timezone: str) -> str:
 
 def period_hints(text: str, today: date) -> list[str]:
     """The days that the periods in `text` probably stand for. A model counts days badly."""
-    return [
-        f"“{text[span.start : span.end]}” probably means {span.value.start} to {span.value.end}."
-        for span in find_periods(text, today=today)
-        if span.value
-    ][:_MAX_HINTS]
+    hints = []
+    for span in find_periods(text, today=today):
+        phrase, days = text[span.start : span.end], span.value
+        # Code looks back for "9 October", and only the model can tell that a race is still ahead.
+        if days and not (days.end.year < today.year and _is_on_the_calendar(phrase, days)):
+            hints.append(f"“{phrase}” probably means {days.start} to {days.end}.")
+    return hints[:_MAX_HINTS]
+
+
+def _is_on_the_calendar(phrase: str, days: Period) -> bool:
+    """Whether it names those days, as "May" does, rather than counting back to them."""
+    return [span.value for span in find_periods(phrase, today=days.end)] == [days]
 
 
 def takes_dates(schema: Any) -> bool:
