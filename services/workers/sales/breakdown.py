@@ -68,7 +68,7 @@ class Breakdown:
         if (question.order or question.limit) and any(None in row.key for row in rows):
             rows = [row for row in rows if None not in row.key]  # No name is not the best name.
             self.remarks.append(say("unranked", names=say.names([g.title for g in groups])))
-        self.rows = self._cut(self._ordered(rows))
+        self.rows = self._ranked(rows)
         if len(self.rows) > _MAX_ROWS:
             self.remarks.append(say("first_rows", kept=_MAX_ROWS, n=len(self.rows)))
 
@@ -173,6 +173,19 @@ class Breakdown:
             )
             after.before = before.values[0]
         return list(known.values())
+
+    def _ranked(self, rows: list[Row]) -> list[Row]:
+        """The last of several periods ranks the groups, and each keeps its row for every period."""
+        question = self._question
+        is_across = self._compares and len(self.groups) > 1 and not question.limit_within
+        has_times = any(group.part in GRAINS for group in self.groups)
+        if not (is_across and question.limit) or has_times or question.order in ("rise", "fall"):
+            return self._cut(self._ordered(rows))
+        last = len(self._scope.periods) - 1
+        best = self._cut(self._ordered([row for row in rows if row.key[-1] == last]))
+        places = {row.key[:-1]: place for place, row in enumerate(best)}
+        kept = [row for row in rows if row.key[:-1] in places]
+        return sorted(kept, key=lambda row: (places[row.key[:-1]], row.key[-1]))
 
     def _ordered(self, rows: list[Row]) -> list[Row]:
         question = self._question

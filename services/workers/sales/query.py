@@ -83,7 +83,10 @@ class Question(Selection):
         " change from one of `periods`, or one day, week, month and so on, to the next.",
     )
     limit: Annotated[int | None, label("Limit", "数量上限")] = Field(
-        None, ge=1, description="Keeps this many groups, and adds them up. The best day is 1."
+        None,
+        ge=1,
+        description="Keeps this many groups, and adds them up. The best day is 1. With `periods`,"
+        " the last of them ranks the groups.",
     )
     limit_within: Annotated[str | None, label("Limit within", "组内上限")] = Field(
         None,

@@ -62,6 +62,12 @@ def test_a_group_that_vanished_is_the_largest_fall():
     assert figures(ask(query).data) == [("Mugs", "2026-02", 0, -12, -100)]
 
 
+def test_the_best_of_the_last_period_is_shown_for_every_period():
+    query = {"periods": [JANUARY, FEBRUARY], "group_by": ["category"], "limit": 2}
+    rows = [row[:2] for row in figures(ask(query).data)]
+    assert rows == [(name, month) for name in ("Rugs", "Tea") for month in ("2026-01", "2026-02")]
+
+
 def test_a_limit_may_hold_within_each_group():
     query = {"group_by": ["region", "category"], "limit": 1, "limit_within": "region"}
     rows = [row[:3] for row in figures(ask(query).data)]
