@@ -49,6 +49,19 @@ async def test_the_answer_comes_first_and_the_evidence_follows(script):
     assert (report.summary.usage.model_calls, report.summary.notices) == (1, [])
 
 
+@pytest.mark.parametrize(
+    ("style", "length", "half"),
+    [("1.234,5", "1.284,5", "642,25"), ("1 234,5", "1\xa0284,5", "642,25")],
+)
+async def test_numbers_are_written_as_in_the_users_language(script, style, length, half):
+    script(f"{{numbers: {style}}}\nSie ist {{A3}} m lang. Die Hälfte ist {{A3/2}} m.")
+
+    report = await compose(task(Survey()))
+
+    assert report.text.startswith(f"Sie ist {length} m lang. Die Hälfte ist {half} m.")
+    assert report.summary.usage.model_calls == 1
+
+
 async def test_the_writer_chooses_the_evidence_and_key_figures_are_added_below(script):
     script("Its daily traffic is {A4}.\n\n{evidence: 2}")
 

@@ -9,6 +9,7 @@ from .review import Reviewed, Reviewer, Span
 from .sentences import Sentence, sentences
 
 _EVIDENCE = re.compile(r"(?i)\{\s*evidence\s*[:：]([^{}]*)\}")
+_NUMBERS = re.compile(r"(?i)\{\s*numbers\s*:\s*1([,.'’\s])234([,.])5\s*\}")
 _NUMBERED = re.compile(r"(?m)^\s*(\d+)[.)、]\s*(.*)$")
 _MIN_REPEAT = 20
 """Shorter texts, such as "Rest day", are rightly said again."""
@@ -25,11 +26,12 @@ class Answer:
         self._said = [*map(_letters, said)]
         self._is_strict = is_strict
         self._reviewed: list[Reviewed] = []
+        self._separators = ",."
 
     def extend(self, draft: str, *, is_over: bool = False, has_paused: bool = False) -> None:
         """Reviews the whole sentences that are new in `draft`. One that differs starts afresh."""
         if not draft.startswith(self.draft):
-            self.draft, self.evidence, self._reviewed = "", None, []
+            self.draft, self.evidence, self._reviewed, self._separators = "", None, [], ",."
         for sentence in sentences(draft, len(self.draft), is_over=is_over, has_paused=has_paused):
             self.draft += "".join(sentence)
             self._reviewed.append(self._review(sentence, self._reviewed))
@@ -70,8 +72,15 @@ class Answer:
                 continue
             page, unused = page + (lead if page else lead.lstrip()), None
             commentary += [(len(page.text) + a, len(page.text) + b) for a, b in each.commentary]
-            page += each.page
+            page += self._localized(each)
         return page, commentary
+
+    def _localized(self, reviewed: Reviewed) -> Page:
+        """Its numbers with the separators that the writer chose. No offset moves."""
+        text, table = reviewed.page.text, str.maketrans(",.", self._separators)
+        for start, end in reviewed.amounts:
+            text = text[:start] + text[start:end].translate(table) + text[end:]
+        return replace(reviewed.page, text=text)
 
     def _review(
         self, sentence: Sentence, before: Sequence[Reviewed], after: Sequence[Reviewed] = ()
@@ -79,6 +88,9 @@ class Answer:
         if chosen := _EVIDENCE.search(sentence.text):
             self.evidence = set(map(int, re.findall(r"\d{1,4}", chosen[1])))
             sentence = sentence._replace(text=_EVIDENCE.sub("", sentence.text).strip())
+        if style := _NUMBERS.search(sentence.text):
+            self._separators = style[1].replace(" ", "\N{NO-BREAK SPACE}") + style[2]
+            sentence = sentence._replace(text=_NUMBERS.sub("", sentence.text).strip())
         if not sentence.text:
             return Reviewed(sentence)
         context = "".join(each.sentence.lead + each.page.text for each in before)

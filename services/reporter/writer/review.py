@@ -48,6 +48,8 @@ class Reviewed:
     """Why it may not be shown, for the model."""
     is_unchecked: bool = False
     """It states nothing from the data, and is no heading, lead-in or (if strict) retelling."""
+    amounts: set[Span] = field(default_factory=set)
+    """Where code put in a number."""
 
 
 class Reviewer:
@@ -94,7 +96,9 @@ class Reviewer:
         else:
             commentary = [(0, len(page.text))]
             is_unchecked = not (self._is_strict and self._retells(page.text))
-        return Reviewed(sentence, cited, commentary, " ".join(faults[:_REASONS]), is_unchecked)
+        amounts = {(cite.start, cite.end) for cite in page.cites if is_amount(cite.fact)}
+        fault = " ".join(faults[:_REASONS])
+        return Reviewed(sentence, cited, commentary, fault, is_unchecked, amounts)
 
     @cached_property
     def _workers_sentences(self) -> list[str]:

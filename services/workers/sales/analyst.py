@@ -30,7 +30,7 @@ def _check(analysis: Analysis, given: Weeks, ctx: Context) -> None:
 @worker.skill(examples=EXAMPLES["find_anomalies"], validator=_check)
 def find_anomalies(given: Weeks, ctx: Context) -> Analysis:
     """Finds the days, weeks or months in which a category's queried sales or stock spiked or
-    dropped abnormally."""
+    dropped abnormally. It needs five, so group a query of a month or less by `day`."""
     focus, rows = given.weekly.background.focus, given.weekly.rows()
     say = Wording(ctx.language).about(focus.grain, focus.measure)
     full = [position for position, row in enumerate(rows) if not row.partial]
