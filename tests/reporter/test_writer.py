@@ -62,6 +62,25 @@ async def test_numbers_are_written_as_in_the_users_language(script, style, lengt
     assert report.summary.usage.model_calls == 1
 
 
+async def test_a_loss_may_be_given_by_its_size_but_not_as_a_rise(script):
+    model = script("Returns cost {abs(A1)}. Returns rose by {abs(A1)}.\n{evidence: none}", "1. -")
+
+    report = await compose(task({"returns": -420.5}))
+
+    assert report.text.startswith("Returns cost 420.5.")
+    assert "rose" not in report.text
+    assert "1. Returns rose" in model.requests[-1]["messages"][-1]["content"]
+
+
+async def test_a_tables_column_has_the_same_decimals_in_each_row(script):
+    script("| Item | Cost |\n|---|---|\n| Lamp | {C1} |\n| Rug | {C2} |\n| Mug | {C3} |")
+    costs = {"Lamp": 12.25, "Rug": 1001.1, "Mug": 4}
+
+    report = await compose(task({"rows": [{"item": k, "cost": v} for k, v in costs.items()]}))
+
+    assert "| Lamp | 12.25 |\n| Rug | 1,001.10 |\n| Mug | 4.00 |" in report.text
+
+
 async def test_the_writer_chooses_the_evidence_and_key_figures_are_added_below(script):
     script("Its daily traffic is {A4}.\n\n{evidence: 2}")
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from cardmesh import v1 as pb
 from cardmesh.checker import Examination, Examiner, Finding
+from cardmesh.checker.parse.directions import direction_at
 from cardmesh.checker.parse.words import terms
 from cardmesh.errors import Invalid, clip
 from cardmesh.schema.facts import Fact
@@ -132,6 +133,8 @@ class Reviewer:
             elif leaf := self._sheet.cells.get(inside):
                 years = self._sheet.may_hold_years(inside)
                 value = leaf_page(leaf, self._language, unit=False, years=years)
+                if text[0] == "|" and is_amount(leaf.fact):
+                    value = _padded(value, self._sheet.decimals(inside))
                 is_quoted = text[0] == "|" or text[: braces.start()].endswith(tuple('“"「'))
                 value = (
                     quoted(value) if leaf.fact.text in self._cell_texts and not is_quoted else value
@@ -204,12 +207,23 @@ def _counts(finding: Finding, page: Page, known: Sequence[Span]) -> bool:
     if finding.kind == "unit" and over and not any(_says_its_unit(cite.fact) for cite in over):
         return False  # The writer may know it from the rest of the data, or from the request.
     if finding.kind == "direction" and finding.contradicted:
+        # The writer may ask for a loss's size, as long as it does not call that a rise.
+        is_size = over and all(cite.derivation for cite in over)
+        if is_size and not direction_at(page.text[: finding.start], page.text[finding.end :]):
+            return False
         return all(len(cite.fact.text) < 60 for cite in over)
     return not over or (
         finding.contradicted
         and finding.kind != "figure"
         and all(not cite.derivation and len(cite.fact.text) < 60 for cite in over)
     )
+
+
+def _padded(number: Page, places: int) -> Page:
+    """With zeros added, so that the decimal points of a table's column line up."""
+    whole, _, fraction = number.text.partition(".")
+    text = f"{whole}.{fraction:0<{places}}" if places else number.text
+    return Page(text, tuple(replace(cite, end=len(text)) for cite in number.cites))
 
 
 def _says_its_unit(fact: Fact) -> bool:

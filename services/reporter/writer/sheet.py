@@ -69,6 +69,13 @@ class Sheet:
         column = self.columns.get(cell.rstrip(digits))
         return not column or all(may_be_a_year(leaf.fact) for leaf in column.leaves)
 
+    def decimals(self, cell: str) -> int:
+        """How many the numbers in the cell's column have, if that is at most two."""
+        column = self.columns.get(cell.rstrip(digits), Column())
+        amounts = (leaf.fact.text for leaf in column.leaves if is_amount(leaf.fact))
+        most = max((len(text.partition(".")[2]) for text in amounts), default=0)
+        return most if most <= 2 else 0
+
     def text(self, room: int) -> str:
         """As much as fits in `room` characters. It says what it leaves out."""
         for rows, length in _STEPS:
