@@ -62,7 +62,7 @@ class Chart(BaseModel):
     ]
     day_changes_at: Annotated[DayChange, Mark(both("The day changes at", "换日时刻"))]
     help: Help = []
-    reading: Annotated[str | None, Mark(both("Reading", "解读"))] = None
+    reading: Annotated[str | None, Mark(both("Reading", "解读"), section="meaning")] = None
     notes: Notes
     notice: Notice
     digest: Annotated[str, Mark(hidden=True)]

@@ -64,6 +64,7 @@ def sales_answer(
         answer=breakdown.sentence(of_one=not is_total),
         total_sales=total if is_total else None,
         value=None if is_total else total,
+        overall=rounded(whole) if breakdown.is_cut and total is not None else None,
         measure=None if is_total else first.title,
         region=scope.title,
         start=min((period.start for period in scope.covered), default=None),

@@ -52,8 +52,8 @@ class Selection(BaseModel):
     )
     filters: Annotated[list[Filter], label("Filters", "筛选条件")] = Field(
         [],
-        description='A row must meet them all. "Without returns or gifts" is {"op": "is_not",'
-        ' "values": ["returns", "gifts"]}, and "rows over 500" is {"column": "amount", "op": ">",'
+        description='A row must meet them all. "Without hats or gifts" is {"op": "is_not",'
+        ' "values": ["hats", "gifts"]}, and "rows over 500" is {"column": "amount", "op": ">",'
         ' "values": [500]}.',
     )
     group_by: Annotated[list[str], label("Grouped by", "分组")] = Field(
@@ -86,7 +86,7 @@ class Question(Selection):
         None,
         ge=1,
         description="Keeps this many groups, and adds them up. The best day is 1. With `periods`,"
-        " the last of them ranks the groups.",
+        " `highest` and `lowest` go by the last of them.",
     )
     limit_within: Annotated[str | None, label("Limit within", "组内上限")] = Field(
         None,

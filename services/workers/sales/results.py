@@ -73,6 +73,7 @@ class SalesData(BaseModel):
     total_sales: Annotated[float | None, _sales("Total sales", "销售总额", key=True)]
     value: Annotated[float | None, _sales("Result", "结果", key=True)] = None
     """Any other figure that was asked for: another measure, or the sum of the groups kept."""
+    overall: Annotated[float | None, _sales("Total of all groups", "全部分组合计")] = None
     measure: Annotated[str | None, _sales("Measure", "指标")] = None
     region: Annotated[str, _sales("Region", "区域")]
     start: Annotated[date | None, _sales("From", "开始日期")]

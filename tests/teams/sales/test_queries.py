@@ -68,6 +68,11 @@ def test_the_best_of_the_last_period_is_shown_for_every_period():
     assert rows == [(name, month) for name in ("Rugs", "Tea") for month in ("2026-01", "2026-02")]
 
 
+def test_a_limit_keeps_the_total_of_all_groups():
+    data = ask({"group_by": ["category"], "limit": 1}).data
+    assert data["value"] < data["overall"] == ask({}).data["total_sales"]
+
+
 def test_a_limit_may_hold_within_each_group():
     query = {"group_by": ["region", "category"], "limit": 1, "limit_within": "region"}
     rows = [row[:3] for row in figures(ask(query).data)]
