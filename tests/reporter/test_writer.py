@@ -81,6 +81,16 @@ async def test_a_tables_column_has_the_same_decimals_in_each_row(script):
     assert "| Lamp | 12.25 |\n| Rug | 1,001.10 |\n| Mug | 4.00 |" in report.text
 
 
+@pytest.mark.parametrize(("hour", "calls"), [("23:00", 1), ("22:00", 2)])
+async def test_a_workers_words_may_be_quoted_but_not_misquoted(script, hour, calls):
+    script(f'To switch, say "the day changes at {hour}".', then="1. -")
+    note = "For the other school, say “the day changes at 23:00”."
+
+    report = await compose(task({"the_day_changes_at": "00:00", "note": note}))
+
+    assert report.summary.usage.model_calls == calls
+
+
 async def test_the_writer_chooses_the_evidence_and_key_figures_are_added_below(script):
     script("Its daily traffic is {A4}.\n\n{evidence: 2}")
 

@@ -18,7 +18,7 @@ from cardmesh.schema.facts import Fact
 from cardmesh.text.markdown import inert
 from cardmesh.text.numbers import find_numbers
 
-from ..facts.results import Result, is_amount
+from ..facts.results import Result, is_amount, is_wordy
 from ..template.page import Cite, Page, leaf_page, quoted, value_page
 from .formulas import work_out
 from .sentences import Sentence
@@ -34,6 +34,7 @@ _FRAME = re.compile(r"#.*|\|.*|.*[:：]\**|[\W_]*")
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
 _DENIAL = re.compile(r"(?i)\b(?:no|not|never|cannot|avoid)\b|n['’]t\b|[不别勿没无未]")
 _RETOLD = 0.6
+_QUOTED_WORDS = 3
 _SMALL_COUNT = 12
 _REASONS = 3
 
@@ -79,7 +80,12 @@ class Reviewer:
         except Invalid as error:
             return Reviewed(sentence, fault=f"{error}.")
         found = self._examine(page.text, before + sentence.lead)
-        findings = [each for each in found.findings if _counts(each, page, known)]
+        quotations = [*self._faithful_quotations(page.text)]
+        findings = [
+            each
+            for each in found.findings
+            if _counts(each, page, known) and not any(a <= each.start < b for a, b in quotations)
+        ]
         doubts = [each for each in findings if not self._is_harmless(each)]
         cited = _with_citations(page, found, known)
         faults = [self._reason(each, page) for each in doubts if each.is_fault or self._is_strict]
@@ -105,6 +111,13 @@ class Reviewer:
     def _workers_sentences(self) -> list[str]:
         texts = {fact.value for fact in self._facts if isinstance(fact.value, str)}
         return [own for text in texts - self._cell_texts for own in _SENTENCE_END.split(text)]
+
+    def _faithful_quotations(self, text: str) -> Iterator[Span]:
+        """Where it quotes several words of a worker's text, which the rest need not bear out."""
+        for quotation in _QUOTATION.finditer(text):
+            words = quotation[0][1:-1].rstrip(".,。，")
+            if is_wordy(words, _QUOTED_WORDS) and any(words in s for s in self._workers_sentences):
+                yield quotation.span()
 
     def _retells(self, text: str) -> bool:
         """Whether it is a sentence of a worker's text in nearly the same words."""

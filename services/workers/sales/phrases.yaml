@@ -34,7 +34,7 @@ in_slot: {en: "in {name}", zh: "{name} "}
 sample: {en: the synthetic sample data, zh: 合成示例数据}
 sample_used:
   en: No file was given, so these figures come from synthetic sample data, not from a real business.
-  zh: 未提供文件，以下数字来自合成的示例数据，并非真实业务数据。
+  zh: 未提供文件，这些数字来自合成的示例数据，并非真实业务数据。
 file_missing:
   en: "No {kind} file was sent, only: {names}. Send one under the name {kind}."
   zh: "没有收到 {kind} 文件，只收到：{names}。请以 {kind} 为名称发送该文件。"
