@@ -206,3 +206,22 @@ def test_a_day_may_be_given_by_its_ordinal_alone():
     data = {"last_sale": "2026-03-09"}
     assert check("The records stop on the 9th.", data) == []
     assert [finding.text for finding in check("The records stop on the 19th.", data)] == ["19th"]
+
+
+def test_a_table_may_give_each_thing_a_column():
+    rows = [
+        {"name": "Alder", "height": "passed", "overall": "passed"},
+        {"name": "Birch", "height": "failed", "overall": "failed"},
+        {"name": "Cedar", "height": "passed", "overall": "passed"},
+    ]
+    table = "| | Alder | Birch | Cedar |\n|---|---|---|---|\n| Overall | Passed | {} | {} |"
+    assert check(table.format("Failed on height", "Passed"), rows) == []
+    assert [finding.text for finding in check(table.format("Failed", "Failed"), rows)] == ["Failed"]
+
+
+def test_a_date_that_describes_something_else_is_not_the_figures():
+    def is_contradicted(text):
+        return any(finding.contradicted for finding in check(text, DAYS))
+
+    assert not is_contradicted("A November launch is safe, as you already reached 140.")
+    assert is_contradicted("In November you reached 140.")

@@ -16,7 +16,7 @@ _ATTACHED = re.compile(
     r"(?:the |early |late |mid-?\s?|(?:end|start|beginning) of )*"
 )
 _OPEN_ENDED = re.compile(
-    r"(?i)(?:\b(?:since|after|before|until|from|than|with|to|over|versus|vs\.?)|[自从较比])"
+    r"(?i)(?:\b(?:since|after|before|until|from|than|with|to|over|versus|vs\.?|an?)|[自从较比])"
     r"\s?(?:the |early |late |mid-)*$"
 )
 _PICKS_A_ROW = re.compile(

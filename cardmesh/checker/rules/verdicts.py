@@ -90,7 +90,10 @@ class Verdicts:
                 yield from self._check_value(analysis, label, cell.start, cell.start)
         for start, end, label in self._labels.find(analysis.text):
             longer = (m for m in analysis.mentions if len(m.key) > len(label) + 1)
-            if not any(m.start <= start and end <= m.end for m in longer):
+            # In "Failed on height | Passed", the next cell is another thing's.
+            own = analysis.passage.cell_at(start)
+            ends_a_cell = own and start > own.start and not analysis.text[end : own.end].strip()
+            if not ends_a_cell and not any(m.start <= start and end <= m.end for m in longer):
                 yield from self._check_value(analysis, label, start, end)
 
     def _check_value(
@@ -205,7 +208,9 @@ def _rule(start: int, end: int, agreeing: list[Fact], facts: list[Fact]) -> Ruli
 def _in_named_rows(facts: list[Fact], analysis: Analysis, start: int, end: int) -> list[Fact]:
     """Those of `facts` that are about the rows named nearest to a place; all, if none is named."""
     clause, _ = analysis.clause(start, start)
+    cell = analysis.passage.cell_at(start)
     scopes = [
+        {*analysis.names_in(cell.header)} if cell else set(),
         {m.key for m in analysis.subjects if clause <= m.start < end},
         {m.key for m in analysis.subjects if m.start < start or analysis.passage.cells},
         *map(set, map(analysis.names_in, analysis.passage.context)),
