@@ -60,11 +60,14 @@ def sales_answer(
     units = _optional_sum(ledger, scope, "quantity") if is_plain and "quantity" in fields else None
     is_total = is_sales and not breakdown.is_cut
     is_charted = any(group.part not in GRAINS for group in breakdown.groups)
+    is_a_part = question.filters and first.adds_up and total is not None
+    unfiltered = first.total(Scope().where(during(ledger, *scope.covered))) if is_a_part else None
     return SalesData(
         answer=breakdown.sentence(of_one=not is_total),
         total_sales=total if is_total else None,
         value=None if is_total else total,
         overall=rounded(whole) if breakdown.is_cut and total is not None else None,
+        unfiltered=None if unfiltered is None else rounded(unfiltered),
         measure=None if is_total else first.title,
         region=scope.title,
         start=min((period.start for period in scope.covered), default=None),

@@ -74,6 +74,8 @@ class SalesData(BaseModel):
     value: Annotated[float | None, _sales("Result", "结果", key=True)] = None
     """Any other figure that was asked for: another measure, or the sum of the groups kept."""
     overall: Annotated[float | None, _sales("Total of all groups", "全部分组合计")] = None
+    unfiltered: Annotated[float | None, _sales("With no filter", "筛选前合计")] = None
+    """The first measure of all the period's rows, of which a question may want the share."""
     measure: Annotated[str | None, _sales("Measure", "指标")] = None
     region: Annotated[str, _sales("Region", "区域")]
     start: Annotated[date | None, _sales("From", "开始日期")]

@@ -73,6 +73,11 @@ def test_a_limit_keeps_the_total_of_all_groups():
     assert data["value"] < data["overall"] == ask({}).data["total_sales"]
 
 
+def test_a_filtered_total_comes_with_the_whole_that_it_is_a_part_of():
+    data = ask({**where("tea"), "period": JANUARY}).data
+    assert data["total_sales"] < data["unfiltered"] == 182
+
+
 def test_a_limit_may_hold_within_each_group():
     query = {"group_by": ["region", "category"], "limit": 1, "limit_within": "region"}
     rows = [row[:3] for row in figures(ask(query).data)]
