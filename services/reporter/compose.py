@@ -63,7 +63,8 @@ class _Composer:
         )
         await self._add_replies()
         others = [result for result in self._results if not result.reply]
-        await self._add("notices", lambda: notices(self._results, self._language))
+        replies = "\n".join(result.reply for result in self._results)
+        await self._add("notices", lambda: notices(self._results, self._language, replies))
         await self._add_evidence(arrange(others, self._request.style, self._template.detail))
         await self._close(brief=True)
 

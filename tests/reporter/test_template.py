@@ -274,3 +274,14 @@ async def test_check_finds_an_invented_figure_and_refuses_bad_json():
 
     assert [finding.text for finding in checked.findings] == ["32"]
     assert refusal.value.code() == grpc.StatusCode.INVALID_ARGUMENT
+
+
+@pytest.mark.parametrize("text", ["It is old. Close it.", "It is old."])
+async def test_a_reply_gets_a_notice_only_if_it_lacks_it(text):
+    class Advice(BaseModel):
+        text: Annotated[str, Mark(reply=True)]
+        warning: Annotated[str, Mark(notice=True)] = "Close it."
+
+    report = await compose(task(Advice(text=text)))
+
+    assert report.text.count("Close it.") == 1

@@ -91,6 +91,15 @@ async def test_a_workers_words_may_be_quoted_but_not_misquoted(script, hour, cal
     assert report.summary.usage.model_calls == calls
 
 
+async def test_a_day_is_cited_in_a_language_whose_dates_code_cannot_read(script):
+    script("Corriste {A2} km el {day(A1)} de marzo.\n{evidence: none}")
+
+    report = await compose(task({"day": "2026-03-21", "km": 8}))
+
+    assert report.text.startswith("Corriste 8 km el 21 de marzo.")
+    assert report.cited["/day"] == "21"
+
+
 async def test_the_writer_chooses_the_evidence_and_key_figures_are_added_below(script):
     script("Its daily traffic is {A4}.\n\n{evidence: 2}")
 

@@ -85,12 +85,16 @@ class _Evaluator:
         raise SyntaxError
 
     def _call(self, name: str, arguments: list[ast.expr]) -> _Value:
-        if name in ("count", "days"):
+        if name in ("count", "day", "days"):
             leaves = [leaf for each in arguments for leaf in self._leaves(each)]
             facts = tuple(fact for leaf in leaves for fact in leaf.facts)
             if name == "count":
                 return _Value(Decimal(len(leaves)), facts, "count")
-            first, last = (date.fromisoformat(fact.text[:10]) for fact in facts)
+            dates = [date.fromisoformat(fact.text[:10]) for fact in facts]
+            if name == "day":
+                [only] = dates
+                return _Value(Decimal(only.day), facts, "converted")
+            first, last = dates
             return _Value(Decimal((last - first).days), facts, "span")
         values = [value for each in arguments for value in self._many(each)]
         match name, values:
