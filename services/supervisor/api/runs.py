@@ -50,7 +50,7 @@ class Runs:
         """Starts the run that `prepare` gives, or finds the one that the same request started."""
         mark = fingerprint(request)
         try:
-            async with self._turns.of(tenant):
+            async with self._turns.of(tenant, enqueues=True):
                 outcome: NewRun | RunRow | CardmeshError | None = await prepare()
                 # A caller that hangs up must not leave a run stored and never announced.
                 if isinstance(outcome, NewRun) and not await asyncio.shield(
