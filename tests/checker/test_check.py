@@ -225,3 +225,10 @@ def test_a_date_that_describes_something_else_is_not_the_figures():
 
     assert not is_contradicted("A November launch is safe, as you already reached 140.")
     assert is_contradicted("In November you reached 140.")
+
+
+@pytest.mark.parametrize("advice", ["申报要求三项全部通过。", "重新测试通过后再申报。"])
+def test_a_pass_that_is_only_required_or_awaited_is_no_verdict(advice):
+    data = {"一致性": "未通过"}
+    assert not any(finding.contradicted for finding in check(advice, data))
+    assert any(finding.contradicted for finding in check("一致性测试通过。", data))

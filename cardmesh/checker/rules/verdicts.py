@@ -37,10 +37,10 @@ _STATE_LINK = re.compile(
 )
 _SUPPOSED = re.compile(
     r"(?i)\b(?:if|whether|unless|must|should|would|(?<!failed )to|once|until)\b"
-    r"|是否|如果|若|能否|[需须]"
+    r"|是否|如果|若|能否|要求|[需须]"
 )
 _TALLY = re.compile(r"(?i)\d\s?(?:[个项]|\w+ )?$|\bnone\b|\bnot all\b|\bno \w+ $")
-_NOT_A_VERDICT = re.compile(r"率|数| rate| to |:\s?\d")
+_NOT_A_VERDICT = re.compile(r"率|数|后| rate| to |:\s?\d")
 _OF_THE_RUN = re.compile(r"(?i)\b(?:task|step|worker|attempt)s?\b|任务|步骤")
 _EVERY = re.compile(r"(?i)\b(?:all|every|both)\b|全部|均|都")
 _TOTAL = re.compile(
