@@ -101,6 +101,7 @@ class Review(Result):
     end: Annotated[date, Mark(both("To", "结束日期"))]
     runs: Annotated[int, Mark(both("Runs", "跑步次数"), key=True)]
     distance_km: Annotated[float, Mark(both("Total distance", "总距离"), unit=_KM, key=True)]
+    longest_km: Annotated[float | None, Mark(both("Longest run", "最长一次"), unit=_KM)] = None
     pace: Annotated[str | None, Mark(both("Average pace", "平均配速"), unit=_PACE, key=True)]
     vo2max: Annotated[
         float | None, Mark(both("VO2max (VDOT)", "最大摄氧量 VO2max（VDOT）"), unit=_VO2, key=True)
@@ -158,7 +159,7 @@ class _Scoped(Result):
 class Figures(Amounts, _Scoped):
     """What was asked is at the top, where a report takes its key figures from."""
 
-    versus: Annotated[str | None, Mark(both("Compared with", "对比"), key=True)] = None
+    versus: Annotated[str | None, Mark(both("Other period", "对比"), key=True)] = None
     difference: Annotated[str | None, Mark(both("Difference", "差值"), key=True)] = None
     together: Annotated[str | None, Mark(both("Together", "合计"), key=True)] = None
     each: Annotated[str | None, Mark(both("Each", "各项"), key=True)] = None

@@ -26,6 +26,7 @@ def review(runs: Sequence[Activity], period: Period, today: date, source: Source
         end=period.end,
         runs=len(chosen),
         distance_km=_km(chosen),
+        longest_km=max((_km([run]) for run in chosen), default=None),
         pace=pace_text(pace) if pace else None,
         vo2max=_best_vdot(chosen),
         vo2max_trend=None if change is None else _trend(change),

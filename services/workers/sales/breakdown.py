@@ -106,11 +106,24 @@ class Breakdown:
             figures += [(say("share"), row.share), (say("difference"), row.change)]
             if row.change is not None and row.before and row.before > 0:
                 figures.append((say("growth"), round(100 * row.change / row.before, 2)))
+            figures += self._per_day(row)
             for title, value in figures:
                 if value is not None:
                     cells[title + " " * (title in cells)] = rounded(value)
             table.append(cells)
         return table
+
+    def _per_day(self, row: Row) -> list[tuple[str, float | None]]:
+        """What can still be compared when the file covers only a part of one of the periods."""
+        scope, at = self._scope, row.key[-1] if self._compares else 0
+        is_uneven = self._compares and scope.covered != scope.periods and self._figures[0].adds_up
+        if not is_uneven or any(group.part in GRAINS for group in self.groups):
+            return []
+        days = [(period.end - period.start).days + 1 for period in scope.covered]
+        rate, growth = row.value / days[at], None
+        if row.before and row.before > 0:
+            growth = round(100 * (rate * days[at - 1] / row.before - 1), 2)
+        return [(self._say("per_day"), round(rate, 2)), (self._say("growth_per_day"), growth)]
 
     def pairs(self) -> list[tuple[str, float]]:
         """Each row's name and first measure."""

@@ -111,6 +111,8 @@ answer: {en: "{heading}: {figures}.", zh: "{heading}：{figures}。"}
 none: {en: none, zh: 无}
 share: {en: "Share (%)", zh: "占比（%）"}
 difference: {en: Change, zh: 变化}
+per_day: {en: Per day covered, zh: 日均}
+growth_per_day: {en: "Change per day covered (%)", zh: "日均变化（%）"}
 growth: {en: "Change (%)", zh: "变化（%）"}
 unranked: {en: "Rows with an empty {names} are not ranked.", zh: "未填写{names}的行不参与排名。"}
 tied: {en: "Level with the last one listed: {names}.", zh: "与最后一名并列的还有：{names}。"}

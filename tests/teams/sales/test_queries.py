@@ -52,14 +52,15 @@ def test_what_was_asked_is_the_only_key_figure(query, figure):
 
 def test_periods_stand_side_by_side_with_their_change():
     data = ask({"periods": [JANUARY, FEBRUARY]}).data
-    assert figures(data) == [("2026-01", 182), ("2026-02", 380, 198, 108.79)]
+    # The file has 22 days of January, so the periods are also compared per day.
+    assert figures(data) == [("2026-01", 182, 8.27), ("2026-02", 380, 198, 108.79, 13.57, 64.05)]
     assert data["answer"] == "Sales by Period: 2026-01 **182**; 2026-02 **380** (+198)."
     assert data["total_sales"] is None
 
 
 def test_a_group_that_vanished_is_the_largest_fall():
     query = {"periods": [JANUARY, FEBRUARY], "group_by": ["category"], "order": "fall", "limit": 1}
-    assert figures(ask(query).data) == [("Mugs", "2026-02", 0, -12, -100)]
+    assert figures(ask(query).data) == [("Mugs", "2026-02", 0, -12, -100, 0, -100)]
 
 
 def test_the_best_of_the_last_period_is_shown_for_every_period():
