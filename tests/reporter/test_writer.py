@@ -100,6 +100,15 @@ async def test_a_day_is_cited_in_a_language_whose_dates_code_cannot_read(script)
     assert report.cited["/day"] == "21"
 
 
+async def test_one_things_lead_over_another_is_no_fall(script):
+    script("That is {C1-C2} more than the runner-up, Birch ({C2}), after Alder's {C1}.")
+    pods = {"Alder": 320, "Birch": 296, "Cedar": 274}
+
+    report = await compose(task({"rows": [{"name": k, "pods": v} for k, v in pods.items()]}))
+
+    assert report.text.startswith("That is 24 more than")
+
+
 async def test_the_writer_chooses_the_evidence_and_key_figures_are_added_below(script):
     script("Its daily traffic is {A4}.\n\n{evidence: 2}")
 

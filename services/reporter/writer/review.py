@@ -33,6 +33,7 @@ _QUOTATION = re.compile(r'“[^”]*”|"[^"]*"|「[^」]*」|`[^`]*`')
 _FRAME = re.compile(r"#.*|\|.*|.*[:：]\**|[\W_]*")
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
 _DENIAL = re.compile(r"(?i)\b(?:no|not|never|cannot|avoid)\b|n['’]t\b|[不别勿没无未]")
+_DATED = re.compile(r"\b\d{4}\b")
 _RETOLD = 0.6
 _QUOTED_WORDS = 3
 _SMALL_COUNT = 12
@@ -223,6 +224,9 @@ def _counts(finding: Finding, page: Page, known: Sequence[Span]) -> bool:
         # The writer may ask for a loss's size, as long as it does not call that a rise.
         is_size = over and all(cite.derivation for cite in over)
         if is_size and not direction_at(page.text[: finding.start], page.text[finding.end :]):
+            return False
+        # Only between two dates does a formula have a direction that the writer could mistake.
+        if len(over) > 1 and not any(_DATED.search(" ".join(c.fact.about)) for c in over):
             return False
         return all(len(cite.fact.text) < 60 for cite in over)
     return not over or (
