@@ -27,7 +27,7 @@ if _DAY_CHANGES_AT not in ("00:00", "23:00"):
 
 
 class Birth(BaseModel):
-    """When one person was born. Ask the user for what they have not said, and never guess it."""
+    """When one person was born. Ask the user for a missing date or time, and never guess it."""
 
     # Not a `date`: 二月三十 is a lunar day that no Gregorian year has.
     birth_date: Annotated[str, Mark(both("Birth date", "出生日期"))] = Field(
@@ -41,7 +41,7 @@ class Birth(BaseModel):
     )
     gender: Annotated[Gender | None, GENDER] = None
     day_changes_at: DayChange = Field(
-        _DAY_CHANGES_AT, description="When the next day's pillar begins (换日), if the user says."
+        _DAY_CHANGES_AT, description="When the next day's pillar begins (换日). Never ask for it."
     )
 
 

@@ -18,8 +18,8 @@ teams:
     otherwise: assessment_agent.screen  # Talk of self-harm is answered, whatever else is said.
     instructions: >-
       Call a skill for a chart, a name, tarot cards or a questionnaire, and never work one out
-      yourself. If birth data is missing, ask for all of it at once, and call the skill when you
-      have it. Reuse earlier birth data only for the same person. Answer small talk and general
+      yourself. Birth data is a date, a time and a gender. If some is missing, ask for all of it at
+      once. As soon as you have it, call the skill. Reuse earlier birth data only for the same person. Answer small talk and general
       questions yourself, and also a question about a result that the conversation already holds.
       Treat fortune-telling as entertainment. Hand a request to take, score or interpret a
       questionnaire to scale_report_agent. If someone only says that they feel low or anxious, talk
