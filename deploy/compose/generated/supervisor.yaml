@@ -50,9 +50,9 @@ teams:
       en: Variety application dossier
       zh: 品种申报材料
     voice:
-      en: Plain, and in a dossier as formal as an application. Promise no outcome. If the records
-        or rules are samples, say so once, in a few words.
-      zh: 平实，申报材料用正式文体，不承诺申报结果。若记录或规则是示例，用一句话说明即可。
+      en: Plain. A dossier is the formal application itself, with marked blanks for what the records
+        lack. Promise no outcome. If the records or rules are samples, say so once, in a few words.
+      zh: 平实。申报材料是正式的申请文本，记录中没有的内容留空待补。不承诺申报结果。若记录或规则是示例，用一句话说明即可。
     greeting:
       en: 'Hello! Give a crop variety''s name and say what you need: its characteristics, its DUS
         verdict, the documents to submit, or the whole application dossier.'

@@ -61,9 +61,9 @@ data:
           en: Variety application dossier
           zh: 品种申报材料
         voice:
-          en: Plain, and in a dossier as formal as an application. Promise no outcome. If the records
-            or rules are samples, say so once, in a few words.
-          zh: 平实，申报材料用正式文体，不承诺申报结果。若记录或规则是示例，用一句话说明即可。
+          en: Plain. A dossier is the formal application itself, with marked blanks for what the records
+            lack. Promise no outcome. If the records or rules are samples, say so once, in a few words.
+          zh: 平实。申报材料是正式的申请文本，记录中没有的内容留空待补。不承诺申报结果。若记录或规则是示例，用一句话说明即可。
         greeting:
           en: 'Hello! Give a crop variety''s name and say what you need: its characteristics, its DUS
             verdict, the documents to submit, or the whole application dossier.'
@@ -138,7 +138,7 @@ spec:
         app.kubernetes.io/component: supervisor
         app.kubernetes.io/part-of: cardmesh
       annotations:
-        cardmesh/mesh-digest: sha256:ab1dc4e6e70bd8c69b7602ad3d3652f78aa12ad3aebec25a085e69a7d350d643
+        cardmesh/mesh-digest: sha256:16ef3fabaca29190aec2187af29e3384fc8504a6ad72d9cba69f7a93d405f08b
         prometheus.io/scrape: 'true'
         prometheus.io/port: '9464'
     spec:
