@@ -59,6 +59,8 @@ class Breakdown:
         self.groups = [*groups, *[Column(say(_PERIOD), "", "time", _PERIOD)] * self._compares]
         times = [at for at, group in enumerate(self.groups) if group.part in (*GRAINS, _PERIOD)]
         self._time = times[-1] if times else None
+        self._recurs = self._compares and not any(group.part in GRAINS for group in groups)
+        """Whether each period has the same groups. One period's days are not another's."""
 
         rows = self._computed(groups)
         if self._compares or question.order in ("rise", "fall"):
@@ -115,10 +117,10 @@ class Breakdown:
 
     def _per_day(self, row: Row) -> list[tuple[str, float | None]]:
         """What can still be compared when the file covers only a part of one of the periods."""
-        scope, at = self._scope, row.key[-1] if self._compares else 0
-        is_uneven = self._compares and scope.covered != scope.periods and self._figures[0].adds_up
-        if not is_uneven or any(group.part in GRAINS for group in self.groups):
+        scope = self._scope
+        if not (self._recurs and self._figures[0].adds_up) or scope.covered == scope.periods:
             return []
+        at = row.key[-1]
         days = [(period.end - period.start).days + 1 for period in scope.covered]
         rate, growth = row.value / days[at], None
         if row.before and row.before > 0:
@@ -173,8 +175,8 @@ class Breakdown:
         """The rows with their changes. A group that is absent from a period is there as nought."""
         if (at := self._time) is None:
             raise Mismatch(self._say("no_change"))
-        if self._compares and any(group.part in GRAINS for group in self.groups):
-            return rows  # One period's days or months are not another's.
+        if self._compares and not self._recurs:
+            return rows
         known = {row.key: row for row in rows}
         times = sorted({row.key[at] for row in rows})
         times = list(range(len(self._scope.periods))) if self._compares else times
@@ -190,9 +192,8 @@ class Breakdown:
     def _ranked(self, rows: list[Row]) -> list[Row]:
         """The last of several periods ranks the groups, and each keeps its row for every period."""
         question = self._question
-        is_across = self._compares and len(self.groups) > 1 and not question.limit_within
-        has_times = any(group.part in GRAINS for group in self.groups)
-        if not (is_across and question.limit) or has_times or question.order in ("rise", "fall"):
+        is_across = self._recurs and len(self.groups) > 1 and not question.limit_within
+        if not (is_across and question.limit) or question.order in ("rise", "fall"):
             return self._cut(self._ordered(rows))
         last = len(self._scope.periods) - 1
         best = self._cut(self._ordered([row for row in rows if row.key[-1] == last]))
