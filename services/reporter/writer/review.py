@@ -221,19 +221,23 @@ def _counts(finding: Finding, page: Page, known: Sequence[Span]) -> bool:
     if finding.kind == "unit" and over and not any(_says_its_unit(cite.fact) for cite in over):
         return False  # The writer may know it from the rest of the data, or from the request.
     if finding.kind == "direction" and finding.contradicted:
-        # The writer may ask for a loss's size, as long as it does not call that a rise.
-        is_size = over and all(cite.derivation for cite in over)
-        if is_size and not direction_at(page.text[: finding.start], page.text[finding.end :]):
-            return False
-        # Only between two dates does a formula have a direction that the writer could mistake.
-        if len(over) > 1 and not any(_DATED.search(" ".join(c.fact.about)) for c in over):
-            return False
-        return all(len(cite.fact.text) < 60 for cite in over)
+        return _may_go_the_wrong_way(finding, page, over)
     return not over or (
         finding.contradicted
         and finding.kind != "figure"
         and all(not cite.derivation and len(cite.fact.text) < 60 for cite in over)
     )
+
+
+def _may_go_the_wrong_way(finding: Finding, page: Page, over: Sequence[Cite]) -> bool:
+    # The writer may ask for a loss's size, as long as it does not call that a rise.
+    is_size = over and all(cite.derivation for cite in over)
+    if is_size and not direction_at(page.text[: finding.start], page.text[finding.end :]):
+        return False
+    # Only between two dates does a formula have a direction that the writer could mistake.
+    if len(over) > 1 and not any(_DATED.search(" ".join(c.fact.about)) for c in over):
+        return False
+    return all(len(cite.fact.text) < 60 for cite in over)
 
 
 def _padded(number: Page, places: int) -> Page:
