@@ -66,8 +66,12 @@ class Engine:
         self._on_tick = on_tick
         self._active: dict[str, asyncio.Task[None]] = {}
         """The work of each workflow that is running here, by the workflow's id."""
+        self._unrecorded: set[asyncio.Task[Any]] = set()
+        """DBOS's own task for each workflow, which goes on after the work to record its end."""
         self._stretches: set[Stretch] = set()
         self._draining = False
+        self._is_closed = False
+        """DBOS is shutting down without waiting, so it could not record the end of new work."""
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -105,7 +109,8 @@ class Engine:
         for stretch in self._stretches:
             stretch.drain(seconds)
         # DBOS stops taking work at once, and then waits for what it has in whole seconds.
-        patience = math.ceil(seconds + _HAND_OVER_SECONDS) if self._active else 0
+        self._is_closed = not self._unrecorded
+        patience = 0 if self._is_closed else math.ceil(seconds + _HAND_OVER_SECONDS)
         with ThreadPoolExecutor(1) as own_thread:
             stopping = own_thread.submit(
                 DBOS.destroy, destroy_registry=True, workflow_completion_timeout_sec=patience
@@ -171,6 +176,12 @@ class Engine:
 
     async def _work(self, work: Coroutine[Any, Any, None]) -> None:
         """Works outside DBOS's context. If that is cancelled, the workflow stays pending."""
+        if self._is_closed:
+            work.close()
+            raise asyncio.CancelledError
+        if recording := asyncio.current_task():
+            self._unrecorded.add(recording)
+            recording.add_done_callback(self._unrecorded.remove)
         workflow_id = DBOS.workflow_id or ""
         if earlier := self._active.get(workflow_id):
             earlier.cancel()

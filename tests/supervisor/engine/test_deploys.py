@@ -1,18 +1,23 @@
 """Workers and supervisors that are down, restarted or replaced while there is work to do."""
 
 import asyncio
+import threading
+import time
 from contextlib import AsyncExitStack
+from functools import partial
 
+import dbos._core
 import grpc
 import pytest
 
 from cardmesh import AsyncClient, Client
 from cardmesh import v1 as pb
 from cardmesh.config import MeshFile
+from cardmesh.services.supervisor.server import serve as serve_supervisor
 from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceStub
 from cardmesh.worker.server import serve
 from tests.desk import Desk, start
-from tests.mesh import free_address, state, until
+from tests.mesh import Mesh, free_address, state, until
 
 
 @pytest.fixture
@@ -115,3 +120,32 @@ async def test_sigterm_under_load_cancels_no_call_and_clients_do_not_notice(own_
     assert codes - {grpc.StatusCode.OK} == {grpc.StatusCode.UNAVAILABLE}
     assert all(desk.count(f"own-{n}", "quick") == 1 for n in range(100))
     assert "Traceback" not in supervisor.log.read_text()
+
+
+@pytest.mark.parametrize("moment", ["deserialize_args", "serialize_value_as"])
+async def test_a_supervisor_that_stops_as_a_workflow_starts_or_ends_logs_no_error(
+    tmp_path, monkeypatch, moment
+):
+    """DBOS is held up in one of its own threads, just before a run's work or just after it."""
+    real, reached, errors = getattr(dbos._core, moment), threading.Event(), []
+
+    def slowly(*arguments):
+        reached.set()
+        time.sleep(0.5)
+        return real(*arguments)
+
+    monkeypatch.setenv("CARDMESH_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(dbos._core.dbos_logger, "error", lambda *said, **_: errors.append(said))
+    mesh, desk = Mesh(tmp_path), Desk()
+    async with serve(desk.worker, "127.0.0.1:0", MeshFile(mesh.file)) as at:
+        mesh.configure({"desk": {"address": at}}, {"team": {}})
+        supervisor = partial(serve_supervisor, MeshFile(mesh.file), "127.0.0.1:0")
+        async with supervisor() as address, AsyncClient(address) as client:
+            monkeypatch.setattr(dbos._core, moment, slowly)
+            await start(client, "run", "quick")
+            await until(reached.is_set)
+        await asyncio.sleep(0.7)
+        async with supervisor() as address, AsyncClient(address) as client:
+            assert state(await start(client, "run", "quick", wait=True)) == "succeeded"
+    assert not errors
+    assert desk.count("run", "quick") == 1
