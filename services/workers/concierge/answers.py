@@ -60,6 +60,10 @@ class Sheet:
     def is_blank(self) -> bool:
         return not (self.answers or self.refused or self.surplus) and self.total is None
 
+    def finds_a_value(self, text: str) -> bool:
+        """Whether a message has a number or an option's words, and so may hold answers."""
+        return bool(_values(self._rewrite(plain(text))))
+
     def read(self, text: str, *, asked: bool) -> None:
         """Takes in one message. Unless it was `asked` for answers, a stray number is not one."""
         self.refused, self.surplus = {}, 0

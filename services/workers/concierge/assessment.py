@@ -1,5 +1,6 @@
 """assessment_agent: collects the answers to a questionnaire, and scores them by code."""
 
+import asyncio
 import re
 from typing import Annotated, Any
 
@@ -7,6 +8,7 @@ from pydantic import BaseModel
 
 from cardmesh import Ask, Context, Decline, Invalid, Mark, Worker, localize
 
+from . import retelling
 from .alerts import Help, help_for
 from .answers import Sheet
 from .questionnaire import Questionnaire, any_of, catalogue, plain
@@ -68,10 +70,12 @@ def screen(ctx: Context) -> Support:
 
 # No examples: requests go to scale_report_agent, which needs this result and so brings it along.
 @worker.skill(reader=_as_given, validator=_check_score)
-def add_up(responses: Responses, ctx: Context) -> Score:
+async def add_up(responses: Responses, ctx: Context) -> Score:
     """Adds up item responses for scale_report_agent. Hand requests to that worker instead."""
     language = ctx.language
-    form, sheets = _fill(responses, ctx)
+    form, sheets = await asyncio.to_thread(_fill, responses, ctx)
+    if form is not None:
+        await retelling.complete(sheets[form.name], ctx)
     alerted = (text for each in sheets.values() for text in each.form.help(each.alerts, language))
     messages = list(dict.fromkeys([*help_for(ctx), *alerted]))
     if form is None:

@@ -1,9 +1,11 @@
+import json
+
 import pytest
 
 from cardmesh import CardmeshError
 from cardmesh.services.workers.concierge import assessment, questionnaire, scale_report
 from cardmesh.services.workers.concierge.answers import Sheet
-from cardmesh.testing import LocalWorker
+from cardmesh.testing import LocalWorker, ScriptedModel
 
 ANSWERS = [1, 2, 0, 3, 1, 0, 2]
 EN = ["not at all", "Several days", "more than half the days", "nearly every day"]
@@ -176,3 +178,28 @@ def test_a_faulty_questionnaire_is_refused_with_the_cause(tmp_path):
     (tmp_path / "rest.yaml").write_text(OWN.replace("up_to: 6", "up_to: 5"))
     with pytest.raises(CardmeshError, match=r"rest\.yaml.*end at 6"):
         questionnaire.load(tmp_path / "rest.yaml")
+
+
+RETOLD = 'My PHQ-9: "several days" for the first eight questions, and the same for the other one'
+
+
+def with_a_model(goal, *replies, answers=()):
+    with ScriptedModel(*replies) as model:
+        worker = LocalWorker(assessment.worker, model=model)
+        return worker.call("add_up", {}, goal=goal, answers=answers), model.requests
+
+
+def test_a_model_reads_answers_that_code_cannot_and_its_reading_brings_the_alert():
+    result, _ = with_a_model(RETOLD, json.dumps({"answers": [1] * 9}))
+    assert result.data["total"] == 9 and result.data["help"]
+
+
+@pytest.mark.parametrize("row", [[1] * 8, [1] * 8 + [None], [1] * 8 + [7], "none"])
+def test_a_models_reading_that_does_not_fit_the_form_leaves_the_user_to_be_asked(row):
+    result, _ = with_a_model(RETOLD, json.dumps({"answers": row}))
+    assert "Item 9" in result.card.question.text
+
+
+def test_no_model_is_asked_to_invent_answers_or_shown_those_that_came_later():
+    assert not with_a_model("I want to take the GAD-7", answers=["several days for some"])[1]
+    assert not with_a_model("Score my PHQ-9: 2 2 2 1 1 1 1 1")[1]

@@ -1,0 +1,35 @@
+"""Having a model read answers that are told in a way which code cannot follow."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from cardmesh import Context, Invalid, ModelUnavailable, localize
+
+from .answers import Sheet
+
+_PROMPT = (Path(__file__).parent / "prompts" / "answers.md").read_text("utf-8")
+
+
+class Retold(BaseModel):
+    answers: list[int | None]
+
+
+async def complete(sheet: Sheet, ctx: Context) -> None:
+    """Fills a blank sheet if the request answers every item. Otherwise the user will be asked.
+
+    Only the request is sent, which a deciding model has seen. Later answers reach no model.
+    """
+    if ctx.model is None or ctx.answers or not (sheet.is_blank and sheet.finds_a_value(ctx.goal)):
+        return
+    form = sheet.form
+    system = _PROMPT.format(
+        name=form.name,
+        items="\n".join(f"{n}. {localize(item, 'en')}" for n, item in enumerate(form.items, 1)),
+        options=", ".join(f"{each.value} = {localize(each.text, 'en')}" for each in form.options),
+    )
+    with suppress(Invalid, ModelUnavailable):
+        row = (await ctx.model.ask(ctx.goal, Retold, system=system)).answers
+        if len(row) == len(form.items) and set(row) <= set(form.values):
+            sheet.take_row([*row])
