@@ -24,7 +24,7 @@ class Finding:
     @property
     def is_fault(self) -> bool:
         """Whether a report may not show it. Anything else that the data lacks is commentary."""
-        return self.contradicted or self.kind == "figure"
+        return self.contradicted or self.kind in ("figure", "subject")
 
 
 @dataclass(frozen=True)

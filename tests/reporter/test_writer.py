@@ -447,3 +447,18 @@ async def test_a_unit_on_which_the_data_is_silent_is_the_writers_to_give(script)
     script("Over your three days you averaged {A2} km.")
 
     assert (await compose(task(Week()))).answer == "Over your three days you averaged 8.97 km."
+
+
+class Day(BaseModel):
+    runs: int
+    km: float
+
+
+class Month(BaseModel):
+    totals: list[Day] = [Day(runs=15, km=84.8)]
+
+
+async def test_a_cell_is_not_refused_for_a_word_that_is_like_a_tables_title(script):
+    script("You did {B1} outings totalling {C1} km.")
+
+    assert (await compose(task(Month()))).answer == "You did 15 outings totalling 84.8 km."

@@ -155,6 +155,10 @@ class Claim:
         if quantity.derivation:
             source = f'the {quantity.derivation} of "{quantity.field.label}"'
         message = f"{self.written} is not a value of {wrong}; the data has it as {source}."
-        if rival and len(rival.quantities) == 1 and not rival.quantities[0].derivation:
-            message += f" The right one is {describe(rival.quantities[0].fact)}."
-        return Fault("subject", message)
+        if rival is None:
+            return Fault("subject", message)
+        if len(rival.quantities) == 1 and not rival.quantities[0].derivation:
+            right = describe(rival.quantities[0].fact)
+            return Fault("subject", f"{message} The right one is {right}.")
+        # With no row named, the data has no one number for a column's label.
+        return Fault("subject", message, contradicted=self.points_into(rival))

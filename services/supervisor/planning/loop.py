@@ -42,7 +42,7 @@ async def decide(situation: Situation) -> pb.Decision:
             task for task in graph.tasks.values() if task.decision == len(graph.run.decisions)
         ]
         if len(repeats := proposal.repeats(tasks, latest)) >= len(latest) > 0:
-            raise Invalid("; ".join(repeats))
+            raise Invalid("; ".join([*repeats, "call nothing if the results cover the request"]))
         if is_over:
             wanted = [f"{task.assignee}.{task.skill}" for task in tasks]
             return moves.finish(too_many, uncovered=[*move.uncovered, *wanted])

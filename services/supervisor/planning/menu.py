@@ -108,22 +108,29 @@ class Menu:
         for skill in skills:
             lines += [f"- {skill.key}: {self._about(skill)}"]
             lines += [f"  input: {payloads.dumps(self._input(skill))}"]
+        for name, (argument, about) in self._other_moves(skills).items():
+            lines += [f"- {name}: {about}", f'  input: {{"{argument}": text}}']
+        # It has no example, because a small model copies one.
         lines += ["", "Answer with one JSON object, on one line. Its keys:"]
         lines += [f"- tasks: the skills to call, each as {payloads.dumps(self._task(_TEXT))}"]
-        lines += ["- answer: your final reply, only if no skill fits. Nothing is done after it."]
-        lines += [f"- {name}: {about}" for name, (_, about) in self._other_moves(skills).items()]
-        example = '{"tasks":[{"skill":"mail.search","input":{"sender":"bank"}}]}'
-        return "\n".join([*lines, f'For example: {example} or {{"tasks":[],"answer":"Hello!"}}'])
+        lines += ["- answer: your final reply, if `tasks` is []. Nothing is done after it."]
+        return "\n".join(lines)
 
     def form(self, skills: Sequence[TeamSkill]) -> Schema:
-        """The JSON object that `listing` asks for. A server can hold a model to it."""
+        """The JSON object that `listing` asks for. A server can hold a model to it.
+
+        The other moves are tasks too, since a strict mode would have a model fill every key.
+        """
         options = [self._task({"type": "string", "enum": [skill.key]}) for skill in skills]
         for option, skill in zip(options, skills, strict=True):
             # The model may leave out what it does not know, and the worker then asks.
             option["properties"]["input"] = _shape(self._input(skill)) | {"required": []}
-        task = {"anyOf": options} if options else self._task(_TEXT)
-        others = dict.fromkeys(["answer", *self._other_moves(skills)], _TEXT)
-        return _object({"tasks": {"type": "array", "items": task}, **others}, ["tasks"])
+        for name, (argument, _) in self._other_moves(skills).items():
+            said = _object({argument: _TEXT}, [argument])
+            move = {"skill": {"type": "string", "enum": [name]}, "input": said}
+            options.append(_object(move, [*move]))
+        tasks = {"type": "array", "items": {"anyOf": options}}
+        return _object({"tasks": tasks, "answer": _TEXT}, ["tasks"])
 
     def _other_moves(self, skills: Sequence[TeamSkill]) -> dict[str, tuple[str, str]]:
         shortlisted = len(skills) < len(self.roster.choices)
@@ -219,11 +226,15 @@ def move_of(reply: Completion, *, in_json: bool) -> Move:
     calls, text = list(reply.calls), reply.text
     if in_json and not calls:
         form = {key: value for key, value in parse_object(text).items() if value is not None}
-        if not form.keys() & {"tasks", "answer", *_MOVES}:
+        if not form.keys() & {"tasks", "answer"}:
             raise Invalid("give `tasks`, or an `answer`")
         text = str(form.get("answer", ""))
-        calls = [ToolCall(PLAN, {"tasks": form.get("tasks", [])})]
-        calls += [ToolCall(key, {_MOVES[key][0]: form[key]}) for key in _MOVES if form.get(key)]
+        calls = [
+            ToolCall(task["skill"], task.get("input", {}))
+            if task["skill"] in _MOVES
+            else ToolCall(PLAN, {"tasks": [task]})
+            for task in _planned(form.get("tasks", []))
+        ]
     move = Move(text=text.strip())
     for name, arguments in calls:
         if name == PLAN:

@@ -55,6 +55,9 @@ class Wishes(BaseModel):
     runs_a_week: Annotated[int | None, Mark(unit="runs a week", fresh=True)] = Field(
         None, ge=1, le=6, description="How many times a week the runner wants to run."
     )
+    easy_week: Annotated[bool, Mark(fresh=True)] = Field(
+        False, description="True if the runner asks for a lighter week, or for no hard session."
+    )
     just_this_once: Annotated[bool, Mark(fresh=True)] = Field(
         False, description="True if these hold for next week only, and are not to be remembered."
     )
@@ -67,6 +70,8 @@ class Aims(BaseModel):
     days: list[int] = list(range(7))
     """Those that are free, with Monday as 0."""
     runs_a_week: int | None = None
+    is_easy: bool = Field(False, exclude=True)
+    """For next week only."""
 
     @property
     def race_km(self) -> float | None:
@@ -109,8 +114,10 @@ async def aims_for(wishes: Wishes, ctx: Context) -> Aims:
         return _changed(Aims.model_validate(stored), wishes, ctx.today).model_dump(mode="json")
 
     if wishes.just_this_once:
-        return Aims.model_validate(changed(await ctx.state.get(_KEY, {})))
-    return Aims.model_validate(await ctx.state.update(_KEY, changed, {}))
+        aims = changed(await ctx.state.get(_KEY, {}))
+    else:
+        aims = await ctx.state.update(_KEY, changed, {})
+    return Aims.model_validate(aims | {"is_easy": wishes.easy_week})
 
 
 def _ask_what_code_cannot_tell(wishes: Wishes, ctx: Context) -> None:

@@ -80,8 +80,9 @@ async def _figures(question: Question, ctx: Context, *, as_read: bool) -> Figure
     reading = read_question(question, ctx)
     question = reading.question
     is_extreme = question.statistic in ("highest", "lowest") and not question.group_by
+    notes: list[str] = []
     if is_extreme and question.find in ("heart_rate", "speed"):
-        said = reading.doubts if ctx.read_by_code else reading.remarks
+        said = reading.doubts if ctx.read_by_code else notes
         said.append(localize(_ONLY_AVERAGES, ctx.language))
     if reading.doubts and not as_read:
         raise ModelUnavailable(" ".join(reading.doubts), reason="NOT_COVERED")
@@ -98,6 +99,7 @@ async def _figures(question: Question, ctx: Context, *, as_read: bool) -> Figure
     if reading.keeps_scope or (asked and not question.names_days):
         reading.remarks.insert(0, localize(_KEPT, ctx.language))
     result.caveat = " ".join([*reading.doubts, *reading.remarks]) or None
+    result.notes = [*result.notes, *notes]
     records.explain(result, ctx)
     return result
 

@@ -21,6 +21,7 @@ _EASY_MARGIN = 15  # Seconds a kilometre slower than the recent average.
 _SHARE: dict[Rule, float] = {
     "reduce": 0.6,
     "return": 0.7,
+    "ease": 0.7,
     "hold": 1.0,
     "build": 1.05,
     "taper": 0.7,
@@ -62,6 +63,10 @@ _REASONS = {
     "return": both(
         "There is no run on record in the last seven days, so this week eases you back in.",
         "最近七天没有跑步记录，下周先减量恢复。",
+    ),
+    "ease": both(
+        "You asked for an easy week, so it is shorter, with no fast or long run.",
+        "按你的要求安排轻松的一周：减少跑量，不安排速度课和长距离。",
     ),
     "hold": both(
         "Your last seven days were well above your average, so the week returns to it, all easy.",
@@ -148,6 +153,8 @@ def _rule(load: Load, care: Care, race_day: int | None, aims: Aims) -> Rule:
         return "race"
     if race_day in range(-7, 0):
         return "recover"
+    if aims.is_easy:
+        return "ease"
     if not load.last_week_km:
         return "return"
     if race_day in range(7, 21 if aims.race == "marathon_race" else 14):
@@ -185,7 +192,7 @@ def _back_to_back(days: Sequence[int]) -> int:
 
 
 def _runs(rule: Rule, load: Load, aims: Aims) -> dict[int, Slot]:
-    gentle = rule in ("start", "reduce", "return", "recover")
+    gentle = rule in ("start", "reduce", "return", "recover", "ease")
     usual = 3 if rule == "start" else max(round(load.weekly_runs), 2)
     count = min(aims.runs_a_week or usual, 3 if gentle else 6)
     days = _run_days(count, aims.days, apart=gentle)

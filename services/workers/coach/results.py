@@ -18,6 +18,7 @@ Rule = Literal[
     "stop",
     "rest",
     "reduce",
+    "ease",
     "strengthen",
     "start",
     "return",

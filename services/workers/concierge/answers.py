@@ -60,9 +60,11 @@ class Sheet:
     def is_blank(self) -> bool:
         return not (self.answers or self.refused or self.surplus) and self.total is None
 
-    def finds_a_value(self, text: str) -> bool:
-        """Whether a message has a number or an option's words, and so may hold answers."""
-        return bool(_values(self._rewrite(plain(text))))
+    def is_at_a_loss(self, text: str) -> bool:
+        """Whether `text`, once read, has more answers in it than were taken or found wrong."""
+        found = len(_values(self._rewrite(plain(text))))
+        placed = len(self.answers) + len(self.refused) + self.surplus
+        return bool(self.missing) and self.total is None and found > placed
 
     def read(self, text: str, *, asked: bool) -> None:
         """Takes in one message. Unless it was `asked` for answers, a stray number is not one."""

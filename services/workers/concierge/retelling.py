@@ -17,11 +17,11 @@ class Retold(BaseModel):
 
 
 async def complete(sheet: Sheet, ctx: Context) -> None:
-    """Fills a blank sheet if the request answers every item. Otherwise the user will be asked.
+    """Fills the sheet if the request answers every item. Otherwise the user will be asked.
 
     Only the request is sent, which a deciding model has seen. Later answers reach no model.
     """
-    if ctx.model is None or ctx.answers or not (sheet.is_blank and sheet.finds_a_value(ctx.goal)):
+    if ctx.model is None or ctx.answers or not sheet.is_at_a_loss(ctx.goal):
         return
     form = sheet.form
     system = _PROMPT.format(
@@ -32,4 +32,5 @@ async def complete(sheet: Sheet, ctx: Context) -> None:
     with suppress(Invalid, ModelUnavailable):
         row = (await ctx.model.ask(ctx.goal, Retold, system=system)).answers
         if len(row) == len(form.items) and set(row) <= set(form.values):
+            sheet.refused = {}
             sheet.take_row([*row])

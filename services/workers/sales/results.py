@@ -235,4 +235,4 @@ class Analysis(BaseModel):
 class Deck(BaseModel):
     file: Annotated[str, label("Deck", "演示文稿", key=True)]
     slides: Annotated[int, label("Slides", "页数")]
-    titles: Annotated[list[str], HIDDEN]
+    titles: Annotated[list[str], label("Slide titles", "各页标题")]

@@ -21,8 +21,8 @@ _NO_PASS = {
         "zh": "按现有记录，{}不符合 DUS 要求。",
     },
     "incomplete": {
-        "en": "The DUS record of {} is incomplete, which is not a pass.",
-        "zh": "{}的 DUS 记录尚不完整，不能视为通过。",
+        "en": "{} has not yet passed DUS testing as a whole, because its record is incomplete.",
+        "zh": "{}的 DUS 记录尚不完整，整体还不能视为通过。",
     },
 }
 _VARIATION = {"en": "Coefficient of variation", "zh": "变异系数"}

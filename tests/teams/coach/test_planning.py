@@ -108,6 +108,12 @@ def plan():
     return call
 
 
+def test_an_easy_week_is_shorter_has_no_hard_run_and_is_not_remembered(plan):
+    easy, usual = plan(easy_week=True).data, plan().data
+    assert {each["kind"] for each in easy["sessions"] if each["km"]} == {"easy"}
+    assert easy["planned_km"] <= 0.7 * easy["recent_km"] < usual["planned_km"]
+
+
 def test_aims_are_remembered_for_each_user_until_they_are_changed(plan):
     plan(race="10k_race", race_date="2025-06-01", free_days=["tuesday", "friday", "sunday"])
     race = ["Goal: 10K", "Race on 2025-06-01, in 88 days"]

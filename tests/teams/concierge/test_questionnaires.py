@@ -189,8 +189,9 @@ def with_a_model(goal, *replies, answers=()):
         return worker.call("add_up", {}, goal=goal, answers=answers), model.requests
 
 
-def test_a_model_reads_answers_that_code_cannot_and_its_reading_brings_the_alert():
-    result, _ = with_a_model(RETOLD, json.dumps({"answers": [1] * 9}))
+@pytest.mark.parametrize("goal", [RETOLD, "PHQ-9：前三题1分，第四题1分，五到七题1分，其后1分"])
+def test_a_model_reads_answers_that_code_cannot_and_its_reading_brings_the_alert(goal):
+    result, _ = with_a_model(goal, json.dumps({"answers": [1] * 9}))
     assert result.data["total"] == 9 and result.data["help"]
 
 
