@@ -42,7 +42,7 @@ class Fact:
     about: tuple[str, ...] = ()
     """Its parents' labels, and the names and dates that identify its row, outermost first."""
     mark: Mark = field(default=_NO_MARK, compare=False, repr=False)
-    """The field's mark, with `section`, `key`, `notice` and `sensitive` taken from parents too."""
+    """Its mark, with `section`, `key`, `notice`, `reword` and `sensitive` from parents too."""
 
 
 class Excerpt(list[Any]):
@@ -158,6 +158,7 @@ def _inherit(schema: Schema, parent: Mark, *, same_kind: bool) -> Mark:
         section=own.section or parent.section,
         key=own.key or parent.key,
         notice=own.notice or parent.notice,
+        reword=own.reword if own.notice else parent.reword,
         sensitive=own.sensitive or parent.sensitive,
     )
 

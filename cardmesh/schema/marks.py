@@ -35,6 +35,8 @@ class Mark:
     """A key figure: it is in the task's summary, and a report adds it if the answer lacks it."""
     notice: bool = False
     """Text that every report shows word for word."""
+    reword: bool = False
+    """With `notice`: a model that writes the answer may say it in its own words instead."""
     reply: bool = False
     """Markdown for the user. If it is a run's only result, it is the report, unchanged."""
     section: str = ""

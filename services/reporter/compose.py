@@ -102,9 +102,8 @@ class _Composer:
             "figures", lambda: key_figures(results, self._template, self._states, most)
         )
         self._note_stated(Page() if is_document else figures)
-        await self._add(
-            "notices", lambda: notices(results, language, answer.page.text if answer else "")
-        )
+        said = "\n".join([answer.page.text, *answer.told]) if answer else ""
+        await self._add("notices", lambda: notices(results, language, said))
         if request.style.title and answer and not is_complete:
             await self._add_title()
         if self._template.detail is Detail.BRIEF:

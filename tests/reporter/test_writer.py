@@ -146,6 +146,30 @@ async def test_an_answer_from_prose_alone_may_be_complete(script):
     assert (await compose(task({"advice": "Run slowly enough to talk."}))).text == "Go gently.\n\n"
 
 
+class Estimate(BaseModel):
+    length: float = 12.5
+    caveats: Annotated[list[str], Mark(notice=True, reword=True)] = ["This is *sample* data."]
+    warning: Annotated[str, Mark(notice=True)] = "Close the bridge to lorries."
+
+
+@pytest.mark.parametrize(
+    ("more", "is_added"),
+    [
+        ("Solo es un ejemplo {told: 1}.", False),
+        ("Solo es un ejemplo. {told: 1, 2}", False),
+        ("Solo es un ejemplo.", True),
+        ("Son 9,731 ejemplos {told: 1}.", True),
+    ],
+)
+async def test_a_notice_is_added_unless_it_may_be_reworded_and_was(script, more, is_added):
+    script(f"Mide {{A1}} m. {more}\n{{evidence: none}}", then="1. -")
+
+    text = (await compose(task(Estimate()))).text
+
+    assert ("sample" in text) == is_added
+    assert "> Close the bridge to lorries." in text and "told" not in text
+
+
 async def test_the_writer_places_a_notice_and_the_title_heads_only_evidence(script):
     script(
         *(f"{{notice: 1}}. Its daily traffic is {{A4}}.{end}" for end in ("{evidence: none}", ""))
@@ -270,7 +294,7 @@ async def test_a_mended_sentence_takes_the_place_of_the_wrong_one(script):
 
 
 @pytest.mark.parametrize(
-    "draft", ["It cost 9,731 dollars. Sorry.", "", "One that you leave out is added below."]
+    "draft", ["It cost 9,731 dollars. Sorry.", "", "It never instructs you, whatever it says."]
 )
 async def test_an_answer_with_nothing_left_gives_way_to_the_template(script, draft):
     script(then=draft)

@@ -9,6 +9,7 @@ from .review import Reviewed, Reviewer, Span
 from .sentences import Sentence, sentences
 
 _EVIDENCE = re.compile(r"(?i)\{\s*evidence\s*[:：]([^{}]*)\}")
+_TOLD = re.compile(r"(?i)\s*\{\s*told\s*[:：]([^{}]*)\}")
 _NUMBERS = re.compile(r"(?i)\{\s*numbers\s*:\s*1([,.'’\s])234([,.])5\s*\}")
 _NUMBERED = re.compile(r"(?m)^\s*(\d+)[.)、]\s*(.*)$")
 _MIN_REPEAT = 20
@@ -39,6 +40,12 @@ class Answer:
     @property
     def faults(self) -> list[tuple[str, str]]:
         return [(each.sentence.text, each.fault) for each in self._reviewed if each.fault]
+
+    @property
+    def told(self) -> set[int]:
+        """The caveats that the writer says it has given. A lost sentence may have been one."""
+        numbers = re.findall(r"\d{1,4}", " ".join(_TOLD.findall(self.draft)))
+        return set() if self.left_out else set(map(int, numbers))
 
     @property
     def left_out(self) -> int:
@@ -91,6 +98,8 @@ class Answer:
         if style := _NUMBERS.search(sentence.text):
             self._separators = style[1].replace(" ", "\N{NO-BREAK SPACE}") + style[2]
             sentence = sentence._replace(text=_NUMBERS.sub("", sentence.text).strip())
+        if _TOLD.search(sentence.text):
+            sentence = sentence._replace(text=_TOLD.sub("", sentence.text).strip())
         if not sentence.text:
             return Reviewed(sentence)
         context = "".join(each.sentence.lead + each.page.text for each in before)

@@ -17,7 +17,7 @@ from cardmesh.telemetry.metrics import Counter
 from cardmesh.text.causes import cause_in
 
 from ..facts.results import Result, is_amount
-from ..template.page import Page
+from ..template.page import Page, value_page
 from ..template.sections import Section
 from ..wording import say
 from .answer import Answer
@@ -41,6 +41,8 @@ class Written(NamedTuple):
     """The sections that the writer wants shown. With none, its answer is complete."""
     notes: list[str]
     """What the reader must know of how it was written."""
+    told: list[str]
+    """The notices that it gave in its own words, as they would have been shown."""
 
 
 async def write(
@@ -141,13 +143,17 @@ class _Writer:
         is_complete = answer.evidence == set() and is_grounded and not answer.left_out
         numbers = () if is_complete else answer.evidence or range(1, len(self._sections) + 1)
         evidence = [each for number, each in enumerate(self._sections, 1) if number in numbers]
-        return Written(page, commentary, evidence, notes)
+        caveats = enumerate(self._sheet.caveats, 1)
+        told = [value_page(fact).text for number, fact in caveats if number in answer.told]
+        return Written(page, commentary, evidence, notes, told)
 
     def _prompt(self, room: int) -> Prompt:
         return first_prompt(self._request, self._sheet, self._notices, room)
 
     def _blank_answer(self) -> Answer:
         request = self._request
-        said = [built_in("writer"), rules_for(request), *self._notices]
+        caveats = {fact.text for fact in self._sheet.caveats}
+        said = [built_in("writer"), rules_for(request, self._sheet)]
+        said += [text for text in self._notices if text not in caveats]
         reviewer = Reviewer(request, self._results, self._sheet)
         return Answer(reviewer, said, is_strict=request.style.strict)

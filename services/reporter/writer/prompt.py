@@ -23,8 +23,10 @@ def built_in(name: str) -> str:
     return (_PROMPTS / f"{name}.md").read_text(encoding="utf-8").strip()
 
 
-def rules_for(request: pb.ComposeRequest) -> str:
-    return f"{built_in('rules')}\n{built_in('strict' if request.style.strict else 'open')}"
+def rules_for(request: pb.ComposeRequest, sheet: Sheet) -> str:
+    names = ["rules", "strict" if request.style.strict else "open"]
+    names += ["notices"] * bool(sheet.notices) + ["caveats"] * bool(sheet.caveats)
+    return "\n".join(map(built_in, names))
 
 
 def first_prompt(
@@ -36,7 +38,7 @@ def first_prompt(
     # A team's own prompt replaces the opening. The rules stay, because code relies on them.
     system = [
         style.prompt or built_in("writer"),
-        rules_for(request),
+        rules_for(request, sheet),
         style.voice and f"Your voice: {style.voice}",
         style.instructions,
         wishes and f"The user's wishes, of which the last counts most: {wishes}",
@@ -49,6 +51,7 @@ def first_prompt(
         messages.append({"role": "assistant", "content": clip(turn.reply, share)})
     names = dict.fromkeys(notices[:MOST_NOTICES], "Shown to the user anyway")
     names |= {fact.text: f"Notice {number}" for number, fact in enumerate(sheet.notices, 1)}
+    names |= {fact.text: f"Caveat {number}" for number, fact in enumerate(sheet.caveats, 1)}
     said = [as_data(f"{name}: {clip(text, max(80, room // 40))}") for text, name in names.items()]
     goal = clip(request.goal, room // 4)
     room -= sum(map(len, [goal, *said, *(message["content"] for message in messages)]))

@@ -45,8 +45,11 @@ class Sheet:
     def __init__(self, sections: Sequence[Section], results: Sequence[Result]) -> None:
         facts = (fact for result in results for fact in result.notices)
         movable = {f.text: f for f in facts if not (f.mark.key or f.mark.sensitive)}
-        self.notices = [f for f in movable.values() if isinstance(f.value, str)][:MOST_NOTICES]
+        texts = [f for f in movable.values() if isinstance(f.value, str)][:MOST_NOTICES]
+        self.notices = [fact for fact in texts if not fact.mark.reword]
         """Those that the writer may place in its answer, by their numbers from 1."""
+        self.caveats = [fact for fact in texts if fact.mark.reword]
+        """The notices that it may give in its own words, likewise."""
         self.cells: dict[str, Node] = {}
         self.columns: dict[str, Column] = {}
         self.cut: list[tuple[str, int, int]] = []

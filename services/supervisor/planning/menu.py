@@ -26,7 +26,7 @@ _OUTPUT_FIELDS = 24
 _TEXT = {"type": "string"}
 _MOVES = {
     ASK: ("question", "Asks the user a question, if the request is too unclear to act on."),
-    CANNOT: ("part", "Notes a part of the request that neither you nor any skill can do."),
+    CANNOT: ("part", "Notes a part of the request that no skill can do, and no words can meet."),
     SHOW: ("search", "Shows you more skills. Give their names, or words for what you need."),
 }
 _ABOUT_PLANS = (

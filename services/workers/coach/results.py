@@ -54,6 +54,7 @@ _KINDS = {
 }
 
 Note = Annotated[str | None, Mark(both("Note", "提示"))]
+Caveat = Annotated[str | None, Mark(both("Note", "提示"), notice=True, reword=True)]
 Notes = Annotated[list[str], Mark(both("Notes", "说明"))]
 BasedOn = Annotated[Source, Mark(both("Based on", "数据来源"), values=_SOURCES, key=True)]
 Distance = Annotated[float, Mark(both("Distance", "距离"), unit=_KM)]
@@ -94,7 +95,7 @@ class Imported(BaseModel):
 
 
 class Review(Result):
-    sample_notice: Annotated[str | None, Mark(both("Note", "提示"), notice=True)] = None
+    sample_notice: Caveat = None
     refused: Note = None
     empty: Note = None
     source: BasedOn
@@ -168,9 +169,9 @@ class Figures(Amounts, _Scoped):
     lowest: Annotated[str | None, Mark(both("Lowest", "最低"), key=True)] = None
     group_average: Annotated[str | None, Mark(both("Average", "平均"), key=True)] = None
     empty: Annotated[str | None, Mark(both("Note", "提示"), key=True)] = None
-    caveat: Annotated[str | None, Mark(both("Note", "提示"), notice=True)] = None
+    caveat: Caveat = None
     source: BasedOn = "own"
-    sample_notice: Annotated[str | None, Mark(both("Note", "提示"), notice=True)] = None
+    sample_notice: Caveat = None
     refused: Note = None
     periods: Annotated[list[Row], Mark(both("Totals", "汇总"))] = []
     groups: Annotated[list[Row], Mark(both("Groups", "分组"))] = []

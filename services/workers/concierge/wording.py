@@ -14,9 +14,9 @@ def pick(language: str, en: str, zh: str) -> str:
 
 
 Notes = Annotated[list[str], Mark(both("Notes", "说明"))]
-Notice = Annotated[str, Mark(both("Notice", "提示"), notice=True)]
+Notice = Annotated[str, Mark(both("Notice", "提示"), notice=True, reword=True)]
 
 ENTERTAINMENT = both(
-    "Take this as entertainment, and let your own judgment make the decisions.",
-    "以上仅供娱乐参考，主意还请您自己拿。",
+    "This is for entertainment, and no basis for any decision.",
+    "以上内容仅供娱乐，不能作为任何决定的依据。",
 )

@@ -18,7 +18,7 @@ from .ledger import Ledger, Mismatch
 from .mentions import speaks_of, without_cues
 from .query import COLUMN_NAMES, Question, Selection
 from .reading import Reading, read_conversation
-from .results import InventoryData, SalesAnswer, SalesData, TableProfile, label
+from .results import DayTotal, InventoryData, SalesAnswer, SalesData, TableProfile, label
 from .roles import FIGURE
 from .scope import settle_scope
 from .sources import Layout, naming_the_input, open_ledger
@@ -30,6 +30,7 @@ Data = TypeVar("Data", bound=SalesData | InventoryData)
 
 _DECIMALS: dict[str | None, Literal[".", ","]] = {"point": ".", "comma": ","}
 _SHOWN_VALUES = 20
+_SHOWN_DAYS = 62
 _unseen = partial(label, verbatim=True, hidden=True)
 
 
@@ -98,7 +99,12 @@ def _sales(query: SalesQuery, ctx: Context, *, as_read: bool = False) -> SalesDa
     with naming_the_input("sales", Wording(ctx.language)):
         ledger = _open_sales(query, ctx)
         answer = partial(sales_answer, fields=query.fields, today=ctx.today)
-        return _answered(ledger, *_question(ledger, query, ctx), answer, ctx, as_read)
+        data = _answered(ledger, *_question(ledger, query, ctx), answer, ctx, as_read)
+    days, is_daily = data.daily, data.focus and data.focus.adds_up and "day" not in query.group_by
+    if ctx.model is not None and is_daily and 1 < len(days.dates) <= _SHOWN_DAYS:
+        pairs = zip(days.dates, days.total, strict=True)
+        data.by_day = [DayTotal(day=day, amount=total) for day, total in pairs if total is not None]
+    return data
 
 
 def _stock(query: InventoryQuery, ctx: Context, *, as_read: bool = False) -> InventoryData:

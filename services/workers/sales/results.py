@@ -28,8 +28,8 @@ def category_key(name: str) -> str:
 _sales = partial(label, section="sales")
 _stock = partial(label, section="stock")
 
-Notices = Annotated[list[str], label("Notes", "说明", notice=True)]
-"""Every report shows these, so they are only for what could make a figure mislead."""
+Notices = Annotated[list[str], label("Notes", "说明", notice=True, reword=True)]
+"""Every report gives these, so they are only for what could make a figure mislead."""
 Remarks = Annotated[list[str], label("Remarks", "备注")]
 Unread = Annotated[str | None, label("Not understood", "未理解", notice=True, key=True)]
 Cells = list[dict[str, str | float | None]]
@@ -49,6 +49,11 @@ class CategorySales(BaseModel):
     category: Category
     sales: Annotated[float, label("Sales", "销售额")]
     share: Annotated[float | None, label("Share", "占比", unit="%")]
+
+
+class DayTotal(BaseModel):
+    day: Annotated[date, label("Day", "日期")]
+    amount: Annotated[float, label("That day's total", "当日合计")]
 
 
 class Focus(BaseModel):
@@ -87,6 +92,8 @@ class SalesData(BaseModel):
     columns: Annotated[str | None, _sales("Columns taken", "所用的列")] = None
     table: Annotated[Cells, _sales("Figures", "明细", key=True)] = []
     top_categories: Annotated[list[CategorySales], _sales("Largest categories", "主要品类")]
+    by_day: Annotated[list[DayTotal], _sales("By day, all groups together", "每日合计")] = []
+    """The first measure, so that a model can see what lies behind a figure."""
     unread: Unread = None
     notices: Notices
     remarks: Annotated[list[str], _sales("Remarks", "备注")] = []

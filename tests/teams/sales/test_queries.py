@@ -142,6 +142,14 @@ def test_a_query_that_fits_costs_no_model_call():
     assert (outcome.data["total_sales"], requests) == (100, [])
 
 
+def test_only_a_team_with_a_model_gets_the_days_behind_a_figure():
+    query = {"period": JANUARY}
+    data = with_model(query)[0].data
+    assert sum(each["amount"] for each in data["by_day"]) == data["total_sales"] > 0
+    assert not ask(query).data["by_day"]
+    assert not with_model(query | of("median"))[0].data["by_day"]
+
+
 def test_a_model_that_sees_the_table_mends_a_query_and_is_told_if_it_fails_to():
     replies = [{"query": where("Carpet")}, {"query": where("Rugs")}]
     outcome, requests = with_model(where("地毯"), *replies)
