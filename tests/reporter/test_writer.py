@@ -242,6 +242,7 @@ async def test_ordinary_markdown_stays_as_it_was_written(script, draft):
         ("round(A3/1000, 2)", "1.28", "converted", 1),
         ("count(B)", "2", "count", 2),
         ("days(A2)", "6", "span", 2),
+        ('A4/days("2026-03-01", "2026-03-11")', "4,820", "converted", 1),
     ],
 )
 async def test_code_does_the_arithmetic_and_cites_it(script, formula, value, derivation, pointers):

@@ -86,16 +86,17 @@ class _Evaluator:
 
     def _call(self, name: str, arguments: list[ast.expr]) -> _Value:
         if name in ("count", "day", "days"):
-            leaves = [leaf for each in arguments for leaf in self._leaves(each)]
+            cells = [each for each in arguments if not isinstance(each, ast.Constant)]
+            leaves = [leaf for each in cells for leaf in self._leaves(each)]
             facts = tuple(fact for leaf in leaves for fact in leaf.facts)
             if name == "count":
                 return _Value(Decimal(len(leaves)), facts, "count")
-            dates = [date.fromisoformat(fact.text[:10]) for fact in facts]
+            dates = [day for each in arguments for day in self._dates(each)]
             if name == "day":
                 [only] = dates
                 return _Value(Decimal(only.day), facts, "converted")
             first, last = dates
-            return _Value(Decimal((last - first).days), facts, "span")
+            return _Value(Decimal((last - first).days), facts, "span" if facts else "")
         values = [value for each in arguments for value in self._many(each)]
         match name, values:
             case "abs", [value]:
@@ -108,6 +109,11 @@ class _Evaluator:
         how, apply = _FUNCTIONS[name]
         facts = tuple(fact for value in values for fact in value.facts)
         return _Value(Decimal(apply(*(value.number for value in values))), facts, how)
+
+    def _dates(self, node: ast.expr) -> list[date]:
+        if isinstance(node, ast.Constant):
+            return [date.fromisoformat(str(node.value))]
+        return [date.fromisoformat(f.text[:10]) for leaf in self._leaves(node) for f in leaf.facts]
 
     def _many(self, node: ast.expr) -> list[_Value]:
         if not isinstance(node, ast.Name | ast.Subscript):

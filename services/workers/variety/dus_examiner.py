@@ -9,7 +9,7 @@ from cardmesh import Context, Mark, Worker, localize
 from . import examples
 from .records import VARIETY, Answer, Notes, Request, load_records
 from .specialist import Response, add_agent
-from .verdicts import LABELS, MARKS, Overall, Verdict, overall, verdicts_of
+from .verdicts import LABELS, MARKS, VARIATION, Overall, Verdict, overall, verdicts_of
 
 _NOTES = {
     "cells": {"en": "{test}: the record says {cells}.", "zh": "{test}：记录原文为{cells}。"},
@@ -25,7 +25,6 @@ _NO_PASS = {
         "zh": "{}的 DUS 记录尚不完整，整体还不能视为通过。",
     },
 }
-_VARIATION = {"en": "Coefficient of variation", "zh": "变异系数"}
 
 
 class Examination(BaseModel):
@@ -33,7 +32,7 @@ class Examination(BaseModel):
     distinctness: Annotated[Verdict, MARKS["distinctness"]]
     uniformity: Annotated[Verdict, MARKS["uniformity"]]
     stability: Annotated[Verdict, MARKS["stability"]]
-    variation_percent: Annotated[int | float | None, Mark(_VARIATION, "%", key=True)]
+    variation_percent: Annotated[int | float | None, Mark(VARIATION, "%", key=True)]
     overall: Annotated[Overall, MARKS["overall"]]
     notes: Notes
     notice: Annotated[str | None, Mark({"en": "Notice", "zh": "提示"}, notice=True)] = None
@@ -64,7 +63,7 @@ async def examine(request: Request, ctx: Context) -> Examination:
     ]
     variation = record.number("variation_percent")
     if variation is None and (written := record.text("variation_percent")):
-        notes.append(_quote(_VARIATION, [written], ctx.language))
+        notes.append(_quote(VARIATION, [written], ctx.language))
     return Examination(
         variety=record.name,
         distinctness=verdicts["distinctness"],

@@ -9,7 +9,7 @@ from cardmesh import Context, Mark, Worker, localize
 from . import examples
 from .records import VARIETY, Answer, Notes, Record, Request, load_records
 from .specialist import add_agent
-from .verdicts import MARKS, Overall, Verdict, overall, verdicts_of
+from .verdicts import MARKS, VARIATION, Overall, Verdict, overall, verdicts_of
 
 _TRAITS = {
     "growth_days": Mark(
@@ -88,6 +88,7 @@ class Entry(Traits):
     distinctness: Annotated[Verdict, MARKS["distinctness"]]
     uniformity: Annotated[Verdict, MARKS["uniformity"]]
     stability: Annotated[Verdict, MARKS["stability"]]
+    variation_percent: Annotated[int | float | None, Mark(VARIATION, "%")]
     overall: Annotated[Overall, MARKS["overall"]]
     details: Annotated[str, _DETAILS]
 
@@ -132,7 +133,8 @@ async def list_varieties(ctx: Context) -> Overview:
         judged = {**verdicts, "overall": overall(verdicts.values())}
         rest = _written(record, ctx.language) + _other(record)
         details = "; ".join(f"{detail.item}: {detail.value}" for detail in rest)
-        entries.append(Entry.model_validate({**_traits(record), **judged, "details": details}))
+        more = {"variation_percent": record.number("variation_percent"), "details": details}
+        entries.append(Entry.model_validate({**_traits(record), **judged, **more}))
     return Overview(varieties=entries, notes=notes)
 
 

@@ -26,6 +26,7 @@ _VERDICTS = {
     "missing": {"en": "no result", "zh": "缺少结果"},
     "incomplete": {"en": "incomplete", "zh": "尚不能判定"},
 }
+VARIATION = {"en": "Coefficient of variation", "zh": "变异系数"}
 MARKS = {test: Mark(label, values=_VERDICTS, key=True) for test, label in LABELS.items()}
 
 _QUALITIES = {

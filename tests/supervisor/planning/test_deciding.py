@@ -1,5 +1,6 @@
 """What a model decides is what runs, under every strategy and in both forms of asking."""
 
+import json
 import re
 import uuid
 from datetime import UTC, datetime, timedelta
@@ -166,6 +167,16 @@ async def test_the_model_may_ask_and_then_hears_the_answer(mesh, strategy):
             run = await client.resume(run.request_id, answer="the first")
     assert (state(run), calls) == ("succeeded", ["trains Oslo"])
     assert model.requests[1]["messages"][-1] == {"role": "user", "content": "the first"}
+
+
+async def test_a_model_that_answers_in_json_asks_by_a_task(mesh):
+    ask = {"skill": "ask_user", "input": {"question": "Which city?"}}
+    with ScriptedModel(json.dumps({"tasks": [ask]})) as model:
+        async with deciding(mesh, model, *travel([]), native=False) as client:
+            run = await client.run("team", "The weather, please")
+    assert [wait.question.text for wait in run.waits] == ["Which city?"]
+    form = model.requests[0]["response_format"]["json_schema"]["schema"]
+    assert form["properties"].keys() == {"tasks", "answer"}
 
 
 async def test_a_part_that_the_model_cannot_do_is_named(mesh):
