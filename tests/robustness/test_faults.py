@@ -158,10 +158,11 @@ async def test_no_promise_is_broken_by_faults(own_postgres, tmp_path, pytestconf
         for caller in ended:
             caller.result()
         await until_announced(receiver, len(ended))
-        for history in histories.values():
-            history.announced = receiver.states_of(history.request_id)
-            if history.accepted:
-                await read_back(client, history)
+        for message in list(receiver.accepted):
+            histories[message["data"]["request_id"]].announced.append(message["data"]["state"])
+        accepted = [history for history in histories.values() if history.accepted]
+        for at in range(0, len(accepted), 32):
+            await asyncio.gather(*(read_back(client, each) for each in accepted[at : at + 32]))
         assert all(each.process.poll() is None for each in mesh.services)
 
     for entry in map(json.loads, testimony.read_text().splitlines()):

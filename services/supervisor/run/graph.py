@@ -205,8 +205,8 @@ class Graph:
                 self._wait_closed(event.wait_closed)
             case "section_written":
                 self._section_written(event.section_written)
-            case "recovered":
-                self.crashes += 1
+            case "recovered" if self.running or not (self.retrying or self.unsent):
+                self.crashes += 1  # A run that was only waiting to try again killed nothing.
             case "stopping":
                 self.stopping = event.stopping
             case "finished":
@@ -369,6 +369,8 @@ class Graph:
         elif state == RETRYING:
             (self.interruptions if change.interrupted else self.failures)[task_id] += 1
             self.retrying[task_id] = seconds(change.retry_time)
+            if not change.interrupted:
+                self.crashes = 0  # A replica has lived through a whole attempt.
         elif state == WAITING:
             self.clock_started.pop(task_id, None)
         elif state == PENDING:

@@ -114,8 +114,22 @@ def test_a_run_that_keeps_killing_replicas_is_set_aside():
     run = Simulation(task("a"))
     for _ in range(MAX_CRASHES):
         assert not run.graph.finished
+        if not run.jobs:
+            run.sleep()
         run.crash()
     assert (state(run.graph.run), run.graph.run.error.code) == ("needs-human", "REPEATED_CRASHES")
+
+
+def test_a_run_is_not_blamed_for_crashes_while_it_waits_or_between_whole_attempts():
+    run = Simulation(task("a"), retries=2 * MAX_CRASHES)
+    for _ in range(MAX_CRASHES):
+        run.crash()
+        run.returns("a", failure("BUSY", "the store is busy", retryable=True))
+        for _ in range(MAX_CRASHES):
+            run.crash()
+        run.sleep()
+    run.returns("a")
+    assert state(run.graph.run) == "succeeded"
 
 
 def test_a_run_that_gets_on_between_crashes_is_not_set_aside():
