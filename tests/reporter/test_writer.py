@@ -308,6 +308,16 @@ async def test_an_answer_with_nothing_left_gives_way_to_the_template(script, dra
     assert "9,731" not in notice
 
 
+async def test_a_formula_with_no_cell_is_worked_out_as_commentary(script):
+    script(f"{GOOD} Paint for it costs {{30*41}} dollars.")
+
+    answer = (await compose(task(Survey()))).sections["answer"]
+
+    assert "costs 1,230 dollars" in answer.markdown
+    assert any("1,230" in answer.markdown[each.start : each.end] for each in answer.commentary)
+    assert "1,230" not in [each.text for each in answer.citations]
+
+
 async def test_what_the_data_is_silent_on_is_commentary(script):
     script(GOOD + " It is in Atlanta, and carries {A4} a day. Most last {known: 75} years. Nice.")
 

@@ -44,7 +44,7 @@ class _Value(NamedTuple):
 
 
 def work_out(formula: str, sheet: Sheet) -> Page:
-    """The formula's value, cited to each fact in it. Raises Invalid, which quotes no value."""
+    """The formula's value, cited to any facts in it. Raises Invalid, which quotes no value."""
     try:
         if len(formula) > _MAX_LENGTH:
             raise SyntaxError
@@ -55,7 +55,7 @@ def work_out(formula: str, sheet: Sheet) -> Page:
         raise Invalid(f"{{{formula}}} divides by zero") from None
     except (SyntaxError, TypeError, ValueError, ArithmeticError):
         raise Invalid(f"{{{formula}}} is not a cell or a formula") from None
-    if not value.facts:
+    if not value.facts and isinstance(tree.body, ast.Constant):
         raise Invalid(f"{{{formula}}} uses no cell")
     facts = {id(fact): fact for fact in value.facts}.values()
     return Page(text, tuple(Cite(0, len(text), f, value.derivation or "rounded") for f in facts))

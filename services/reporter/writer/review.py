@@ -28,7 +28,7 @@ _BRACES = re.compile(r"`[^`]*`|\{\{?\s*=?\s*(?P<inside>[^{}\n]*?)\s*\}\}?")
 _COPIED_CELL = re.compile(r"(?<![{\w])(A\d+) [^{}=\n]{1,200} = ")
 _KNOWN = re.compile(r"(?i)known\s*[:：]\s*")
 _NOTICE = re.compile(r"(?i)notice\s*[:：]?\s*(\d{1,4})")
-_MEANT_FOR_CODE = re.compile(r"[\w .]+|.*\b[A-Z]{1,2}\d+\b.*|\w+\(.*\).*")
+_MEANT_FOR_CODE = re.compile(r"[\w .]+|.*\b[A-Z]{1,2}\d+\b.*|\w+\(.*\).*|[\d .()]+[*/+].*\d\)?")
 _QUOTATION = re.compile(r'“[^”]*”|"[^"]*"|「[^」]*」|`[^`]*`')
 _FRAME = re.compile(r"#.*|\|.*|.*[:：]\**|[\W_]*")
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
@@ -154,7 +154,8 @@ class Reviewer:
                     quoted(value) if leaf.fact.text in self._cell_texts and not is_quoted else value
                 )
             elif _MEANT_FOR_CODE.fullmatch(inside):
-                value = work_out(inside, self._sheet)
+                value, start = work_out(inside, self._sheet), len(page.text) + braces.start() - at
+                known += [] if value.cites else [(start, start + len(value.text))]
             else:
                 continue
             page, at = page + text[at : braces.start()] + value, braces.end()
