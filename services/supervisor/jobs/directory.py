@@ -5,7 +5,7 @@ import logging
 import time
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import grpc
 
@@ -42,6 +42,8 @@ class Unreachable(Retry):
 @dataclass
 class _Known:
     address: str | None
+    entry: object = None
+    """The worker's entry in the mesh file, which is a new object after any edit of the file."""
     described: pb.WorkerInfo | None = None
     info: pb.WorkerInfo | None = None
     """What it described, less the skills that cannot be used."""
@@ -137,15 +139,18 @@ class Directory:
         return self._mesh.address_of(service)
 
     def _look_up(self, name: str, afresh: bool) -> _Known:
-        address = self._mesh.address_of(name)
-        known = self._known.setdefault(name, _Known(address))
+        address, entry = self._mesh.address_of(name), self._mesh.settings.workers.get(name)
+        known = self._known.setdefault(name, _Known(address, entry))
+        if is_changed := known.address != address or known.entry is not entry:
+            # It may be another worker now, so an answer that is on its way no longer counts.
+            known = self._known[name] = replace(known, entry=entry, asking=None, doubted=True)
         age = time.monotonic() - known.asked_at
         stale = afresh or age > _FRESH_SECONDS
-        known.doubted |= stale or known.address != address or not known.info
+        known.doubted |= stale or not known.info
         # A description is renewed before it is stale, so that steady traffic never waits for one.
         if known.asking is None and (known.doubted or age > _FRESH_SECONDS / 2):
             # Only a worker that may be starting is waited for; one known to be down fails at once.
-            patient = known.address != address or not (known.info or known.problem)
+            patient = is_changed or not (known.info or known.problem)
             known.address = address
             known.asking = asyncio.create_task(self._describe(name, known, patient))
         return known

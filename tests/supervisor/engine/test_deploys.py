@@ -16,7 +16,7 @@ from cardmesh.config import MeshFile
 from cardmesh.services.supervisor.server import serve as serve_supervisor
 from cardmesh.v1.supervisor_pb2_grpc import SupervisorServiceStub
 from cardmesh.worker.server import serve
-from tests.desk import Desk, start
+from tests.desk import Desk, Note, start
 from tests.mesh import Mesh, free_address, state, until
 
 
@@ -31,6 +31,19 @@ async def site(mesh):
 
     async with AsyncClient(mesh.supervisor.address) as client:
         yield client, deploy
+
+
+async def test_a_worker_is_described_afresh_once_the_mesh_file_has_changed(site):
+    (client, deploy), old, new = site, Desk(), Desk()
+
+    @new.worker.skill()
+    async def stamp(note: Note) -> Note:
+        return note
+
+    async with deploy(old):
+        await start(client, "old-desk", "quick", wait=True)
+    async with deploy(new, max_parallel=3):
+        assert state(await start(client, "new-desk", "stamp", wait=True)) == "succeeded"
 
 
 async def test_a_task_waits_visibly_for_a_worker_that_is_down(site):
