@@ -137,8 +137,9 @@ class Reviewer:
             if not (inside := braces["inside"]):
                 continue
             value: Page | str
+            start = len(page.text) + braces.start() - at
             if marked := _KNOWN.match(inside):
-                value, start = inside[marked.end() :], len(page.text) + braces.start() - at
+                value = inside[marked.end() :]
                 known.append((start, start + len(value)))
             elif placed := _NOTICE.fullmatch(inside):
                 if not 0 < int(placed[1]) <= len(self._sheet.notices):
@@ -154,7 +155,7 @@ class Reviewer:
                     quoted(value) if leaf.fact.text in self._cell_texts and not is_quoted else value
                 )
             elif _MEANT_FOR_CODE.fullmatch(inside):
-                value, start = work_out(inside, self._sheet), len(page.text) + braces.start() - at
+                value = work_out(inside, self._sheet)
                 known += [] if value.cites else [(start, start + len(value.text))]
             else:
                 continue

@@ -70,10 +70,12 @@ class Directory:
         if team not in settings.teams:
             message = f"there is no team {team!r}; {suggest(team, settings.teams)}"
             raise CardmeshError(message, reason="UNKNOWN_TEAM")
-        inner = {name: settings.workers[name].team for name in settings.members(team)}
+        entries = {name: settings.workers[name] for name in settings.members(team)}
         known = {
-            name: await self._as_worker(name, of, afresh) if of else self._look_up(name, afresh)
-            for name, of in inner.items()
+            name: await self._as_worker(name, entry.team, afresh)
+            if entry.team
+            else self._look_up(name, entry, afresh)
+            for name, entry in entries.items()
         }
         if asking := [each.asking for each in known.values() if each.asking and each.doubted]:
             await asyncio.wait(asking)
@@ -138,8 +140,8 @@ class Directory:
             await asyncio.sleep(0.02)
         return self._mesh.address_of(service)
 
-    def _look_up(self, name: str, afresh: bool) -> _Known:
-        address, entry = self._mesh.address_of(name), self._mesh.settings.workers.get(name)
+    def _look_up(self, name: str, entry: object, afresh: bool) -> _Known:
+        address = self._mesh.address_of(name)
         known = self._known.setdefault(name, _Known(address, entry))
         if is_changed := known.address != address or known.entry is not entry:
             # It may be another worker now, so an answer that is on its way no longer counts.
