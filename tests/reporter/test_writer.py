@@ -267,6 +267,7 @@ async def test_code_does_the_arithmetic_and_cites_it(script, formula, value, der
         "It has {lanes} lanes.",
         "That makes {A3/0}.",
         "That makes {A1*2}.",
+        "That makes {count(B, 7)}.",
         "That makes {9**9**9*A3}.",
         "Its length is {known: 900} m.",
     ],
@@ -493,7 +494,42 @@ class Month(BaseModel):
     totals: list[Day] = [Day(runs=15, km=84.8)]
 
 
-async def test_a_cell_is_not_refused_for_a_word_that_is_like_a_tables_title(script):
-    script("You did {B1} outings totalling {C1} km.")
+WEEKS = [{"week": f"2026-03-{day:02}", "sales": 410 + day} for day in (2, 9, 16)]
+TREES = [{"name": name, "pods": 290 + len(name)} for name in ("Alder", "Elm", "Hawthorn")]
+PLAN = {"planned_km": 23.5, "days": [{"day": d, "km": len(d)} for d in ("Friday", "Sunday", "Sat")]}
+SWINGS = [{"market": "Oslo", "usual": 40, "change_percent": 150}]
 
-    assert (await compose(task(Month()))).answer == "You did 15 outings totalling 84.8 km."
+
+@pytest.mark.parametrize(
+    ("data", "draft", "is_right"),
+    [
+        (Month(), "You did {B1} outings totalling {C1} km.", True),
+        (PLAN, "Here it is: four runs and {A1} km, with the long run on Sunday.", True),
+        ({"rows": TREES}, "Elm trails Alder, and so Elm has fewer ({C2} against {C1}).", True),
+        ({"rows": TREES}, "Alder has {C2} pods and Elm has {C1}.", False),
+        ({"rows": TREES}, "Alder has {C1} pods and Elm has {C3}.", False),
+        ({"rows": TREES}, "| | Alder | Elm |\n|---|---|---|\n| Pods | {C1} | {C3} |", False),
+        ({"rows": WEEKS}, "From March 6 to March 8, sales were {C1}.", True),
+        ({"rows": WEEKS}, "In the week of March 9, sales were {C1}.", False),
+        ({"s": SWINGS}, "| Town | Usual | Above usual |\n|-|-|-|\n| Oslo | {C1} | {D1}% |", True),
+    ],
+)
+async def test_a_cell_is_refused_only_for_a_better_one(script, data, draft, is_right):
+    script(draft, then="1. -")
+
+    assert (await compose(task(data))).summary.usage.model_calls == (1 if is_right else 2)
+
+
+class Patient(BaseModel):
+    score: int = 5
+    answers: Annotated[dict[str, int], Mark("Answers", sensitive=True)] = {"sleep": 3, "mood": 2}
+
+
+async def test_a_sensitive_map_is_one_line_of_the_sheet(script):
+    model = script("You scored {A1}.")
+
+    report = await compose(task(Patient()))
+
+    seen = model.requests[0]["messages"][-1]["content"]
+    assert seen.count("private") == 1 and "sleep" not in seen
+    assert "sleep" in report.text.lower()

@@ -85,12 +85,12 @@ class _Evaluator:
         raise SyntaxError
 
     def _call(self, name: str, arguments: list[ast.expr]) -> _Value:
-        if name in ("count", "day", "days"):
+        if name == "count":
+            leaves = [leaf for each in arguments for leaf in self._leaves(each)]
+            return _Value(Decimal(len(leaves)), _facts(leaves), "count")
+        if name in ("day", "days"):
             cells = [each for each in arguments if not isinstance(each, ast.Constant)]
-            leaves = [leaf for each in cells for leaf in self._leaves(each)]
-            facts = tuple(fact for leaf in leaves for fact in leaf.facts)
-            if name == "count":
-                return _Value(Decimal(len(leaves)), facts, "count")
+            facts = _facts([leaf for each in cells for leaf in self._leaves(each)])
             dates = [day for each in arguments for day in self._dates(each)]
             if name == "day":
                 [only] = dates
@@ -140,6 +140,10 @@ class _Evaluator:
                 names = (f"{name}{number}" for number in range(first, last + 1))
                 return [cells[each] for each in names if each in cells]
         raise SyntaxError
+
+
+def _facts(leaves: list[Node]) -> tuple[Fact, ...]:
+    return tuple(fact for leaf in leaves for fact in leaf.facts)
 
 
 def _rounded(number: Decimal, places: int) -> Decimal:

@@ -21,6 +21,7 @@ from cardmesh.text.numbers import find_numbers
 from ..facts.results import Result, is_amount, is_wordy
 from ..template.page import Cite, Page, leaf_page, quoted, value_page
 from .formulas import work_out
+from .placing import asks_for_another
 from .sentences import Sentence
 from .sheet import Sheet
 
@@ -87,6 +88,7 @@ class Reviewer:
             for each in found.findings
             if _counts(each, page, known) and not any(a <= each.start < b for a, b in quotations)
         ]
+        findings = self._without_guesses(findings, page, before + sentence.lead)
         doubts = [each for each in findings if not self._is_harmless(each)]
         cited = _with_citations(page, found, known)
         faults = [self._reason(each, page) for each in doubts if each.is_fault or self._is_strict]
@@ -161,6 +163,7 @@ class Reviewer:
                 continue
             page, at = page + text[at : braces.start()] + value, braces.end()
             at += page.text.endswith((".", "。")) and text.startswith((".", "。"), at)
+            at += page.text.endswith("。") and text.startswith(" ", at)
         page += text[at:]
         if inert(page.text) != page.text:
             raise Invalid("Write no HTML and no image")
@@ -174,6 +177,22 @@ class Reviewer:
                 own = (each for each in getattr(part, name) if each.end > len(before))
                 getattr(found, name).extend(_shifted(each, -len(before)) for each in own)
         return found
+
+    def _without_guesses(self, findings: list[Finding], page: Page, before: str) -> list[Finding]:
+        """Less those that doubt a cell's row, date or label with no better cell to offer."""
+        cells = [cite for cite in page.cites if is_amount(cite.fact) and not cite.derivation]
+        sound = [c.fact for c in cells if not any(_overlap(each, c) for each in findings)]
+
+        def is_right(cell: Cite) -> bool:
+            span = len(before) + cell.start, len(before) + cell.end
+            return not asks_for_another(before + page.text, span, cell.fact, self._facts, sound)
+
+        return [
+            each
+            for each in findings
+            if each.kind not in ("subject", "date")
+            or not any(_overlap(each, cell) and is_right(cell) for cell in cells)
+        ]
 
     def _is_harmless(self, finding: Finding) -> bool:
         """A figure that the data is silent on, but the user gave or that only counts the points."""

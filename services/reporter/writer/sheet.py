@@ -64,7 +64,7 @@ class Sheet:
             self._entries.append(f"# Part {number}: {section.title}")
             for result, node in section.parts:
                 self._entries.append(_source(result))
-                self._enter(node, (), is_private=False)
+                self._enter(node, ())
         if files := [f.name for result in results for f in result.task.result.artifacts]:
             self._entries.append(f"The user gets these files: {clip(', '.join(files), 500)}")
 
@@ -89,17 +89,18 @@ class Sheet:
         self.is_whole = False
         return text[:room].rpartition("\n")[0] + "\n(The rest of the data did not fit.)"
 
-    def _enter(self, node: Node, path: tuple[str, ...], *, is_private: bool) -> None:
-        if node.label and not is_private:  # The keys of a sensitive map are sensitive too.
-            path = (*path, node.label)
+    def _enter(self, node: Node, path: tuple[str, ...]) -> None:
+        path = (*path, node.label) if node.label else path
         if node.kind == "leaf":
             self.cells[cell := f"A{next(self._singles)}"] = node
             self._entries.append((cell, " / ".join(path)))
-        elif node.kind == "list" and not (node.sensitive or is_private):
+        elif node.sensitive:  # Its keys are sensitive too, so no cell of it could be told apart.
+            self._entries.append(f"{' / '.join(path)} = (private; shown only as evidence)")
+        elif node.kind == "list":
             self._enter_table(node, path)
         else:
             for child in node.children:
-                self._enter(child, path, is_private=is_private or node.sensitive)
+                self._enter(child, path)
 
     def _enter_table(self, node: Node, path: tuple[str, ...]) -> None:
         rows: list[Row] = [
@@ -116,7 +117,7 @@ class Sheet:
         self._entries.append(_Table(" / ".join(path), node, columns))
         for number, row in enumerate(rows, 1):
             for inner in (cell for cell in row.values() if cell.kind != "leaf"):
-                self._enter(inner, (*path, f"row {number}"), is_private=False)
+                self._enter(inner, (*path, f"row {number}"))
 
     def _lines(self, rows: int, length: int) -> Iterator[str]:
         for entry in self._entries:
