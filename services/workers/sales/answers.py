@@ -1,6 +1,7 @@
 """From a query that is settled to the result of its skill."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from datetime import date
 
 from cardmesh import Period
@@ -55,8 +56,7 @@ def sales_answer(
     remarks = scope.remarks + breakdown.remarks
     if asked and (partial := _cut_short(days, grain, scope.covered, trading_days)):
         remarks.append(say("cut_short", names=say.names(partial)))
-    if is_sales and (returns := _count(ledger, scope.where(f"{ledger.figure.sql} < 0"))):
-        remarks.append(say("negative", n=returns))
+    remarks += _on_returns(ledger, scope, figures)
     units = _optional_sum(ledger, scope, "quantity") if is_plain and "quantity" in fields else None
     is_total = is_sales and not breakdown.is_cut
     is_charted = any(group.part not in GRAINS for group in breakdown.groups)
@@ -134,6 +134,19 @@ def stock_answer(
         closing=weekly,
         monthly=monthly,
     )
+
+
+def _on_returns(ledger: Ledger, scope: Scope, figures: list[Figure]) -> list[str]:
+    """What rows with a negative amount do to the figures: a sum loses them, a count gains them."""
+    phrases = []
+    if any(each.statistic == "sum" and each.title == ledger.say("sales") for each in figures):
+        phrases.append("negative")
+    if any(each.statistic in ("count", "distinct") for each in figures):
+        phrases += [] if ledger.roles.is_guess else ["negative_counted"]
+    with suppress(Mismatch, TableError):  # A count needs no amounts.
+        if phrases and (returns := _count(ledger, scope.where(f"{ledger.figure.sql} < 0"))):
+            return [ledger.say(phrase, n=returns) for phrase in phrases]
+    return []
 
 
 def _cut_short(

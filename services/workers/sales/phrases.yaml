@@ -125,6 +125,9 @@ blank_rows: {en: "Rows left out because their {column} is empty: {n}.", zh: "有
 negative:
   en: "Returns and cancellations (rows with a negative amount: {n}) are subtracted."
   zh: "退货和取消（金额为负的 {n} 行）已从销售额中扣除。"
+negative_counted:
+  en: "Counts include returns and cancellations (rows with a negative amount: {n})."
+  zh: "计数包含退货和取消（金额为负的 {n} 行）。"
 clipped:
   en: "Of {asked}, {source} covers only {covered}."
   zh: "{asked} 之中，{source}只覆盖 {covered}。"

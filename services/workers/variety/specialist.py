@@ -11,7 +11,7 @@ from typing import Any, get_type_hints
 
 from pydantic import BaseModel, Field
 
-from cardmesh import Context, Invalid, Worker, check
+from cardmesh import Context, Finding, Invalid, Worker, check
 
 from .records import Request, variety_names
 
@@ -72,12 +72,7 @@ def add_agent(
         if answer and not faults:
             named = [each for each in await variety_names(ctx) if each in answer]
             others = [await on_record(each, ctx) for each in named if each != request.variety]
-            faults = [
-                f"“{each.text}”: {each.message}"
-                for each in check(answer, [record, *others, ctx.goal])
-                # The "three" of "all three tests" is no figure that a record would have.
-                if each.contradicted or (each.is_fault and any(map(str.isdigit, each.text)))
-            ]
+            faults = _doubts(answer, [record, *others], ctx.goal)
         if faults:
             raise Invalid("; ".join(faults))
 
@@ -93,3 +88,18 @@ def add_agent(
         without_model=look_up,
         max_steps=_MAX_STEPS,
     )
+
+
+def _doubts(answer: str, records: list[dict[str, Any]], goal: str) -> list[str]:
+    # A right sum on the user's own figures or dates may be more than the checker can follow.
+    has_sums = any(map(_is_a_number, check(goal, records)))
+    return [
+        f"“{each.text}”: {each.message}"
+        for each in check(answer, [*records, goal])
+        if each.contradicted or (each.is_fault and _is_a_number(each) and not has_sums)
+    ]
+
+
+def _is_a_number(finding: Finding) -> bool:
+    """The "three" of "all three tests" is no figure that a record would have."""
+    return finding.kind != "name" and any(map(str.isdigit, finding.text))

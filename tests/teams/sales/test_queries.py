@@ -96,6 +96,16 @@ def test_rows_with_no_name_count_in_the_total_but_win_no_ranking():
     assert (data["total_sales"], figures(data)) == (11, [("A1", 2, 18.2)])
 
 
+@pytest.mark.parametrize(("amount", "is_told"), [("-20", True), ("20", False), ("n/a?", False)])
+def test_a_count_says_that_it_includes_returns(amount, is_told):
+    files = upload(sales=["Order No,Date,Sales", "1,2026-01-10,20", f"C1,2026-01-11,{amount}"])
+
+    data = fetch("", of("distinct", "order"), files=files).data
+
+    assert data["value"] == 2
+    assert any("Counts include returns" in each for each in data["remarks"]) == is_told
+
+
 def test_an_unreadable_cell_in_a_measure_is_a_notice():
     data = ask(of("sum", "margin")).data
     assert data["value"] == 289

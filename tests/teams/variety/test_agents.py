@@ -18,10 +18,10 @@ def opinion(answer="It failed on uniformity.", **more):
     return Reply(tool_calls=[("Opinion", {**GIVEN, "overall": "failed", "answer": answer, **more})])
 
 
-def examine(*script, then=None):
+def examine(*script, then=None, goal="Did 秦油2027 pass?"):
     with ScriptedModel(*script, then=then) as model:
         local = LocalWorker(dus_examiner.worker, model=model)
-        return local.call("examine", GIVEN, goal="Did it pass?"), model.requests
+        return local.call("examine", GIVEN, goal=goal), model.requests
 
 
 @pytest.mark.parametrize(
@@ -36,6 +36,12 @@ def examine(*script, then=None):
 def test_a_faithful_answer_stands_beside_the_tools_result(answer):
     outcome, _ = examine(LOOK_UP, opinion(answer))
     assert (outcome.status, outcome.data) == ("succeeded", RECORD | {"answer": answer})
+
+
+def test_a_sum_on_the_users_own_dates_stands():
+    answer = "It failed. That leaves you 47 days for a new sample."
+    outcome, _ = examine(LOOK_UP, opinion(answer), goal="Today is March 3; we file on April 19.")
+    assert outcome.data["answer"] == answer
 
 
 @pytest.mark.parametrize(
