@@ -14,6 +14,7 @@ _IN_CHINESE = {
     "MODEL_REJECTED": "模型的设置有误",
     "MODEL_UNAVAILABLE": "模型暂时不可用",
     "OUTCOME_UNKNOWN": "无法确定是否已生效",
+    "OVERLOADED": "该服务已满负荷",
     "UNAVAILABLE": "服务暂时不可用",
     "WORKER_UNREACHABLE": "无法连接该服务",
 }

@@ -3,7 +3,6 @@
 import asyncio
 from collections import Counter, deque
 from collections.abc import Callable
-from functools import cache
 
 
 class FairSemaphore:
@@ -21,9 +20,13 @@ class FairSemaphore:
 
     async def acquire(self, tenant: str) -> Callable[[], None]:
         """Returns what gives the slot back. Calling that twice is harmless."""
+        is_held = True
 
-        @cache
         def release() -> None:
+            nonlocal is_held
+            if not is_held:
+                return
+            is_held = False
             self._held[tenant] -= 1
             if not self._held[tenant]:
                 del self._held[tenant]

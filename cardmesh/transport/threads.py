@@ -1,8 +1,11 @@
-"""Crossing between the event loop and other threads."""
+"""Handing work to another thread or task."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar
+
+from cardmesh.errors import CardmeshError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -23,3 +26,18 @@ def wait_from_thread(work: Coroutine[Any, Any, T], loop: asyncio.AbstractEventLo
             "async code must use ainvoke here, because invoke would block the worker"
         )
     return asyncio.run_coroutine_threadsafe(work, loop).result()
+
+
+async def to_the_end(work: Coroutine[Any, Any, T]) -> T:
+    """Goes on if the caller is cancelled. A refusal is then for nobody, and is not logged."""
+    task = asyncio.create_task(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        task.add_done_callback(_drop_refusal)
+        raise
+
+
+def _drop_refusal(task: asyncio.Task[Any]) -> None:
+    with suppress(CardmeshError, asyncio.CancelledError):
+        task.result()

@@ -616,7 +616,7 @@ class Task(_message.Message):
 
     @_builtins.property
     def worker_wait_deadline(self) -> _timestamp_pb2.Timestamp:
-        """Set while the task waits for a worker that cannot be reached. At this time it gives up."""
+        """Set while the task waits for a worker that is down or full. At this time it gives up."""
 
     def __init__(
         self,

@@ -27,6 +27,8 @@ from .history import History, violations
 
 WITNESS = f"{Path(__file__).with_name('witness.py')}:witness"
 RUNS_FOR_EACH_FAULT = 50
+BACKLOG = 800
+"""Enough runs to fill the workers. With no bound, half of the work would follow the last fault."""
 
 
 async def insisting(call):
@@ -103,6 +105,11 @@ async def until_busy(testimony, tasks):
         await until(lambda: testimony.read_bytes().count(b"\n") >= before + tasks, 30)
 
 
+async def until_fewer(callers):
+    with suppress(TimeoutError):
+        await until(lambda: sum(not each.done() for each in callers) <= BACKLOG)
+
+
 async def until_announced(receiver, count):
     def finished():
         return {m["data"]["request_id"] for m in receiver.accepted if m["type"] == "run.finished"}
@@ -147,6 +154,7 @@ async def test_no_promise_is_broken_by_faults(own_postgres, tmp_path, pytestconf
         rounds = max(len(faults.kinds), asked)
         callers = []
         for number, fault in zip(range(rounds), faults.schedule(), strict=False):
+            await until_fewer(callers)
             for history in list(histories.values())[number::rounds]:
                 chance = random.Random(f"{seed}/{history.request_id}")
                 callers.append(asyncio.create_task(see_through(client, history, chance)))

@@ -1,6 +1,5 @@
 """What callers can do to runs. Any replica can do any of it to any run."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from copy import deepcopy
@@ -8,6 +7,7 @@ from copy import deepcopy
 from cardmesh import v1 as pb
 from cardmesh.cards import FINAL_RUN_STATES, run_state_name
 from cardmesh.errors import CardmeshError
+from cardmesh.transport.threads import to_the_end
 
 from ..engine.bus import Bus, Feed
 from ..engine.fairness import Turns
@@ -53,9 +53,7 @@ class Runs:
             async with self._turns.of(tenant, enqueues=True):
                 outcome: NewRun | RunRow | CardmeshError | None = await prepare()
                 # A caller that hangs up must not leave a run stored and never announced.
-                if isinstance(outcome, NewRun) and not await asyncio.shield(
-                    self._add(outcome, mark)
-                ):
+                if isinstance(outcome, NewRun) and not await to_the_end(self._add(outcome, mark)):
                     outcome = None
         except Outdated:  # Someone else answered the question first.
             outcome = None
@@ -77,7 +75,7 @@ class Runs:
 
     async def add(self, child: NewRun) -> None:
         """Stores a child run, unless it is there already."""
-        await asyncio.shield(self._add(child, ""))
+        await to_the_end(self._add(child, ""))
 
     async def _add(self, new: NewRun, mark: str) -> bool:
         """Stores the run, with its first stretch on the queue. False if it is already there."""
@@ -118,7 +116,7 @@ class Runs:
 
     async def resume(self, row: RunRow, request: pb.ResumeRunRequest, by: str) -> pb.Run:
         self._check_drives()
-        return await self._view(await asyncio.shield(self._resume(row, request, by)), request.wait)
+        return await self._view(await to_the_end(self._resume(row, request, by)), request.wait)
 
     async def _resume(self, row: RunRow, request: pb.ResumeRunRequest, by: str) -> Graph:
         run = await self.read(row)
@@ -154,7 +152,7 @@ class Runs:
 
     async def cancel(self, row: RunRow, reason: str) -> pb.Run:
         stop = m.Stopped(pb.RUN_STATE_CANCELLED, "CANCELLED", reason or "cancelled")
-        return await self._view(await asyncio.shield(self._record(row, stop)), wait=True)
+        return await self._view(await to_the_end(self._record(row, stop)), wait=True)
 
     async def delete(self, row: RunRow) -> None:
         if row.state not in FINAL_RUN_STATES:

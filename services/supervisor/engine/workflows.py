@@ -9,10 +9,9 @@ twice.
 import asyncio
 import logging
 import math
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from contextvars import Context
 from datetime import datetime
 from typing import Any
@@ -70,8 +69,6 @@ class Engine:
         self._unrecorded: set[asyncio.Task[Any]] = set()
         """DBOS's own task for each workflow, which goes on after the work to record its end."""
         self._stretches: set[Stretch] = set()
-        self._calling = asyncio.Lock()
-        """Held by what uses DBOS from outside a workflow, which DBOS would not wait for."""
         self._draining = False
         self._is_closed = False
         """DBOS is shutting down without waiting, so it could not record the end of new work."""
@@ -84,11 +81,8 @@ class Engine:
         watch = recovery.Watch(self._database, self._lease, self._active.keys())
 
         async def look() -> None:
-            async with self._calling:
-                if not self._draining:
-                    await watch.look()
-                if not self._draining:
-                    await sync.look()
+            await self._unless_draining(watch.look)
+            await self._unless_draining(sync.look)
 
         async with self._lease.keeping(on_loss=self._let_go):
             if self._database.is_sqlite:
@@ -109,13 +103,9 @@ class Engine:
         """Takes no more work, and gives the jobs that are out this long to come back."""
         if self._draining:
             return
-        self._draining, self._waker.is_open, began = True, False, time.monotonic()
+        self._draining, self._waker.is_open = True, False
         for stretch in self._stretches:
             stretch.drain(seconds)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds + _HAND_OVER_SECONDS), self._calling:
-                pass
-        seconds = max(0, seconds - (time.monotonic() - began))
         # DBOS stops taking work at once, and then waits for what it has in whole seconds.
         self._is_closed = not self._unrecorded
         patience = 0 if self._is_closed else math.ceil(seconds + _HAND_OVER_SECONDS)
@@ -246,9 +236,16 @@ class Engine:
     async def _let_go(self) -> None:
         """Drops all work under a lease that was lost, and puts it back on the queues."""
         await self._cancel_all()
-        async with self._calling:
+        await self._unless_draining(lambda: recovery.requeue([self._lease.replica]))
+
+    async def _unless_draining(self, call: Callable[[], Awaitable[None]]) -> None:
+        """DBOS shuts down under calls from outside a workflow. Another replica makes them again."""
+        try:
             if not self._draining:
-                await recovery.requeue([self._lease.replica])
+                await call()
+        except Exception:
+            if not self._draining:
+                raise
 
     async def _cancel_all(self) -> None:
         if tasks := list(self._active.values()):

@@ -67,9 +67,8 @@ class Dispatcher:
                 return await self.unfolder.unfold(job, run)
             case m.Follow():
                 return await self.follow(job, run)
-            case m.AwaitWorker(task_id):
-                await self.executor.await_worker(graph.tasks[task_id].assignee)
-                return m.WorkerBack(job)
+            case m.AwaitWorker():
+                return await self.executor.await_worker(job, run)
             case m.Report():
                 prose = wants_prose(graph, run.roster)
                 return m.Reported(job, await self.reporter.conclude(run, notify, prose=prose))

@@ -3,8 +3,9 @@
 import asyncio
 import random
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -32,8 +33,11 @@ from .bindings import input_of
 from .cards import card_for
 from .context import RunContext, StorageFor
 from .directory import Directory, Unreachable
+from .lines import Full, Line
 
 _SMALL_LENGTH = 16_000
+_UNRECORDED_SECONDS = 2
+"""A task that is in line for longer than this goes on record as waiting for its worker."""
 _WITH_DATA = (pb.RESULT_STATUS_SUCCEEDED, pb.RESULT_STATUS_DEGRADED)
 
 Call = Callable[..., Awaitable[pb.ResultCard]]
@@ -54,6 +58,7 @@ class Executor:
     storage_for: StorageFor
     lease_held: Callable[[], Awaitable[None]]
     """Returns when no other replica can have taken over, and be sending the same task."""
+    lines: dict[str, Line] = field(default_factory=lambda: defaultdict(Line))
 
     async def prepare(self, job: m.Prepare, run: RunContext, so_far: pb.ResultCard) -> m.Happening:
         """Has the worker complete the task's input, without running the skill."""
@@ -101,15 +106,20 @@ class Executor:
                 error = CardmeshError(str(error), reason=OUTCOME_UNKNOWN)
             return _failed(job, error, so_far)
         result.ClearField("data_json")
-        if (field := result.question.field) and field not in skill.fields:
+        if (asked := result.question.field) and asked not in skill.fields:
             today = await self.directory.roster(run.graph.created.team, afresh=True)
-            if skill.key in today.skills and field in today.skills[skill.key].fields:
-                cause = f"{skill.key} has changed: it now needs {field!r}"
+            if skill.key in today.skills and asked in today.skills[skill.key].fields:
+                cause = f"{skill.key} has changed: it now needs {asked!r}"
                 return _failed(job, Fail(cause, reason="INVALID_INPUT"), so_far)
         return m.Returned(job, result)
 
-    async def await_worker(self, worker: str) -> None:
-        await self.directory.until_reachable(worker)
+    async def await_worker(self, job: m.AwaitWorker, run: RunContext) -> m.Happening:
+        task = run.graph.tasks[job.key]
+        if task.result.error.code == Full.reason:
+            await self.lines[task.assignee].turn(run.graph.tenant)
+        else:
+            await self.directory.until_reachable(task.assignee)
+        return m.WorkerBack(job)
 
     async def _send(
         self, job: m.Prepare | m.Execute, run: RunContext, values: dict[str, Any], call: Call
@@ -118,6 +128,9 @@ class Executor:
         task = run.graph.tasks[job.key]
         peer, give_up = f"the worker {task.assignee}", task_deadline(run.graph, job.key)
         own_timeout = run.roster.skill_of(task).info.timeout_seconds
+        line, tenant = self.lines[task.assignee], run.graph.tenant
+        if task.result.error.code != Full.reason:  # Else it has just had its turn.
+            await _briefly(line.turn(tenant), peer)
         card = await through_outages(lambda: card_for(run, task, values))
         card.budget.CopyFrom(job.budget)
         card.storage.CopyFrom(self.storage_for(run.graph, task.assignee))
@@ -127,6 +140,7 @@ class Executor:
             left = give_up - time.time()
             timeout = min(own_timeout or run.roster.settings.task_timeout_seconds, left)
             card.deadline.CopyFrom(timestamp(time.time() + timeout))
+            failure = None
             try:
                 metadata = telemetry.outgoing_metadata()
                 return _tidied(await call(stub, card, timeout=timeout, metadata=metadata))
@@ -134,13 +148,17 @@ class Executor:
                 raise _NoAnswer(error) from None
             except grpc.aio.AioRpcError as refusal:
                 failure = error_from(refusal, peer)
+            finally:
+                if not (failure and failure.reason == Full.reason):
+                    line.call_next()
             if failure.reason == "DEADLINE_EXCEEDED":
                 failure = Retry(
                     f"{peer} did not answer within {timeout:.3g} s", reason=failure.reason
                 )
-            if failure.reason != "OVERLOADED":
+            if failure.reason != Full.reason:
                 raise _NoAnswer(failure)
             await asyncio.sleep(min(failure.retry_after or 0.25, 30, left) * random.uniform(1, 1.5))
+            await _briefly(line.turn(tenant, was_refused=True), peer)
         raise Fail("the task's deadline passed", reason="DEADLINE_EXCEEDED")
 
     async def _verify(self, run: RunContext, task: pb.Task, result: pb.ResultCard) -> None:
@@ -172,6 +190,14 @@ class Executor:
         result.data_json, spilled = await spill(run.files, result.data_json)
         if spilled is not None:
             result.data_artifact.CopyFrom(spilled)
+
+
+async def _briefly(turn: Awaitable[None], peer: str) -> None:
+    try:
+        async with asyncio.timeout(_UNRECORDED_SECONDS):
+            await turn
+    except TimeoutError:
+        raise Full(f"{peer} is full") from None
 
 
 async def _plan(run: RunContext, result: pb.ResultCard) -> list[pb.PlannedTask]:
@@ -213,7 +239,7 @@ async def _execute(
                 so_far.metrics.CopyFrom(response.progress.usage)
             if response.progress.HasField("tool_call") and not so_far.tool_calls:
                 so_far.tool_calls.add(name=response.progress.tool_call.name)
-            if {field.name for field, _ in response.progress.ListFields()} - {"usage", "fraction"}:
+            if {each.name for each, _ in response.progress.ListFields()} - {"usage", "fraction"}:
                 on_progress(pb.TaskProgress(task_id=card.task_id, progress=response.progress))
     except grpc.aio.AioRpcError:
         if result is None:
@@ -228,7 +254,7 @@ async def _execute(
 def _failed(job: m.Prepare | m.Execute, error: CardmeshError, so_far: pb.ResultCard) -> m.Happening:
     result = pb.ResultCard(status=pb.RESULT_STATUS_FAILED, error=error_message(error))
     result.MergeFrom(so_far)
-    if isinstance(error, Unreachable):
+    if isinstance(error, Unreachable | Full):
         return m.Unsent(job, result)
     is_lost = isinstance(error, _NoAnswer) and error.reason in ("UNAVAILABLE", "CANCELLED")
     return (m.WorkerLost if is_lost else m.Returned)(job, result)

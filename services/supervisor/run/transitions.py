@@ -225,7 +225,9 @@ def settle(graph: Graph, roster: Roster, task_id: str, result: pb.ResultCard) ->
 
 def wait_for_worker(graph: Graph, roster: Roster, task_id: str, result: pb.ResultCard) -> None:
     """Holds a task that could not be sent. Nothing ran, so that was no attempt."""
-    give_up = min(graph.now + roster.settings.worker_wait_seconds, task_deadline(graph, task_id))
+    is_full = result.error.code == "OVERLOADED"  # Then it is up, and the task's turn will come.
+    patience = _DAY_SECONDS if is_full else roster.settings.worker_wait_seconds
+    give_up = min(graph.now + patience, task_deadline(graph, task_id))
     graph.move(task_id, RETRYING, result=result, attempt=0, worker_wait_deadline=timestamp(give_up))
 
 

@@ -162,3 +162,29 @@ async def test_a_supervisor_that_stops_as_a_workflow_starts_or_ends_logs_no_erro
             assert state(await start(client, "run", "quick", wait=True)) == "succeeded"
     assert not errors
     assert desk.count("run", "quick") == 1
+
+
+async def test_a_supervisor_that_stops_while_it_looks_for_dead_replicas_logs_no_error(
+    tmp_path, monkeypatch, caplog
+):
+    real, reached, closed = dbos.DBOS.list_workflows, threading.Event(), threading.Event()
+    destroy = dbos.DBOS.destroy
+
+    def list_late(**filters):
+        reached.set()
+        closed.wait(30)
+        return real(**filters)
+
+    def destroy_slowly(**options):
+        destroy(**options)
+        closed.set()
+        time.sleep(0.3)
+
+    monkeypatch.setenv("CARDMESH_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(dbos.DBOS, "list_workflows", list_late)
+    monkeypatch.setattr(dbos.DBOS, "destroy", destroy_slowly)
+    mesh = Mesh(tmp_path)
+    mesh.configure({"desk": {"address": free_address()}}, {"team": {}})
+    async with serve_supervisor(MeshFile(mesh.file), "127.0.0.1:0"):
+        await until(reached.is_set)
+    assert not [each for each in caplog.records if each.levelname == "ERROR"]
