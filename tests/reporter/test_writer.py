@@ -533,3 +533,29 @@ async def test_a_sensitive_map_is_one_line_of_the_sheet(script):
     seen = model.requests[0]["messages"][-1]["content"]
     assert seen.count("private") == 1 and "sleep" not in seen
     assert "sleep" in report.text.lower()
+
+
+class Summer(BaseModel):
+    runs: int = 30
+    time: Annotated[float, Mark("Time", "h")] = 15.5
+    height: Annotated[int, Mark("Height", "cm")] = 168
+    weeks: list[Day] = [Day(runs=runs, km=20.5 + runs) for runs in (4, 3, 5)]
+
+
+@pytest.mark.parametrize(
+    ("draft", "is_right"),
+    [
+        ("Do two easy runs, or {known: 2} long runs.", True),
+        ("Stay at three runs a week.", True),
+        ("That is more than six times as much.", True),
+        ("You did two runs.", False),
+        ("You said that the height is 186 cm, but it is {A3} cm.", True),
+        ("The height is 186 cm.", False),
+    ],
+)
+async def test_advice_and_a_corrected_figure_contradict_nothing(script, draft, is_right):
+    script(draft, then="1. -")
+
+    report = await compose(task(Summer()), goal="Is the height 186 cm?")
+
+    assert report.summary.usage.model_calls == (1 if is_right else 2)

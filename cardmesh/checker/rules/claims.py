@@ -9,6 +9,7 @@ from cardmesh.checker.evidence.quantities import NumericField, Phrase, Quantity,
 from cardmesh.checker.findings import Fault
 from cardmesh.checker.parse.words import phrase, terms
 from cardmesh.schema.facts import Fact
+from cardmesh.text.units import NONE
 
 _BRACKET = re.compile(r"\)")
 _COPULA = re.compile(r"(?:\s|[:为是达约]|\b(?:is|was|were|are|of|about)\b)+$")
@@ -86,7 +87,7 @@ class Claim:
             words = self.before | terms(self.figure.noun)
             # Any other word may make it another thing: "revenue after refunds".
             others = words - field.terms - terms(" ".join(" ".join(name) for name in self.names))
-            is_labelled = self.is_introduced_as(field) or field.terms <= self.noun
+            is_labelled = self.is_introduced_as(field) or self._counts_all(field)
             if (
                 len(rows) == 1
                 and is_labelled
@@ -94,6 +95,12 @@ class Claim:
             ):
                 return rows
         return self.expected
+
+    def _counts_all(self, field: NumericField) -> bool:
+        """As in "two runs". But "two easy runs" are only some, and "six times" is no time."""
+        noun = self.figure.noun
+        is_a_part = " " in noun and not terms(noun.partition(" ")[0]) <= field.terms
+        return field.terms <= self.noun and not is_a_part and not (noun and field.unit != NONE)
 
     def unfounded(self) -> Fault:
         message = f"{self.written} is not in the data, and does not follow from it."

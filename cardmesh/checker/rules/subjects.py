@@ -23,7 +23,7 @@ _PICKS_A_ROW = re.compile(
     r"(?i)\b(?:\w{3,}est|best|worst|most|least|top|peak\w*|high|low|m(?:ax|in)imum|first|second"
     r"|last|next|start\w*|beg[aiu]n\w*|initial\w*|end\w*|final\w*|from|between|rang\w+|each"
     r"|every|one|an?other|some|typical\w*|then|earlier|later|previous\w*|reach\w*|single"
-    r"|will|tomorrow|\w+day)\b"
+    r"|will|tomorrow|\w+day|(?:a|per) (?:day|week|month))\b"
     r"|[最首每各从由某另第]|起初|其次|随后|之[前后间]|[上本这那][周月次]|[明昨后前]天|周[一二三四五六日]"
 )
 _FEW = 8

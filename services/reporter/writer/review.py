@@ -11,6 +11,7 @@ from typing import Any
 
 from cardmesh import v1 as pb
 from cardmesh.checker import Examination, Examiner, Finding
+from cardmesh.checker.evidence.quantities import describe
 from cardmesh.checker.parse.directions import direction_at
 from cardmesh.checker.parse.words import terms
 from cardmesh.errors import Invalid, clip
@@ -89,8 +90,8 @@ class Reviewer:
             if _counts(each, page, known) and not any(a <= each.start < b for a, b in quotations)
         ]
         findings = self._without_guesses(findings, page, before + sentence.lead)
-        doubts = [each for each in findings if not self._is_harmless(each)]
         cited = _with_citations(page, found, known)
+        doubts = [each for each in findings if not self._is_harmless(each, cited)]
         faults = [self._reason(each, page) for each in doubts if each.is_fault or self._is_strict]
         faults += self._unquoted(cited)
         if known and self._is_strict:
@@ -194,12 +195,16 @@ class Reviewer:
             or not any(_overlap(each, cell) and is_right(cell) for cell in cells)
         ]
 
-    def _is_harmless(self, finding: Finding) -> bool:
+    def _is_harmless(self, finding: Finding, page: Page) -> bool:
         """A figure that the data is silent on, but the user gave or that only counts the points."""
         in_words = not re.search(r"\d", finding.text)
         is_silent = finding.kind == "figure" and not finding.contradicted
+        # A user's wrong figure may be quoted beside the right one.
+        is_corrected = not in_words and any(
+            is_amount(cite.fact) and describe(cite.fact) in finding.message for cite in page.cites
+        )
         # "Your three days" is not wrong because some other thing in the data also numbers three.
-        if not (is_silent or (finding.kind == "unit" and in_words)):
+        if not (is_silent or is_corrected or (finding.kind == "unit" and in_words)):
             return False
         numbers = [found.value for found in find_numbers(finding.text)]
         return bool(numbers) and all(

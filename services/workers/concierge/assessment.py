@@ -215,4 +215,9 @@ def _question(sheet: Sheet, language: str) -> list[str]:
         f"Answer in order, or by item, with the numbers or the words: {options}.",
         f"请按顺序或按题号回答，用数字或文字均可：{options}。",
     )
-    return [say(" ", "").join(lead), "\n".join(lines), how]
+    bands = say(", ", "，").join(
+        f"{form.band(b.up_to)[1]}–{b.up_to} {localize(b.name, language)}" for b in form.bands
+    )
+    scoring = say(f"The points add up to a total: {bands}.", f"各题得分相加为总分：{bands}。")
+    closing = [how] if sheet.answers else [how, scoring]
+    return [say(" ", "").join(lead), "\n".join(lines), say(" ", "").join(closing)]

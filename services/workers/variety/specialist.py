@@ -91,12 +91,13 @@ def add_agent(
 
 
 def _doubts(answer: str, records: list[dict[str, Any]], goal: str) -> list[str]:
-    # A right sum on the user's own figures or dates may be more than the checker can follow.
-    has_sums = any(map(_is_a_number, check(goal, records)))
+    own = {each.text for each in check(goal, records) if _is_a_number(each)}
     return [
         f"“{each.text}”: {each.message}"
         for each in check(answer, [*records, goal])
-        if each.contradicted or (each.is_fault and _is_a_number(each) and not has_sums)
+        # The user's own figure may be quoted, and a sum on it may be past the checker's following.
+        if each.text not in own
+        and (each.contradicted or (each.is_fault and _is_a_number(each) and not own))
     ]
 
 

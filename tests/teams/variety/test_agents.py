@@ -38,9 +38,15 @@ def test_a_faithful_answer_stands_beside_the_tools_result(answer):
     assert (outcome.status, outcome.data) == ("succeeded", RECORD | {"answer": answer})
 
 
-def test_a_sum_on_the_users_own_dates_stands():
-    answer = "It failed. That leaves you 47 days for a new sample."
-    outcome, _ = examine(LOOK_UP, opinion(answer), goal="Today is March 3; we file on April 19.")
+@pytest.mark.parametrize(
+    ("goal", "answer"),
+    [
+        ("Today is March 3; we file on April 19.", "That leaves you 47 days for a new sample."),
+        ("My slide has a variation of 6.11%.", "You have a variation of 6.11%, but it is 11.6%."),
+    ],
+)
+def test_the_users_own_figures_may_be_quoted_and_worked_on(goal, answer):
+    outcome, _ = examine(LOOK_UP, opinion(answer), goal=goal)
     assert outcome.data["answer"] == answer
 
 
