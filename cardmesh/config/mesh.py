@@ -45,12 +45,20 @@ class MeshFile:
         return self._settings
 
     @property
+    def recent(self) -> MeshSettings:
+        """The `settings` last given, with no look at the disk. For the many steps of a run.
+
+        A supervisor looks for each call that it gets, and four times a second.
+        """
+        return self._settings
+
+    @property
     def database_url(self) -> str:
         return self.settings.database or f"sqlite:///{self.folder / 'runs.sqlite'}"
 
-    def address_of(self, service: str) -> str | None:
+    def address_of(self, service: str, settings: MeshSettings | None = None) -> str | None:
         """Where a worker or the REPORTER is: as the file says, or where it was started."""
-        settings = self.settings
+        settings = settings or self.settings
         entry = settings.reporter if service == REPORTER else settings.workers.get(service)
         if entry is not None and entry.address:
             return entry.address

@@ -68,7 +68,7 @@ async def serve(mesh: MeshFile, listen: str, drives: bool = True) -> AsyncIterat
 
     def storage_for(graph: Graph, worker: str) -> pb.StorageAccess:
         grant = Grant(graph.tenant, graph.run_id, graph.created.user, worker)
-        address = mesh.settings.supervisor.advertise or _reachable(server.address)
+        address = mesh.recent.supervisor.advertise or _reachable(server.address)
         return pb.StorageAccess(address=address, token=grant.sign(database.secret))
 
     async with AsyncExitStack() as stack:

@@ -87,7 +87,7 @@ class Journal:
         """
         write = self._write(run, Step(run.events, wake_at=0, idle=True), UNCLAIMED)
         last = closing and self._write(*closing, UNCLAIMED)
-        limit = self._mesh.settings.supervisor.max_runs_per_tenant
+        limit = self._mesh.recent.supervisor.max_runs_per_tenant
         if not await self._runs.create(write, run.roster.stored, inherits_from, last, limit):
             return False
         self._fresh[write.after.stretch] = run

@@ -5,10 +5,11 @@ import logging
 import math
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from dbos import DBOS, WorkflowStatus
+from dbos import DBOS, WorkflowStatus, error
 
 from ..store.database import Database, outages, through_outages
 from ..store.queues import STRETCH, VERSION
@@ -62,7 +63,8 @@ class Watch:
             mine = {each.workflow_id for each in pending if each.executor_id == self._lease.replica}
             unstarted = mine.difference(self._active)
             if again := list(unstarted & self._unstarted):
-                await _call(DBOS.resume_workflows, again)
+                with suppress(error.DBOSNonExistentWorkflowError):  # One has ended and gone.
+                    await _call(DBOS.resume_workflows, again)
             self._unstarted, self._thorough_at = unstarted, time.monotonic()
 
 

@@ -133,7 +133,7 @@ class Directory:
                 await asyncio.sleep(_PROBE_SECONDS)
 
     async def _address_once_started(self, service: str) -> str | None:
-        if address := self._mesh.address_of(service):
+        if address := self._mesh.address_of(service, self._mesh.recent):
             return address
         give_up = time.monotonic() + _STARTUP_SECONDS
         while self._mesh.is_starting(service) and time.monotonic() < give_up:
@@ -141,7 +141,7 @@ class Directory:
         return self._mesh.address_of(service)
 
     def _look_up(self, name: str, entry: object, afresh: bool) -> _Known:
-        address = self._mesh.address_of(name)
+        address = self._mesh.address_of(name, self._mesh.recent)
         known = self._known.setdefault(name, _Known(address, entry))
         if is_changed := known.address != address or known.entry is not entry:
             # It may be another worker now, so an answer that is on its way no longer counts.

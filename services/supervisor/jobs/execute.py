@@ -164,7 +164,7 @@ class Executor:
     async def _verify(self, run: RunContext, task: pb.Task, result: pb.ResultCard) -> None:
         for artifact in result.artifacts:
             artifact.size_bytes = await run.files.size(artifact.digest)
-        digest, limit = result.data_artifact.digest, self.mesh.settings.supervisor.max_result_mb
+        digest, limit = result.data_artifact.digest, self.mesh.recent.supervisor.max_result_mb
         # The size is asked of the store, because reading a huge result is what must not happen.
         size = await run.files.size(digest) if digest else len(result.data_json)
         if size > limit * 2**20:

@@ -35,7 +35,7 @@ _LONGEST_PAUSE_SECONDS = 3600
 
 def messages_about(mesh: MeshFile, graph: Graph, event: pb.RunEvent) -> list[Queued]:
     """What to send now that `event` has changed the run's state. It holds no user's text."""
-    if event.state == pb.RUN_STATE_RUNNING or not (hooks := mesh.settings.supervisor.webhooks):
+    if event.state == pb.RUN_STATE_RUNNING or not (hooks := mesh.recent.supervisor.webhooks):
         return []
     if (run := graph.run).parent_request_id:  # Its parent's messages cover it.
         return []

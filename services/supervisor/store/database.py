@@ -17,6 +17,7 @@ from sqlalchemy.dialects.postgresql import insert as postgresql_insert
 from sqlalchemy.dialects.sqlite import insert as sqlite_insert
 
 from cardmesh.errors import CardmeshError, Retry
+from cardmesh.transport.errors import shutting_down
 
 from . import postgresql, tables
 from .queues import Queues
@@ -83,7 +84,7 @@ class Database:
 
     async def run(self, work: Callable[[sa.Connection], T]) -> T:
         """Runs `work` in one transaction. If this raises UNAVAILABLE, it may have committed."""
-        return await asyncio.get_running_loop().run_in_executor(self._threads, self._transact, work)
+        return await self._in_thread(partial(self._transact, work))
 
     async def rows(self, query: sa.Executable, values: dict[str, Any]) -> list[Any]:
         """One query's rows, in one round trip."""
@@ -92,7 +93,7 @@ class Database:
             with outages(), self._single.connect() as connection:
                 return list(connection.execute(query, values))
 
-        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+        return await self._in_thread(work)
 
     def psycopg_arguments(self) -> dict[str, Any]:
         """What opens a connection like the engine's own."""
@@ -120,6 +121,12 @@ class Database:
     def insert(self, table: sa.Table) -> Any:
         """An INSERT that has ON CONFLICT."""
         return (sqlite_insert if self.is_sqlite else postgresql_insert)(table)
+
+    def _in_thread(self, work: Callable[[], T]) -> Awaitable[T]:
+        try:
+            return asyncio.wrap_future(self._threads.submit(work))
+        except RuntimeError:  # A call that its caller gave up on has outlived the server.
+            raise shutting_down("UNAVAILABLE") from None
 
     def _transact(self, work: Callable[[sa.Connection], T]) -> T:
         with outages(), self._engine.begin() as connection:
