@@ -58,9 +58,8 @@ async def research(topic: str, ctx: Context, *, with_model: bool) -> Research:
         # Advice on self-care would only compete with the warning, and a model could delay it.
         return Research(answer, [])
     if with_model and ctx.model and await ctx.model.calls_tools():
-        quotes = await _ask_agent(library, ctx)
-        if found and not quotes:
-            raise Invalid("the library does cover this; search with the runner's own words")
+        # If it picks nothing, the writer still sees what the user's words call up.
+        quotes = await _ask_agent(library, ctx) or quotes
     cited = list({passage.id: passage for passage, _ in quotes}.values())
     answer.passages = [f"{text} [{passage.id}]" for passage, text in quotes]
     answer.sources = [f"[{passage.id}] {passage.title}" for passage in cited]

@@ -38,6 +38,7 @@ class ScaleReport(BaseModel):
     screen_positive: Annotated[
         bool | None, Mark(both("At or above the screening threshold", "达到筛查界值"))
     ]
+    threshold: Annotated[int | None, Mark(both("Screening threshold", "筛查界值"))] = None
     help: Help = []
     advice: Annotated[str, Mark(both("What to do", "建议"), key=True)]
     notes: Annotated[list[str], Mark(both("Notes", "说明"), notice=True)]
@@ -99,6 +100,7 @@ def report(scored: Scored, ctx: Context) -> ScaleReport:
         band_range=f"{lowest}–{band.up_to}",
         maximum=form.totals[-1],
         screen_positive=None if form.positive_from is None else score.total >= form.positive_from,
+        threshold=form.positive_from,
         help=messages,
         advice=advice,
         notes=[localize(note, language) for note in (*notes, _SCREEN) if note],

@@ -88,7 +88,6 @@ def test_a_model_searches_and_is_told_why_its_answer_was_refused():
         f"{TRUE} Then take ibuprofen.",
         TRUE.replace("it-band", "ibuprofen"),
         "Do not run on it. [health/stress-fracture]",
-        "NOTHING",
         "",
         SEARCH,
     ],
@@ -101,6 +100,12 @@ def test_a_model_that_lies_is_replaced_by_the_passages(lie):
         outcome = advise(KNEE, model)
     assert (outcome.status, outcome.data) == ("degraded", advise(KNEE).data)
     assert "ibuprofen" not in str(outcome.card)
+
+
+def test_a_model_that_picks_nothing_is_not_refused_and_hides_no_passage():
+    with ScriptedModel(SEARCH, "NOTHING") as model:
+        outcome = advise(KNEE, model)
+    assert (outcome.status, outcome.data) == ("succeeded", advise(KNEE).data)
 
 
 def test_a_model_that_calls_no_tools_is_not_asked():
