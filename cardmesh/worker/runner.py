@@ -131,7 +131,8 @@ class Runner:
     async def _slot(self, ctx: Context, tenant: str) -> AsyncIterator[None]:
         left = _seconds_left(ctx)
         try:
-            async with asyncio.timeout(min(_QUEUE_SECONDS, left / 2) if left else _QUEUE_SECONDS):
+            # The wait comes out of the skill's own time.
+            async with asyncio.timeout(min(_QUEUE_SECONDS, left / 20) if left else _QUEUE_SECONDS):
                 release = await self._slots.acquire(tenant)
         except TimeoutError:
             raise Retry(f"{self.name} has no free slot", reason="OVERLOADED") from None

@@ -24,7 +24,7 @@ from cardmesh.transport.threads import in_thread_unless
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
 
 from ..run import messages as m
-from ..run.graph import timestamp
+from ..run.graph import seconds, timestamp
 from ..run.limits import check_plan
 from ..run.results import accept
 from ..run.transitions import OUTCOME_UNKNOWN, may_be_sent_again, task_deadline
@@ -36,8 +36,7 @@ from .directory import Directory, Unreachable
 from .lines import Full, Line
 
 _SMALL_LENGTH = 16_000
-_UNRECORDED_SECONDS = 2
-"""A task that is in line for longer than this goes on record as waiting for its worker."""
+_MOMENT_SECONDS = 0.5
 _WITH_DATA = (pb.RESULT_STATUS_SUCCEEDED, pb.RESULT_STATUS_DEGRADED)
 
 Call = Callable[..., Awaitable[pb.ResultCard]]
@@ -116,7 +115,8 @@ class Executor:
     async def await_worker(self, job: m.AwaitWorker, run: RunContext) -> m.Happening:
         task = run.graph.tasks[job.key]
         if task.result.error.code == Full.reason:
-            await self.lines[task.assignee].turn(run.graph.tenant)
+            since = seconds(run.graph.run.create_time)
+            await self.lines[task.assignee].turn(run.graph.tenant, since)
         else:
             await self.directory.until_reachable(task.assignee)
         return m.WorkerBack(job)
@@ -124,13 +124,13 @@ class Executor:
     async def _send(
         self, job: m.Prepare | m.Execute, run: RunContext, values: dict[str, Any], call: Call
     ) -> pb.ResultCard:
-        """Calls the worker. A full worker is waited for, which uses up no attempt."""
+        """Calls the worker. Raises Unreachable or Full if it did not take the task."""
         task = run.graph.tasks[job.key]
         peer, give_up = f"the worker {task.assignee}", task_deadline(run.graph, job.key)
         own_timeout = run.roster.skill_of(task).info.timeout_seconds
-        line, tenant = self.lines[task.assignee], run.graph.tenant
-        if task.result.error.code != Full.reason:  # Else it has just had its turn.
-            await _briefly(line.turn(tenant), peer)
+        line = self.lines[task.assignee]
+        if line and task.result.error.code != Full.reason:  # Else it has just had its turn.
+            raise Full(f"{peer} is full")
         card = await through_outages(lambda: card_for(run, task, values))
         card.budget.CopyFrom(job.budget)
         card.storage.CopyFrom(self.storage_for(run.graph, task.assignee))
@@ -157,8 +157,11 @@ class Executor:
                 )
             if failure.reason != Full.reason:
                 raise _NoAnswer(failure)
-            await asyncio.sleep(min(failure.retry_after or 0.25, 30, left) * random.uniform(1, 1.5))
-            await _briefly(line.turn(tenant, was_refused=True), peer)
+            # A replica that is draining asks for only a moment, after which another takes the call.
+            if (pause := failure.retry_after or _MOMENT_SECONDS) >= _MOMENT_SECONDS:
+                line.note_refusal()
+                raise Full(f"{peer} is full")
+            await asyncio.sleep(pause * random.uniform(1, 1.5))
         raise Fail("the task's deadline passed", reason="DEADLINE_EXCEEDED")
 
     async def _verify(self, run: RunContext, task: pb.Task, result: pb.ResultCard) -> None:
@@ -190,14 +193,6 @@ class Executor:
         result.data_json, spilled = await spill(run.files, result.data_json)
         if spilled is not None:
             result.data_artifact.CopyFrom(spilled)
-
-
-async def _briefly(turn: Awaitable[None], peer: str) -> None:
-    try:
-        async with asyncio.timeout(_UNRECORDED_SECONDS):
-            await turn
-    except TimeoutError:
-        raise Full(f"{peer} is full") from None
 
 
 async def _plan(run: RunContext, result: pb.ResultCard) -> list[pb.PlannedTask]:
