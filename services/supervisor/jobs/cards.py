@@ -20,7 +20,6 @@ async def card_for(run: RunContext, task: pb.Task, values: dict[str, Any]) -> pb
     skill, decision = run.roster.skill_of(task), graph.decision_of(task)
     input_json, input_artifact = await spill(run.files, payloads.dumps(values))
     memory = remembered(run.history, task.assignee) | latest_names(run.history, skill)
-    refused = task.result.error.code in ("INVALID_RESULT", "INVALID_PLAN")
     key = hashlib.sha256(f"{created.lineage}/{task.task_id}".encode()).hexdigest()[:32]
     is_stated = decision.edited and task.task_id not in decision.still_read
     by_person_or_model = is_stated or decision.maker == pb.MAKER_MODEL
@@ -37,7 +36,7 @@ async def card_for(run: RunContext, task: pb.Task, values: dict[str, Any]) -> pb
         input_decided=bool(plan.input_json) and by_person_or_model,
         constraints_json=plan.constraints_json,
         output_format=plan.output_format,
-        feedback=task.result.error.message if refused else "",
+        feedback=graph.refusals.get(task.task_id, ""),
         user=created.user,
         tenant=graph.tenant,
         team=created.team,

@@ -114,6 +114,8 @@ class Graph:
         """When each task that is between attempts is due."""
         self.unsent: dict[str, float] = {}
         """When each task that waits for its worker gives up."""
+        self.refusals: dict[str, str] = {}
+        """Why a task's last attempt was refused, if it was. A wait for its worker is no attempt."""
         self.failures: Counter[str] = Counter()
         self.interruptions: Counter[str] = Counter()
         self.clock_started: dict[str, float] = {}
@@ -341,6 +343,10 @@ class Graph:
             task.child_request_id = change.child.request_id
         if change.HasField("result"):
             task.result.CopyFrom(change.result)
+            if change.result.error.code in ("INVALID_RESULT", "INVALID_PLAN"):
+                self.refusals[task_id] = change.result.error.message
+            elif not change.HasField("worker_wait_deadline"):
+                self.refusals.pop(task_id, None)
             if not change.inherited:
                 self._count(task, change.result.metrics)
             if change.attempt and change.result.worker_version:

@@ -13,6 +13,7 @@ from .simulation import START, Simulation, done, flaky, task
 
 DOWN = failure("WORKER_UNREACHABLE", "the worker desk is unreachable", retryable=True)
 LOST = failure("UNAVAILABLE", "the connection closed", retryable=True)
+FULL = failure("OVERLOADED", "the worker desk is full", retryable=True)
 CANCEL = m.Stopped(pb.RUN_STATE_CANCELLED, "CANCELLED", "cancelled")
 
 
@@ -92,6 +93,24 @@ def test_the_wait_for_a_worker_ends_at_its_limit():
     run.sleep()
     assert (run.now, run.graph.tasks["a"].result.error.code) == (START + 120, DOWN.error.code)
     assert list(run.jobs) == [m.Decide.key]
+
+
+def test_a_task_stands_in_line_until_its_own_deadline():
+    run = Simulation(task("a", deadline_seconds=900), worker_wait_seconds=120)
+    run.returns("a", FULL, m.Unsent)
+    run.sleep()
+    assert (run.now, run.graph.tasks["a"].result.error.code) == (START + 900, "DEADLINE_EXCEEDED")
+
+
+def test_why_a_result_was_refused_outlasts_a_wait_in_line_but_not_the_next_attempt():
+    run = Simulation(task("a"))
+    run.returns("a", failure("INVALID_RESULT", "too long", retryable=True))
+    run.sleep()
+    run.returns("a", FULL, m.Unsent)
+    run.step(m.WorkerBack(run.jobs["a"]))
+    assert run.graph.refusals == {"a": "too long"}
+    run.returns("a", flaky())
+    assert not run.graph.refusals
 
 
 def test_losing_the_worker_spends_no_retry_unless_it_keeps_happening():
