@@ -22,7 +22,12 @@ from .characters import (
 )
 from .pillars import FourPillars, cast_pillars, count_elements
 from .symbols import ELEMENTS, named
-from .wording import ENTERTAINMENT, Notes, Notice, both, pick
+from .wording import Notes, Notice, both, pick
+
+_OF_ELEMENTS = both(
+    "A name's five elements are for entertainment, and no basis for any decision.",
+    "名字的五行之说仅供娱乐，不能作为任何决定的依据。",
+)
 
 SUGGEST_EXAMPLES = [
     "suggest names for my baby, surname Li, born 2024-11-02 at 06:15, female",
@@ -197,7 +202,7 @@ def explain_name(asked: Name, ctx: Context) -> Explanation:
         characters=characters,
         help=help_for(ctx),
         notes=[localize(_BY_RADICAL, ctx.language)],
-        notice=localize(ENTERTAINMENT, ctx.language),
+        notice=localize(_OF_ELEMENTS, ctx.language),
     )
 
 
