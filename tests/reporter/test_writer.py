@@ -140,6 +140,12 @@ async def test_an_answer_that_cites_nothing_is_not_complete(script):
     assert "1,284.5" in (await compose(task(Survey()))).text
 
 
+async def test_lines_to_paste_may_be_the_complete_answer(script):
+    script("```\nKestrel Bridge,worn\n```\n\n{evidence: none}")
+
+    assert (await compose(task(Survey()))).text.strip() == "```\nKestrel Bridge,worn\n```"
+
+
 async def test_an_answer_from_prose_alone_may_be_complete(script):
     script("Go gently.\n\n{evidence: none}")
 

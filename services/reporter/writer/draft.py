@@ -29,6 +29,7 @@ REJECTED_SENTENCES = "cardmesh.report.rejected_sentences"
 
 _REJECTED = Counter("rejected_sentences", "Sentences of a model that failed their checks.")
 _PAUSE_SECONDS = 0.25
+_SHORT_VALUE = 4
 
 OnText = Callable[[str], Awaitable[None]]
 """Told all of the answer that has passed so far."""
@@ -139,7 +140,12 @@ class _Writer:
         if count := answer.left_out:
             notes.append(say("one left out" if count == 1 else "left out", language, count))
         # An answer that states none of the results' figures may have missed them.
-        is_grounded = page.cites or not any(is_amount(f) for r in self._results for f in r.facts())
+        facts = [fact for result in self._results for fact in result.facts()]
+        is_grounded = page.cites or not any(map(is_amount, facts))
+        # Nothing is cited in a block of code, such as lines to paste.
+        is_grounded = is_grounded or any(
+            len(fact.text) > _SHORT_VALUE and fact.text in page.text for fact in facts
+        )
         is_complete = answer.evidence == set() and is_grounded and not answer.left_out
         numbers = () if is_complete else answer.evidence or range(1, len(self._sections) + 1)
         evidence = [each for number, each in enumerate(self._sections, 1) if number in numbers]
