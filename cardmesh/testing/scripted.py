@@ -115,7 +115,7 @@ class ScriptedModel:
         if reply.tool_calls:
             message["tool_calls"] = [
                 {
-                    "id": f"call_{time.monotonic_ns()}_{number}",
+                    "id": f"call_{time.monotonic_ns():x}_{number}",
                     "type": "function",
                     "function": {"name": name, "arguments": json.dumps(arguments)},
                 }
@@ -128,7 +128,7 @@ class ScriptedModel:
             self.output_tokens += received
         ending = "tool_calls" if reply.tool_calls else "stop"
         return {
-            "id": f"scripted-{time.monotonic_ns()}",
+            "id": f"scripted-{time.monotonic_ns():x}",
             "object": "chat.completion",
             "created": int(time.time()),
             "model": request["model"],
