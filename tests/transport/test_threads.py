@@ -9,6 +9,8 @@ from cardmesh.transport.threads import to_the_end
 
 @pytest.mark.parametrize(("error", "is_logged"), [(Retry("full"), False), (KeyError(), True)])
 async def test_abandoned_work_goes_on_and_only_a_bug_in_it_is_logged(caplog, error, is_logged):
+    gc.collect()  # Tasks that other tests abandoned would be logged below.
+    caplog.clear()
     go_on, ended = asyncio.Event(), asyncio.Event()
 
     async def work():
