@@ -500,6 +500,12 @@ class Month(BaseModel):
     totals: list[Day] = [Day(runs=15, km=84.8)]
 
 
+async def test_a_cell_is_not_refused_for_a_word_that_is_like_a_tables_title(script):
+    script("You did {B1} outings totalling {C1} km.")
+
+    assert (await compose(task(Month()))).answer == "You did 15 outings totalling 84.8 km."
+
+
 WEEKS = [{"week": f"2026-03-{day:02}", "sales": 410 + day} for day in (2, 9, 16)]
 TREES = [{"name": name, "pods": 290 + len(name)} for name in ("Alder", "Elm", "Hawthorn")]
 PLAN = {"planned_km": 23.5, "days": [{"day": d, "km": len(d)} for d in ("Friday", "Sunday", "Sat")]}
@@ -509,7 +515,6 @@ SWINGS = [{"market": "Oslo", "usual": 40, "change_percent": 150}]
 @pytest.mark.parametrize(
     ("data", "draft", "is_right"),
     [
-        (Month(), "You did {B1} outings totalling {C1} km.", True),
         (PLAN, "Here it is: four runs and {A1} km, with the long run on Sunday.", True),
         ({"rows": TREES}, "Elm trails Alder, and so Elm has fewer ({C2} against {C1}).", True),
         ({"rows": TREES}, "Alder has {C2} pods and Elm has {C1}.", False),

@@ -139,19 +139,21 @@ class _Writer:
         notes += [] if is_whole and not cut[3:] else [say("did not fit", language)]
         if count := answer.left_out:
             notes.append(say("one left out" if count == 1 else "left out", language, count))
-        # An answer that states none of the results' figures may have missed them.
-        facts = [fact for result in self._results for fact in result.facts()]
-        is_grounded = page.cites or not any(map(is_amount, facts))
-        # Nothing is cited in a block of code, such as lines to paste.
-        is_grounded = is_grounded or any(
-            len(fact.text) > _SHORT_VALUE and fact.text in page.text for fact in facts
-        )
-        is_complete = answer.evidence == set() and is_grounded and not answer.left_out
+        is_complete = answer.evidence == set() and not answer.left_out and self._is_grounded(page)
         numbers = () if is_complete else answer.evidence or range(1, len(self._sections) + 1)
         evidence = [each for number, each in enumerate(self._sections, 1) if number in numbers]
         caveats = enumerate(self._sheet.caveats, 1)
         told = [value_page(fact).text for number, fact in caveats if number in answer.told]
         return Written(page, commentary, evidence, notes, told)
+
+    def _is_grounded(self, page: Page) -> bool:
+        """An answer that states none of the results' figures may have missed them."""
+        if page.cites:
+            return True
+        facts = [fact for result in self._results for fact in result.facts()]
+        # Nothing is cited in a block of code, such as lines to paste.
+        is_copied = any(len(fact.text) > _SHORT_VALUE and fact.text in page.text for fact in facts)
+        return is_copied or not any(map(is_amount, facts))
 
     def _prompt(self, room: int) -> Prompt:
         return first_prompt(self._request, self._sheet, self._notices, room)

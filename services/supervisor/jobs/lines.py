@@ -12,6 +12,8 @@ from itertools import count
 
 from cardmesh.errors import Retry
 
+from ..run.transitions import WORKER_FULL
+
 _FIRST_SECONDS = 1
 _LEAST_SECONDS = 2.5  # A worker queues a task for up to 2 s before it refuses it.
 _MOST_SECONDS = 10
@@ -21,7 +23,7 @@ _GROWTH = 4
 class Full(Retry):
     """A worker has no room, so nothing was sent to it."""
 
-    reason = "OVERLOADED"
+    reason = WORKER_FULL
 
 
 class Line:

@@ -33,13 +33,13 @@ from .unread import unread_words
 
 OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN"
 BUDGET_SHARE_SPENT = "BUDGET_SHARE_SPENT"
+WORKER_FULL = "OVERLOADED"
 MAX_CRASHES = 6
 
 _BACKOFF_SECONDS = 0.25
 _LONGEST_BACKOFF_SECONDS = 30
 _FREE_INTERRUPTIONS = 5
 """A task that loses its worker more often than this may well be what kills it."""
-_FULL = "OVERLOADED"
 _DAY_SECONDS = 24 * 3600
 _SUSPECT_CRASHES = 3
 _SUSPECT_SECONDS = 15
@@ -226,7 +226,7 @@ def settle(graph: Graph, roster: Roster, task_id: str, result: pb.ResultCard) ->
 
 def wait_for_worker(graph: Graph, roster: Roster, task_id: str, result: pb.ResultCard) -> None:
     """Holds a task that could not be sent. Nothing ran, so that was no attempt."""
-    is_full = result.error.code == _FULL  # Then it is up, and the task's turn will come.
+    is_full = result.error.code == WORKER_FULL  # Then it is up, and the task's turn will come.
     patience = _DAY_SECONDS if is_full else roster.settings.worker_wait_seconds
     give_up = min(graph.now + patience, task_deadline(graph, task_id))
     graph.move(task_id, RETRYING, result=result, attempt=0, worker_wait_deadline=timestamp(give_up))
@@ -342,7 +342,7 @@ def pass_time(graph: Graph) -> None:
             graph.move(wait.task_id, FAILED, result=result)
     for task_id in [task_id for task_id, give_up in graph.unsent.items() if now >= give_up]:
         error = graph.tasks[task_id].result.error
-        code = "DEADLINE_EXCEEDED" if error.code == _FULL else error.code
+        code = "DEADLINE_EXCEEDED" if error.code == WORKER_FULL else error.code
         graph.move(task_id, FAILED, result=failure(code, error.message, retryable=True))
     while graph.doomed:
         task_id, cause = next(iter(graph.doomed.items()))

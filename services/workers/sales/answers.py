@@ -30,7 +30,6 @@ def sales_answer(
     groups = _groups(ledger, question, scope)
     breakdown = Breakdown(ledger, scope, question, figures, groups)
     first, total = figures[0], breakdown.total()
-    is_sales = first.statistic == "sum" and first.title == say("sales")
     is_plain = not question.measures and all(g.part == "week" for g in breakdown.groups)
 
     split = next((group for group in groups if not group.part), None) or ledger.role("category")
@@ -58,7 +57,7 @@ def sales_answer(
         remarks.append(say("cut_short", names=say.names(partial)))
     remarks += _on_returns(ledger, scope, figures)
     units = _optional_sum(ledger, scope, "quantity") if is_plain and "quantity" in fields else None
-    is_total = is_sales and not breakdown.is_cut
+    is_total = first.is_sales and not breakdown.is_cut
     is_charted = any(group.part not in GRAINS for group in breakdown.groups)
     is_a_part = question.filters and first.adds_up and total is not None
     unfiltered = first.total(Scope().where(during(ledger, *scope.covered))) if is_a_part else None
@@ -86,7 +85,7 @@ def sales_answer(
         trading_days=trading_days,
         daily=first.series(scope, split, step, dates) if dates else Series(),
         focus=Focus(
-            measure="sales" if is_sales else first.title,
+            measure="sales" if first.is_sales else first.title,
             adds_up=first.adds_up,
             total=rounded(whole),
             grain=grain,
@@ -138,11 +137,11 @@ def stock_answer(
 
 def _on_returns(ledger: Ledger, scope: Scope, figures: list[Figure]) -> list[str]:
     """What rows with a negative amount do to the figures: a sum loses them, a count gains them."""
-    phrases = []
-    if any(each.statistic == "sum" and each.title == ledger.say("sales") for each in figures):
+    phrases, is_guess = [], ledger.roles.is_guess
+    if any(each.is_sales for each in figures):
         phrases.append("negative")
-    if any(each.statistic in ("count", "distinct") for each in figures):
-        phrases += [] if ledger.roles.is_guess else ["negative_counted"]
+    if any(each.statistic in ("count", "distinct") for each in figures) and not is_guess:
+        phrases.append("negative_counted")
     with suppress(Mismatch, TableError):  # A count needs no amounts.
         if phrases and (returns := _count(ledger, scope.where(f"{ledger.figure.sql} < 0"))):
             return [ledger.say(phrase, n=returns) for phrase in phrases]

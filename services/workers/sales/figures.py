@@ -51,6 +51,10 @@ class Figure:
         return cls(ledger, say("of per", what=title, column=per.title), statistic, column, per)
 
     @property
+    def is_sales(self) -> bool:
+        return self.statistic == "sum" and self.title == self.ledger.say("sales")
+
+    @property
     def adds_up(self) -> bool:
         """Whether the figures of groups add up to the figure of the whole."""
         return self.statistic in ("sum", "count")
