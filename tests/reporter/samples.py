@@ -98,14 +98,14 @@ class Composed:
 
 
 @asynccontextmanager
-async def reporter():
-    async with serve(None, "127.0.0.1:0") as address, rpc.channel(address) as channel:
+async def reporter(mesh=None):
+    async with serve(mesh, "127.0.0.1:0") as address, rpc.channel(address) as channel:
         yield ReporterServiceStub(channel)
 
 
-async def compose(*tasks, language="en", **fields):
+async def compose(*tasks, language="en", mesh=None, **fields):
     request = pb.ComposeRequest(request_id="r1", tasks=tasks, language=language, **fields)
-    async with reporter() as stub:
+    async with reporter(mesh) as stub:
         *parts, last = [response async for response in stub.Compose(request)]
     pieces = [part.text for part in parts if part.HasField("text")]
     sections = {p.section.id: p.section.content for p in parts if p.HasField("section")}
