@@ -270,6 +270,7 @@ async def test_code_does_the_arithmetic_and_cites_it(script, formula, value, der
         "South is {C1} m deep.",
         "Its condition is sound.",
         "It has {A99} lanes.",
+        "It is {length: 1284.5} m long.",
         "It has {lanes} lanes.",
         "That makes {A3/0}.",
         "That makes {A1*2}.",

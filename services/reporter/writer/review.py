@@ -30,7 +30,9 @@ _BRACES = re.compile(r"`[^`]*`|\{\{?\s*=?\s*(?P<inside>[^{}\n]*?)\s*\}\}?")
 _COPIED_CELL = re.compile(r"(?<![{\w])(A\d+) [^{}=\n]{1,200} = ")
 _KNOWN = re.compile(r"(?i)known\s*[:：]\s*")
 _NOTICE = re.compile(r"(?i)notice\s*[:：]?\s*(\d{1,4})")
-_MEANT_FOR_CODE = re.compile(r"[\w .]+|.*\b[A-Z]{1,2}\d+\b.*|\w+\(.*\).*|[\d .()]+[*/+].*\d\)?")
+_MEANT_FOR_CODE = re.compile(
+    r"[\w .]+(?:[:：].*)?|.*\b[A-Z]{1,2}\d+\b.*|\w+\(.*\).*|[\d .()]+[*/+].*\d\)?"
+)
 _QUOTATION = re.compile(r'“[^”]*”|"[^"]*"|「[^」]*」|`[^`]*`')
 _FRAME = re.compile(r"#.*|\|.*|.*[:：]\**|[\W_]*")
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
