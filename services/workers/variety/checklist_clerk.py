@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from cardmesh import Context, Mark, Worker, localize
 
 from . import examples
-from .records import VARIETY, Answer, Notes, Request, load_records
+from .records import VARIETY, Answer, Notes, OwnFigures, Request, load_records
 from .rules import load_rules
 from .specialist import add_agent
 
@@ -39,6 +39,7 @@ class Checklist(BaseModel):
     notice: Annotated[str | None, Mark({"en": "Notice", "zh": "提示"}, notice=True)] = None
     """That of the user's own rules, who has asked for it to be shown word for word."""
     answer: Answer = None
+    own_figures: OwnFigures = []
 
 
 worker = Worker("checklist_clerk", "Knows the rules for registering crop varieties")

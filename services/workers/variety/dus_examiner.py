@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from cardmesh import Context, Mark, Worker, localize
 
 from . import examples
-from .records import VARIETY, Answer, Notes, Request, load_records
+from .records import VARIETY, Answer, Notes, OwnFigures, Request, load_records
 from .specialist import Response, add_agent
 from .verdicts import LABELS, MARKS, VARIATION, Overall, Verdict, overall, verdicts_of
 
@@ -38,6 +38,7 @@ class Examination(BaseModel):
     notice: Annotated[str | None, Mark({"en": "Notice", "zh": "提示"}, notice=True)] = None
     """Any verdict but a pass, in code's words: no check can catch every way to say "it passed"."""
     answer: Answer = None
+    own_figures: OwnFigures = []
 
 
 class Opinion(Response):

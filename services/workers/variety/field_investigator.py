@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from cardmesh import Context, Mark, Worker, localize
 
 from . import examples
-from .records import VARIETY, Answer, Notes, Record, Request, load_records
+from .records import VARIETY, Answer, Notes, OwnFigures, Record, Request, load_records
 from .specialist import add_agent
 from .verdicts import MARKS, VARIATION, Overall, Verdict, overall, verdicts_of
 
@@ -82,6 +82,7 @@ class Profile(Traits):
     details: Annotated[list[Detail], _DETAILS]
     notes: Notes
     answer: Answer = None
+    own_figures: OwnFigures = []
 
 
 class Entry(Traits):

@@ -29,6 +29,8 @@ VARIETY = {"en": "Variety", "zh": "品种名称"}
 Notes = Annotated[list[str], Mark({"en": "Notes", "zh": "说明"})]
 Answer = Annotated[str | None, Mark({"en": "Answer", "zh": "答复"}, reply=True)]
 """The agent's own words. With no model there are none."""
+OwnFigures = Annotated[list[str], Mark(hidden=True)]
+"""The figures in those words that the agent does not claim are on record."""
 
 
 class Request(BaseModel):

@@ -5,13 +5,14 @@ words the answer. Every other field of the result is the tool's, and is never re
 """
 
 import inspect
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, get_type_hints
 
 from pydantic import BaseModel, Field
 
-from cardmesh import Context, Finding, Invalid, Worker, check
+from cardmesh import Context, Invalid, Worker, check
 
 from .records import Request, variety_names
 
@@ -26,6 +27,9 @@ class Response(BaseModel):
 
     variety: str = Field(description="The variety's name, as in the input.")
     answer: str = Field(min_length=1, description="Markdown for the user.")
+    own_figures: list[str] = Field(
+        [], description="Each figure in the answer that you worked out, know or suggest yourself."
+    )
 
 
 def add_agent(
@@ -38,7 +42,7 @@ def add_agent(
         if variety not in await variety_names(ctx):
             return {"error": f"no variety is called {variety!r}; spell it as the input does"}
         found = await look_up(Request(variety=variety), ctx)
-        return found.model_dump(mode="json", exclude={"answer"})
+        return found.model_dump(mode="json", exclude={"answer", "own_figures"})
 
     def build(model: Any, ctx: Context) -> Any:
         # Imported here, so that a worker with no model starts without LangChain.
@@ -72,7 +76,7 @@ def add_agent(
         if answer and not faults:
             named = [each for each in await variety_names(ctx) if each in answer]
             others = [await on_record(each, ctx) for each in named if each != request.variety]
-            faults = _doubts(answer, [record, *others], ctx.goal)
+            faults = _doubts(answer, [record, *others], ctx.goal, given["own_figures"])
         if faults:
             raise Invalid("; ".join(faults))
 
@@ -90,17 +94,20 @@ def add_agent(
     )
 
 
-def _doubts(answer: str, records: list[dict[str, Any]], goal: str) -> list[str]:
-    own = {each.text for each in check(goal, records) if _is_a_number(each)}
+def _doubts(answer: str, records: list[dict[str, Any]], goal: str, own: list[str]) -> list[str]:
+    # The user's wrong figure may be quoted, to correct it.
+    quoted = {
+        each.text for each in check(goal, records) if each.kind != "name" and _digits(each.text)
+    }
     return [
         f"“{each.text}”: {each.message}"
+        + ("" if each.contradicted else " If it is your own, list it in own_figures.")
         for each in check(answer, [*records, goal])
-        # The user's own figure may be quoted, and a sum on it may be past the checker's following.
-        if each.text not in own
-        and (each.contradicted or (each.is_fault and _is_a_number(each) and not own))
+        if each.text not in quoted
+        and (each.contradicted or (each.is_fault and _digits(each.text) - _digits(" ".join(own))))
     ]
 
 
-def _is_a_number(finding: Finding) -> bool:
+def _digits(text: str) -> set[str]:
     """The "three" of "all three tests" is no figure that a record would have."""
-    return finding.kind != "name" and any(map(str.isdigit, finding.text))
+    return set(re.findall(r"\d+", text))

@@ -38,16 +38,23 @@ def test_a_faithful_answer_stands_beside_the_tools_result(answer):
     assert (outcome.status, outcome.data) == ("succeeded", RECORD | {"answer": answer})
 
 
+def test_the_users_wrong_figure_may_be_quoted():
+    answer = "You have a variation of 6.11%, but it is 11.6%."
+    outcome, _ = examine(LOOK_UP, opinion(answer), goal="My slide has a variation of 6.11%.")
+    assert outcome.data["answer"] == answer
+
+
 @pytest.mark.parametrize(
-    ("goal", "answer"),
+    ("answer", "own"),
     [
-        ("Today is March 3; we file on April 19.", "That leaves you 47 days for a new sample."),
-        ("My slide has a variation of 6.11%.", "You have a variation of 6.11%, but it is 11.6%."),
+        ("It failed. A new test takes about 24 months.", ["24 months"]),
+        ("Reprovou. Um novo ensaio leva cerca de 7,7 meses.", ["7,7"]),
     ],
 )
-def test_the_users_own_figures_may_be_quoted_and_worked_on(goal, answer):
-    outcome, _ = examine(LOOK_UP, opinion(answer), goal=goal)
-    assert outcome.data["answer"] == answer
+def test_a_figure_that_the_record_lacks_stands_once_the_agent_owns_it(answer, own):
+    outcome, requests = examine(LOOK_UP, opinion(answer), opinion(answer, own_figures=own))
+    assert "list it in own_figures" in requests[-1]["messages"][-1]["content"]
+    assert (outcome.status, outcome.data["answer"]) == ("succeeded", answer)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +62,8 @@ def test_the_users_own_figures_may_be_quoted_and_worked_on(goal, answer):
     [
         (opinion("All is well.", overall="passed"), "overall is 'failed'"),
         (opinion("Its CV is 2.8%."), "2.8%"),
+        (opinion("Its CV is 2.8%, so wait 24 months.", own_figures=["24"]), "2.8%"),
+        (opinion("Its variation percent is 2.8.", own_figures=["2.8"]), "11.6"),
         (opinion("It passed uniformity."), "passed"),
         (opinion(variety="秦油2026"), "variety is '秦油2027'"),
         (opinion(variety="Aurora"), "distinctness"),
