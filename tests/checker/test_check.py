@@ -63,6 +63,10 @@ HONEST = [
     (CHART, "The load fell steadily. It dropped 25% to 6 on March 3."),
     (SCREEN, "It is in the moderate range, not the severe one. The test is negative."),
     (ITEMS, TABLE.format(2)),
+    (
+        {"swings": [{"market": "Oslo", "usual": 40, "change_percent": 150}]},
+        "| Market | Usual | Above usual |\n|---|---|---|\n| Oslo | 40 | 150% |",
+    ),
     ({"star": "Po Jun"}, "The star is Po Jun."),
     ({"note": "It is famous for its cheese."}, "The town is famous for cheese."),
     (WEEKS, "Revenue fell 12% to 88,000."),

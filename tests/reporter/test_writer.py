@@ -109,6 +109,26 @@ async def test_one_things_lead_over_another_is_no_fall(script):
     assert report.text.startswith("That is 24 more than")
 
 
+async def test_a_cell_is_not_refused_for_a_row_of_another_table(script):
+    script("Drinks sold well:\n\n- Lowest: {E1}.")
+    weeks = [{"week": "2026-07-06", "sales": 8238}, {"week": "2026-07-13", "sales": 9483}]
+    groups = [{"group": "Drinks", "sales": 17721}, {"group": "Snacks", "sales": 512}]
+
+    report = await compose(task({"groups": groups, "weeks": weeks}))
+
+    assert report.answer.endswith("Lowest: 8,238.")
+
+
+async def test_a_heading_may_name_a_column_whose_cell_is_given_rounded(script):
+    script("| Shop | Usual | Above usual |\n|---|---|---|\n| Alder | {round(C1, 1)} | {D1}% |")
+    shops = [("Alder", 120.44, 66), ("Birch", 80.21, 48)]
+
+    rows = [{"shop": a, "usual": b, "change_percent": c} for a, b, c in shops]
+    report = await compose(task({"rows": rows}))
+
+    assert report.answer.endswith("| Alder | 120.4 | 66% |")
+
+
 async def test_the_writer_chooses_the_evidence_and_key_figures_are_added_below(script):
     script("Its daily traffic is {A4}.\n\n{evidence: 2}")
 

@@ -107,6 +107,8 @@ def _could_be(claim: Claim, rival: NumericField, own: NumericField) -> bool:
         and not own.terms & claim.near
     ):
         return False  # The length of a list is no sum of money.
+    if unit == own.unit == PERCENT != rival.unit and claim.is_stated_elsewhere(rival):
+        return False  # As in a column "Above usual" beside "Usual".
     if unit == NONE or (claim.lead.rstrip(" |").endswith(":") and not claim.fit(own)):
         return True
     if claim.analysis.passage.cells and not claim.fit(own):

@@ -32,7 +32,7 @@ def asks_for_another(
 
 
 def _names_another_row(words: str, own: Fact, others: Sequence[Fact]) -> bool:
-    column = (f for f in others if f.label == own.label or path_of(f) == path_of(own))
+    column = (fact for fact in others if path_of(fact) == path_of(own))
     names = {name for fact in column for name in fact.about} - {*own.about}
     days = _dates(words)
     return any(Phrases(map(phrase, names)).find(words)) or any(

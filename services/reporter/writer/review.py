@@ -184,7 +184,8 @@ class Reviewer:
     def _without_guesses(self, findings: list[Finding], page: Page, before: str) -> list[Finding]:
         """Less those that doubt a cell's row, date or label with no better cell to offer."""
         cells = [cite for cite in page.cites if is_amount(cite.fact) and not cite.derivation]
-        sound = [c.fact for c in cells if not any(_overlap(each, c) for each in findings)]
+        given = (cite for cite in page.cites if cite.derivation in ("", "rounded"))
+        sound = [c.fact for c in given if not any(_overlap(each, c) for each in findings)]
 
         def is_right(cell: Cite) -> bool:
             span = len(before) + cell.start, len(before) + cell.end
