@@ -119,6 +119,36 @@ async def test_a_cell_is_not_refused_for_a_row_of_another_table(script):
     assert report.answer.endswith("Lowest: 8,238.")
 
 
+class Variety(BaseModel):
+    name: Annotated[str, Mark("品种")]
+    variation: Annotated[float, Mark("Variation", "%")]
+    virus: Annotated[str, Mark("病毒病抗性", values={grade: grade for grade in ("抗", "中抗")})]
+
+
+class Trial(BaseModel):
+    varieties: list[Variety] = [
+        Variety(name="秦油2026", variation=2.8, virus="中抗"),
+        Variety(name="秦油2027", variation=11.6, virus="中抗"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("draft", "ending"),
+    [
+        ("Only 秦油2026 meets your rule. This one misses it:\n\n- **秦油2027:** {C2}%", "11.6%"),
+        ("| 品种 | 病毒病抗性 | 抗倒性 |\n|---|---|---|\n| 秦油2026 | 中抗 | 强 |", "| 强 |"),
+        ("Your limit is {3}%, and 秦油2026 has {C1}%.", "3%, and 秦油2026 has 2.8%."),
+    ],
+    ids=["its own row under another's", "a table's header", "the user's figure in braces"],
+)
+async def test_a_right_draft_needs_no_rewrite(draft, ending, script):
+    model = script(draft)
+
+    report = await compose(task(Trial()), goal="Which are under 3%?")
+
+    assert report.answer.endswith(ending) and len(model.requests) == 1
+
+
 async def test_a_heading_may_name_a_column_whose_cell_is_given_rounded(script):
     script("| Shop | Usual | Above usual |\n|---|---|---|\n| Alder | {round(C1, 1)} | {D1}% |")
     shops = [("Alder", 120.44, 66), ("Birch", 80.21, 48)]
@@ -290,6 +320,7 @@ async def test_code_does_the_arithmetic_and_cites_it(script, formula, value, der
         "South is {C1} m deep.",
         "Its condition is sound.",
         "It has {A99} lanes.",
+        "It has {97} lanes.",
         "It is {length: 1284.5} m long.",
         "It has {lanes} lanes.",
         "That makes {A3/0}.",

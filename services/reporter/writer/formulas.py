@@ -55,8 +55,6 @@ def work_out(formula: str, sheet: Sheet) -> Page:
         raise Invalid(f"{{{formula}}} divides by zero") from None
     except (SyntaxError, TypeError, ValueError, ArithmeticError):
         raise Invalid(f"{{{formula}}} is not a cell or a formula") from None
-    if not value.facts and isinstance(tree.body, ast.Constant):
-        raise Invalid(f"{{{formula}}} uses no cell")
     facts = {id(fact): fact for fact in value.facts}.values()
     return Page(text, tuple(Cite(0, len(text), f, value.derivation or "rounded") for f in facts))
 

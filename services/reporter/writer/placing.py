@@ -26,14 +26,15 @@ def asks_for_another(
     # A sentence may open with "it", and a table's row or a list's item goes on from its heading.
     words = " | ".join([passage.text, cell.header if cell else "", *passage.context])
     others = [fact for fact in facts if is_amount(fact) and fact != own and fact not in given]
-    return _names_another_row(words, own, others) or _names_another_label(
+    scope = passage.text if _names(passage.text, own.about[-1:]) else words
+    column = (fact for fact in others if path_of(fact) == path_of(own))
+    rows = {name for fact in column for name in fact.about} - {*own.about}
+    return _names(scope, rows) or _names_another_label(
         words if cell or not inside else _clause(passage, inside), own, others
     )
 
 
-def _names_another_row(words: str, own: Fact, others: Sequence[Fact]) -> bool:
-    column = (fact for fact in others if path_of(fact) == path_of(own))
-    names = {name for fact in column for name in fact.about} - {*own.about}
+def _names(words: str, names: Collection[str]) -> bool:
     days = _dates(words)
     return any(Phrases(map(phrase, names)).find(words)) or any(
         day.holds(when) for name in names for when in _dates(name) for day in days

@@ -159,6 +159,8 @@ class Reviewer:
                 value = (
                     quoted(value) if leaf.fact.text in self._cell_texts and not is_quoted else value
                 )
+            elif inside.replace(".", "").isdigit():
+                value = inside  # It is checked as if it had no braces.
             elif _MEANT_FOR_CODE.fullmatch(inside):
                 value = work_out(inside, self._sheet)
                 known += [] if value.cites else [(start, start + len(value.text))]
@@ -175,6 +177,8 @@ class Reviewer:
     def _examine(self, text: str, before: str) -> Examination:
         """Its offsets count from the start of `text`."""
         found = Examination([], [], [])
+        if text.startswith("|") and not before.removesuffix("\n").endswith("|"):
+            text += "\n|---|"  # A table's first row is its header, though no rule follows it yet.
         for part in self._examiner.examine(before + text, since=len(before)):
             for name in ("findings", "citations", "sentences"):
                 own = (each for each in getattr(part, name) if each.end > len(before))

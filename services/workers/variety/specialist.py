@@ -12,7 +12,7 @@ from typing import Any, get_type_hints
 
 from pydantic import BaseModel, Field
 
-from cardmesh import Context, Invalid, Worker, check
+from cardmesh import Context, Finding, Invalid, Worker, check
 
 from .records import Request, variety_names
 
@@ -103,9 +103,15 @@ def _doubts(answer: str, records: list[dict[str, Any]], goal: str, own: list[str
         f"“{each.text}”: {each.message}"
         + ("" if each.contradicted else " If it is your own, list it in own_figures.")
         for each in check(answer, [*records, goal])
-        if each.text not in quoted
-        and (each.contradicted or (each.is_fault and _digits(each.text) - _digits(" ".join(own))))
+        if each.text not in quoted and _is_wrong(each, _digits(" ".join(own)))
     ]
+
+
+def _is_wrong(finding: Finding, own: set[str]) -> bool:
+    if not (digits := _digits(finding.text)):
+        return finding.contradicted
+    # "Wait 7 days" is not wrong because the record has 7 branches.
+    return finding.contradicted and finding.kind != "unit" if digits <= own else finding.is_fault
 
 
 def _digits(text: str) -> set[str]:

@@ -48,12 +48,13 @@ def test_the_users_wrong_figure_may_be_quoted():
     ("answer", "own"),
     [
         ("It failed. A new test takes about 24 months.", ["24 months"]),
+        ("It failed. Space the new plants 11.6 cm apart.", ["11.6 cm"]),
         ("Reprovou. Um novo ensaio leva cerca de 7,7 meses.", ["7,7"]),
     ],
 )
 def test_a_figure_that_the_record_lacks_stands_once_the_agent_owns_it(answer, own):
     outcome, requests = examine(LOOK_UP, opinion(answer), opinion(answer, own_figures=own))
-    assert "list it in own_figures" in requests[-1]["messages"][-1]["content"]
+    assert "was refused" in requests[-1]["messages"][-1]["content"]
     assert (outcome.status, outcome.data["answer"]) == ("succeeded", answer)
 
 
