@@ -29,15 +29,16 @@ def wait_from_thread(work: Coroutine[Any, Any, T], loop: asyncio.AbstractEventLo
 
 
 async def to_the_end(work: Coroutine[Any, Any, T]) -> T:
-    """Goes on if the caller is cancelled. A refusal is then for nobody, and is not logged."""
+    """Goes on if the caller is cancelled."""
     task = asyncio.create_task(work)
     try:
         return await asyncio.shield(task)
     except asyncio.CancelledError:
-        task.add_done_callback(_drop_refusal)
+        task.add_done_callback(drop_refusal)
         raise
 
 
-def _drop_refusal(task: asyncio.Task[Any]) -> None:
+def drop_refusal(task: asyncio.Task[Any]) -> None:
+    """A callback for a task that nobody waits for. Only a bug in it is logged."""
     with suppress(CardmeshError, asyncio.CancelledError):
         task.result()

@@ -11,6 +11,7 @@ from cardmesh.config import MeshFile
 from cardmesh.telemetry.spans import incoming_context
 from cardmesh.transport import rpc
 from cardmesh.transport.storage import RemoteStorage
+from cardmesh.transport.threads import drop_refusal
 from cardmesh.v1.worker_pb2_grpc import add_WorkerServiceServicer_to_server
 from cardmesh.worker.definition import Worker
 from cardmesh.worker.runner import Runner
@@ -57,8 +58,10 @@ class WorkerService:
             while (progress := await updates.get()) is not None:
                 await call.write(pb.ExecuteResponse(progress=progress))
             await call.write(pb.ExecuteResponse(result=attempt.result()))
-        finally:
+        except BaseException:
             attempt.cancel()
+            attempt.add_done_callback(drop_refusal)
+            raise
 
 
 @asynccontextmanager

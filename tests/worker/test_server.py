@@ -1,20 +1,22 @@
 """A worker over real gRPC."""
 
 import asyncio
+import gc
 import threading
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from cardmesh import CardmeshError, Context, Fail, Worker
+from cardmesh import CardmeshError, Context, Fail, Retry, Worker
 from cardmesh import v1 as pb
 from cardmesh.testing import Reply, ScriptedModel
 from cardmesh.transport import rpc
 from cardmesh.transport.errors import calling
 from cardmesh.v1.worker_pb2_grpc import WorkerServiceStub
-from cardmesh.worker.server import serve
+from cardmesh.worker.server import WorkerService, serve
 
 
 @asynccontextmanager
@@ -157,3 +159,26 @@ async def test_a_full_worker_says_so_in_a_way_that_can_be_retried():
             await result_of(execute(stub, deadline=datetime.now(UTC) + timedelta(seconds=0.5)))
         first.cancel()
     assert (raised.value.reason, raised.value.retryable) == ("OVERLOADED", True)
+
+
+async def test_a_refusal_whose_caller_has_gone_is_not_logged(caplog):
+    async def refuse(*_):
+        with suppress(asyncio.CancelledError):  # Its wait for a slot ran out at the same moment.
+            await asyncio.Event().wait()
+        raise Retry("no free slot")
+
+    async def hang_up(metadata):
+        await asyncio.sleep(0)
+        raise asyncio.CancelledError
+
+    call = SimpleNamespace(invocation_metadata=tuple, send_initial_metadata=hang_up)
+    runner = SimpleNamespace(run=refuse, version="")
+    gc.collect()  # Tasks that other tests abandoned would be logged below.
+    caplog.clear()
+
+    with suppress(asyncio.CancelledError):
+        await WorkerService(runner, rpc.Channels()).Execute(pb.ExecuteRequest(), call)
+    await asyncio.sleep(0.01)
+    gc.collect()
+
+    assert not caplog.records
