@@ -61,10 +61,12 @@ class Sheet:
         return not (self.answers or self.refused or self.surplus) and self.total is None
 
     def is_at_a_loss(self, text: str) -> bool:
-        """Whether `text`, once read, has more answers in it than were taken or found wrong."""
+        """Whether `text`, once read, has two totals, or more answers than were placed."""
+        if self.total is not None:
+            return math.isnan(self.total)
         found = len(_values(self._rewrite(plain(text))))
         placed = len(self.answers) + len(self.refused) + self.surplus
-        return bool(self.missing) and self.total is None and found > placed
+        return bool(self.missing) and found > placed
 
     def read(self, text: str, *, asked: bool) -> None:
         """Takes in one message. Unless it was `asked` for answers, a stray number is not one."""

@@ -1,5 +1,6 @@
 """Having a model read answers that are told in a way which code cannot follow."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,10 +15,11 @@ _PROMPT = (Path(__file__).parent / "prompts" / "answers.md").read_text("utf-8")
 
 class Retold(BaseModel):
     answers: list[int | None]
+    total: int | None = None
 
 
 async def complete(sheet: Sheet, ctx: Context) -> None:
-    """Fills the sheet if the request answers every item. Otherwise the user will be asked.
+    """Fills the sheet if the request answers every item or states a total. Else the user is asked.
 
     Only the request is sent, which a deciding model has seen. Later answers reach no model.
     """
@@ -30,7 +32,9 @@ async def complete(sheet: Sheet, ctx: Context) -> None:
         options=", ".join(f"{each.value} = {localize(each.text, 'en')}" for each in form.options),
     )
     with suppress(Invalid, ModelUnavailable):
-        row = (await ctx.model.ask(ctx.goal, Retold, system=system)).answers
-        if len(row) == len(form.items) and set(row) <= set(form.values):
+        retold = await ctx.model.ask(ctx.goal, Retold, system=system)
+        if len(retold.answers) == len(form.items) and set(retold.answers) <= set(form.values):
             sheet.refused = {}
-            sheet.take_row([*row])
+            sheet.take_row([*retold.answers])
+        elif str(retold.total) in re.findall(r"\d+", ctx.goal):
+            sheet.total = retold.total

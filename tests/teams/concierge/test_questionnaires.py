@@ -201,6 +201,13 @@ def test_a_models_reading_that_does_not_fit_the_form_leaves_the_user_to_be_asked
     assert "Item 9" in result.card.question.text
 
 
+@pytest.mark.parametrize(("total", "taken"), [(8, 8), (11, None), (None, None)])
+def test_a_model_picks_one_of_two_totals_but_cannot_make_one_up(total, taken):
+    goal = "I scored 14 on the GAD-7 in October and 8 today. Is that better?"
+    result, _ = with_a_model(goal, json.dumps({"answers": [], "total": total}))
+    assert (result.data["total"] if result.status == "succeeded" else None) == taken
+
+
 def test_no_model_is_asked_to_invent_answers_or_shown_those_that_came_later():
     assert not with_a_model("I want to take the GAD-7", answers=["several days for some"])[1]
     assert not with_a_model("Score my PHQ-9: 2 2 2 1 1 1 1 1")[1]
