@@ -47,6 +47,8 @@ NOTED = {
     "days": ["2026-03-02", "2026-03-09"],
 }
 
+EXAMS = [{"name": "Alder", "result": "passed"}, {"name": "Birch", "result": "failed"}]
+
 HONEST = [
     ({"month": "正月"}, "生于正月。"),
     ({"month": "2026-03", "销量": 12}, "2026年3月12件。"),
@@ -58,6 +60,8 @@ HONEST = [
     (TRADE, "Old Town (€4,200) and Harbour (€2,600) led, and Harbour has 7 staff."),
     (TRADE, "The top two shops made 74.7% of revenue."),
     (TRADE, "Harbour's share is 17.6 percentage points lower than Old Town's."),
+    (EXAMS, "All passed except Birch."),
+    (EXAMS, "除 Birch 外，其余都通过了。"),
     (TRADE, "The best shop had a revenue of 4,200."),
     (TRADE, "Airport did well. Revenue was 1,400."),
     (CHART, "The load fell steadily. It dropped 25% to 6 on March 3."),

@@ -43,6 +43,7 @@ _TALLY = re.compile(r"(?i)\d\s?(?:[个项]|\w+ )?$|\bnone\b|\bnot all\b|\bno \w+
 _NOT_A_VERDICT = re.compile(r"率|数|后| rate| to |:\s?\d")
 _OF_THE_RUN = re.compile(r"(?i)\b(?:task|step|worker|attempt)s?\b|任务|步骤")
 _EVERY = re.compile(r"(?i)\b(?:all|every|both)\b|全部|均|都")
+_WITH_EXCEPTIONS = re.compile(r"(?i)\b(?:except|all but|apart from)\b|除.{1,30}外")
 _TOTAL = re.compile(
     r"(?i)total|sum|all|other|average|mean|none|n/a|unknown|[合总小]计|平均|其他|无"
 )
@@ -159,6 +160,8 @@ class Verdicts:
         """A word such as `passed` or `未通过`, wherever it stands."""
         start, end = analysis.clause(*word.span())
         lead, trail = analysis.text[start : word.start()], analysis.text[word.end() : end]
+        if _WITH_EXCEPTIONS.search(analysis.text):
+            return
         if _SUPPOSED.search(lead) or _TALLY.search(lead) or _NOT_A_VERDICT.match(trail):
             return
         cell = analysis.passage.cell_at(word.start())
