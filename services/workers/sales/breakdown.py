@@ -16,6 +16,7 @@ from .scope import Scope, during
 
 _MAX_ROWS = 1000
 _TOLD, _TOLD_OF_MANY = 24, 5
+_SENTENCE_WORDS = 8
 _PASSES = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _PERIOD = "period"
@@ -144,7 +145,7 @@ class Breakdown:
         parts = []
         for row in told:
             values = " / ".join("–" if v is None else say.figure(v) for v in row.values)
-            part = f"{_as_text(' · '.join(self._names(row)))} **{values}**".strip()
+            part = f"{_as_text(' · '.join(map(_set_apart, self._names(row))))} **{values}**".strip()
             if row.change is not None:
                 part += say("bracketed", what="+" * (row.change > 0) + say.figure(row.change))
             parts.append(part)
@@ -255,6 +256,12 @@ class Breakdown:
 
 def _place(part: Any) -> tuple[bool, Any]:
     return part is None, str(_WEEKDAYS.index(part)) if part in _WEEKDAYS else part
+
+
+def _set_apart(name: str) -> str:
+    """A cell may hold a whole sentence, which must not read as ours."""
+    words = re.findall(r"[\u3040-\u9fff]{2}|[^\s\u3040-\u9fff]+", name)
+    return f"“{name}”" if len(words) >= _SENTENCE_WORDS else name
 
 
 def _as_text(name: str) -> str:
