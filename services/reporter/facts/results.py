@@ -23,7 +23,7 @@ _VALUES_PER_RESULT = 4000
 _MIN_VALUES_PER_RESULT = 60
 _MAX_TITLE_LENGTH = 60
 _SMALL_BYTES = 4000
-_SENTENCE_WORDS = 8
+SENTENCE_WORDS = 8
 _WORD = re.compile(r"[\u3040-\u9fff]{2}|[^\s\u3040-\u9fff]+")
 _NUMERAL = re.compile(r"-?\d+(?:\.\d+)?")
 
@@ -64,7 +64,7 @@ class Result:
     @cached_property
     def cell_texts(self) -> set[str]:
         """The sentences that stand in rows beside amounts, as a user's spreadsheet would give."""
-        return {text for text in _texts_in_rows(self.top) if is_wordy(text, _SENTENCE_WORDS)}
+        return {text for text in _texts_in_rows(self.top) if is_wordy(text, SENTENCE_WORDS)}
 
     def leaves(self) -> Iterator[Node]:
         return self.top.leaves() if self.top else iter(())

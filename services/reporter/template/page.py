@@ -35,6 +35,11 @@ class Cite:
     fact: Fact
     derivation: str = ""
 
+    @property
+    def is_the_value(self) -> bool:
+        """Whether the text gives the fact itself, and nothing worked out from it."""
+        return self.derivation in ("", "rounded")
+
 
 @dataclass(frozen=True)
 class Page:
@@ -112,7 +117,7 @@ def value_page(
         return page
     if fact.unit in _CURRENCY_SIGNS and text[:1].isdigit():
         return escape(fact.unit) + page
-    name = _singular(fact.unit) if text in ("1", "-1") else fact.unit
+    name = unit_after(fact)
     return page + ("" if name.startswith(_CLOSE_UNITS) else " ") + escape(name)
 
 
@@ -130,9 +135,10 @@ def quoted(page: Page) -> Page:
     return "“" + page + "”"
 
 
-def _singular(unit: str) -> str:
-    """For one of something: "1 day". Symbols such as ms and lbs stay as they are."""
-    if not (plural := _PLURAL.match(unit)):
+def unit_after(fact: Fact) -> str:
+    """Singular for one, as in "1 day". Symbols such as ms and lbs stay as they are."""
+    unit = fact.unit
+    if fact.text not in ("1", "-1") or not (plural := _PLURAL.match(unit)):
         return unit
     return plural["stem"] + ("y" if plural["ending"] == "ies" else "") + unit[plural.end() :]
 

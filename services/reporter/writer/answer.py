@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..template.page import Page
-from .review import Reviewed, Reviewer, Span
+from .filling import Span
+from .review import Reviewed, Reviewer
 from .sentences import Sentence, sentences
 
 _EVIDENCE = re.compile(r"(?i)\{\s*evidence\s*[:：]([^{}]*)\}")
@@ -74,6 +75,9 @@ class Answer:
             if each.fault and not is_final:
                 break
             lead = each.sentence.lead if unused is None else _lead(unused, each.sentence.lead)
+            is_in_a_table = page.text.endswith("|") and lead.count("\n") == 1
+            if each.fault and each.sentence.text.startswith("|") and not is_in_a_table:
+                each = _as_blank_header(each)
             if each.fault or not each.page or self._is_barred(each):
                 unused = lead
                 continue
@@ -92,9 +96,11 @@ class Answer:
     def _review(
         self, sentence: Sentence, before: Sequence[Reviewed], after: Sequence[Reviewed] = ()
     ) -> Reviewed:
+        sentence = sentence._replace(text=sentence.text.replace("｛", "{").replace("｝", "}"))
         if chosen := _EVIDENCE.search(sentence.text):
             self.evidence = set(map(int, re.findall(r"\d{1,4}", chosen[1])))
-            sentence = sentence._replace(text=_EVIDENCE.sub("", sentence.text).strip())
+            rest = _EVIDENCE.sub("", sentence.text).strip()
+            sentence = sentence._replace(text=rest if rest.strip("*_`") else "")
         if style := _NUMBERS.search(sentence.text):
             self._separators = style[1].replace(" ", "\N{NO-BREAK SPACE}") + style[2]
             sentence = sentence._replace(text=_NUMBERS.sub("", sentence.text).strip())
@@ -116,6 +122,11 @@ class Answer:
 
     def _is_barred(self, reviewed: Reviewed) -> bool:
         return self._is_strict and reviewed.is_unchecked and not reviewed.fault
+
+
+def _as_blank_header(lost: Reviewed) -> Reviewed:
+    """Without a header, the rows below would be no table."""
+    return Reviewed(lost.sentence, Page(" ".join(re.findall(r"(?<!\\)\|", lost.sentence.text))))
 
 
 def _lead(unused: str, own: str) -> str:

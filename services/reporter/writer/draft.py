@@ -21,8 +21,9 @@ from ..template.page import Page, value_page
 from ..template.sections import Section
 from ..wording import say
 from .answer import Answer
+from .filling import Span
 from .prompt import built_in, first_prompt, rewrite_prompt, rules_for
-from .review import Reviewer, Span
+from .review import Reviewer
 from .sheet import Sheet
 
 REJECTED_SENTENCES = "cardmesh.report.rejected_sentences"

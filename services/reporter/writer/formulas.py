@@ -43,24 +43,33 @@ class _Value(NamedTuple):
     is_rounded: bool = False
 
 
-def work_out(formula: str, sheet: Sheet) -> Page:
-    """The formula's value, cited to any facts in it. Raises Invalid, which quotes no value."""
+class Worked(NamedTuple):
+    page: Page
+    """The value, cited to any facts in it."""
+    added: list[float]
+    """The constants that were added or subtracted. A factor is taken for a change of unit."""
+
+
+def work_out(formula: str, sheet: Sheet) -> Worked:
+    """Raises Invalid, which quotes no value."""
     try:
         if len(formula) > _MAX_LENGTH:
             raise SyntaxError
         tree = ast.parse(_RANGE.sub(r"\1[\2:\3]", formula), mode="eval")
-        value = _Evaluator(sheet).one(tree.body)
+        value = (evaluator := _Evaluator(sheet)).one(tree.body)
         text = _written(value)
     except ZeroDivisionError:
         raise Invalid(f"{{{formula}}} divides by zero") from None
     except (SyntaxError, TypeError, ValueError, ArithmeticError):
         raise Invalid(f"{{{formula}}} is not a cell or a formula") from None
     facts = {id(fact): fact for fact in value.facts}.values()
-    return Page(text, tuple(Cite(0, len(text), f, value.derivation or "rounded") for f in facts))
+    cites = tuple(Cite(0, len(text), fact, value.derivation or "rounded") for fact in facts)
+    return Worked(Page(text, cites), evaluator.added)
 
 
 class _Evaluator:
     def __init__(self, sheet: Sheet) -> None:
+        self.added: list[float] = []
         self._sheet = sheet
 
     def one(self, node: ast.expr) -> _Value:
@@ -74,6 +83,8 @@ class _Evaluator:
                 how, apply = _OPERATORS[type(sign)]
                 if isinstance(sign, ast.Mult | ast.Div) and not (a.facts and b.facts):
                     how = a.derivation or b.derivation or "converted"
+                else:
+                    self.added += [float(each.number) for each in (a, b) if not each.facts]
                 return _Value(apply(a.number, b.number), a.facts + b.facts, how)
             case ast.Call(ast.Name(name), arguments, []):
                 return self._call(name.lower(), arguments)

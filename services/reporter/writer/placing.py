@@ -16,22 +16,42 @@ from cardmesh.schema.facts import Fact
 from ..facts.results import is_amount
 
 
-def asks_for_another(
-    text: str, span: tuple[int, int], own: Fact, facts: Sequence[Fact], given: Collection[Fact]
-) -> bool:
-    """`own` stands at `span` of the Markdown `text`. `given` are its sentence's sound cells."""
-    passage = next(each for each in passages(text) if each.end > span[0])
-    inside = [at for at, (start, _) in enumerate(passage.spans) if span[0] <= start < span[1]]
-    cell = passage.cell_at(inside[0]) if inside else None
-    # A sentence may open with "it", and a table's row or a list's item goes on from its heading.
-    words = " | ".join([passage.text, cell.header if cell else "", *passage.context])
-    others = [fact for fact in facts if is_amount(fact) and fact != own and fact not in given]
-    scope = passage.text if _names(passage.text, own.about[-1:]) else words
-    column = (fact for fact in others if path_of(fact) == path_of(own))
-    rows = {name for fact in column for name in fact.about} - {*own.about}
-    return _names(scope, rows) or _names_another_label(
-        words if cell or not inside else _clause(passage, inside), own, others
-    )
+class Place:
+    """Where the number `own` stands: at `span` of the Markdown `text`."""
+
+    def __init__(
+        self,
+        text: str,
+        span: tuple[int, int],
+        own: Fact,
+        facts: Sequence[Fact],
+        given: Collection[Fact],
+    ) -> None:
+        """`given` are the other cells that its sentence rightly gives."""
+        self._own = own
+        self._others = [f for f in facts if is_amount(f) and f != own and f not in given]
+        column = (fact for fact in self._others if path_of(fact) == path_of(own))
+        self._rows = {name for fact in column for name in fact.about} - {*own.about}
+        passage = self._passage = next(each for each in passages(text) if each.end > span[0])
+        inside = [at for at, (start, _) in enumerate(passage.spans) if span[0] <= start < span[1]]
+        cell = passage.cell_at(inside[0]) if inside else None
+        # A sentence may open with "it", and a row or a list's item goes on from its heading.
+        self._words = " | ".join([passage.text, cell.header if cell else "", *passage.context])
+        self._clause = _clause(passage, inside) if inside and not cell else ""
+        self._names_its_row = _names(passage.text, own.about[-1:])
+
+    def has_another_subject(self) -> bool:
+        """Whether its clause opens with another row's name, and its own row goes unnamed."""
+        opening = phrase(self._clause)
+        return not self._names_its_row and any(
+            name and opening[: len(name)] == name for name in map(phrase, self._rows)
+        )
+
+    def asks_for_another(self) -> bool:
+        scope = self._passage.text if self._names_its_row else self._words
+        return _names(scope, self._rows) or _names_another_label(
+            self._clause or self._words, self._own, self._others
+        )
 
 
 def _names(words: str, names: Collection[str]) -> bool:

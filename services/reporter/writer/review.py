@@ -1,4 +1,4 @@
-"""Filling in one of the writer's sentences, and deciding whether it may be shown.
+"""Deciding whether one of the writer's sentences may be shown.
 
 A sentence is never edited. It stands whole, or has a fault for the model to mend.
 """
@@ -19,20 +19,13 @@ from cardmesh.schema.facts import Fact
 from cardmesh.text.markdown import inert
 from cardmesh.text.numbers import find_numbers
 
-from ..facts.results import Result, is_amount, is_wordy
-from ..template.page import Cite, Page, leaf_page, quoted, value_page
-from .formulas import work_out
-from .placing import asks_for_another
+from ..facts.results import SENTENCE_WORDS, Result, is_amount, is_wordy
+from ..template.page import Cite, Page
+from .filling import Filler, Span
+from .placing import Place
 from .sentences import Sentence
 from .sheet import Sheet
 
-_BRACES = re.compile(r"`[^`]*`|\{\{?\s*=?\s*(?P<inside>[^{}\n]*?)\s*\}\}?")
-_COPIED_CELL = re.compile(r"(?<![{\w])(A\d+) [^{}=\n]{1,200} = ")
-_KNOWN = re.compile(r"(?i)known\s*[:：]\s*")
-_NOTICE = re.compile(r"(?i)notice\s*[:：]?\s*(\d{1,4})")
-_MEANT_FOR_CODE = re.compile(
-    r"[\w .]+(?:[:：].*)?|.*\b[A-Z]{1,2}\d+\b.*|\w+\(.*\).*|[\d .()]+[*/+].*\d\)?"
-)
 _QUOTATION = re.compile(r'“[^”]*”|"[^"]*"|「[^」]*」|`[^`]*`')
 _FRAME = re.compile(r"#.*|\|.*|.*[:：]\**|[\W_]*")
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
@@ -42,8 +35,6 @@ _RETOLD = 0.6
 _QUOTED_WORDS = 3
 _SMALL_COUNT = 12
 _REASONS = 3
-
-Span = tuple[int, int]
 
 
 @dataclass
@@ -70,18 +61,18 @@ class Reviewer:
         self._given_numbers = {found.value for found in find_numbers(given)}
         self._is_private = any(fact.mark.sensitive for fact in facts)
         self._cell_texts = {text for result in results for text in result.cell_texts}
+        self._cells = [fact for fact in facts if fact.text in self._cell_texts]
         self._facts = facts
-        self._language = request.language
         self._is_strict = request.style.strict
-        self._sheet = sheet
+        self._filler = Filler(sheet, request.language, self._cell_texts, self._given_numbers)
 
     def review(self, sentence: Sentence, before: str) -> Reviewed:
         """`before` is the text above it, which tells what its figures are about."""
         if sentence.is_code:
-            page = Page(inert(sentence.text))
+            page = self._filler.code(inert(sentence.text))
             return Reviewed(sentence, page, [(0, len(page.text))], is_unchecked=True)
         try:
-            page, known = self._fill(sentence.text)
+            page, known = self._filler.prose(sentence.text)
         except Invalid as error:
             return Reviewed(sentence, fault=f"{error}.")
         found = self._examine(page.text, before + sentence.lead)
@@ -91,7 +82,7 @@ class Reviewer:
             for each in found.findings
             if _counts(each, page, known) and not any(a <= each.start < b for a, b in quotations)
         ]
-        findings = self._without_guesses(findings, page, before + sentence.lead)
+        findings = self._with_cells_placed(findings, page, before + sentence.lead)
         cited = _with_citations(page, found, known)
         doubts = [each for each in findings if not self._is_harmless(each, cited)]
         faults = [self._reason(each, page) for each in doubts if each.is_fault or self._is_strict]
@@ -133,47 +124,6 @@ class Reviewer:
             for own in self._workers_sentences
         )
 
-    def _fill(self, text: str) -> tuple[Page, list[Span]]:
-        """The text with values in place of cells and formulas, and where its known figures are."""
-        if any(cell in self._sheet.cells for cell in _COPIED_CELL.findall(text)):
-            raise Invalid("It copies a line of the data; say it in words, with the cell in braces")
-        text, page, known, at = inert(text), Page(), [], 0
-        for braces in _BRACES.finditer(text):
-            if not (inside := braces["inside"]):
-                continue
-            value: Page | str
-            start = len(page.text) + braces.start() - at
-            if marked := _KNOWN.match(inside):
-                value = inside[marked.end() :]
-                known.append((start, start + len(value)))
-            elif placed := _NOTICE.fullmatch(inside):
-                if not 0 < int(placed[1]) <= len(self._sheet.notices):
-                    raise Invalid(f"There is no notice {placed[1]}")
-                value = value_page(self._sheet.notices[int(placed[1]) - 1])
-            elif leaf := self._sheet.cells.get(inside):
-                years = self._sheet.may_hold_years(inside)
-                value = leaf_page(leaf, self._language, unit=False, years=years)
-                if text[0] == "|" and is_amount(leaf.fact):
-                    value = _padded(value, self._sheet.decimals(inside))
-                is_quoted = text[0] == "|" or text[: braces.start()].endswith(tuple('“"「'))
-                value = (
-                    quoted(value) if leaf.fact.text in self._cell_texts and not is_quoted else value
-                )
-            elif inside.replace(".", "").isdigit():
-                value = inside  # It is checked as if it had no braces.
-            elif _MEANT_FOR_CODE.fullmatch(inside):
-                value = work_out(inside, self._sheet)
-                known += [] if value.cites else [(start, start + len(value.text))]
-            else:
-                continue
-            page, at = page + text[at : braces.start()] + value, braces.end()
-            at += page.text.endswith((".", "。")) and text.startswith((".", "。"), at)
-            at += page.text.endswith("。") and text.startswith(" ", at)
-        page += text[at:]
-        if inert(page.text) != page.text:
-            raise Invalid("Write no HTML and no image")
-        return page, known
-
     def _examine(self, text: str, before: str) -> Examination:
         """Its offsets count from the start of `text`."""
         found = Examination([], [], [])
@@ -185,22 +135,20 @@ class Reviewer:
                 getattr(found, name).extend(_shifted(each, -len(before)) for each in own)
         return found
 
-    def _without_guesses(self, findings: list[Finding], page: Page, before: str) -> list[Finding]:
-        """Less those that doubt a cell's row, date or label with no better cell to offer."""
-        cells = [cite for cite in page.cites if is_amount(cite.fact) and not cite.derivation]
-        given = (cite for cite in page.cites if cite.derivation in ("", "rounded"))
-        sound = [c.fact for c in given if not any(_overlap(each, c) for each in findings)]
-
-        def is_right(cell: Cite) -> bool:
+    def _with_cells_placed(self, findings: list[Finding], page: Page, before: str) -> list[Finding]:
+        """A cell is wrong only if the sentence asks for a better one, whatever the checker says."""
+        cells = [cite for cite in page.cites if is_amount(cite.fact) and cite.is_the_value]
+        sound = [c.fact for c in cells if not any(_overlap(each, c) for each in findings)]
+        for cell in cells:
             span = len(before) + cell.start, len(before) + cell.end
-            return not asks_for_another(before + page.text, span, cell.fact, self._facts, sound)
-
-        return [
-            each
-            for each in findings
-            if each.kind not in ("subject", "date")
-            or not any(_overlap(each, cell) and is_right(cell) for cell in cells)
-        ]
+            place = Place(before + page.text, span, cell.fact, self._facts, sound)
+            doubts = [f for f in findings if f.kind in ("subject", "date") and _overlap(f, cell)]
+            if doubts and not place.asks_for_another():
+                findings = [each for each in findings if each not in doubts]
+            elif not doubts and place.has_another_subject():
+                text, why = page.text[cell.start : cell.end], f"It is {describe(cell.fact)}."
+                findings = [*findings, Finding(cell.start, cell.end, text, "subject", why, True)]
+        return findings
 
     def _is_harmless(self, finding: Finding, page: Page) -> bool:
         """A figure that the data is silent on, but the user gave or that only counts the points."""
@@ -232,13 +180,16 @@ class Reviewer:
         quotations = [each.span() for each in _QUOTATION.finditer(page.text)]
         for cite in () if page.text.startswith("|") else page.cites:
             words = page.text[cite.start : cite.end]
-            is_retold = re.search(r"\d", words) or 2 * len(words) > len(cite.fact.text)
+            # A worker may have copied the cell into a text of its own.
+            is_long = is_wordy(words, SENTENCE_WORDS)
+            fact = next((f for f in self._cells if is_long and words[:-1] in f.text), cite.fact)
+            is_retold = re.search(r"\d", words) or 2 * len(words) > len(fact.text)
             is_quoted = any(start <= cite.start < end for start, end in quotations)
-            if cite.fact.text in self._cell_texts and is_retold and not is_quoted:
-                row = cite.fact.pointer.rpartition("/")[0]
+            if fact.text in self._cell_texts and is_retold and not is_quoted:
+                row = fact.pointer.rpartition("/")[0]
                 if not any(
                     other.fact.pointer.startswith(f"{row}/")
-                    and other.fact is not cite.fact
+                    and other.fact is not fact
                     and not is_amount(other.fact)
                     for other in page.cites
                 ):
@@ -258,7 +209,7 @@ def _counts(finding: Finding, page: Page, known: Sequence[Span]) -> bool:
     return not over or (
         finding.contradicted
         and finding.kind != "figure"
-        and all(not cite.derivation and len(cite.fact.text) < 60 for cite in over)
+        and all(cite.is_the_value and len(cite.fact.text) < 60 for cite in over)
     )
 
 
@@ -271,13 +222,6 @@ def _may_go_the_wrong_way(finding: Finding, page: Page, over: Sequence[Cite]) ->
     if len(over) > 1 and not any(_DATED.search(" ".join(c.fact.about)) for c in over):
         return False
     return all(len(cite.fact.text) < 60 for cite in over)
-
-
-def _padded(number: Page, places: int) -> Page:
-    """With zeros added, so that the decimal points of a table's column line up."""
-    whole, _, fraction = number.text.partition(".")
-    text = f"{whole}.{fraction:0<{places}}" if places else number.text
-    return Page(text, tuple(replace(cite, end=len(text)) for cite in number.cites))
 
 
 def _says_its_unit(fact: Fact) -> bool:

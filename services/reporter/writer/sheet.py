@@ -12,7 +12,7 @@ from cardmesh.text.markdown import plain
 from ..facts.outline import Node
 from ..facts.results import Result, encodable, is_amount
 from ..template.layout import Row, cells_of, columns_of
-from ..template.page import has_unit, may_be_a_year
+from ..template.page import has_unit, may_be_a_year, unit_after
 from ..template.sections import Section
 
 # Each step shows fewer rows of a table and fewer characters of a text.
@@ -127,7 +127,7 @@ class Sheet:
                 yield from self._table_lines(entry, rows, length)
             else:
                 leaf = self.cells[entry[0]]
-                unit = f" {leaf.fact.unit}" if has_unit(leaf.fact) else ""
+                unit = f" {unit_after(leaf.fact)}" if has_unit(leaf.fact) else ""
                 yield f"{entry[0]} {clip(entry[1], 200)} = {self._value(leaf, length)}{unit}"
 
     def _table_lines(self, table: _Table, rows: int, length: int) -> Iterator[str]:
