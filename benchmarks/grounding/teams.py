@@ -8,7 +8,7 @@ The sets are in requests.yaml.
 import argparse
 import re
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ from cardmesh.schema import payloads
 from cardmesh.schema.facts import Fact, facts_of
 from tests.mesh import Service, clean_environment
 
-from .corruptions import Tally, evaluate
+from .corruptions import Tally, Variant, evaluate
 from .sentences import evaluate_sentences
 
 TODAY = "2026-03-31"
@@ -84,6 +84,15 @@ def tally_of(report: Report, seed: int = 0) -> Tally:
     return sum(tallies, Tally())
 
 
+def _tally_or_false_alarm(report: Report, seed: int) -> Tally:
+    """With no labels, the checker may doubt a report as it was written. That is one false alarm."""
+    try:
+        return tally_of(report, seed)
+    except ValueError as error:
+        variant = Variant(kind="as written", text=report.text, change=str(error))
+        return Tally(restated=Counter([variant.kind]), flagged=[variant])
+
+
 def measure(folder: Path, seed: int = 0) -> dict[str, Tally]:
     """Each team's core reports, checked against their marked facts."""
     return {
@@ -103,7 +112,7 @@ def main() -> None:
             for report in reports_of(team, requests, Path(folder)):
                 plain = report._replace(request="", facts=facts_of(report.data))
                 tallies["reports, marked facts"] += tally_of(report, asked.seed)
-                tallies["reports, plain JSON"] += tally_of(plain, asked.seed)
+                tallies["reports, plain JSON"] += _tally_or_false_alarm(plain, asked.seed)
                 sentences = requests[report.request]
                 tallies["sentences, plain JSON"] += evaluate_sentences(sentences, report.data)
     for name, tally in tallies.items():
