@@ -59,6 +59,8 @@ def sales_answer(
     units = _optional_sum(ledger, scope, "quantity") if is_plain and "quantity" in fields else None
     is_total = first.is_sales and not breakdown.is_cut
     is_charted = any(group.part not in GRAINS for group in breakdown.groups)
+    # The first rows of a long table stand for it only if it is ranked.
+    is_charted &= len(breakdown.rows) <= _CHARTED or breakdown.is_ranked
     is_a_part = question.filters and first.adds_up and total is not None
     unfiltered = first.total(Scope().where(during(ledger, *scope.covered))) if is_a_part else None
     return SalesData(

@@ -128,6 +128,12 @@ class Breakdown:
             growth = round(100 * (rate * days[at - 1] / row.before - 1), 2)
         return [(self._say("per_day"), round(rate, 2)), (self._say("growth_per_day"), growth)]
 
+    @property
+    def is_ranked(self) -> bool:
+        """Otherwise its rows are in the order of their names and times."""
+        question = self._question
+        return bool(question.order or question.limit) or not any(g.part for g in self.groups)
+
     def pairs(self) -> list[tuple[str, float]]:
         """Each row's name and first measure."""
         return [(" · ".join(self._names(row)), rounded(row.value)) for row in self.rows]
@@ -203,10 +209,8 @@ class Breakdown:
         return sorted(kept, key=lambda row: (places[row.key[:-1]], row.key[-1]))
 
     def _ordered(self, rows: list[Row]) -> list[Row]:
-        question = self._question
         rows = sorted(rows, key=lambda row: [_place(part) for part in row.key])
-        is_ranking = question.limit or not any(group.part for group in self.groups)
-        order = question.order or ("highest" if is_ranking else None)
+        order = self._question.order or ("highest" if self.is_ranked else None)
         if order in ("rise", "fall"):
             changed = [row for row in rows if row.change is not None]
             return sorted(changed, key=lambda row: row.change or 0, reverse=order == "rise")

@@ -70,7 +70,7 @@ class Focus(BaseModel):
     """How many small categories the series leave out."""
     heading: str = ""
     groups: list[tuple[str, float]] = []
-    """The first rows of the query's table, unless it is only by time."""
+    """The first rows of the query's table, unless it is only by time, or long and unranked."""
 
 
 class SalesData(BaseModel):

@@ -73,3 +73,11 @@ def test_a_deck_shows_what_was_queried_at_its_grain():
     assert list(over_time.series[0].values) == [3, 8, 11]
     assert "Category is not Rugs" in text_of(deck)
     assert "week" not in text_of(deck).lower()
+
+
+def test_no_slide_names_the_highest_of_only_a_tables_first_rows():
+    rows = [f"2026-01-{day:02},{name},{day}" for day in range(1, 21) for name in ("Tea", "Rugs")]
+    files = upload(sales=["Date,Category,Sales", *rows])
+    deck = review("Slides", {"group_by": ["category", "day"]}, deck=True, files=files).deck
+    charted = [list(shape.chart.plots[0].categories) for shape in shapes(deck) if shape.has_chart]
+    assert ["Rugs", "Tea"] in map(sorted, charted) and "highest of these" not in text_of(deck)
