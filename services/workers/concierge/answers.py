@@ -84,7 +84,8 @@ class Sheet:
                 rest = values[0]
             else:
                 head += part
-        if rest is None:
+        # "The rest" would overwrite an answer whose item code could not tell.
+        if rest is None or len(_values(text)) > len(labelled) // 2:
             self.take_row(self._row(head, asked and not labelled))
         else:
             for item in set(self.missing) - set(self.refused):

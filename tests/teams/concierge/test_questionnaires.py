@@ -180,6 +180,20 @@ def test_a_faulty_questionnaire_is_refused_with_the_cause(tmp_path):
         questionnaire.load(tmp_path / "rest.yaml")
 
 
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "GAD-7：前三题都是2分，第5题1分，其余都是0",
+        "GAD-7: 2, 2, 2, the rest are 0",
+        "GAD-7: item 1: 2, and 2 again on the next, the rest are 0",
+    ],
+)
+def test_the_rest_is_not_filled_in_over_an_answer_that_was_not_placed(goal):
+    assert "Item 7" in score(goal).card.question.text.replace("第 7 题", "Item 7")
+    result, _ = with_a_model(goal, json.dumps({"answers": [2, 2, 2, 0, 1, 0, 0]}))
+    assert result.data["total"] == 7
+
+
 RETOLD = 'My PHQ-9: "several days" for the first eight questions, and the same for the other one'
 
 
