@@ -152,7 +152,7 @@ class _Writer:
         if page.cites:
             return True
         facts = [fact for result in self._results for fact in result.facts()]
-        # Nothing is cited in a block of code, such as lines to paste.
+        # Text that is typed in a block of code, such as lines to paste, is not cited.
         is_copied = any(len(fact.text) > _SHORT_VALUE and fact.text in page.text for fact in facts)
         return is_copied or not any(map(is_amount, facts))
 

@@ -48,7 +48,8 @@ class Filler:
         for braces in _BRACES.finditer(text):
             page += text[at : braces.start()]
             value, is_own = self._value(braces)
-            known += [(len(page.text), len(page.text) + len(value.text))] * is_own
+            if is_own:
+                known.append((len(page.text), len(page.text) + len(value.text)))
             page, at = page + value, braces.end()
             _check_scale(value, text[at:])
             at += page.text.endswith((".", "。")) and text.startswith((".", "。"), at)

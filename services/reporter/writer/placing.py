@@ -5,11 +5,12 @@ is refused only for a better one, which the sentence asks for by name and does n
 """
 
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 from cardmesh.checker.evidence.analysis import CLAUSE_END
 from cardmesh.checker.evidence.quantities import INDEX, path_of, row_of
 from cardmesh.checker.parse.dates import When, dates_in
-from cardmesh.checker.parse.prose import Passage, passages
+from cardmesh.checker.parse.prose import Passage
 from cardmesh.checker.parse.words import Phrases, blank, label_terms, phrase, terms
 from cardmesh.schema.facts import Fact
 
@@ -17,41 +18,51 @@ from ..facts.results import is_amount
 
 
 class Place:
-    """Where the number `own` stands: at `span` of the Markdown `text`."""
+    """Where the number `own` stands: at `span` of the Markdown that `passage` is from."""
 
     def __init__(
         self,
-        text: str,
+        passage: Passage,
         span: tuple[int, int],
         own: Fact,
         facts: Sequence[Fact],
         given: Collection[Fact],
     ) -> None:
         """`given` are the other cells that its sentence rightly gives."""
+        self._passage = passage
         self._own = own
-        self._others = [f for f in facts if is_amount(f) and f != own and f not in given]
-        column = (fact for fact in self._others if path_of(fact) == path_of(own))
-        self._rows = {name for fact in column for name in fact.about} - {*own.about}
-        passage = self._passage = next(each for each in passages(text) if each.end > span[0])
+        self._facts = facts
+        self._given = given
         inside = [at for at, (start, _) in enumerate(passage.spans) if span[0] <= start < span[1]]
         cell = passage.cell_at(inside[0]) if inside else None
         # A sentence may open with "it", and a row or a list's item goes on from its heading.
         self._words = " | ".join([passage.text, cell.header if cell else "", *passage.context])
         self._clause = _clause(passage, inside) if inside and not cell else ""
-        self._names_its_row = _names(passage.text, own.about[-1:])
 
     def has_another_subject(self) -> bool:
         """Whether its clause opens with another row's name, and its own row goes unnamed."""
-        opening = phrase(self._clause)
-        return not self._names_its_row and any(
-            name and opening[: len(name)] == name for name in map(phrase, self._rows)
-        )
+        if not (opening := phrase(self._clause)) or self._names_its_row():
+            return False
+        return any(name and opening[: len(name)] == name for name in map(phrase, self._rows()))
 
     def asks_for_another(self) -> bool:
-        scope = self._passage.text if self._names_its_row else self._words
-        return _names(scope, self._rows) or _names_another_label(
+        scope = self._passage.text if self._names_its_row() else self._words
+        return _names(scope, self._rows()) or _names_another_label(
             self._clause or self._words, self._own, self._others
         )
+
+    @cached_property
+    def _others(self) -> list[Fact]:
+        return [f for f in self._facts if is_amount(f) and f != self._own and f not in self._given]
+
+    def _rows(self) -> set[str]:
+        """The names of the other rows in its column."""
+        path = path_of(self._own)
+        column = (fact for fact in self._others if path_of(fact) == path)
+        return {name for fact in column for name in fact.about} - {*self._own.about}
+
+    def _names_its_row(self) -> bool:
+        return _names(self._passage.text, self._own.about[-1:])
 
 
 def _names(words: str, names: Collection[str]) -> bool:

@@ -13,6 +13,7 @@ from cardmesh import v1 as pb
 from cardmesh.checker import Examination, Examiner, Finding
 from cardmesh.checker.evidence.quantities import describe
 from cardmesh.checker.parse.directions import direction_at
+from cardmesh.checker.parse.prose import passages
 from cardmesh.checker.parse.words import terms
 from cardmesh.errors import Invalid, clip
 from cardmesh.schema.facts import Fact
@@ -139,9 +140,11 @@ class Reviewer:
         """A cell is wrong only if the sentence asks for a better one, whatever the checker says."""
         cells = [cite for cite in page.cites if is_amount(cite.fact) and cite.is_the_value]
         sound = [c.fact for c in cells if not any(_overlap(each, c) for each in findings)]
+        parsed = [*passages(before + page.text)] if cells else []
         for cell in cells:
             span = len(before) + cell.start, len(before) + cell.end
-            place = Place(before + page.text, span, cell.fact, self._facts, sound)
+            passage = next(each for each in parsed if each.end > span[0])
+            place = Place(passage, span, cell.fact, self._facts, sound)
             doubts = [f for f in findings if f.kind in ("subject", "date") and _overlap(f, cell)]
             if doubts and not place.asks_for_another():
                 findings = [each for each in findings if each not in doubts]
@@ -181,8 +184,8 @@ class Reviewer:
         for cite in () if page.text.startswith("|") else page.cites:
             words = page.text[cite.start : cite.end]
             # A worker may have copied the cell into a text of its own.
-            is_long = is_wordy(words, SENTENCE_WORDS)
-            fact = next((f for f in self._cells if is_long and words[:-1] in f.text), cite.fact)
+            cells = self._cells if is_wordy(words, SENTENCE_WORDS) else []
+            fact = next((cell for cell in cells if words[:-1] in cell.text), cite.fact)
             is_retold = re.search(r"\d", words) or 2 * len(words) > len(fact.text)
             is_quoted = any(start <= cite.start < end for start, end in quotations)
             if fact.text in self._cell_texts and is_retold and not is_quoted:
