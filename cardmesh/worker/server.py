@@ -58,10 +58,9 @@ class WorkerService:
             while (progress := await updates.get()) is not None:
                 await call.write(pb.ExecuteResponse(progress=progress))
             await call.write(pb.ExecuteResponse(result=attempt.result()))
-        except BaseException:
-            attempt.cancel()
-            attempt.add_done_callback(drop_refusal)
-            raise
+        finally:
+            if attempt.cancel():
+                attempt.add_done_callback(drop_refusal)
 
 
 @asynccontextmanager
