@@ -99,19 +99,21 @@ def _doubts(answer: str, records: list[dict[str, Any]], goal: str, own: list[str
     quoted = {
         each.text for each in check(goal, records) if each.kind != "name" and _digits(each.text)
     }
+    listed = _digits(" ".join(own))
     return [
         f"“{each.text}”: {each.message}"
         + ("" if each.contradicted else " If it is your own, list it in own_figures.")
         for each in check(answer, [*records, goal])
-        if each.text not in quoted and _is_wrong(each, _digits(" ".join(own)))
+        if each.text not in quoted and _is_wrong(each, listed)
     ]
 
 
 def _is_wrong(finding: Finding, own: set[str]) -> bool:
     if not (digits := _digits(finding.text)):
         return finding.contradicted
-    # "Wait 7 days" is not wrong because the record has 7 branches.
-    return finding.contradicted and finding.kind != "unit" if digits <= own else finding.is_fault
+    if digits <= own:  # "Wait 7 days" is not wrong because the record has 7 branches.
+        return finding.contradicted and finding.kind != "unit"
+    return finding.is_fault
 
 
 def _digits(text: str) -> set[str]:
